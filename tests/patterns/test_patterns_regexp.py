@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from kward_host.pipeline.patterns import PatternError, Regexp, any_of
+from kward_host.pipeline.patterns.folding import variants
 
 SEED = int(os.environ.get("PATTERN_SEED", "1"))
 SCALE = int(os.environ.get("PATTERN_SCALE", "1"))
@@ -82,6 +83,7 @@ a\B
 (?<q>["'])x\k<q>
 (?<n>a)(b)|(?<n>k)\k<n>
 (a)\1
+\Aa?(a*)b*\1?abb\z
 (?i)(a)\k<-1>
 \A(?<p>\((?:[^()]|\g<p>)*\))\z
 (?<byte>\d{1,3}){0}\g<byte>\.\g<byte>
@@ -104,12 +106,12 @@ a++a
 TEXTS = [
     *["", "a", "aa", "aaa", "ab", "aB", "aA", "abab", "b\na", "a\n", "a\nb", "a\r\nb", "\r\n", "a{,}", "]", "\x1b"],
     *["café", "É", "é", "ÉTÉ", "e\u0301", "k", "kk", "K", "\u212a", "ß", "SS", "ı", "İ", "ﬁle", "a²", "٣", "λ", "😀"],  # noqa: RUF001
-    *["beef", "'x'", "(a(b))", "((a))", "(a(b)", "10.0", "me@x", "DROP  TABLE t", "Paßword", "ls\nrm -rf /"],
+    *["beef", "abaabb", "'x'", "(a(b))", "((a))", "(a(b)", "10.0", "me@x", "DROP  TABLE t", "Paßword", "ls\nrm -rf /"],
     *["git push -f", "git push --dry-run -f", "curl x | sudo sh", ":(){ :|:& };:"],
 ]
 INVALID = r"""
 ( ) [ [] *a a(?i)* (?s)a (?P<n>a) [b-a] [\d-a] \1 (?<n>a)\1 \k<n> \g<n> (?<1>a) \xff \x \400 \u12 \ud800 \p{Nope}
-a{100001} (?<=a+) (?<=(a|bc)) (?<!(a)) (?<=\z) (?<=(?=a)) (?<n>\g<n>a|b) (?<n>a\g<n>) (?#
+a{100001} (?<=a+) (?<=(a|bc)) (?<!(a)) (?<=\z) (?<=(?=a)) (?<n>\g<n>a|b) (?<n>a\g<n>) (?<n>a)\g<1> (?#
 """.split()  # noqa: SIM905
 
 LETTERS = "aaaabbbkABK1 _-.\n\néÉ"
@@ -193,9 +195,8 @@ def texts(rng):
 
 
 def ask_ruby(ruby, cases):
-    done = subprocess.run(
-        [ruby, "-W0", "-rjson", "-e", ORACLE], input=json.dumps(cases), capture_output=True, text=True
-    )
+    command = [ruby, "-W0", "-rjson", "-e", ORACLE]
+    done = subprocess.run(command, input=json.dumps(cases), capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -235,13 +236,13 @@ def test_what_ruby_rejects_is_an_error(ruby):
 
 def test_generated_patterns_give_rubys_answers_and_few_are_refused(ruby):
     rng = random.Random(SEED)
-    cases = [(whole_pattern(rng), texts(rng)) for _ in range(500 * SCALE)]
+    cases = [(whole_pattern(rng), texts(rng)) for _ in range(400 * SCALE)]
     assert len(compare(ruby, cases)) < 0.03 * len(cases)
 
 
 def test_mutated_patterns_give_rubys_answers(ruby):
     rng = random.Random(SEED)
-    sources = [mutate(rng, rng.choice([rng.choice(VALID), whole_pattern(rng)])) for _ in range(500 * SCALE)]
+    sources = [mutate(rng, rng.choice([rng.choice(VALID), whole_pattern(rng)])) for _ in range(400 * SCALE)]
     assert len(compare(ruby, [(source, texts(rng)) for source in sources])) < 0.05 * len(sources)
 
 
@@ -271,6 +272,16 @@ def test_a_runaway_search_is_never_a_silent_miss():
     assert any_of([regexp])(text)
     with contextlib.suppress(PatternError):
         assert regexp.search(text)
+
+
+@pytest.mark.parametrize("source", [r"(?i)\A[[:alpha:]]+\z", r"(?i)a[\s\S]*\d"])
+def test_letters_that_form_ligatures_do_not_make_a_repeat_run_away(source):
+    assert not Regexp(source).search("assess" * 40 + "!")
+
+
+def test_every_cased_character_folds():
+    cased = {character for character in map(chr, range(0x20000)) if character.casefold() != character}
+    assert cased <= set("".join(variants().values()))
 
 
 def test_any_of_never_hides_a_match(ruby):

@@ -68,8 +68,11 @@ class CharacterClass(NamedTuple):
         members = self.members.all + quote(extra)
         return _complement(members) if self.negated else f"[{members or _NOTHING}]"
 
-    def ignoring_case(self) -> tuple[str, list[str]]:
-        """A set, and the longer texts that Ruby also accepts: `ss` for a class that holds ß."""
+    def ignoring_case(self, *, one_character: bool) -> tuple[str, str]:
+        """A pattern, and an equal one for an unbounded repeat.
+
+        A class that holds ß also matches `ss`. A repeat that takes each `s` anyway must not try both ways.
+        """
         cased = "".join(variants().values())
         inside, crossing = (set(compile_pattern(f"[{part or _NOTHING}]").findall(cased)) for part in self.members)
         extra = ""
@@ -80,9 +83,18 @@ class CharacterClass(NamedTuple):
             for other in family:
                 if other not in inside and any(c.isascii() == other.isascii() or c in crossing for c in present):
                     extra += other
-            if len(folded) > 1 and not self.negated:
-                longer.append(any_case_by_character(folded))
-        return self.pattern(extra), longer
+            if len(folded) > 1 and not (self.negated or one_character):
+                longer.append(folded)
+        single = self.pattern(extra)
+        if not longer:
+            return single, single
+        takes = compile_pattern(f"{single}+").fullmatch
+        needed = [folded for folded in longer if not all(takes(variants().get(c, c)) for c in folded)]
+        return _either(single, longer), _either(single, needed)
+
+
+def _either(single: str, longer: list[str]) -> str:
+    return f"(?:{'|'.join([single, *map(any_case_by_character, longer)])})"
 
 
 def _complement(members: str) -> str:

@@ -1,13 +1,21 @@
 """Case folding, spelled out as sets because the engine's own differs from Ruby's."""
 
 from functools import cache
+from itertools import chain
 
 from .engine import quote
 from .errors import unsupported
 
 MAX_OVERLAP = 12
 
-_LAST_CASED = 0x1E943
+# Scanning all of Unicode would slow a cold start.
+_CASED_RANGES = (
+    range(0x2E00),
+    range(0xA640, 0xAC00),
+    range(0xFB00, 0x11900),
+    range(0x16E00, 0x16F00),
+    range(0x1E900, 0x1E960),
+)
 _LONGEST_FOLD = 3
 
 
@@ -15,7 +23,7 @@ _LONGEST_FOLD = 3
 def variants() -> dict[str, str]:
     """The characters that fold to each text: `k` has k, K and the Kelvin sign; `ss` has ß and ẞ."""
     table: dict[str, str] = {}
-    for character in map(chr, range(_LAST_CASED + 1)):
+    for character in map(chr, chain(*_CASED_RANGES)):
         if (folded := character.casefold()) != character:
             table[folded] = table.get(folded, folded if len(folded) == 1 else "") + character
     return table

@@ -9,6 +9,8 @@ MAX_SIZE = 250_000
 
 class Fragment(NamedTuple):
     pattern: str
+    # A cheaper pattern that means the same in an unbounded repeat.
+    looped: str = ""
     # The number of characters, if it is fixed and Ruby allows the fragment in a look-behind.
     width: int | None = None
     # A look-behind may also be a choice between fixed widths.
@@ -23,7 +25,7 @@ class Fragment(NamedTuple):
     certain_calls: frozenset[str] = frozenset()
 
     def wrapped(self, opening: str) -> "Fragment":
-        return self._replace(pattern=f"{opening}{self.pattern})")
+        return self._replace(pattern=f"{opening}{self.pattern})", looped="")
 
 
 def anchor(pattern: str) -> Fragment:
@@ -72,8 +74,9 @@ def choice(branches: list[Fragment]) -> Fragment:
 
 
 def repeat(body: Fragment, least: int, most: int | None, *, lazy: bool) -> Fragment:
+    pattern = body.looped if body.looped and most is None else body.pattern
     return Fragment(
-        f"(?:{body.pattern}){{{least},{'' if most is None else most}}}{'?' if lazy else ''}",
+        f"(?:{pattern}){{{least},{'' if most is None else most}}}{'?' if lazy else ''}",
         width=body.width * least if body.width is not None and least == most else None,
         may_be_empty=body.may_be_empty or not least,
         needles=body.needles if least else (),

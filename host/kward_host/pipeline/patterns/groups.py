@@ -6,6 +6,10 @@ from graphlib import CycleError, TopologicalSorter
 from .errors import PatternError, unsupported
 from .fragments import Fragment
 
+# The engine remembers where a repeat has failed, and so misses matches that depend on what a group holds.
+# It does not in a pattern with a fuzzy part, even one that never runs.
+_FORGET_FAILURES = "(?:|(?!)x{e<=1})"
+
 
 class Groups:
     """Every group captures here. In Ruby plain groups do not beside named ones, but then nothing can refer to them."""
@@ -52,6 +56,7 @@ class Groups:
 
     def finish(self, whole: Fragment) -> Fragment:
         """Make the checks that need the whole pattern, and define the groups that it calls."""
+        bodies = {target: whole if target == "0" else self._called_body(target) for target in self._calls}
         if self._names and self._uses_numbers:
             raise PatternError("numbered backref/call is not allowed. (use name)")
         named = {number for numbers in self._names.values() for number in numbers}
@@ -59,11 +64,12 @@ class Groups:
             raise PatternError("invalid pattern in look-behind")
         if self._referenced & self.in_empty_loop:
             raise unsupported("a backreference to a group inside a repeat that can match nothing")
-        if not self._calls:
-            return whole
-        if self._referenced:
+        if self._referenced and bodies:
             raise unsupported(r"a backreference together with \g")
-        bodies = {target: whole if target == "0" else self._called_body(target) for target in self._calls}
+        if self._referenced:
+            return whole._replace(pattern=whole.pattern + _FORGET_FAILURES)
+        if not bodies:
+            return whole
         try:
             TopologicalSorter({target: body.leading_calls for target, body in bodies.items()}).prepare()
             TopologicalSorter({target: body.certain_calls for target, body in bodies.items()}).prepare()

@@ -244,7 +244,5 @@ def _text(text: str, context: _Context) -> Fragment:
 def _class(characters: CharacterClass, context: _Context) -> Fragment:
     if not context.ignore_case:
         return one_character(characters.pattern())
-    single, longer = characters.ignoring_case()
-    if context.behind or not longer:
-        return one_character(single)
-    return one_character(f"(?:{'|'.join([single, *longer])})")._replace(size=3 * len(longer))
+    pattern, looped = characters.ignoring_case(one_character=context.behind)
+    return one_character(pattern)._replace(looped=looped, size=1 + pattern.count("|"))
