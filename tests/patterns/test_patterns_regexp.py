@@ -248,7 +248,13 @@ def test_mutated_patterns_give_rubys_answers(ruby):
 
 @pytest.mark.parametrize(
     ("source", "construct"),
-    [("(?~a)", "absence"), ("(a)(?(1)b|c)", "conditional"), (r"\p{Age=6.0}", "Age=6.0"), (r"(a)\g<1>\1", "together")],
+    [
+        ("(?:(?x)a)#b", "unescaped #"),
+        ("(?~a)", "absence"),
+        ("(a)(?(1)b|c)", "conditional"),
+        (r"\p{Age=6.0}", "Age=6.0"),
+        (r"(a)\g<1>\1", "together"),
+    ],
 )
 def test_a_refusal_names_the_construct(source, construct):
     with pytest.raises(PatternError, match=construct):

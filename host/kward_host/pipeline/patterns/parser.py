@@ -66,6 +66,7 @@ class _Parser:
     def __init__(self, source: str) -> None:
         self._scanner = Scanner(source)
         self._groups = Groups()
+        self._past_isolated_x = False
 
     def parse(self) -> Fragment:
         whole = self._alternatives(_Context())
@@ -140,6 +141,9 @@ class _Parser:
                 return _LINE_START
             case "$":
                 return _LINE_END
+            case "#" if self._past_isolated_x:
+                # Ruby 4 may still read it as a comment, and Ruby 3.1 does not.
+                raise unsupported("an unescaped # after a group that holds (?x)")
         return _Literal(character)
 
     def _escape(self, context: _Context) -> Fragment | _Literal:
@@ -188,6 +192,7 @@ class _Parser:
             context = _with_options(context, found[1], found[2] or "")
             # An isolated option takes in the rest of its group: `a(?i)b|c` is `a(?i:b|c)`.
             body = self._body(context) if found[3] == ":" else self._alternatives(context)
+            self._past_isolated_x |= found[3] == ")" and "x" in found[1]
             return body._replace(fixed_choices=False)
         if scanner.sees("~"):
             raise unsupported("the absence operator (?~...)")
