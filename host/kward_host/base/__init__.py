@@ -1,0 +1,1 @@
+"""What every layer stands on: errors, limits, values, files, processes and threads."""

@@ -1,0 +1,182 @@
+"""A child process in its own group, with pipes that never block the loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.base.limits import HOST_DEPTH
+
+DEPTH_VARIABLE = "KWARD_HOST_DEPTH"
+_READ_BYTES = 65536
+_READS_AT_EXIT = 32  # More than a pipe holds, so only a grandchild that keeps writing is cut short.
+
+
+def next_depth() -> str:
+    """The depth to give to children. Refuses when hooks have started hosts within hosts too often."""
+    given = os.environ.get(DEPTH_VARIABLE, "")
+    depth = int(given) if given.isdecimal() else 0
+    if depth >= HOST_DEPTH:
+        raise HostError(f"Hooks have started kward-host within itself {depth} times. Make the hook stop calling it.")
+    return str(depth + 1)
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exit {status}"
+    return f"killed by signal {-status}, {signal.strsignal(-status)}"
+
+
+class Child:
+    """Output goes to the callbacks, `b""` at its end. `on_exit` comes after all that the child itself wrote.
+
+    This is not asyncio's subprocess, which starts a thread for each child on Python 3.11 and reports an exit only
+    once every grandchild has let go of the pipes.
+    """
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: str,
+        env: Mapping[Any, Any],
+        on_stdout: Callable[[bytes], None],
+        on_stderr: Callable[[bytes], None],
+        on_exit: Callable[[int], None],
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._on_exit = on_exit
+        self._unsent: deque[memoryview] = deque()
+        self._last_write = False
+        self.status: int | None = None
+        ends: list[int] = []
+        try:
+            for _ in range(3):
+                ends += os.pipe()
+            self._process = subprocess.Popen(
+                argv,
+                stdin=ends[0],
+                stdout=ends[3],
+                stderr=ends[5],
+                cwd=cwd,
+                env=env,
+                pass_fds=pass_fds,
+                process_group=0,
+            )
+        except BaseException:
+            for end in ends:
+                os.close(end)
+            raise
+        for end in (ends[0], ends[3], ends[5]):
+            os.close(end)
+        self.pid = self._process.pid
+        self.stdin: int | None = ends[1]
+        self._readers = {ends[2]: on_stdout, ends[4]: on_stderr}
+        os.set_blocking(ends[1], False)
+        for fd in self._readers:
+            os.set_blocking(fd, False)
+            self._loop.add_reader(fd, self._read, fd)
+        self._pidfd = self._watch_exit()
+
+    def write(self, data: bytes, *, last: bool = False) -> None:
+        """Send `data`, now or when there is room. A child that does not read it is not at fault."""
+        if self.stdin is None:
+            return
+        self._last_write = last
+        self._unsent.append(memoryview(data))
+        if len(self._unsent) == 1 and not self._send():
+            self._loop.add_writer(self.stdin, self._send_rest)
+
+    def kill(self) -> None:
+        """End the whole group. The short wait lets a caller that is being cancelled leave no zombie."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(0.5)
+            self._exited()
+
+    def close(self) -> None:
+        """Let go of the pipes."""
+        self._close_stdin()
+        for fd in list(self._readers):
+            self._close_reader(fd)
+
+    def _send(self) -> bool:
+        try:
+            while self._unsent and self.stdin is not None:
+                sent = os.write(self.stdin, self._unsent[0])
+                if sent < len(self._unsent[0]):
+                    self._unsent[0] = self._unsent[0][sent:]
+                    return False
+                self._unsent.popleft()
+        except BlockingIOError:
+            return False
+        except OSError:
+            self._last_write = True
+        if self._last_write:
+            self._close_stdin()
+        return True
+
+    def _send_rest(self) -> None:
+        if self._send() and self.stdin is not None:
+            self._loop.remove_writer(self.stdin)
+
+    def _close_stdin(self) -> None:
+        if self.stdin is not None:
+            self._loop.remove_writer(self.stdin)
+            os.close(self.stdin)
+            self.stdin = None
+            self._unsent.clear()
+
+    def _read(self, fd: int) -> bool:
+        if (deliver := self._readers.get(fd)) is None:
+            return False
+        try:
+            data = os.read(fd, _READ_BYTES)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._close_reader(fd)
+        deliver(data)
+        return bool(data)
+
+    def _close_reader(self, fd: int) -> None:
+        del self._readers[fd]
+        self._loop.remove_reader(fd)
+        os.close(fd)
+
+    def _watch_exit(self) -> int | None:
+        try:
+            pidfd: int = getattr(os, "pidfd_open")(self.pid)  # noqa: B009 - macOS has none
+        except (AttributeError, OSError):
+            threading.Thread(target=self._wait_in_thread, name="kward-host child", daemon=True).start()
+            return None
+        self._loop.add_reader(pidfd, self._exited)
+        return pidfd
+
+    def _wait_in_thread(self) -> None:
+        self._process.wait()
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._exited)
+
+    def _exited(self) -> None:
+        if self.status is not None:
+            return
+        self.status = self._process.wait()
+        if self._pidfd is not None:
+            self._loop.remove_reader(self._pidfd)
+            os.close(self._pidfd)
+        for fd in list(self._readers):
+            for _ in range(_READS_AT_EXIT):
+                if not self._read(fd):
+                    break
+        self._on_exit(self.status)

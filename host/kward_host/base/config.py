@@ -1,0 +1,107 @@
+"""A config document, and our own settings in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import Diagnostic, HostError, Level, Report
+from kward_host.base.files import line_of, parse_object, read_bytes
+from kward_host.base.names import nearest, suggest
+from kward_host.base.values import EMPTY, freeze
+
+SECTIONS = ("hooks", "plugins", "permissions", "kward_host")
+
+
+@dataclass(frozen=True)
+class Document:
+    """Parsed config, with what is needed to point at a place in it."""
+
+    name: str
+    values: Mapping[str, Any]
+    text: str = ""
+
+    @classmethod
+    def read(cls, path: Path, report: Report) -> Document:
+        data = read_bytes(path)
+        return cls(str(path), EMPTY) if data is None else cls.parse(data, path, report)
+
+    @classmethod
+    def parse(cls, data: bytes, path: Path, report: Report) -> Document:
+        repeats: list[str] = []
+        values = parse_object(data, path, repeats.append)
+        document = cls.of(values, report, str(path), data.decode("utf-8-sig"))
+        for key in repeats:
+            lost = f'the key "{key}" is repeated in one object, so its first value is lost. Merge the two.'
+            report(document.fault(lost, key, key, level="warning"))
+        return document
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], report: Report, name: str = "config", text: str = "") -> Document:
+        try:
+            document = cls(name, freeze(values), text)
+        except ValueError as error:
+            raise HostError(f"{name} cannot be used: {error}.") from None
+        for key in document.values:
+            if key not in SECTIONS and (meant := nearest(key, SECTIONS)):
+                report(document.fault(f'the key "{key}" is not read. Did you mean {meant}?', key, level="warning"))
+        return document
+
+    def fault(self, message: str, *keys: str, level: Level = "error") -> Diagnostic:
+        return Diagnostic(message, self.name, line_of(self.text, *keys), level)
+
+    def section(self, key: str) -> Mapping[str, Any]:
+        value = self.values.get(key)
+        if not isinstance(value, dict | None):
+            raise HostError(str(self.fault(f'"{key}" must be an object, as in "{key}": {{...}}.', key)))
+        return value or EMPTY
+
+
+def is_positive(value: Any) -> bool:
+    return type(value) in (int, float) and value > 0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The `kward_host` section."""
+
+    ruby: str | None = None
+    gemfile: str | None = None
+    strict: bool = False
+    observe: tuple[str, ...] = ()
+    model: str | None = None
+    hook_timeout_seconds: float = 30
+    load_timeout_seconds: float = 10
+    audit_files: int = 20
+
+    @classmethod
+    def read(cls, document: Document, report: Report) -> Settings:
+        given: dict[str, Any] = {}
+        for key, value in document.section("kward_host").items():
+            if key not in _RULES:
+                unknown = f"kward_host.{key} is not a setting.{suggest(key, _RULES)}"
+                report(document.fault(unknown, "kward_host", key, level="warning"))
+            elif value is not None:
+                holds, wanted = _RULES[key]
+                if not holds(value):
+                    raise HostError(str(document.fault(f"kward_host.{key} must be {wanted}.", "kward_host", key)))
+                given[key] = tuple(value) if isinstance(value, list) else value
+        return cls(**given)
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
+
+
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "ruby": (_is_text, "the path of a Ruby"),
+    "gemfile": (_is_text, "the path of a Gemfile"),
+    "strict": (lambda value: isinstance(value, bool), "true or false, without quotes"),
+    "observe": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of hook ids"),
+    "model": (_is_text, "the name of a model"),
+    "hook_timeout_seconds": (is_positive, "a number above 0, without quotes"),
+    "load_timeout_seconds": (is_positive, "a number above 0, without quotes"),
+    "audit_files": (lambda value: type(value) is int and value >= 2, "a whole number, 2 or more"),
+}

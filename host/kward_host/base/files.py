@@ -1,0 +1,156 @@
+"""Read JSON as people save it, and write state privately, atomically and under a lock."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.base.limits import CONFIG_BYTES, LOCK_SECONDS, MIB, NESTING
+
+
+def read_bytes(path: Path, limit: int | None = CONFIG_BYTES) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise HostError(f"{path} is not a regular file. Move it away, or put the file there.")
+        if limit and status.st_size > limit:
+            raise HostError(f"{path} is larger than the limit of {limit // MIB} MiB.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        if path.is_symlink():
+            raise HostError(f"{path} is a link to {path.readlink()}, which is missing. Mend or remove it.") from None
+        return None
+    except OSError as error:
+        raise HostError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def encoding_fault(data: bytes) -> str | None:
+    """Why no parser can read this text file, if that is so."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:64]:
+        return "the file is UTF-16 or binary. Save it as UTF-8."
+    return None
+
+
+def parse_object(data: bytes, path: Path, on_repeat: Callable[[str], None] | None = None) -> dict[str, Any]:
+    """The JSON object in `data`. `on_repeat` hears of each key that hides an earlier one."""
+
+    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if on_repeat and key in found:
+                on_repeat(key)
+            found[key] = value
+        return found
+
+    if fault := encoding_fault(data):
+        raise HostError(f"{path}:1: {fault}")
+    try:
+        value = json.loads(data.decode("utf-8-sig"), object_pairs_hook=build)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise HostError(f"{path}:{line}: the file is not UTF-8. Save it as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise HostError(f"{path}:{error.lineno}: invalid JSON at column {error.colno}: {_explain(error)}") from None
+    except RecursionError:
+        raise HostError(f"{path} is nested deeper than the limit of {NESTING}.") from None
+    except ValueError:
+        raise HostError(f"{path} holds a number that is too long. Write it as text.") from None
+    if not isinstance(value, dict):
+        raise HostError(f"{path}:1: the file must hold one JSON object, as in {{...}}.")
+    return value
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "the file is empty. Write {} in it, or remove it."
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments. Remove this one."
+    if re.match(r",\s*[]}]", rest) or (before.endswith(",") and rest.startswith(("]", "}"))):
+        return "JSON allows no trailing comma. Remove it."
+    if rest.startswith(tuple("'\u2018\u2019\u201c\u201d")):
+        return 'text goes in straight double quotes, as in "text".'
+    if "escape" in error.msg:
+        return "a backslash must be doubled, as in \\\\b."
+    if not rest.strip():
+        return "the file ends too early. Close each { and [."
+    return f"{error.msg.removesuffix(' at').lower()}."
+
+
+def line_of(text: str, *keys: str) -> int | None:
+    """The line where the last of `keys` first follows the others. It is a search, good enough to point a reader."""
+    at = 0
+    for key in keys:
+        found = re.compile(re.escape(json.dumps(key, ensure_ascii=False)) + r"\s*:").search(text, at)
+        if not found:
+            break
+        at = found.start() + 1
+    return text.count("\n", 0, at) + 1 if at else None
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the cross-process lock for changing `path`. A fault of the disk becomes a HostError."""
+    from filelock import FileLock, Timeout
+
+    try:
+        make_private_folder(path.parent)
+        with FileLock(path.with_name(f".{path.name}.lock"), LOCK_SECONDS, mode=0o600).acquire(poll_interval=0.002):
+            yield
+    except Timeout:
+        raise HostError(f"{path} has been locked by another process for {LOCK_SECONDS}s. End that process.") from None
+    except OSError as error:
+        raise HostError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Replace the file whole. Call it under `locked`, which makes the draft's one name safe."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def version_of(path: str | Path) -> tuple[int, ...] | None:
+    """Something that changes whenever the file does, or None if it is missing."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def digest(data: bytes) -> str:
+    from hashlib import sha256
+
+    return sha256(data).hexdigest()
+
+
+def content_of(path: str | Path) -> int | None:
+    """Something that differs, within this process, if the file's bytes do. None if it cannot be read."""
+    try:
+        data = read_bytes(Path(path), limit=None)
+    except HostError:
+        return None
+    return None if data is None else hash(data)

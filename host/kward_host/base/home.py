@@ -1,0 +1,64 @@
+"""Where Kward's files and ours are."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from kward_host.base.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    config: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Home:
+        root = absolute(folder)
+        return cls(root, root / ".kward" / "config.json")
+
+    @classmethod
+    def of_user(cls) -> Home:
+        moved = os.environ.get("KWARD_CONFIG_PATH")
+        return cls(Path.home(), absolute(moved)) if moved else cls.at(Path.home())
+
+    @property
+    def plugins(self) -> Path:
+        """Plugins never follow KWARD_CONFIG_PATH, or a project could add code to the host."""
+        return self.folder / ".kward" / "plugins"
+
+    @property
+    def logs(self) -> Path:
+        return self.config.parent / "logs"
+
+    @property
+    def trust(self) -> Path:
+        return self.config.parent / "trusted_workspace_hooks.json"
+
+    @property
+    def disabled(self) -> Path:
+        return self.config.parent / "host" / "disabled.json"
+
+    def plugin_state(self, plugin_id: str) -> Path:
+        return self.config.parent / "plugin_state" / plugin_id / "state.json"
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """The path from the root, with `~` expanded and links left as they are."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def workspace_hook_file(workspace: Path) -> Path:
+    return workspace / ".kward" / "hooks.json"
+
+
+def workspace_at(folder: str | os.PathLike[str]) -> Path:
+    try:
+        root = absolute(folder).resolve()
+        if root.is_dir():
+            return root
+    except OSError:
+        root = Path(folder)
+    raise UsageError(f"The workspace {root} does not exist, or is not a folder.")
