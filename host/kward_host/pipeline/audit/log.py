@@ -1,0 +1,108 @@
+"""The log's files: appended to by several processes, rotated as Kward does it, and pruned."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.files import make_private_folder
+from kward_host.base.limits import AUDIT_FILE_BYTES
+
+
+class AuditLog:
+    def __init__(self, folder: Path, report: Report) -> None:
+        self.keep: int | None = None  # How many files stay. With None, as when there is no valid config, all do.
+        self._folder = folder
+        self._report = report
+        self._path = ""
+        self._fd: int | None = None
+        self._inode = 0
+        self._failing = False
+
+    def append(self, lines: str) -> None:
+        """One write, which the system keeps whole among other writers. A fault is reported, and stops nothing."""
+        data = lines.encode(errors="replace")
+        try:
+            fd = self._fd if self._fd is not None and self._is_current() else self._open()
+            if (written := os.write(fd, data)) < len(data):
+                _take_back(fd, written)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            self._failing = False
+        except OSError as error:
+            self.close()
+            if not self._failing:
+                self._failing = True
+                message = f"the audit log cannot be written ({error.strerror}). Hooks still decide, but unrecorded."
+                self._report(Diagnostic(message, str(self._folder)))
+
+    def close(self) -> None:
+        """A later `append` opens the file again."""
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None
+
+    def _is_current(self) -> bool:
+        try:
+            status = os.stat(self._path)
+        except OSError:
+            return False
+        return status.st_ino == self._inode and status.st_size < AUDIT_FILE_BYTES
+
+    def _open(self) -> int:
+        self.close()
+        make_private_folder(self._folder)
+        files = _log_files(self._folder)
+        number = max(files, default=0)
+        if number in files and files[number][1].st_size >= AUDIT_FILE_BYTES:
+            number += 1
+        self._path = str(self._folder / (f"hooks-{number}.jsonl" if number else "hooks.jsonl"))
+        self._fd = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        self._inode = os.fstat(self._fd).st_ino
+        if self.keep:
+            files.pop(number, None)
+            for path in _newest_first(files)[self.keep - 1 :]:
+                path.unlink(missing_ok=True)
+        return self._fd
+
+
+def _take_back(fd: int, written: int) -> None:
+    """Leave no half line behind, unless another writer has gone on after it."""
+    end = os.lseek(fd, 0, os.SEEK_CUR)
+    if os.fstat(fd).st_size == end:
+        os.ftruncate(fd, end - written)
+
+
+def _log_files(folder: Path) -> dict[int, tuple[Path, os.stat_result]]:
+    files = {}
+    for path in folder.glob("hooks*.jsonl"):
+        if name := re.fullmatch(r"hooks(?:-([0-9]+))?\.jsonl", path.name):
+            with contextlib.suppress(FileNotFoundError):  # Another writer has pruned it.
+                files[int(name[1] or 0)] = path, path.stat()
+    return files
+
+
+def _newest_first(files: dict[int, tuple[Path, os.stat_result]]) -> list[Path]:
+    """By time and not by number, because Kward starts again at `hooks.jsonl` once that is pruned."""
+    return [files[n][0] for n in sorted(files, key=lambda n: (files[n][1].st_mtime_ns, n), reverse=True)]
+
+
+def read_records(folder: Path) -> Iterator[dict[str, Any]]:
+    """Every record, newest first. What a killed writer left half done is passed over."""
+    for path in _newest_first(_log_files(folder)):
+        try:
+            lines = path.read_bytes().splitlines()
+        except FileNotFoundError:
+            continue
+        for line in reversed(lines):
+            for text in (line, line[max(line.rfind(b'{"timestamp"'), 0) :]):
+                with contextlib.suppress(ValueError, RecursionError):
+                    if isinstance(record := json.loads(text), dict):
+                        yield record
+                        break

@@ -1,0 +1,133 @@
+"""The one decision loop. Hooks of every language look alike to it."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from kward_host.base.errors import Failure
+from kward_host.base.values import freeze
+from kward_host.pipeline.decision import ALLOW, Decision, merge
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.table import Chain
+
+
+class Ruling(NamedTuple):
+    """A hook's answer other than a plain allow."""
+
+    hook: Hook
+    decision: Decision
+    failure: Failure | None
+    applied: bool
+
+
+# A hook that ran: the hook, the event that it saw, its milliseconds, and its ruling unless it plainly allowed.
+Step = tuple[Hook, Event, float, Ruling | None]
+
+
+class Dispatch:
+    """One event on its way through its chain."""
+
+    def __init__(self, chain: Chain, event: Event, scope: Scope) -> None:
+        self.chain = chain
+        self.emitted = self.event = event
+        self.steps: list[Step] = []
+        self.disabled: list[Hook] = []  # Hooks that would have run.
+        self.denied = False
+        self._scope = scope
+        self._undecidable: dict[Hook, Failure] = {}
+        self._left_by: dict[Hook, Event] = {}  # The event as each `recheck` hook last knew it.
+        self.matched = chain.select(event, self._undecidable)
+
+    @property
+    def rulings(self) -> list[Ruling]:
+        """Those that count, in order."""
+        return [step[3] for step in self.steps if step[3] and step[3].applied]
+
+    async def run(self, off: Collection[str]) -> None:
+        """Run the hooks in order, until one denies. `off` holds the ids and files that the user has disabled."""
+        pending = self._enabled(self.matched, off) if off else self.matched
+        while pending:
+            event = self.event
+            done = 0
+            for hook, (answer, milliseconds) in zip(pending, await self._next_answers(pending), strict=False):
+                ruling = None if answer is ALLOW else self._rule(hook, answer)
+                self.steps.append((hook, event, milliseconds, ruling))
+                done += 1
+                if hook.recheck:
+                    self._left_by[hook] = self.event
+                if self.denied:
+                    return
+            if self.event is event:
+                pending = pending[done:]
+            else:
+                later = self.chain.hooks[self.chain.hooks.index(pending[done - 1]) + 1 :]
+                pending = self._enabled(self._matching(later), off)
+
+    async def recheck(self, off: Collection[str]) -> None:
+        """Show the final payload to each `recheck` hook that has not seen it. Only a deny or an ask counts now."""
+        if self.event is self.emitted:
+            return
+        for hook in self._enabled(self._matching(self.chain.rechecks), off):
+            if self._left_by.get(hook) is not self.event and not self.denied:
+                [(answer, milliseconds)] = await self._next_answers([hook])
+                ruling = None if answer is ALLOW else self._rule(hook, answer, only=("deny", "ask"))
+                self.steps.append((hook, self.event, milliseconds, ruling))
+
+    def rewrite(self, changes: Mapping[str, Any]) -> None:
+        payload = freeze(merge(self.event.payload, changes))
+        if payload != self.event.payload:
+            self.event = replace(self.event, payload=payload)
+
+    def _matching(self, hooks: Sequence[Hook]) -> list[Hook]:
+        """Those that match the payload as emitted, or as it is now."""
+        matching = {*self.matched, *self.chain.select(self.event, self._undecidable)}
+        return [hook for hook in hooks if hook in matching]
+
+    def _enabled(self, hooks: Sequence[Hook], off: Collection[str]) -> list[Hook]:
+        self.disabled += [hook for hook in hooks if is_off(hook, off) and hook not in self.disabled]
+        return [hook for hook in hooks if hook not in self.disabled]
+
+    async def _next_answers(self, pending: Sequence[Hook]) -> list[Answer]:
+        undecidable = self._undecidable
+        if undecidable and pending[0] in undecidable:
+            return [(undecidable[pending[0]], 0.0)]
+        runner = pending[0].runner
+        size = 0
+        for hook in pending:
+            if hook.runner is not runner or (undecidable and hook in undecidable):
+                break
+            size += 1
+        return await runner.run(pending[:size], self.event, self._scope)
+
+    def _rule(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> Ruling:
+        failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None
+        decision = answer if isinstance(answer, Decision) else failure_decision(hook, str(failure))
+        if decision.decision == "modify":
+            modifiable = self.chain.type.modifiable
+            kept = {k: v for k, v in (decision.payload or {}).items() if modifiable is None or k in modifiable}
+            decision = replace(decision, payload=kept)
+        if hook.id in self.chain.observed or (only and decision.decision not in only):
+            return Ruling(hook, decision, failure, applied=False)
+        if decision.payload:
+            try:
+                self.rewrite(decision.payload)
+            except ValueError as error:
+                return self._rule(hook, Failure(f"The modified payload cannot be used: {error}"))
+        self.denied = decision.decision == "deny"
+        return Ruling(hook, decision, failure, applied=True)
+
+
+def is_off(hook: Hook, off: Collection[str]) -> bool:
+    return hook.id in off or hook.path in off
+
+
+def failure_decision(hook: Hook, reason: str) -> Decision:
+    message = f"Hook {hook.id} failed: {reason}"
+    if hook.is_guard:
+        message += f"\nTo go on without this hook: kward-host hooks disable {shlex.quote(hook.id)} --for 15m"
+    return Decision(hook.failure_policy, message)

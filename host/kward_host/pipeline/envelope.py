@@ -1,0 +1,57 @@
+"""Make an event from what a caller emits."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.base.errors import UsageError
+from kward_host.base.names import suggest
+from kward_host.base.values import EMPTY, FrozenDict, freeze
+from kward_host.pipeline.event import ENVELOPE, Event
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.table import Chain
+
+_IDENTITY = ("id", "name", "path")
+
+
+def sendable(value: Any, what: str) -> Mapping[str, Any]:
+    """A frozen copy of an object from the caller. Refusing it here is what keeps a guard from being skipped."""
+    if not isinstance(value, dict | Mapping):
+        raise UsageError(f"{what} must be a mapping, not {type(value).__name__}.")
+    try:
+        frozen: Mapping[str, Any] = freeze(value)
+    except ValueError as error:
+        raise UsageError(f"{what} cannot be sent: {error}.") from None
+    return frozen
+
+
+def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any]) -> Event:
+    session = scope.session
+    named = session.id is not None or session.name is not None or session.path is not None
+    parts: dict[str, Any] = {
+        "session": _identity(scope) if named else EMPTY,
+        "turn": EMPTY,
+        "workspace": scope.workspace,
+        "frontend": FrozenDict(name=session.frontend.name) if session.frontend.name else EMPTY,
+        "agent": EMPTY,
+    }
+    for part, given in context.items():
+        if part not in ENVELOPE:
+            raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
+        if given is not None:
+            parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
+    return Event(
+        id="hookevt_" + os.urandom(12).hex(),
+        name=chain.type.name,
+        phase=chain.phase,
+        created=time.time(),
+        payload=sendable(payload, "The payload"),
+        **parts,
+    )
+
+
+def _identity(scope: Scope) -> FrozenDict:
+    return FrozenDict((key, value) for key, value in zip(_IDENTITY, scope.identity(), strict=True) if value is not None)

@@ -1,0 +1,69 @@
+"""A hook of any kind, and the protocol by which the decision loop runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from kward_host.base.errors import Diagnostic, Failure
+from kward_host.base.names import nearest
+from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS, Selector
+
+# What one hook answered, and how many milliseconds it took.
+Answer = tuple[Decision | Failure, float]
+
+
+class Runner(Protocol):
+    @property
+    def language(self) -> str: ...
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+        """Answer for the first of `hooks`, and for as many more as may run without the loop deciding in between."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hook:
+    id: str
+    event: str
+    order: int
+    description: str
+    failure_policy: str
+    source: str  # The plugin's path, or "config".
+    path: str
+    line: int | None
+    selector: Selector | None = field(repr=False)
+    runner: Runner = field(repr=False)
+    target: Any = field(default=None, repr=False)  # The runner's own handle on the code.
+    recheck: bool = False
+
+    @property
+    def language(self) -> str:
+        return self.runner.language
+
+    @property
+    def match(self) -> Mapping[str, Any]:
+        return self.selector.match if self.selector else {}
+
+    @property
+    def is_guard(self) -> bool:
+        return self.failure_policy in ("deny", "ask")
+
+
+def mistakes(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
+    """What would keep this hook from running as its author meant."""
+    if meant := catalog.meant(hook.event):
+        message = f"hook {hook.id} waits for {hook.event}, which is no known event. Did you mean {meant}?"
+        yield Diagnostic(message, hook.path, hook.line)
+    for error in hook.selector.errors if hook.selector else ():
+        message = f"hook {hook.id} fails by its policy, {hook.failure_policy}, until you mend it: {error}"
+        yield Diagnostic(message, hook.path, hook.line, "error")
+    known = (*PAYLOAD_FIELDS, *ENVELOPE_READERS, *catalog[hook.event].fields)
+    for key in hook.match:
+        if key not in known and hook.event in catalog.known and (meant := nearest(key, known)):
+            message = f"hook {hook.id} matches on {key}, which {hook.event} does not have. Did you mean {meant}?"
+            yield Diagnostic(message, hook.path, hook.line)

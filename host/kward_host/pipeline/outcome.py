@@ -1,0 +1,89 @@
+"""What the hooks of an event, or of the stages of a tool call, add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from kward_host.base.values import thaw
+from kward_host.pipeline.decision import ALLOW, Decision
+from kward_host.pipeline.dispatch import Dispatch
+
+
+@dataclass(frozen=True)
+class HookRun:
+    id: str
+    event: str
+    order: int
+    language: str
+    source: str
+    decision: str
+    message: str | None
+    duration_ms: float
+    failed: bool
+    applied: bool
+
+
+def combine(decisions: Sequence[Decision]) -> Decision:
+    """The first deny, else the first ask, else the last modify, else the first warn, else a plain allow."""
+    for word in ("deny", "ask", "modify", "warn") if decisions else ():
+        for decision in reversed(decisions) if word == "modify" else decisions:
+            if decision.decision == word:
+                return decision
+    return ALLOW
+
+
+def warnings_of(decisions: Sequence[Decision]) -> list[str]:
+    return [decision.message for decision in decisions if decision.decision == "warn" and decision.message]
+
+
+class Outcome:
+    """Act on `allowed`, with `payload`. An approved ask has the decision "ask" and is allowed."""
+
+    def __init__(self, stages: Sequence[Dispatch], decisions: Sequence[Decision], approved: bool) -> None:
+        self._stages = stages
+        combined = combine(decisions)
+        self.event_id: str = stages[0].event.id
+        self.decision: str = combined.decision
+        self.message: str | None = combined.message
+        self.allowed: bool = approved if combined.decision == "ask" else combined.decision != "deny"
+        self.warnings: list[str] = warnings_of(decisions) if decisions else []
+        self.context: list[str] = [text for decision in decisions for text in decision.context or ()]
+
+    @cached_property
+    def payload(self) -> dict[str, Any]:
+        """The final payload, as the caller's own copy."""
+        payload: dict[str, Any] = thaw(self._stages[0].event.payload)
+        return payload
+
+    @cached_property
+    def trace(self) -> list[HookRun]:
+        return [
+            HookRun(
+                id=hook.id,
+                event=hook.event,
+                order=hook.order,
+                language=hook.language,
+                source=hook.source,
+                decision=ruling.decision.decision if ruling else "allow",
+                message=ruling.decision.message if ruling else None,
+                duration_ms=round(milliseconds, 3),
+                failed=bool(ruling and ruling.failure),
+                applied=ruling.applied if ruling else hook.id not in stage.chain.observed,
+            )
+            for stage in self._stages
+            for hook, _, milliseconds, ruling in stage.steps
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("event_id", "decision", "allowed", "message", "payload", "warnings", "context")
+        return {name: getattr(self, name) for name in names} | {"trace": [asdict(run) for run in self.trace]}
+
+    def __bool__(self) -> bool:
+        """`if outcome:` must not let a denied action through."""
+        return self.allowed
+
+    def __repr__(self) -> str:
+        return f"Outcome(decision={self.decision!r}, allowed={self.allowed}, message={self.message!r})"

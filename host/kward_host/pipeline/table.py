@@ -1,0 +1,76 @@
+"""Hooks by event, in run order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+
+from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
+from kward_host.base.values import valid_text
+from kward_host.pipeline.catalog import Catalog, EventType, phase_of
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.patterns import PatternError, any_of
+from kward_host.pipeline.selectors import command_of
+
+_MOST_CHAINS = 1000  # A caller that invents names without end must not fill the memory.
+
+
+class Chain:
+    """The hooks of one event."""
+
+    def __init__(self, event_type: EventType, hooks: Sequence[Hook], observed: Collection[str]) -> None:
+        self.type = event_type
+        self.phase = phase_of(event_type.name)
+        self.hooks = hooks
+        self.observed = observed
+        self.rechecks = [hook for hook in hooks if hook.recheck]
+        self._selective = any(hook.selector for hook in hooks)
+        self._without_regexps = [hook for hook in hooks if not _has_only_valid_regexps(hook)]
+
+    @cached_property
+    def _some_regexp_may_match(self) -> Callable[[str], bool]:
+        commands = (hook.selector.commands for hook in self.hooks if hook.selector)
+        return any_of([regexp for patterns in commands if patterns for regexp in patterns.valid])
+
+    def select(self, event: Event, undecidable: dict[Hook, Failure]) -> Sequence[Hook]:
+        """The hooks that match. One whose pattern gives no answer is among them, and is put in `undecidable`."""
+        if not self._selective:
+            return self.hooks
+        candidates = self._without_regexps
+        if len(candidates) < len(self.hooks) and self._some_regexp_may_match(command_of(event)):
+            return [hook for hook in self.hooks if _selected(hook, event, undecidable)]
+        return [hook for hook in candidates if _selected(hook, event, undecidable)]
+
+
+def _selected(hook: Hook, event: Event, undecidable: dict[Hook, Failure]) -> bool:
+    try:
+        return hook.selector is None or hook in undecidable or hook.selector.mismatch(event) is None
+    except PatternError as error:
+        undecidable[hook] = Failure(str(error))
+        return True
+
+
+def _has_only_valid_regexps(hook: Hook) -> bool:
+    return bool(hook.selector and hook.selector.commands and not hook.selector.commands.errors)
+
+
+class Table:
+    def __init__(self, hooks: Iterable[Hook], catalog: Catalog, observed: Collection[str]) -> None:
+        self.hooks = tuple(sorted(hooks, key=lambda hook: (hook.order, hook.id.encode())))
+        self._catalog = catalog
+        grouped: dict[str, list[Hook]] = {name: [] for name in catalog.known}
+        for hook in self.hooks:
+            grouped.setdefault(hook.event, []).append(hook)
+        self.chains = {name: Chain(catalog[name], group, observed) for name, group in grouped.items()}
+
+    def chain_for_stranger(self, name: object, report: Report) -> Chain:
+        """For an event that is neither known nor awaited by any hook."""
+        if not isinstance(name, str) or not name or name != valid_text(name):
+            raise UsageError(f"An event's name must be text, such as shell_command_before, not {name!r}.")
+        if meant := self._catalog.meant(name):
+            report(Diagnostic(f"No hook ran for {name}, which is no known event. Did you mean {meant}?"))
+        chain = Chain(self._catalog[name], (), ())
+        if len(self.chains) < _MOST_CHAINS:
+            self.chains[name] = chain
+        return chain

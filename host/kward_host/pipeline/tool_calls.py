@@ -1,0 +1,57 @@
+"""The payloads by which a tool call meets the hooks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.base.errors import UsageError
+
+_SHELL_SECONDS = 30
+_WEB_TOOLS = ("fetch_content", "fetch_raw", "web_search")
+_FILE_TOOLS = {"write_file": ("write", "content"), "edit_file": ("edit", "edits")}
+
+Payload = Mapping[str, Any]
+
+
+def call_payload(
+    name: str, arguments: Any, is_plugin: bool, call_id: str | None, server: str | None, remote: str | None
+) -> Payload:
+    """For `tool_call_before`. A name in Kward's form for MCP tools, `<server>__<tool>`, counts as one."""
+    if not isinstance(arguments, Mapping):
+        raise UsageError(f"The arguments of the tool {name} must be an object.")
+    payload = {"tool_name": name, "arguments": arguments, "tool_call_id": call_id or f"call_{os.urandom(12).hex()}"}
+    prefix, _, rest = name.partition("__")
+    if server or (prefix and rest and not is_plugin):
+        return payload | {"source": "mcp", "server_name": server or prefix, "remote_name": remote or rest or name}
+    return payload | {"source": "plugin" if is_plugin else "web" if name in _WEB_TOOLS else "builtin"}
+
+
+def own_event(call: Payload, workspace: str) -> tuple[str, Payload] | None:
+    """The shell, file or MCP event that follows `tool_call_before`, if the tool has one."""
+    name, arguments = call["tool_name"], call["arguments"]
+    if not isinstance(arguments, Mapping):
+        raise UsageError(f"A hook changed the arguments of the tool {name} to something that is not an object.")
+    if call["source"] == "mcp":
+        return "mcp_tool_before", {key: value for key, value in call.items() if key != "tool_call_id"}
+    if name == "run_shell_command":
+        command, seconds = _text(call, "command"), arguments.get("timeout_seconds") or _SHELL_SECONDS
+        return "shell_command_before", {
+            "tool_name": name,
+            "command": command,
+            "timeout_seconds": seconds,
+            "cwd": workspace,
+        }
+    if name in _FILE_TOOLS:
+        operation, body = _FILE_TOOLS[name]
+        file = {"path": _text(call, "path"), "operation": operation}
+        return "file_change_before", {"tool_name": name, **file, "files": [file], body: arguments.get(body)}
+    return None
+
+
+def _text(call: Payload, key: str) -> str:
+    """A list in this place would be matched as other text than the tool would use."""
+    if not isinstance(value := call["arguments"].get(key), str):
+        raise UsageError(f"The tool {call['tool_name']} needs its argument {key} as text.")
+    return value
