@@ -1,0 +1,80 @@
+"""One run of a plugin's handler: what its `ctx` may do, in either language."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+from kward_host.base.values import freeze
+from kward_host.pipeline.frontend import supports
+from kward_host.pipeline.scope import Scope
+from kward_host.plugins import ui
+from kward_host.plugins.cancellation import Cancellation, Cancelled
+
+_TURN_BYTES = 65_536
+
+
+@dataclass(eq=False)
+class Call:
+    scope: Scope
+    cancellation: Cancellation | None = None
+    may_ask: bool = False  # Only commands and tools may wait for the user, and only while they run.
+    may_request_turn: bool = False
+    turn_request: str | None = None
+    _prompts: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    def end(self, *, cancelled: bool) -> None:
+        """A `ctx` that the plugin keeps can still `say` after this, and no more."""
+        self.may_ask = self.may_request_turn = False
+        if cancelled and self.cancellation:
+            self.cancellation.cancel()
+        for prompt in self._prompts:
+            prompt.cancel()
+
+    def capabilities(self) -> dict[str, bool]:
+        frontend = self.scope.session.frontend
+        return {kind: supports(frontend, kind) and (self.may_ask or kind not in ui.BLOCKING) for kind in ui.PRIMITIVES}
+
+    def messages(self) -> Any:
+        return freeze([message for message in self.scope.session.messages if message.get("role") != "system"])
+
+    def request_turn(self, system: Any) -> None:
+        if not self.may_request_turn:
+            raise RuntimeError("Model turn requests are unavailable here. Check turn_requests_supported first")
+        if self.turn_request is not None:
+            raise RuntimeError("Only one model turn may be requested by a command")
+        if not isinstance(system, str) or not system.strip() or len(system.encode(errors="replace")) > _TURN_BYTES:
+            raise ValueError(f"System instructions must be nonblank text of at most {_TURN_BYTES} bytes")
+        self.turn_request = system
+
+    def check(self, kind: str, arguments: list[Any]) -> ui.Fields:
+        """A request is checked whether or not anyone can be asked."""
+        return ui.REQUESTS[kind][0](*freeze(arguments))
+
+    def tell(self, kind: str, fields: ui.Fields) -> None:
+        if self.capabilities()[kind]:
+            self.scope.show(kind, _model(kind, fields))
+        else:
+            self.scope.show("say", ui.as_text(fields))
+
+    async def ask(self, kind: str, fields: ui.Fields) -> Any:
+        await self.scope.flush()
+        answer = None
+        if self.capabilities()[kind]:
+            prompt = self.scope.workers.spawn(getattr(self.scope.session.frontend, kind)(_model(kind, fields)))
+            self._prompts.add(prompt)
+            prompt.add_done_callback(self._prompts.discard)
+            await asyncio.wait([prompt])
+            if prompt.cancelled():
+                raise Cancelled("cancelled")
+            answer = freeze(prompt.result())
+        if self.cancellation:
+            self.cancellation.raise_if_cancelled()
+        return ui.read_answer(kind, fields, answer)
+
+
+def _model(kind: str, fields: ui.Fields) -> Any:
+    from kward_host import requests
+
+    return getattr(requests, ui.REQUESTS[kind][1])(**fields)

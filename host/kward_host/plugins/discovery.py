@@ -1,0 +1,58 @@
+"""Find plugin files, and refuse early those that no interpreter would read as their author meant."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from kward_host.base.errors import Diagnostic, Failure, HostError, Report
+from kward_host.base.files import encoding_fault, read_bytes
+
+LANGUAGES = {".rb": "ruby", ".py": "python"}
+_ENTRY_NAMES = [f"plugin{suffix}" for suffix in LANGUAGES]
+
+
+def plugin_files(folder: Path, report: Report) -> list[Path]:
+    """`*.rb`, `*.py`, `*/plugin.rb` and `*/plugin.py`, in path order."""
+    found = []
+    for path in _candidates(folder, report):
+        if path.suffix in LANGUAGES and (path.parent == folder or path.name in _ENTRY_NAMES):
+            found.append(path)
+        else:
+            report(Diagnostic(f"not loaded. Rename it to {path.name.lower()}.", str(path)))
+    return sorted(found, key=os.fsencode)
+
+
+def _candidates(folder: Path, report: Report) -> Iterator[Path]:
+    for path in _listing(folder):
+        if path.is_dir():
+            try:
+                yield from (inner for inner in _listing(path) if inner.name.lower() in _ENTRY_NAMES)
+            except HostError as error:
+                report(Diagnostic(str(error), str(path), level="error"))
+        elif path.suffix.lower() in LANGUAGES:
+            yield path
+        elif path.is_symlink() and not path.exists():
+            report(Diagnostic(f"links to {path.readlink()}, which is missing.", str(path), level="error"))
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.lexists(folder):
+            return []
+        raise HostError(f"The plugin folder {folder} cannot be read: {error.strerror}.") from None
+
+
+def check_source(path: Path) -> None:
+    try:
+        source = read_bytes(path, limit=None) or b""
+    except HostError as error:
+        raise Failure(str(error)) from None
+    if fault := encoding_fault(source):
+        raise Failure(fault)
+    # To Ruby such a file is one line, so a first comment would hide all the rest.
+    if b"\r" in source.strip() and b"\n" not in source.strip():
+        raise Failure("its lines end in a bare carriage return. Save it with LF or CRLF line ends.")

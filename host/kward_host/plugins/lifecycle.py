@@ -1,0 +1,37 @@
+"""Start and stop plugins in Kward's order. A step that fails is a warning, and the others still run."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+
+from kward_host.base.errors import Failure
+from kward_host.base.limits import STOP_CALLBACK_SECONDS, STOP_TASKS_SECONDS
+from kward_host.plugins.records import PluginInfo, Runtime
+from kward_host.plugins.registry import Registry
+
+
+async def start(registry: Registry, seconds: float, only: Runtime | None = None) -> None:
+    """`only` starts one language's plugins again, after its process was replaced."""
+    for runtime in [only] if only else dict.fromkeys(registry.runtimes.values()):
+        await runtime.activate([plugin for plugin, owner in registry.runtimes.items() if owner is runtime])
+    for handler in registry.callbacks["on_start"]:
+        if only in (None, handler.runtime):
+            await _step(registry, handler.plugin, "start", handler(seconds=seconds))
+
+
+async def stop(registry: Registry, reason: str, seconds: float) -> None:
+    """`reason` is "reload" or "shutdown"."""
+    seconds = min(seconds, STOP_CALLBACK_SECONDS)
+    for handler in registry.callbacks[f"on_{reason}"]:
+        await _step(registry, handler.plugin, reason, handler(seconds=seconds))
+    for plugin in registry.plugins:
+        if plugin.id:
+            cleanup = registry.runtimes[plugin.id].clean_up(plugin.id, seconds + STOP_TASKS_SECONDS)
+            await _step(registry, plugin, "cleanup", cleanup)
+
+
+async def _step(registry: Registry, plugin: PluginInfo, name: str, step: Awaitable[object]) -> None:
+    try:
+        await step
+    except Failure as failure:
+        registry.environment.report(failure.diagnostic(f"Kward plugin {name} error", plugin.path))

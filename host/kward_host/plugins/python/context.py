@@ -1,0 +1,181 @@
+"""The `ctx` of a Python handler."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.values import freeze, thaw, to_text
+from kward_host.pipeline.decision import Decision
+from kward_host.plugins.call import Call
+from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.records import Result
+
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class TranscriptEvent:
+    type: str
+    payload: Fields
+
+
+class Transcript:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    @property
+    def messages(self) -> Sequence[Fields]:
+        """A frozen copy."""
+        messages: Sequence[Fields] = self._call.messages()
+        return messages
+
+
+class UI:
+    """Await `question`, `select`, `confirm` and `input` in an `async` handler. In a plain one they block."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    @property
+    def capabilities(self) -> dict[str, bool]:
+        return self._call.capabilities()
+
+    def supported(self, primitive: str) -> bool:
+        return self.capabilities.get(primitive, False)
+
+    def question(self, questions: Sequence[Fields]) -> Any:
+        return self._ask("question", questions)
+
+    def select(self, title: str, options: Sequence[str | Fields], *, message: str | None = None) -> Any:
+        return self._ask("select", title, options, message)
+
+    def confirm(self, title: str, message: str | None = None, *, default: bool = False) -> Any:
+        return self._ask("confirm", title, message, default)
+
+    def input(self, title: str, placeholder: str | None = None, *, default: str | None = None) -> Any:
+        return self._ask("input", title, placeholder, default)
+
+    def progress(self, id: str, message: str, *, percent: float | None = None, done: bool = False) -> None:
+        self._call.tell("progress", self._call.check("progress", [id, message, percent, done]))
+
+    def notify(self, message: str, level: str = "info") -> None:
+        self._call.tell("notify", self._call.check("notify", [message, level]))
+
+    def _ask(self, kind: str, *arguments: Any) -> Any:
+        question = _Question(self._call, kind, self._call.check(kind, list(arguments)))
+        workers = self._call.scope.workers
+        return question if workers.on_loop else workers.wait_for(question.put())
+
+
+class _Question:
+    """Awaitable, and an error as a condition: a coroutine would be true, as if the user had said yes."""
+
+    def __init__(self, call: Call, kind: str, fields: dict[str, Any]) -> None:
+        self._call, self._kind, self._fields = call, kind, fields
+
+    async def put(self) -> Any:
+        return await self._call.ask(self._kind, self._fields)
+
+    def __await__(self) -> Any:
+        return self.put().__await__()
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"in an async handler, write `await ctx.ui.{self._kind}(...)`")
+
+
+class Context:
+    def __init__(self, call: Call, args: Any = "") -> None:
+        self._call = call
+        self.args = args
+
+    @property
+    def workspace_root(self) -> Path:
+        return Path(self._call.scope.root)
+
+    @property
+    def session_id(self) -> str | None:
+        return self._call.scope.identity()[0]
+
+    @property
+    def session_name(self) -> str | None:
+        return self._call.scope.identity()[1]
+
+    @property
+    def session_path(self) -> str | None:
+        return self._call.scope.identity()[2]
+
+    @property
+    def transcript(self) -> Transcript:
+        return Transcript(self._call)
+
+    @property
+    def ui(self) -> UI:
+        return UI(self._call)
+
+    @property
+    def cancellation(self) -> Cancellation | None:
+        """None outside commands and tools."""
+        return self._call.cancellation
+
+    @property
+    def cancelled(self) -> bool:
+        return bool(self._call.cancellation and self._call.cancellation.cancelled)
+
+    @property
+    def turn_requests_supported(self) -> bool:
+        return self._call.may_request_turn
+
+    def request_turn(self, *, system: str) -> None:
+        """Ask for a model turn with these instructions, once this command has returned."""
+        self._call.request_turn(system)
+
+    def refresh_system_message(self) -> None:
+        """There for Kward's sake. Prompt context is never cached here, so it is always fresh."""
+
+    def say(self, message: object) -> None:
+        self._call.scope.show("say", text_of(message))
+
+    def result(self, *, message: object = None, data: Any = None) -> Result:
+        try:
+            return Result(None if message is None else text_of(message), thaw(freeze(data)))
+        except ValueError as error:
+            raise ValueError(f"Plugin result data must contain only JSON-compatible values: {error}") from None
+
+    def allow(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+        return Decision("allow", message, None, metadata, context)
+
+    def deny(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+        return Decision("deny", message, None, metadata, context)
+
+    def ask(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+        return Decision("ask", message, None, metadata, context)
+
+    def warn(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+        return Decision("warn", message, None, metadata, context)
+
+    def modify(
+        self,
+        payload: Fields | None = None,
+        *,
+        message: str | None = None,
+        metadata: Fields | None = None,
+        context: Any = None,
+        **fields: Any,
+    ) -> Decision:
+        """Give the changes as a mapping, or as keywords."""
+        return Decision("modify", message, {**(payload or {}), **fields}, metadata, context)
+
+    def retry(self, message: str | None = None, **options: Any) -> Decision:
+        """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
+        return Decision("retry", message, **options)
+
+    def defer(self, message: str | None = None, **options: Any) -> Decision:
+        """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
+        return Decision("defer", message, **options)
+
+
+def text_of(value: object) -> str:
+    return "" if value is None else to_text(str(value))

@@ -1,0 +1,133 @@
+"""Run consecutive Python hooks: the `async` ones in one task, the plain ones in one visit to a thread."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kward_host.base.concurrency import Watchdog, now, settle
+from kward_host.base.errors import Diagnostic, Failure, timed_out
+from kward_host.pipeline.decision import ALLOW, read_decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.scope import Scope
+from kward_host.plugins.call import Call
+from kward_host.plugins.python.context import Context
+from kward_host.plugins.python.function import failure_of
+from kward_host.plugins.python.plugin import Plugin, running_hosts
+
+if TYPE_CHECKING:
+    from kward_host.plugins.python.host import PluginHost
+
+
+class HookRunner:
+    language = "python"
+
+    def __init__(self, watchdog: Watchdog, hosts: Mapping[Plugin, PluginHost], *, on_loop: bool) -> None:
+        self.watchdog = watchdog
+        self.hosts = hosts
+        self._on_loop = on_loop
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+        batch = _Batch(self, hooks, event, scope)
+        self.watchdog.watch(batch)
+        try:
+            if self._on_loop:
+                # A task of its own, so that a hook that swallows its cancellation still cannot hold the event.
+                batch.task = scope.workers.loop.create_task(batch.run_on_loop())
+            else:
+                scope.workers.submit(batch.run_in_thread, batch.done)
+            return await batch.done
+        except asyncio.CancelledError:
+            batch.abandon()
+            raise
+        finally:
+            self.watchdog.forget(batch)
+
+
+class _Batch:
+    def __init__(self, runner: HookRunner, hooks: Sequence[Hook], event: Event, scope: Scope) -> None:
+        self.done: asyncio.Future[list[Answer]] = scope.workers.loop.create_future()
+        self.task: asyncio.Task[None] | None = None
+        self._runner = runner
+        self._hooks = hooks
+        self._event = event
+        self._scope = scope
+        self._answers: list[Answer] = []
+        self._started = now()
+        self._over = False
+        self._lock = threading.Lock()  # The thread and the timer must agree on which hook is running.
+
+    def run_in_thread(self) -> list[Answer]:
+        running_hosts.set(self._runner.hosts)
+        event, context = self._event, Context(Call(self._scope))
+        for hook in self._hooks:
+            try:
+                value = hook.target.call(event, context)
+            except BaseException as error:
+                value = failure_of(error, hook.path)
+            if not self._go_on_after(hook, value):
+                break
+        return self._answers
+
+    async def run_on_loop(self) -> None:
+        running_hosts.set(self._runner.hosts)
+        event, context = self._event, Context(Call(self._scope))
+        self._started = now()
+        for hook in self._hooks:
+            try:
+                value = await hook.target.call(event, context)
+            except BaseException as error:
+                value = failure_of(error, hook.path)
+            if not self._go_on_after(hook, value):
+                break
+        settle(self.done, self._answers)
+
+    def started(self) -> float:
+        return self._started
+
+    def expire(self) -> None:
+        watchdog = self._runner.watchdog
+        with self._lock:
+            if self._over:
+                return
+            if (elapsed := now() - self._started) < watchdog.seconds:
+                watchdog.watch_again(self)
+                return
+            self._over = True
+        self._answers.append((timed_out(watchdog.seconds), elapsed * 1000))
+        settle(self.done, self._answers)
+        self.abandon()
+
+    def abandon(self) -> None:
+        self._over = True
+        if self.task:
+            self.task.cancel()
+
+    def _go_on_after(self, hook: Hook, value: Any) -> bool:
+        answer = ALLOW if value is None else _read(hook, value)
+        seconds = self._runner.watchdog.seconds
+        with self._lock:
+            if self._over:
+                return False
+            ended = now()
+            elapsed, self._started = ended - self._started, ended
+            if elapsed >= seconds:
+                answer = timed_out(seconds)
+            self._answers.append((answer, elapsed * 1000))
+            self._over = answer is not ALLOW or hook is self._hooks[-1]
+        if elapsed >= seconds and self.task:
+            message = f"hook {hook.id} blocked the event loop, and so every session. Make it a plain `def`."
+            self._scope.report(Diagnostic(message, hook.path, hook.line))
+        return not self._over
+
+
+def _read(hook: Hook, value: Any) -> Any:
+    try:
+        return value if isinstance(value, Failure) else read_decision(value)
+    except Failure as failure:
+        return failure
+    except BaseException as error:  # The value's own `__repr__` or `__str__` is plugin code too.
+        return failure_of(error, hook.path)

@@ -1,0 +1,171 @@
+"""`Plugin`: Kward's plugin API, as decorators."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kward_host.base.errors import UsageError
+from kward_host.base.values import EMPTY
+
+if TYPE_CHECKING:
+    from kward_host.plugins.python.host import PluginHost
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Set while a plugin file loads. It hears of each new Plugin, with the name of the module that made it.
+on_creation: ContextVar[Callable[[Plugin, str], None] | None] = ContextVar("on_creation", default=None)
+# Set while a handler runs, so that one Plugin given to two hosts sees the right one in each.
+running_hosts: ContextVar[Mapping[Plugin, PluginHost] | None] = ContextVar("running_hosts", default=None)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    kind: str
+    fields: dict[str, Any]
+    function: Callable[..., Any] | None  # None: the decorator was made and never applied.
+    path: str
+    line: int
+
+
+class Plugin:
+    """Give `id`, `version` and `api` together, or none of them. Handlers may be plain or `async`."""
+
+    def __init__(self, *, id: str | None = None, version: str | None = None, api: int | str | None = None) -> None:
+        caller = sys._getframe(1)
+        self.id = id
+        self._identity = [id, version, api]
+        self._path: str = caller.f_code.co_filename
+        self._declarations: list[Declaration] = []
+        self._host: PluginHost | None = None
+        self._on_late: list[Callable[[Declaration], None]] = []  # One for each host that has loaded this plugin.
+        if listener := on_creation.get():
+            listener(self, caller.f_globals.get("__name__", ""))
+
+    @property
+    def host(self) -> PluginHost:
+        """Config, storage, secrets, a logger and background work."""
+        host = (running_hosts.get() or {}).get(self) or self._host
+        if host is None:
+            raise UsageError("plugin.host needs a plugin with an id, a version and api=1, which a Host has loaded.")
+        return host
+
+    def hook(
+        self,
+        event: str,
+        *,
+        id: str | None = None,
+        description: str = "",
+        order: int = 100,
+        match: Mapping[str, Any] | None = None,
+        failure_policy: str | None = None,
+        recheck: bool = False,
+    ) -> Callable[[F], F]:
+        """`(event, ctx)`: return nothing to allow, or a decision such as `ctx.deny(...)`."""
+        return self._decorator("hook", locals())
+
+    def command(
+        self,
+        name: str,
+        *,
+        description: str = "",
+        argument_hint: str = "",
+        schema: Mapping[str, Any] | type | None = None,
+        positionals: Sequence[str] = (),
+    ) -> Callable[[F], F]:
+        """`(args, ctx)`: `args` is text, or with a schema the checked values. A pydantic model may be the schema."""
+        return self._decorator("command", locals())
+
+    def action(self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY) -> Callable[[F], F]:
+        """`(args, ctx)`: an operation for programs, named `<plugin id>/<name>`."""
+        return self._decorator("action", locals())
+
+    def tool(self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY) -> Callable[[F], F]:
+        """`(args, ctx)`: return text for the model."""
+        return self._decorator("tool", locals())
+
+    def status(self, name: str, *, order: int = 100, priority: str = "normal") -> Callable[[F], F]:
+        """`(ctx)`: return text, a mapping with `text` and `tooltip`, or None."""
+        return self._decorator("status", locals())
+
+    def footer(self, function: F) -> F:
+        """`(ctx)`: a status that needs no identity."""
+        return self._decorator("footer", {})(function)
+
+    def prompt_context(self, function: F) -> F:
+        """`(ctx)`: return text for the system prompt, or None."""
+        return self._decorator("prompt_context", {})(function)
+
+    def on_transcript_event(self, function: F) -> F:
+        """`(event, ctx)`: `event` has `type` and `payload`."""
+        return self._decorator("on_transcript_event", {})(function)
+
+    def on_start(self, function: F) -> F:
+        """`(host)`: the plugin has become active."""
+        return self._decorator("on_start", {})(function)
+
+    def on_reload(self, function: F) -> F:
+        """`(host)`: a reload is about to replace the plugin."""
+        return self._decorator("on_reload", {})(function)
+
+    def on_shutdown(self, function: F) -> F:
+        """`(host)`: the host is closing."""
+        return self._decorator("on_shutdown", {})(function)
+
+    def interactive_command(
+        self, name: str, *, rows: int, fps: float = 30, description: str = "", argument_hint: str = ""
+    ) -> Callable[[F], F]:
+        """`(ui, ctx)`: a command that draws on a canvas."""
+        return self._decorator("interactive_command", locals())
+
+    def tab_type(
+        self,
+        name: str,
+        *,
+        id: str,
+        title: str | None = None,
+        singleton: str | None = None,
+        rpc: bool = False,
+        transport: bool = False,
+        local: bool = True,
+        transcript_events: bool = False,
+        api: int | None = None,
+        capabilities: Mapping[str, Any] | None = None,
+    ) -> Callable[[F], F]:
+        """`(host, descriptor)`: return the driver of a chat tab."""
+        return self._decorator("tab_type", locals())
+
+    def transport(
+        self,
+        name: str,
+        *,
+        id: str,
+        capabilities: Mapping[str, Any] | None = None,
+        execution_profile: Mapping[str, Any] | None = None,
+    ) -> Callable[[F], F]:
+        """`(host, config)`: return the adapter of an outside messaging system."""
+        return self._decorator("transport", locals())
+
+    def startup_option(self, name: str, *, description: str = "") -> Callable[[F], F]:
+        """`(host)`: a mode of the process, chosen by the flag `name`."""
+        return self._decorator("startup_option", locals())
+
+    def _decorator(self, kind: str, arguments: dict[str, Any]) -> Callable[[F], F]:
+        caller = sys._getframe(2)
+        fields = {key: value for key, value in arguments.items() if key != "self"}
+        if callable(fields.get("event", fields.get("name"))):
+            raise TypeError(f'@plugin.{kind} needs a name, as in @plugin.{kind}("name")')
+        unapplied = Declaration(kind, fields, None, caller.f_code.co_filename, caller.f_lineno)
+        self._declarations.append(unapplied)
+
+        def apply(function: F) -> F:
+            self._declarations[:] = [each for each in self._declarations if each is not unapplied]
+            self._declarations.append(Declaration(kind, fields, function, unapplied.path, unapplied.line))
+            for listener in self._on_late:
+                listener(unapplied)
+            return function
+
+        return apply

@@ -1,0 +1,144 @@
+"""What plugins register. Ruby and Python fill the same records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from kward_host.base.errors import Diagnostic
+from kward_host.pipeline.hook import Hook, Runner
+
+if TYPE_CHECKING:
+    from kward_host.plugins.arguments import Arguments
+    from kward_host.plugins.call import Call
+
+
+class Runtime(Protocol):
+    """Where one language's plugin code runs."""
+
+    async def load_file(self, file: PluginFile, seconds: float) -> None:
+        """Gather the file's declarations in `file`. Raises Failure."""
+
+    def runner_for(self, target: Any) -> Runner: ...
+
+    async def invoke(self, target: Any, value: Any, call: Call | None, seconds: float | None) -> Any:
+        """Run a handler that is not a hook. Raises Failure.
+
+        The reply is None or text, a `message` and `data` mapping for a result, or `text` and `tooltip` for a status.
+        """
+
+    async def activate(self, plugins: Sequence[str]) -> None:
+        """Let these plugins start background work."""
+
+    async def clean_up(self, plugin: str, seconds: float) -> None:
+        """Cancel the plugin's tasks, run its cleanups and wait briefly for the tasks."""
+
+    @property
+    def busy(self) -> bool:
+        """Whether a handler is still running."""
+
+    async def wait_idle(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class PluginInfo:
+    """One `Kward.plugin` block or `Plugin`. `id` and `version` are None if it is anonymous."""
+
+    id: str | None
+    version: str | None
+    path: str
+    language: str
+
+
+@dataclass(frozen=True)
+class Handler:
+    kind: str
+    plugin: PluginInfo
+    line: int | None
+    runtime: Runtime
+    target: Any  # The runtime's own handle on the code.
+
+    async def __call__(self, value: Any = None, call: Call | None = None, seconds: float | None = None) -> Any:
+        return await self.runtime.invoke(self.target, value, call, seconds)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    description: str
+    argument_hint: str
+    arguments: Arguments | None = field(repr=False)
+    handler: Handler = field(repr=False)
+
+    @property
+    def schema(self) -> Mapping[str, Any] | None:
+        return self.arguments.schema if self.arguments else None
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    description: str
+    arguments: Arguments = field(repr=False)
+    handler: Handler = field(repr=False)
+
+    @property
+    def schema(self) -> Mapping[str, Any]:
+        return self.arguments.schema
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+    handler: Handler = field(repr=False)
+
+
+@dataclass(frozen=True)
+class StatusSource:
+    id: str
+    order: int
+    priority: str
+    handler: Handler = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Extension:
+    """A canvas command, tab type, transport or startup option, with its checked options."""
+
+    name: str
+    options: Mapping[str, Any]
+    handler: Handler = field(repr=False)
+
+
+# A bare Handler is a callback with no name: prompt context, an observer or a lifecycle step.
+Record = Hook | Command | Action | Tool | StatusSource | Extension | Handler
+
+
+@dataclass
+class PluginFile:
+    """What one file registered, or why it did not load."""
+
+    path: str
+    language: str
+    plugins: list[PluginInfo] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    required: set[str] = field(default_factory=set)  # The user's other files that it loaded.
+    error: Diagnostic | None = None
+    disabled: bool = False
+
+    @property
+    def hooks(self) -> list[Hook]:
+        return [record for record in self.records if isinstance(record, Hook)]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a command or an action gives: text for people, and JSON for programs."""
+
+    message: str | None = None
+    data: Any = None

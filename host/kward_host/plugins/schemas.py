@@ -1,0 +1,106 @@
+"""The part of JSON Schema that Kward enforces, with its messages. Every fault is a ValueError."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.base.values import FrozenDict, FrozenList, to_text
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+
+Schema = Mapping[str, Any]
+
+_SCALARS: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+}
+_TYPES: dict[str, tuple[type, ...]] = {**_SCALARS, "array": (list, FrozenList), "object": (dict, FrozenDict)}
+
+
+def tool_schema(label: str, schema: Any) -> dict[str, Any]:
+    """Made strict at the top. What its properties say is the model's business."""
+    closed = _closed_object(label, schema, "schema requires")
+    return closed | {
+        "properties": dict(sorted(closed["properties"].items())),
+        "required": sorted({*closed["required"]}),
+    }
+
+
+def argument_schema(label: str, schema: Any) -> dict[str, Any]:
+    """With every type spelt out, and every default checked."""
+    closed = _closed_object(label, schema, "requires")
+    properties = {name: _property(label, name, rule) for name, rule in closed["properties"].items()}
+    for name, rule in properties.items():
+        if "default" in rule:
+            check_value(label, name, rule["default"], rule)
+    return closed | {"properties": properties}
+
+
+def _closed_object(label: str, schema: Any, requires: str) -> dict[str, Any]:
+    if not isinstance(schema, dict):
+        raise ValueError(f"{label} schema must be an object")
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    if schema.get("type", "object") != "object":
+        raise ValueError(f"{label} schema type must be object")
+    if not isinstance(properties, dict):
+        raise ValueError(f"{label} schema properties must be an object")
+    if not isinstance(required, list):
+        raise ValueError(f"{label} schema required must be an array")
+    if schema.get("additionalProperties") is True:
+        raise ValueError(f"{label} schema cannot allow additional properties")
+    required = [to_text(name) for name in required]
+    if unknown := [name for name in required if name not in properties]:
+        raise ValueError(f"{label} {requires} unknown properties: {', '.join(unknown)}")
+    return {**schema, "type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _property(label: str, name: str, rule: Any) -> dict[str, Any]:
+    if not NAME.fullmatch(name):
+        raise ValueError(f"{label} property name is invalid: {name}")
+    typed = _typed(rule, f"{label} property {name}", "schema")
+    if typed["type"] not in _TYPES:
+        raise ValueError(f"{label} property {name} has unsupported type: {typed['type']}")
+    if typed["type"] == "array":
+        typed["items"] = _typed(typed.get("items", {}), f"{label} property {name}", "items schema")
+        if typed["items"]["type"] not in _SCALARS:
+            raise ValueError(f"{label} property {name} has unsupported array item type: {typed['items']['type']}")
+    return argument_schema(label, typed) if typed["type"] == "object" else typed
+
+
+def _typed(rule: Any, where: str, what: str) -> dict[str, Any]:
+    if not isinstance(rule, dict):
+        raise ValueError(f"{where} {what} must be an object")
+    if not isinstance(rule.get("enum", []), list):
+        raise ValueError(f"{where} enum must be an array")
+    return {**rule, "type": to_text(rule.get("type", "string"))}
+
+
+def check_object(label: str, values: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """The values, with defaults filled in. Nothing is coerced."""
+    properties = schema["properties"]
+    for name in values:
+        if name not in properties:
+            raise ValueError(f"{label} has unknown argument: {name}")
+    defaults = {name: rule["default"] for name, rule in properties.items() if "default" in rule and name not in values}
+    values = {**values, **defaults}
+    if missing := [name for name in schema["required"] if name not in values]:
+        raise ValueError(f"{label} is missing required arguments: {', '.join(missing)}")
+    return {name: check_value(label, name, value, properties[name]) for name, value in values.items()}
+
+
+def check_value(label: str, name: str, value: Any, rule: Schema) -> Any:
+    kind = rule["type"]
+    if type(value) not in _TYPES[kind]:
+        raise ValueError(f"{label} argument {name} must be {kind}")
+    if kind == "array":
+        value = [check_value(label, name, item, rule["items"]) for item in value]
+    elif kind == "object":
+        value = check_object(f"{label} argument {name}", value, rule)
+    choices = rule.get("enum")
+    if choices is not None and not any(value == c and isinstance(value, bool) == isinstance(c, bool) for c in choices):
+        raise ValueError(f"{label} argument {name} must be one of: {', '.join(map(to_text, choices))}")
+    return value

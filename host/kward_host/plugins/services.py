@@ -1,0 +1,87 @@
+"""What `plugin.host` gives an identified plugin of either language: config, storage, secrets and a log."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kward_host.base.concurrency import Workers
+from kward_host.base.config import Document
+from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.home import Home
+from kward_host.base.values import EMPTY, to_text
+from kward_host.plugins.records import PluginInfo
+from kward_host.plugins.storage import Storage
+
+if TYPE_CHECKING:
+    from structlog.typing import EventDict, FilteringBoundLogger
+
+API_VERSION = "1"
+PLUGIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What one generation's plugins share."""
+
+    config: Document
+    home: Home | None
+    memory: dict[str, dict[str, Any]]  # Stands in for the state files when there is no home.
+    workers: Workers
+    report: Report
+    secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
+
+
+class Services:
+    def __init__(self, plugin: PluginInfo, environment: Environment) -> None:
+        """Raises ValueError or HostError if the plugin's config or state cannot be used."""
+        assert plugin.id and plugin.version
+        self.id: str = plugin.id
+        self.version: str = plugin.version
+        self.api_version: str = API_VERSION
+        self.source_path: str = plugin.path
+        self.config: Mapping[str, Any] = environment.config.section("plugins").get(self.id, EMPTY)
+        if not isinstance(self.config, dict):
+            where = environment.config.fault("make it one.", "plugins", self.id)
+            raise ValueError(f"Kward plugin config for {self.id} must be an object. {where}")
+        home = environment.home
+        self.storage = Storage(home.plugin_state(self.id) if home else environment.memory.setdefault(self.id, {}))
+        self._environment = environment
+
+    def secret(self, name: str, env: str | None = None) -> str | None:
+        """From the plugin's config, else the variable `env`, else `KWARD_PLUGIN_<ID>_<NAME>`."""
+        if not name:
+            raise ValueError("secret key is required")
+        conventional = re.sub("[^A-Za-z0-9]", "_", f"KWARD_PLUGIN_{self.id}_{name}").upper()
+        places = (self.config.get(name), os.environ.get(env) if env else None, os.environ.get(conventional))
+        found = next((to_text(value) for value in places if value is not None), None)
+        if found:
+            self._environment.secrets.add(found)
+        return found
+
+    @cached_property
+    def logger(self) -> FilteringBoundLogger:
+        """A structlog logger whose lines become diagnostics. It leaves structlog's global settings alone."""
+        import structlog
+
+        fields = structlog.processors.KeyValueRenderer()
+
+        def report(logger: Any, level: str, entry: EventDict) -> str:
+            message, trace = entry.pop("event", ""), entry.pop("exception", "")
+            line = " ".join(
+                filter(None, (f"Kward plugin {self.id}: {level}:", str(message), fields(logger, level, entry)))
+            )
+            self._environment.report(Diagnostic(f"{line}\n{trace}".rstrip(), level="log"))
+            raise structlog.DropEvent
+
+        logger: FilteringBoundLogger = structlog.wrap_logger(
+            structlog.ReturnLogger(),
+            processors=[structlog.processors.format_exc_info, report],
+            wrapper_class=structlog.make_filtering_bound_logger(0),
+            context_class=dict,
+        ).bind()
+        return logger

@@ -1,0 +1,50 @@
+"""Plugins' status segments, tidied and fitted to a width."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kward_host.plugins.records import StatusSource
+
+PRIORITIES = ("low", "normal", "high")
+_SEPARATOR = " · "
+
+
+@dataclass(frozen=True)
+class Segment:
+    id: str
+    text: str
+    tooltip: str | None
+    priority: str
+
+
+@dataclass(frozen=True)
+class Status:
+    text: str
+    segments: list[Segment]
+
+
+def segment_of(source: StatusSource, reply: Any) -> Segment | None:
+    parts = reply if isinstance(reply, dict) else {"text": reply}
+    text, tooltip = (" ".join((parts.get(key) or "").split()) for key in ("text", "tooltip"))
+    return Segment(source.id, text, tooltip or None, source.priority) if text else None
+
+
+def fit(segments: Sequence[Segment], width: int | None) -> Status:
+    """Drop the last segment of the lowest priority while the text is too wide. The frontend cuts the one left."""
+    kept = list(segments)
+    while width is not None and len(kept) > 1 and _columns(_joined(kept)) > width:
+        kept.remove(min(reversed(kept), key=lambda segment: PRIORITIES.index(segment.priority)))
+    return Status(_joined(kept), kept)
+
+
+def _joined(segments: Sequence[Segment]) -> str:
+    return _SEPARATOR.join(segment.text for segment in segments)
+
+
+def _columns(text: str) -> int:
+    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)
