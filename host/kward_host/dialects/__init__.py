@@ -1,0 +1,1 @@
+"""Hook files, read into pipeline hooks."""

@@ -1,0 +1,208 @@
+"""Kward's own hook entries, as `config.json` and a workspace's `.kward/hooks.json` hold them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from kward_host.base.config import Document, is_positive
+from kward_host.base.errors import Diagnostic, Level, Report
+from kward_host.base.files import line_of
+from kward_host.base.names import suggest
+from kward_host.base.values import to_integer, to_list, to_text
+from kward_host.handlers.command import CommandHook
+from kward_host.handlers.http import Connections, HttpHook
+from kward_host.handlers.runners import Background, Decider, Single
+from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
+from kward_host.pipeline.hook import Hook, mistakes
+from kward_host.pipeline.patterns import split_words
+from kward_host.pipeline.selectors import Selector
+
+_COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
+_SWITCHES = ("disabled", "async", "recheck")
+_OWN_KEYS = {"command": ("command", "env"), "http": ("url", "headers")}
+_DEFAULT_SECONDS = 10
+_PLAINLY_MILLISECONDS = 1000
+_SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """What hooks from files need of the host."""
+
+    catalog: Catalog
+    connections: Connections
+    background: Background
+    depth: str
+
+
+@dataclass
+class HookFile:
+    hooks: list[Hook] = field(default_factory=list)
+    positions: Counter[str] = field(default_factory=Counter)  # How many entries each event has, disabled ones too.
+    broken: dict[str, list[Diagnostic]] = field(default_factory=dict)  # By event.
+    advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
+
+
+def read_hooks(
+    document: Document, toolkit: Toolkit, secrets: set[str], report: Report, after: HookFile | None = None
+) -> HookFile:
+    """A malformed entry is reported and the rest load. Default ids go on from those of the file `after`."""
+    found = HookFile()
+    section = document.section("hooks")
+    for event, entries in section.items():
+        found.positions[event] = len(to_list(entries))
+        for position, value in enumerate(to_list(entries), 1):
+            entry = _Entry(document, event, position, value, report, found.advice.append)
+            try:
+                hook = entry.hook(toolkit, secrets, position + (after.positions[event] if after else 0))
+            except ValueError as error:
+                report(fault := entry.fault(f"is skipped: {error}", "error"))
+                found.broken.setdefault(event, []).append(fault)
+                continue
+            if hook:
+                found.hooks.append(hook)
+                for mistake in mistakes(hook, toolkit.catalog):
+                    report(mistake)
+    for key in document.values.keys() & toolkit.catalog.known.keys():
+        report(document.fault(f'{key} is not read here. Move it inside "hooks".', key, level="warning"))
+    return found
+
+
+class _Entry:
+    def __init__(
+        self, document: Document, event: str, position: int, value: Any, report: Report, advise: Report
+    ) -> None:
+        self._document = document
+        self._event = event
+        self._label = f"hooks.{event} entry {position}"
+        self._line = line_of(document.text, "hooks", event)
+        self._fields: Any = {"command": value} if isinstance(value, str) else value
+        self._report = report
+        self._advise = advise
+
+    def fault(self, message: str, level: Level = "warning") -> Diagnostic:
+        return Diagnostic(f"{self._label} {message}", self._document.name, self._line, level)
+
+    def hook(self, toolkit: Toolkit, secrets: set[str], number: int) -> Hook | None:
+        """None for a disabled entry. Raises ValueError for a malformed one."""
+        fields = self._fields
+        if not isinstance(fields, dict):
+            raise ValueError('it must be a command, or an object such as {"command": "..."}.')
+        if self._switch("disabled"):
+            return None
+        if "hooks" in fields or "matcher" in fields:
+            raise ValueError('it is in another agent\'s format. Write {"command": "...", "match": {"tool": "..."}}.')
+        kind = to_text(fields.get("type")) or "command"
+        if kind not in _OWN_KEYS:
+            raise ValueError(f"its type {kind} is not supported. Use command or http.{suggest(kind, _OWN_KEYS)}")
+        known = (*_COMMON_KEYS, *_SWITCHES, *_OWN_KEYS[kind])
+        for key in (key for key in fields if key not in known):
+            self._report(self.fault(f"has the key {key}, which a {kind} hook does not read.{suggest(key, known)}"))
+        if not isinstance(fields.get("match"), dict | None):
+            raise ValueError('its match must be an object, such as {"tool": "write_file"}.')
+        try:
+            order = to_integer(100 if fields.get("order") is None else fields["order"])
+        except ValueError as error:
+            raise ValueError(f"its order {error}.") from None
+        decider = self._command(toolkit, secrets) if kind == "command" else self._http(toolkit, secrets)
+        background = toolkit.background if self._switch("async") else None
+        return Hook(
+            id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
+            event=self._event,
+            order=order,
+            description=to_text(fields.get("description")),
+            failure_policy=self._policy(toolkit.catalog, background is not None),
+            source="config",
+            path=self._document.name,
+            line=self._line,
+            selector=self._selector(),
+            runner=Single(decider, background),
+            target=decider,
+            recheck=self._switch("recheck"),
+        )
+
+    def _command(self, toolkit: Toolkit, secrets: set[str]) -> Decider:
+        command = self._fields.get("command")
+        if command is None and "url" in self._fields:
+            raise ValueError('it has a url, so it needs "type": "http".')
+        words = split_words(command) if isinstance(command, str) and "\0" not in command else []
+        if not words or not words[0]:
+            raise ValueError('it needs a command, as one text: "command": "~/hooks/check --strict".')
+        if operators := _SHELL_WORDS.intersection(words):
+            self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
+        argv = tuple(os.path.expanduser(word) if word.startswith("~") else word for word in words)
+        env = self._texts("env", r"[^=\0]+", r"[^\0]*")
+        secrets.update(value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key))
+        return CommandHook(argv, env, self._seconds(), toolkit.depth)
+
+    def _http(self, toolkit: Toolkit, secrets: set[str]) -> Decider:
+        url = to_text(self._fields.get("url"))
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError("it needs a valid url that starts with http:// or https://.")
+        headers = self._texts("headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
+        secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
+        return HttpHook(
+            url, {key: value.strip() for key, value in headers.items()}, self._seconds(), toolkit.connections
+        )
+
+    def _texts(self, key: str, name_rule: str, value_rule: str) -> Mapping[str, str]:
+        given = self._fields.get(key) or {}
+        if not isinstance(given, dict):
+            raise ValueError(f"its {key} must be an object of names and values.")
+        texts = {name: to_text(value) for name, value in given.items()}
+        for name, value in texts.items():
+            if not (re.fullmatch(name_rule, name) and re.fullmatch(value_rule, value)):
+                raise ValueError(f"in its {key}, {name!r} or its value has a character that is not allowed there.")
+        return texts
+
+    def _selector(self) -> Selector | None:
+        match = self._fields.get("match")
+        if match and any("\b" in to_text(pattern) for pattern in to_list(match.get("command_regex"))):
+            self._report(self.fault("has a backspace in its command_regex. In JSON, a word boundary is \\\\b."))
+        return Selector(match) if match else None
+
+    def _policy(self, catalog: Catalog, in_background: bool) -> str:
+        policy = self._fields.get("failure_policy")
+        if policy is not None and policy not in POLICIES:
+            # Skipping the entry would drop a guard for a typo.
+            self._report(self.fault(f"denies when it fails, until you mend this: {unknown_policy(policy)}", "error"))
+            policy = "deny"
+        guards = catalog[self._event].failure_policy == "deny"
+        if in_background and policy in ("deny", "ask"):
+            self._report(self.fault("is async, so it can never block. Remove async if it is a guard."))
+        elif in_background and guards:
+            self._advise(self.fault("is async, so its deny is ignored. Remove async if it is a guard.", "notice"))
+        elif policy is None and guards:
+            advice = 'has no failure_policy, so if it breaks the action goes ahead. Add "failure_policy": "deny".'
+            self._advise(self.fault(advice, "notice"))
+        return to_text(policy) or "warn"
+
+    def _seconds(self) -> float:
+        given = self._fields.get("timeout_seconds")
+        if given is None:
+            return _DEFAULT_SECONDS
+        value = float(given) if isinstance(given, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given) else given
+        seconds = value if is_positive(value) else _DEFAULT_SECONDS
+        if not is_positive(given):
+            wrong = f"has the timeout_seconds {given!r}, read as {seconds:g}. Write a number above 0, without quotes."
+            (self._advise if is_positive(value) or value == 0 else self._report)(self.fault(wrong, "notice"))
+        elif seconds >= _PLAINLY_MILLISECONDS:
+            self._advise(self.fault(f"waits {seconds:g} seconds. timeout_seconds is not in milliseconds.", "notice"))
+        return seconds
+
+    def _switch(self, key: str) -> bool:
+        value = self._fields.get(key)
+        if to_text(value) not in ("true", "false", ""):
+            self._report(self.fault(f"has {key} set to {value!r}, which counts as false. Write true or false."))
+        return to_text(value) == "true"

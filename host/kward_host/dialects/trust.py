@@ -1,0 +1,51 @@
+"""A workspace's hook file runs only while its exact bytes are trusted."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.config import Document
+from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
+from kward_host.base.files import digest, locked, parse_object, read_bytes, write_json
+from kward_host.base.home import Home
+
+
+def trusted_document(home: Home, path: Path, report: Report) -> Document | None:
+    """The hook file, parsed from the very bytes that were hashed. None if it is missing or not trusted."""
+    try:
+        data = read_bytes(path)
+    except HostError as error:
+        report(Diagnostic(f"The workspace's hooks are not loaded: {error}"))
+        return None
+    if data is None:
+        return None
+    trusted = _read_trust(home, report).get(str(path))
+    if trusted == digest(data):
+        return Document.parse(data, path, report)
+    state = "has changed since it was trusted" if trusted else "is not trusted"
+    message = f"{state}, so its hooks do not run. Review it, then run: kward-host hooks trust"
+    report(Diagnostic(message, str(path), level="error" if trusted else "warning"))
+    return None
+
+
+def trust(home: Home, path: Path, report: Report) -> None:
+    if (data := read_bytes(path)) is None:
+        raise UsageError(f"There is nothing to trust: {path} does not exist.")
+    Document.parse(data, path, lambda _: None).section("hooks")  # Trust in a broken file would only stop the host.
+    with locked(home.trust):
+        write_json(home.trust, _read_trust(home, report) | {str(path): digest(data)})
+
+
+def untrust(home: Home, path: Path, report: Report) -> None:
+    if str(path) in _read_trust(home, report):
+        with locked(home.trust):
+            write_json(home.trust, {key: value for key, value in _read_trust(home, report).items() if key != str(path)})
+
+
+def _read_trust(home: Home, report: Report) -> dict[str, Any]:
+    try:
+        return parse_object(read_bytes(home.trust) or b"{}", home.trust)
+    except HostError as error:
+        report(Diagnostic(f"No workspace is trusted, because the trust file is damaged. {error}"))
+        return {}

@@ -1,0 +1,1 @@
+"""Hooks that are not plugin code: commands and HTTP endpoints."""

@@ -1,0 +1,150 @@
+"""A hook that is a program: the event on its stdin, a decision on its stdout."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kward_host.base.child import DEPTH_VARIABLE, Child, describe_exit
+from kward_host.base.concurrency import settle
+from kward_host.base.errors import Failure
+from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
+from kward_host.pipeline.decision import Decision, read_json_decision
+from kward_host.pipeline.event import Event, event_json
+from kward_host.pipeline.scope import Scope
+
+_STDERR_TAIL = 2000
+
+
+@dataclass(frozen=True)
+class CommandHook:
+    argv: tuple[str, ...]
+    env: Mapping[str, str]
+    seconds: float
+    depth: str
+
+    language = "command"
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        env = {**os.environb, **_encoded({**scope.env, **self.env, "PWD": scope.root, DEPTH_VARIABLE: self.depth})}
+        try:
+            run = _Run(self.argv, scope.root, env)
+        except OSError as error:
+            cause = self.obstacle(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
+            raise Failure(f"Command hook failed: {cause}") from None
+        return read_json_decision(await run.output(event_json(event), self.seconds), "Command")
+
+    def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
+        """Why the program cannot start, and the fix."""
+        name = self.argv[0]
+        if not os.path.isdir(workspace):
+            return f"the workspace {workspace} is gone"
+        search = {**os.environ, **env, **self.env}.get("PATH")
+        path = os.path.join(workspace, name) if "/" in name else shutil.which(name, os.F_OK, search)
+        if path is None or not os.path.exists(path):
+            return _not_found(name, path)
+        if os.path.isdir(path):
+            return f"{path} is a folder, not a program"
+        if not os.access(path, os.X_OK):
+            return f"{path} is not executable. Run: chmod +x {shlex.quote(path)}"
+        return _first_line_fault(path, search)
+
+
+def _encoded(env: Mapping[str, str]) -> dict[bytes, bytes]:
+    return {os.fsencode(key): os.fsencode(value) for key, value in env.items()}
+
+
+def _not_found(name: str, path: str | None) -> str:
+    if "$" in name or "=" in name:
+        return f"{name} was not found. There is no shell: write ~ for the home folder, and put variables under env"
+    if path:
+        return f"{os.path.normpath(path)} does not exist. Mend the command, and quote a path that has spaces"
+    return f"{name} is not on PATH. Install it, or give its path"
+
+
+def _first_line_fault(path: str, search: str | None) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            first = file.readline(512).removesuffix(b"\n")
+    except OSError:
+        return None
+    if first.startswith(b"\xef\xbb\xbf#!"):
+        return f"{path} has a byte order mark before its #! line. Save it as UTF-8 without BOM"
+    if not first.startswith(b"#!"):
+        return None
+    if first.endswith(b"\r"):
+        return f"{path} has CRLF line ends, which break its #! line. Save it with LF"
+    for word in [os.fsdecode(word) for word in first[2:].split()][: 2 if b"/env " in first else 1]:
+        if not word.startswith("-") and not shutil.which(word, path=search):
+            return f"{path} needs {word}, which is not installed. Install it, or mend the #! line"
+    return None
+
+
+class _Run:
+    def __init__(self, argv: tuple[str, ...], cwd: str, env: Mapping[bytes, bytes]) -> None:
+        self._done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._stdout = bytearray()
+        self._stderr = b""
+        self._stdout_ended = False
+        self._program = argv[0]
+        self._cwd = cwd
+        self._search = os.fsdecode(env.get(b"PATH", b"")) or None
+        try:
+            self._child = self._start(argv, env)
+        except OSError as error:
+            if error.errno != errno.ENOEXEC or self._script_fault():
+                raise
+            self._child = self._start(("/bin/sh", self._script(), *argv[1:]), env)  # No #! line: as Ruby does.
+
+    async def output(self, data: bytes, seconds: float) -> bytes:
+        late = Failure(f"Command hook timed out after {seconds:g}s")
+        timer = self._done.get_loop().call_later(seconds, settle, self._done, late)
+        try:
+            self._child.write(data, last=True)
+            await self._done
+        except BaseException:
+            self._child.kill()
+            raise
+        finally:
+            timer.cancel()
+            self._child.close()
+        if status := self._child.status:
+            words, ended = self._stderr.decode(errors="replace").strip(), describe_exit(status)
+            if fault := self._script_fault():
+                raise Failure(f"Command hook failed: {fault}")
+            raise Failure("Command hook failed", words, ended) if words else Failure(f"Command hook failed: {ended}")
+        return bytes(self._stdout)
+
+    def _start(self, argv: tuple[str, ...], env: Mapping[bytes, bytes]) -> Child:
+        return Child(
+            argv, cwd=self._cwd, env=env, on_stdout=self._on_stdout, on_stderr=self._on_stderr, on_exit=self._check
+        )
+
+    def _script(self) -> str:
+        found = None if "/" in self._program else shutil.which(self._program, path=self._search)
+        return os.path.join(self._cwd, found or self._program)
+
+    def _script_fault(self) -> str | None:
+        return _first_line_fault(self._script(), self._search)
+
+    def _on_stdout(self, data: bytes) -> None:
+        self._stdout += data
+        self._stdout_ended = not data
+        if len(self._stdout) > HOOK_OUTPUT_BYTES:
+            self._child.close()
+            settle(self._done, Failure(f"Command hook wrote more than the limit of {HOOK_OUTPUT_BYTES // MIB} MiB"))
+        elif not data or data.endswith(b"\n"):
+            self._check(self._child.status)
+
+    def _on_stderr(self, data: bytes) -> None:
+        self._stderr = (self._stderr + data)[-_STDERR_TAIL:]
+
+    def _check(self, status: int | None) -> None:
+        # Silence allows, so it counts only once no grandchild holds the pipe and could still deny.
+        if status is not None and (status or self._stdout_ended or self._stdout.strip()):
+            settle(self._done, None)

@@ -1,0 +1,101 @@
+"""A hook that is an HTTP endpoint: the event as a POST, a decision as the reply."""
+
+from __future__ import annotations
+
+import asyncio
+import ipaddress
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from kward_host.base.concurrency import Workers
+from kward_host.base.errors import Failure
+from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
+from kward_host.pipeline.decision import Decision, read_json_decision
+from kward_host.pipeline.event import Event, event_json
+from kward_host.pipeline.scope import Scope
+
+if TYPE_CHECKING:
+    import httpx
+
+# Nothing is unpacked, so the size limit is on what really arrives.
+_HEADERS = {"content-type": "application/json", "accept": "application/json", "accept-encoding": "identity"}
+
+
+class Connections:
+    """A host's HTTP clients, made on first use: one that obeys the proxy variables, and one for loopback."""
+
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
+        self._clients: dict[bool, httpx.AsyncClient] = {}
+        self._lock = asyncio.Lock()
+
+    async def client(self, url: str) -> httpx.AsyncClient:
+        direct = _is_loopback(urlsplit(url).hostname or "")
+        async with self._lock:
+            if direct not in self._clients:  # In a thread, since importing and reading certificates is slow.
+                self._clients[direct] = await self._workers.in_thread(lambda: _new_client(direct))
+        return self._clients[direct]
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+
+def _new_client(direct: bool) -> httpx.AsyncClient:
+    import httpx
+
+    limits = httpx.Limits(max_connections=None)
+    transport = httpx.AsyncHTTPTransport(limits=limits) if direct else None  # With its own transport, no proxy.
+    return httpx.AsyncClient(transport=transport, limits=limits, timeout=None)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+@dataclass(frozen=True)
+class HttpHook:
+    url: str
+    headers: Mapping[str, str]
+    seconds: float
+    connections: Connections
+
+    language = "http"
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        try:
+            client = await self.connections.client(self.url)
+            async with asyncio.timeout(self.seconds):
+                body = await self._post(client, event_json(event))
+        except TimeoutError:
+            raise Failure(f"HTTP hook failed: timed out after {self.seconds:g}s") from None
+        except Failure:
+            raise
+        except Exception as error:
+            # The host alone is named, since the rest of a URL may hold a token.
+            note = f"{type(error).__name__} from {urlsplit(self.url).hostname}"
+            raise Failure("HTTP hook failed", str(error) or type(error).__name__, note) from None
+        return read_json_decision(body, "HTTP")
+
+    async def _post(self, client: httpx.AsyncClient, content: bytes) -> bytes:
+        import httpx
+
+        headers = _HEADERS | {name.lower(): value for name, value in self.headers.items()}
+        reply = await client.send(httpx.Request("POST", self.url, content=content, headers=headers), stream=True)
+        try:
+            if not reply.is_success:
+                note = "redirects are not followed; use the final URL" if reply.is_redirect else ""
+                raise Failure(f"HTTP hook failed: {reply.status_code}", note=note)
+            body = bytearray()
+            async for part in reply.aiter_raw():
+                body += part
+                if len(body) > HOOK_OUTPUT_BYTES:
+                    raise Failure(f"HTTP hook failed: the reply is over the limit of {HOOK_OUTPUT_BYTES // MIB} MiB")
+            return bytes(body)
+        finally:
+            await reply.aclose()

@@ -1,0 +1,87 @@
+"""Fit a handler that decides one event into the pipeline: awaited, or in the background."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from kward_host.base.concurrency import now
+from kward_host.base.errors import Diagnostic, Failure, Report
+from kward_host.base.limits import ASYNC_HOOKS_CLOSE_SECONDS, ASYNC_HOOKS_RUNNING, ASYNC_HOOKS_WAITING
+from kward_host.pipeline.decision import ALLOW, Decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.scope import Scope
+
+
+class Decider(Protocol):
+    @property
+    def language(self) -> str: ...
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        """Raises Failure, by the handler's own deadline at the latest."""
+
+
+class Background:
+    """A host's `async` hooks: a few run at once, and a bounded number wait."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._slots = asyncio.Semaphore(ASYNC_HOOKS_RUNNING)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._dropping = False
+
+    def schedule(self, hook: Hook, decider: Decider, event: Event, scope: Scope) -> None:
+        full = len(self._tasks) >= ASYNC_HOOKS_RUNNING + ASYNC_HOOKS_WAITING
+        if not full:
+            task = asyncio.create_task(self._run(hook, decider, event, scope))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        elif not self._dropping:
+            message = f"async hook {hook.id} and others are being dropped: {ASYNC_HOOKS_WAITING} already wait."
+            self._report(Diagnostic(message, hook.path, hook.line))
+        self._dropping = full or (self._dropping and len(self._tasks) > ASYNC_HOOKS_RUNNING)
+
+    async def close(self) -> None:
+        if not self._tasks:
+            return
+        _, unfinished = await asyncio.wait(self._tasks, timeout=ASYNC_HOOKS_CLOSE_SECONDS)
+        if unfinished:
+            self._report(Diagnostic(f"The host closed before {len(unfinished)} async hook runs had finished."))
+            for task in unfinished:
+                task.cancel()
+            await asyncio.wait(unfinished)
+
+    async def _run(self, hook: Hook, decider: Decider, event: Event, scope: Scope) -> None:
+        async with self._slots:
+            try:
+                await decider.decide(event, scope)
+            except Failure as failure:
+                if hook.failure_policy != "allow":
+                    self._report(Diagnostic(f"async hook {hook.id} failed: {failure}", hook.path, hook.line))
+
+
+@dataclass(frozen=True, eq=False)
+class Single:
+    """The runner of one hook. With a `background`, it allows at once and the reply is ignored."""
+
+    decider: Decider
+    background: Background | None = None
+
+    @property
+    def language(self) -> str:
+        return self.decider.language
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+        if self.background:
+            self.background.schedule(hooks[0], self.decider, event, scope)
+            return [(ALLOW, 0.0)]
+        started = now()
+        answer: Decision | Failure
+        try:
+            answer = await self.decider.decide(event, scope)
+        except Failure as failure:
+            answer = failure
+        return [(answer, (now() - started) * 1000)]
