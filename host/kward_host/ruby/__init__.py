@@ -1,0 +1,1 @@
+"""The bridge to the Ruby shim, and its life."""

@@ -1,0 +1,95 @@
+"""Consecutive Ruby hooks in one round trip, each under its own deadline."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from kward_host.base.concurrency import Watchdog, now, settle
+from kward_host.base.errors import Failure, timed_out
+from kward_host.base.limits import ABORT_SECONDS
+from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Answer, Hook
+from kward_host.ruby.process import ShimProcess, failure_from
+from kward_host.ruby.progress import Note
+
+
+class Batch:
+    """`answers` is empty if the shim ended before any hook began, so that sending them again replays nothing.
+
+    Only a reply or the shim's death settles a batch. Until one of them, the shim may be about to move on.
+    """
+
+    def __init__(
+        self, process: ShimProcess, watchdog: Watchdog, hooks: Sequence[Hook], event: Event, scope: list[Any]
+    ) -> None:
+        self.answers: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
+        self._process = process
+        self._watchdog = watchdog
+        self._replied = False
+        self._sent = now()
+        self._slot = process.progress.free.pop()
+        envelope = [event.session, event.turn, event.workspace, event.frontend, event.agent]
+        sent = [event.id, event.name, event.phase, event.created, envelope, event.payload]
+        targets = [hook.target for hook in hooks]
+        self.id = process.send("hooks", [self._slot, watchdog.seconds, targets, sent, scope], self._on_reply)
+        watchdog.watch(self)
+
+    def started(self) -> float:
+        note = self._note()
+        return note.started if note else self._sent
+
+    def expire(self) -> None:
+        note = self._note()
+        if note:
+            self._process.notify("abort", self.id, note.position)
+        asyncio.get_running_loop().call_later(ABORT_SECONDS, self._replace_unless_moved, note)
+
+    def _replace_unless_moved(self, late: Note | None) -> None:
+        if self._replied:
+            return
+        note = self._note()
+        if note == late and (note is None or self._overran(note)):
+            self._process.kill("was replaced, because it no longer answered")
+        else:
+            self._watchdog.watch_again(self)
+
+    def _note(self) -> Note | None:
+        return self._process.progress.read(self._slot, self.id)
+
+    def _overran(self, note: Note) -> bool:
+        return now() - note.started >= self._watchdog.seconds
+
+    def _on_reply(self, failure: Failure | None, result: Any) -> None:
+        self._replied = True
+        self._watchdog.forget(self)
+        answers = self._interrupted(failure) if failure else self._completed(*result)
+        self._process.progress.release(self._slot)
+        settle(self.answers, answers)
+
+    def _completed(self, durations: list[float], last: list[Any] | None) -> list[Answer]:
+        answers: list[Answer] = [(ALLOW, milliseconds) for milliseconds in durations]
+        if durations[-1] >= self._watchdog.seconds * 1000:
+            answers[-1] = (timed_out(self._watchdog.seconds), durations[-1])
+        elif last:
+            answers[-1] = (_read(*last), durations[-1])
+        return answers
+
+    def _interrupted(self, failure: Failure) -> list[Answer]:
+        if (note := self._note()) is None:
+            return [] if self._process.death else [(failure, 0.0)]
+        if self._overran(note):
+            failure = timed_out(self._watchdog.seconds)
+        passed: list[Answer] = [(ALLOW, 0.0)] * note.position  # Their times went with the reply.
+        return [*passed, (failure, (now() - note.started) * 1000)]
+
+
+def _read(kind: str, value: Any) -> Decision | Failure:
+    if kind == "error":
+        return failure_from(value)
+    try:
+        return read_decision(value) if kind == "decision" else invalid_decision(value)
+    except Failure as failure:
+        return failure

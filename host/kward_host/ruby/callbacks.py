@@ -1,0 +1,82 @@
+"""What Ruby plugins ask of the host. The rules themselves are those that Python plugins use."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakValueDictionary
+
+from kward_host.base.errors import Diagnostic
+from kward_host.base.values import freeze
+from kward_host.pipeline.scope import Scope
+from kward_host.plugins import contracts, ui
+from kward_host.plugins.call import Call
+from kward_host.plugins.services import Environment, Services
+from kward_host.ruby.loading import Recording, Replay
+from kward_host.ruby.process import ShimProcess, failure_from
+
+_LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "critical"}
+
+
+class Callbacks:
+    def __init__(self, environment: Environment) -> None:
+        self.loading: Recording | Replay | None = None
+        self.services: dict[str, Services] = {}
+        self._environment = environment
+        self._scopes: WeakValueDictionary[int, Scope] = WeakValueDictionary()
+
+    def introduce(self, scope: Scope) -> list[Any]:
+        """What a Ruby `ctx` holds of its session, beginning with the key by which it calls back."""
+        if self._scopes.get(scope.key) is None:
+            self._scopes[scope.key] = scope
+        return [scope.key, scope.root, *scope.identity()]
+
+    def serve(self, process: ShimProcess, method: str, arguments: list[Any]) -> Any:
+        group, _, name = method.partition(".")
+        if group == "load":
+            if self.loading is None:
+                raise RuntimeError("A plugin can register things only while its file is loading")
+            return self.loading.answer(name, arguments)
+        if group == "host":
+            return self._host(name, *arguments)
+        if group == "ctx":
+            scope_key, call_id, *rest = arguments
+            return self._context(name, process.calls.get(call_id), self._scopes.get(scope_key), rest)
+        contract = {"capabilities": contracts.transport_capabilities, "execution_profile": contracts.execution_profile}
+        return contract[name](*arguments)
+
+    def _host(self, name: str, plugin_id: str, *arguments: Any) -> Any:
+        services = (self.loading and self.loading.services.get(plugin_id)) or self.services[plugin_id]
+        match name:
+            case "get" | "put" | "delete":  # In a thread, since the disk or another host's lock may be slow.
+                return self._environment.workers.in_thread(lambda: freeze(getattr(services.storage, name)(*arguments)))
+            case "secret":
+                return services.secret(*arguments)
+            case "log":
+                severity, _, text = arguments[0].partition(" ")
+                level = _LEVELS.get(severity)
+                return getattr(services.logger, level or "info")(text if level else arguments[0])
+            case "warn":
+                lead, error, path = f"Kward plugin {plugin_id} {arguments[0]}", arguments[1], services.source_path
+                found = failure_from(error).diagnostic(lead, path) if error else Diagnostic(lead, path)
+                return self._environment.report(found)
+        raise LookupError(name)
+
+    def _context(self, name: str, call: Call | None, scope: Scope | None, arguments: list[Any]) -> Any:
+        if scope is None:
+            if name == "say":
+                return self._environment.report(Diagnostic(arguments[0], level="log"))
+            raise RuntimeError("The session of this ctx has ended")
+        call = call or Call(scope)
+        match name:
+            case "say":
+                return scope.show("say", arguments[0])
+            case "messages":
+                return call.messages()
+            case "capabilities":
+                return call.capabilities()
+            case "turn_requests_supported":
+                return call.may_request_turn
+            case "request_turn":
+                return call.request_turn(arguments[0])
+        fields = call.check(name, arguments)
+        return call.ask(name, fields) if name in ui.BLOCKING else call.tell(name, fields)

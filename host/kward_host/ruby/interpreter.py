@@ -1,0 +1,92 @@
+"""Choose the Ruby that runs the shim, whatever the workspace pins."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from kward_host.base.child import DEPTH_VARIABLE, next_depth
+from kward_host.base.config import Settings
+from kward_host.base.errors import Crash, HostError, Report
+from kward_host.base.home import Home
+from kward_host.ruby.managed import managed_ruby
+
+T = TypeVar("T")
+
+_PACKAGED = Path(__file__).parent / "shim"
+SHIM = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "ruby_shim"
+
+_TOO_OLD = "kward-host needs Ruby 3.1 or later"  # What `main.rb` says.
+_HOW_TO_CHOOSE = "Name a Ruby 3.1 or later in kward_host.ruby in config.json, or in KWARD_HOST_RUBY."
+# What `bundle exec` or a version manager sets for one project.
+_PROJECT_VARIABLES = ("RUBYOPT", "RUBYGEMS_GEMDEPS", "BUNDLE_", "BUNDLER_", "RBENV_DIR")
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: str
+    origin: str
+    cwd: str  # The home folder, so that a version manager cannot see the workspace's `.ruby-version`.
+    gemfile: str | None
+
+    @property
+    def argv(self) -> list[str]:
+        return [self.path, "-E", "UTF-8", str(SHIM / "main.rb")]
+
+    def environment(self) -> tuple[dict[str, str], dict[str, str | None]]:
+        """The variables that Ruby starts with, and the changes that give plugins' own children the user's back."""
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_PROJECT_VARIABLES)}
+        for name in ("GEM_HOME", "GEM_PATH", "RUBYLIB"):
+            if (before := os.environ.get(f"BUNDLER_ORIG_{name}")) is not None:
+                env.pop(name, None)
+                env |= {} if before.startswith("BUNDLER_ENVIRONMENT_PRESERVER") else {name: before}
+        env["PWD"] = self.cwd
+        restore = {name: os.environ.get(name) for name in {*env, *os.environ} if env.get(name) != os.environ.get(name)}
+        env[DEPTH_VARIABLE] = next_depth()
+        if self.gemfile:
+            env["BUNDLE_GEMFILE"] = self.gemfile
+        return env, restore
+
+
+async def start_with_ruby(
+    start: Callable[[Interpreter], Awaitable[T]], settings: Settings, home: Home | None, report: Report
+) -> T:
+    """`start` with the configured Ruby, else the one on PATH, else the managed one. Raises HostError."""
+    base = home.config.parent if home else Path()
+    gemfile = settings.gemfile and os.path.abspath(base / os.path.expanduser(settings.gemfile))
+    if gemfile and not os.path.isfile(gemfile):
+        raise HostError(f"kward_host.gemfile names {gemfile}, which is not a file. Mend or remove the setting.")
+    cwd = str(home.folder) if home else os.path.expanduser("~")
+
+    async def attempt(path: str, origin: str) -> T:
+        try:
+            return await start(Interpreter(path, origin, cwd if os.path.isdir(cwd) else "/", gemfile))
+        except (Crash, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise HostError(f"Ruby plugins cannot run with {path} ({origin}): {cause}\n{_HOW_TO_CHOOSE}") from None
+
+    if settings.ruby:
+        return await attempt(_locate(settings.ruby, base), "from kward_host.ruby")
+    if named := os.environ.get("KWARD_HOST_RUBY"):
+        return await attempt(_locate(named, Path()), "from KWARD_HOST_RUBY")
+    problem = f"There are Ruby plugins, but no ruby is on PATH.\n{_HOW_TO_CHOOSE}"
+    if found := _on_path("ruby"):
+        try:
+            return await attempt(found, "from PATH")
+        except HostError as error:
+            if _TOO_OLD not in (problem := str(error)):
+                raise
+    return await attempt(await managed_ruby(problem, report), "managed by kward-host")
+
+
+def _locate(name: str, base: Path) -> str:
+    return os.path.abspath(base / os.path.expanduser(name)) if "/" in name else _on_path(name) or name
+
+
+def _on_path(name: str) -> str | None:
+    folders = filter(os.path.isabs, os.get_exec_path())  # A relative entry would be the workspace's to fill.
+    return shutil.which(name, path=os.pathsep.join(folders))

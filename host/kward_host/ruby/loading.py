@@ -1,0 +1,79 @@
+"""What a Ruby file registers as it loads: taken down the first time, and checked when a new shim repeats it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.plugins.records import Handler, PluginFile, Runtime
+from kward_host.plugins.registry import Registry
+from kward_host.plugins.services import Services
+
+_MAY_DIFFER = ("description", "argument_hint")
+
+
+class Recording:
+    def __init__(self, file: PluginFile, registry: Registry, runtime: Runtime, next_target: Callable[[], int]) -> None:
+        self.file = file
+        self.services: dict[str, Services] = {}
+        self.log: list[tuple[Any, Any]] = []  # Each request, with the reply or the error that it got.
+        self._registry = registry
+        self._runtime = runtime
+        self._next_target = next_target
+
+    def answer(self, method: str, arguments: list[Any]) -> Any:
+        try:
+            reply = self._identify(arguments) if method == "identify" else self._declare(*arguments)
+        except (ValueError, HostError) as error:
+            reply = error
+        self.log.append((_essence(method, arguments), reply))
+        return _give(reply)
+
+    def _identify(self, identity: list[Any]) -> Any:
+        plugin = self._registry.identify(self.file, identity)
+        number = len(self.file.plugins) - 1
+        if plugin.id is None:
+            return [number, None]
+        try:
+            own = self.services[plugin.id] = Services(plugin, self._registry.environment)
+        except BaseException:
+            self.file.plugins.pop()  # The plugin's code may rescue the error and go on.
+            raise
+        return [number, [own.id, own.version, own.api_version, own.config]]
+
+    def _declare(self, plugin: int, kind: str, fields: dict[str, Any], line: int | None) -> int:
+        target = self._next_target()
+        self._registry.declare(self.file, Handler(kind, self.file.plugins[plugin], line, self._runtime, target), fields)
+        return target
+
+
+class Replay:
+    def __init__(self, recording: Recording) -> None:
+        self.services = recording.services
+        self._expected = deque(recording.log)
+        self._differed = False
+
+    @property
+    def matched(self) -> bool:
+        return not (self._differed or self._expected)
+
+    def answer(self, method: str, arguments: list[Any]) -> Any:
+        if not self._expected or self._expected[0][0] != _essence(method, arguments):
+            self._differed = True
+            raise RuntimeError("the file no longer registers the same things")
+        return _give(self._expected.popleft()[1])
+
+
+def _essence(method: str, arguments: list[Any]) -> Any:
+    if method == "identify":
+        return arguments
+    plugin, kind, fields, _line = arguments
+    return plugin, kind, {key: value for key, value in fields.items() if key not in _MAY_DIFFER}
+
+
+def _give(reply: Any) -> Any:
+    if isinstance(reply, Exception):
+        raise reply.with_traceback(None)
+    return reply

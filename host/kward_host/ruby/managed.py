@@ -1,0 +1,74 @@
+"""A Ruby from conda-forge in the user's cache, for machines that have none. Run as a module, it installs it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from kward_host.base.child import Child
+from kward_host.base.concurrency import settle
+from kward_host.base.errors import Diagnostic, HostError, Report
+
+_INSTALL_SECONDS = 900
+_DONE = ".installed"
+
+
+async def managed_ruby(problem: str, report: Report) -> str:
+    """Its path, after installing it if need be. `problem` says why no other Ruby will do."""
+    prefix = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "kward-host" / "ruby"
+    if not (prefix / _DONE).exists():
+        if find_spec("rattler") is None:
+            raise HostError(
+                f"{problem}\nOr let kward-host fetch one, by adding its extra [ruby]: pip install py-rattler"
+            )
+        report(Diagnostic(f"No usable Ruby was found. Installing one from conda-forge in {prefix}.", level="notice"))
+        if error := await _install_apart(prefix):
+            raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")
+    return str(prefix / "bin" / "ruby")
+
+
+async def _install_apart(prefix: Path) -> str | None:
+    """In a process of its own, so that the solver's threads and memory do not stay in the host."""
+    ended: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+    output = bytearray()
+    child = Child(
+        [sys.executable, "-m", __name__, str(prefix)],
+        cwd="/",
+        env=os.environ,
+        on_stdout=output.extend,
+        on_stderr=output.extend,
+        on_exit=lambda status: settle(ended, status),
+    )
+    try:
+        status = await asyncio.wait_for(ended, _INSTALL_SECONDS)
+    except TimeoutError:
+        return f"it took more than {_INSTALL_SECONDS}s"
+    finally:
+        child.kill()
+        child.close()
+    return None if (prefix / _DONE).exists() else output.decode(errors="replace").strip()[-1000:] or f"exit {status}"
+
+
+async def install(prefix: Path, spec: str = "ruby >=3.1") -> None:
+    from filelock import FileLock
+    from rattler import VirtualPackage, solve
+    from rattler import install as link
+
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{prefix}.lock"):
+        if not (prefix / _DONE).exists():
+            shutil.rmtree(prefix, ignore_errors=True)  # What an interrupted install left.
+            records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+            await link(records, prefix, show_progress=False, execute_link_scripts=False)
+            (prefix / _DONE).touch()
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(install(Path(sys.argv[1]), *sys.argv[2:]))
+    except Exception as error:
+        sys.exit(str(error))

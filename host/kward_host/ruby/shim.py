@@ -1,0 +1,194 @@
+"""One generation's Ruby plugins, kept running across the deaths of their process."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from kward_host.base.concurrency import Watchdog, now
+from kward_host.base.config import Settings
+from kward_host.base.errors import Crash, Diagnostic, Failure, HostError
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.scope import Scope
+from kward_host.plugins import lifecycle
+from kward_host.plugins.call import Call
+from kward_host.plugins.records import PluginFile
+from kward_host.plugins.registry import Registry
+from kward_host.ruby.batch import Batch
+from kward_host.ruby.callbacks import Callbacks
+from kward_host.ruby.interpreter import Interpreter, start_with_ruby
+from kward_host.ruby.loading import Recording, Replay
+from kward_host.ruby.process import ShimProcess
+
+_IMMEDIATE_RESTARTS = 3
+_FIRST_DELAY_SECONDS = 0.1
+_LONGEST_DELAY_SECONDS = 2
+_STEADY_SECONDS = 30  # After this long with no death, restarts are immediate again.
+_SENDS = 3
+
+
+class Shim:
+    language = "ruby"
+    process: ShimProcess
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._registry = registry
+        self._settings = settings
+        self._environment = registry.environment
+        self._callbacks = Callbacks(registry.environment)
+        self._watchdog = Watchdog(settings.hook_timeout_seconds)
+        self._targets = count(1)
+        self._loaded: list[Recording] = []
+        self._active = False
+        self._restarting: asyncio.Task[None] | None = None
+        self._deaths = 0
+        self._last_death = 0.0
+        self._down: Failure | None = None
+        self._down_until = 0.0
+
+    async def start(self) -> None:
+        """Raises HostError if there is no usable Ruby."""
+        environment = self._environment
+        self.process = await start_with_ruby(self._launch, self._settings, environment.home, environment.report)
+
+    async def load_file(self, file: PluginFile, seconds: float) -> None:
+        recording = Recording(file, self._registry, self, self._targets.__next__)
+        file.required.update(await self._load(await self._ready(), file.path, recording, seconds))
+        self._loaded.append(recording)
+        self._callbacks.services |= recording.services
+
+    def supervise(self) -> None:
+        """From now on a death is no longer the fault of a file that is loading."""
+        self.process.on_death = self._on_death
+
+    def runner_for(self, target: int) -> Shim:
+        return self
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+        try:
+            for _ in range(_SENDS):
+                process = self.process
+                while process.death or self._restarting or not process.progress.free:
+                    if not (process := await self._ready()).progress.free:
+                        await process.progress.wait_for_room()
+                batch = Batch(process, self._watchdog, hooks, event, self._callbacks.introduce(scope))
+                try:
+                    if answers := await batch.answers:
+                        return answers
+                except asyncio.CancelledError:
+                    process.notify("cancel", batch.id)
+                    raise
+            raise process.death or Crash("the Ruby shim ran no hook")
+        except Failure as failure:
+            return [(failure, 0.0)] * len(hooks)
+
+    async def invoke(self, target: int, value: Any, call: Call | None, seconds: float | None) -> Any:
+        if call is None:
+            return await self._lifecycle_step("invoke", [target, None, None], seconds)
+        process = await self._ready()
+        return await process.request("invoke", [target, value, self._callbacks.introduce(call.scope)], seconds, call)
+
+    async def activate(self, plugins: Sequence[str]) -> None:
+        try:
+            process = self.process if self._active else await self._ready()
+            process.notify("activate", plugins)
+        except Failure:
+            pass  # Already reported. The next shim starts them.
+        finally:
+            self._active = True
+
+    async def clean_up(self, plugin: str, seconds: float) -> None:
+        await self._lifecycle_step("clean_up", [plugin], seconds)
+
+    @property
+    def busy(self) -> bool:
+        return self.process.busy
+
+    async def wait_idle(self) -> None:
+        await self.process.wait_idle()
+
+    async def close(self) -> None:
+        self._fail(Failure("the Ruby shim was closed"), float("inf"))
+        if self._restarting:
+            self._restarting.cancel()
+            await asyncio.wait([self._restarting])
+        await self.process.close()
+        self._watchdog.close()
+
+    async def _lifecycle_step(self, method: str, arguments: list[Any], seconds: float | None) -> None:
+        # A dead shim has nothing to stop, and the next one starts every plugin anyway.
+        if not self.process.death:
+            await self.process.request(method, arguments, seconds)
+
+    async def _launch(self, interpreter: Interpreter) -> ShimProcess:
+        return await ShimProcess(interpreter, self._environment.workers, self._callbacks.serve).start()
+
+    async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
+        self._callbacks.loading = loading
+        try:
+            return await process.request("load", [path], seconds)
+        finally:
+            self._callbacks.loading = None
+
+    async def _ready(self) -> ShimProcess:
+        """A live shim with every plugin loaded and started. Raises Failure while none can be had."""
+        while self._restarting or self.process.death:
+            if self._down and now() < self._down_until:
+                raise self._down.with_traceback(None)
+            self._restarting = self._restarting or self._environment.workers.spawn(self._restart())
+            await asyncio.wait([self._restarting])
+        return self.process
+
+    async def _restart(self) -> None:
+        try:
+            await asyncio.sleep(self._last_death + self._delay() - now())
+            supervised, self.process = self.process.on_death, await self._launch(self.process.interpreter)
+            self.process.on_death = supervised
+            for recording in self._loaded:
+                await self._replay(recording)
+            if self._active:
+                await lifecycle.start(self._registry, self._settings.load_timeout_seconds, only=self)
+            if self.process.death:
+                raise self.process.death
+        except (HostError, OSError) as error:
+            self.process.kill("could not load its plugins again")
+            if self._down_until != float("inf"):
+                self._last_death, self._deaths = now(), self._deaths + 1
+                failure = Crash("the Ruby shim is down and did not restart", str(error))
+                self._fail(failure, now() + max(self._delay(), _FIRST_DELAY_SECONDS))
+        finally:
+            self._restarting = None
+
+    async def _replay(self, recording: Recording) -> None:
+        path, replay = recording.file.path, Replay(recording)
+        try:
+            await self._load(self.process, path, replay, self._settings.load_timeout_seconds)
+        except Failure as failure:
+            if self.process.death:
+                raise
+            reason = str(failure)
+        else:
+            if replay.matched:
+                return
+            reason = "the file no longer registers the same things"
+        changed = Crash(f"the Ruby shim is down until a reload, because {path} has changed", reason)
+        self._fail(changed, float("inf"))
+        self._environment.report(Diagnostic(f"{changed}\nUntil then, every Ruby hook fails by its policy."))
+        raise changed
+
+    def _fail(self, failure: Failure, until: float) -> None:
+        self._down, self._down_until = failure, until
+
+    def _delay(self) -> float:
+        extra = min(self._deaths - _IMMEDIATE_RESTARTS, 16)
+        return 0 if extra <= 0 else min(_FIRST_DELAY_SECONDS * 2.0 ** (extra - 1), _LONGEST_DELAY_SECONDS)
+
+    def _on_death(self, death: Crash) -> None:
+        if not self._restarting:
+            self._deaths = 1 if now() - self._last_death > _STEADY_SECONDS else self._deaths + 1
+            self._last_death = now()
+        if self._down_until != float("inf"):
+            self._environment.report(Diagnostic(f"{death}\nThe next call starts a new one, with fresh plugin state."))

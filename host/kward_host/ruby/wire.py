@@ -1,0 +1,62 @@
+"""The bytes on the channel: after a greeting, frames of a 4-byte length and one msgpack array. It does no I/O."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgpack
+
+from kward_host.base.limits import EVENT_BYTES
+
+REQUEST, REPLY, NOTICE = 0, 1, 2  # [REQUEST, id, method, args], [REPLY, id, error, result], [NOTICE, method, args]
+GREETING = b"\0kward-host shim 1\0"
+
+_HEADER = 4
+_FRAME_BYTES = 6 * EVENT_BYTES  # An event's size counts two bytes for a number, which can take nine here.
+_PREAMBLE_BYTES = 2000
+_SHAPES = {REQUEST: (int, int, str, list), REPLY: (int, int, dict | None, object), NOTICE: (int, str, list)}
+
+
+class WireError(Exception):
+    """The stream is not ours, and nothing after this point can be trusted."""
+
+
+def encode(message: list[Any]) -> bytes:
+    body: bytes = msgpack.packb(message, unicode_errors="replace")
+    return len(body).to_bytes(_HEADER) + body
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self.preamble = b""  # The end of what a wrapper script printed before the greeting.
+        self._greeted = False
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> list[list[Any]]:
+        """The messages that `data` completes."""
+        if not self._greeted:
+            before, greeting, data = (self.preamble + data).partition(GREETING)
+            self.preamble, self._greeted = before[-_PREAMBLE_BYTES:], bool(greeting)
+        buffer = self._buffer
+        buffer += data
+        messages = []
+        while len(buffer) >= _HEADER:
+            end = _HEADER + int.from_bytes(buffer[:_HEADER])
+            if end > _FRAME_BYTES:
+                raise WireError("a frame is larger than any event")
+            if len(buffer) < end:
+                break
+            messages.append(_decode(buffer[_HEADER:end]))
+            del buffer[:end]
+        return messages
+
+
+def _decode(body: bytearray) -> list[Any]:
+    try:
+        message: list[Any] = msgpack.unpackb(body, unicode_errors="replace")
+        shape: Any = _SHAPES[message[0]]
+        if type(message) is list and len(message) == len(shape) and all(map(isinstance, message, shape)):
+            return message
+    except (ValueError, TypeError, LookupError, OverflowError):
+        pass
+    raise WireError("a frame holds no message")

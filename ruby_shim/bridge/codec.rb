@@ -1,0 +1,34 @@
+# frozen_string_literal: true
+
+module KwardHost
+  autoload :PlainCodec, File.join(__dir__, "plain_codec")
+
+  # The msgpack gem, with one packer and one unpacker. The channel lets one thread at a time use each.
+  class GemCodec
+    def initialize
+      @packer = MessagePack::Packer.new
+      @unpacker = MessagePack::Unpacker.new
+    end
+
+    def name = "gem"
+
+    def encode(value)
+      @packer.write(value).to_s
+    ensure
+      @packer.clear
+    end
+
+    def decode(bytes) = @unpacker.feed(bytes).read
+  end
+
+  # KWARD_HOST_CODEC insists on "gem" or "plain".
+  def self.codec(wanted = ENV.fetch("KWARD_HOST_CODEC", nil))
+    return PlainCodec.new if wanted == "plain"
+
+    require "msgpack"
+    GemCodec.new
+  rescue LoadError => e
+    abort "KWARD_HOST_CODEC is gem, but: #{e.message}" if wanted == "gem"
+    PlainCodec.new
+  end
+end

@@ -1,0 +1,45 @@
+# frozen_string_literal: true
+
+require_relative "../lib/kward"
+
+module KwardHost
+  # Loads plugin files, and keeps their blocks under the numbers that the host gives them.
+  class Loader
+    Handler = Struct.new(:kind, :block, :path, :host)
+    SHIM = File.dirname(__dir__)
+    LIBRARIES = Regexp.union([SHIM, *RbConfig::CONFIG.values_at("rubylibprefix", "archdir"), *Gem.path].map { "#{_1}/" })
+
+    attr_reader :channel, :handlers, :hosts
+
+    def initialize(channel)
+      @channel = channel
+      @handlers = {}
+      @hosts = {}
+      @path = nil
+    end
+
+    # Returns the user's own files that it required, for the host to watch.
+    def load_file(path)
+      known = $LOADED_FEATURES.size
+      @path = path
+      Kernel.load(path, true)
+      Values.plain($LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) })
+    ensure
+      @path = nil
+    end
+
+    def plugin(identity)
+      raise "Kward.plugin can only be called while loading a plugin" unless @path
+
+      number, about = @channel.request("load.identify", *identity.map { |part| part&.to_s })
+      host = @hosts[about.first] = Kward::PluginHost.new(@channel, @path, *about) if about
+      Kward::Plugin.new(self, number, @path, host)
+    end
+
+    def declare(number, handler, fields)
+      line = caller_locations(2, 8).find { |frame| frame.path == handler.path }&.lineno
+      @handlers[@channel.request("load.declare", number, handler.kind, fields, line)] = handler
+      nil
+    end
+  end
+end

@@ -1,0 +1,80 @@
+# frozen_string_literal: true
+
+module KwardHost
+  # Between JSON's types on the channel and the values that Kward's plugins know.
+  module Values
+    NESTING = 100
+    BYTES = 32 * 1024 * 1024
+    INTEGERS = (-(2**63)...(2**64))
+    STRING_KEYED = %w[arguments edits tool_call].freeze
+    EMPTY = {}.freeze
+
+    module_function
+
+    # As Kward's JSON would have it. Raises ArgumentError for what JSON cannot hold, or what is over a limit.
+    def plain(value, depth = 0, room = [BYTES])
+      case value
+      when nil, true, false then value
+      when Integer then INTEGERS.cover?(value) ? value : refuse("an integer does not fit in 64 bits; pass it as text")
+      when Float then value.finite? ? value : refuse("#{value} is not a JSON number")
+      when Array then spend(room, 2 * value.size, depth + 1) && value.map { |item| plain(item, depth + 1, room) }
+      when Hash
+        spend(room, 2 * value.size, depth + 1)
+        value.each_with_object({}) { |(key, item), copy| copy[plain(key.to_s, 0, room)] = plain(item, depth + 1, room) }
+      else text(value).tap { |string| spend(room, string.bytesize, 0) }
+      end
+    end
+
+    # Valid UTF-8. Binary is read as UTF-8, other encodings are converted, and bad bytes become U+FFFD.
+    def text(value)
+      string = String.new(value.to_s)
+      unless [Encoding::UTF_8, Encoding::BINARY, Encoding::US_ASCII].include?(string.encoding)
+        string = string.encode(Encoding::UTF_8, invalid: :replace, undef: :replace)
+      end
+      string.force_encoding(Encoding::UTF_8).scrub
+    rescue Encoding::ConverterNotFoundError
+      string.force_encoding(Encoding::UTF_8).scrub
+    end
+
+    # With string keys, frozen in place.
+    def frozen(value)
+      case value
+      when Hash then value.each_value { |item| frozen(item) }
+      when Array then value.each { |item| frozen(item) }
+      end
+      value.freeze
+    end
+
+    # Frozen, with symbol keys, except in what Kward has from a model: arguments, edits and assistant messages.
+    def symbolized(value)
+      case value
+      when Hash
+        return EMPTY if value.empty?
+
+        value.each { |key, item| item.is_a?(String) ? item.freeze : value[key] = field(key, item) }
+        value.transform_keys(&:to_sym).freeze
+      when Array then value.map! { |item| symbolized(item) }.freeze
+      else value.freeze
+      end
+    end
+
+    def messages(list) = list.map! { |item| message(item) }.freeze
+
+    def message(item) = item.is_a?(Hash) && item["role"] == "assistant" ? frozen(item) : symbolized(item)
+
+    def field(key, item)
+      return frozen(item) if STRING_KEYED.include?(key)
+      return messages(item) if key == "messages" && item.is_a?(Array)
+
+      key == "message" ? message(item) : symbolized(item)
+    end
+
+    def spend(room, bytes, depth)
+      refuse("it is larger than the limit of #{BYTES >> 20} MiB") if (room[0] -= bytes).negative?
+      refuse("it has a cycle, or is nested deeper than the limit of #{NESTING}") if depth > NESTING
+      true
+    end
+
+    def refuse(reason) = raise(ArgumentError, "The value cannot be sent: #{reason}")
+  end
+end

@@ -1,0 +1,68 @@
+# frozen_string_literal: true
+
+# Kward has loaded these, and plugins lean on that. Those that add methods to core classes cannot wait.
+require "json"
+require "set"
+require "shellwords"
+require "time"
+autoload :Digest, "digest"
+autoload :FileUtils, "fileutils"
+autoload :Logger, "logger"
+autoload :Net, "net/http"
+autoload :Open3, "open3"
+autoload :Psych, "yaml"
+autoload :SecureRandom, "securerandom"
+autoload :Timeout, "timeout"
+autoload :URI, "uri"
+autoload :YAML, "yaml"
+
+# The methods that those libraries add, for a plugin that calls one before it names the library.
+module Kernel
+  private def URI(...) = require_and_call("uri", :URI, ...)
+  def to_yaml(...) = require_and_call("yaml", :to_yaml, ...)
+
+  private def require_and_call(library, name, *arguments)
+    Kernel.remove_method(name) if Kernel.instance_method(name).source_location&.first == __FILE__
+    require library
+    __send__(name, *arguments)
+  end
+end
+
+$LOAD_PATH.unshift(__dir__) # So that `require "kward"` finds this, and not an installed Kward.
+
+require_relative "kward/cancellation"
+require_relative "kward/context"
+require_relative "kward/hooks"
+require_relative "kward/plugin"
+require_relative "kward/plugin_host"
+
+# What Kward's plugins see of Kward.
+module Kward
+  autoload :Events, File.join(__dir__, "kward/events")
+  autoload :Transport, File.join(__dir__, "kward/transport")
+
+  class << self
+    attr_accessor :loader
+
+    def plugin(id: nil, version: nil, api: nil, &block)
+      raise ArgumentError, "Kward.plugin requires a block" unless block
+
+      plugin = loader.plugin([id, version, api])
+      block.arity == 1 ? block.call(plugin) : plugin.instance_eval(&block)
+    end
+
+    def internal(name) = "#{name} is not in Kward's plugin API. If it is a Kward internal, kward-host lacks it"
+  end
+
+  # Explains a name that we lack, in the module that it extends.
+  module Internals
+    def const_missing(constant) = raise(NameError.new(Kward.internal("#{name}::#{constant}"), constant))
+
+    def method_missing(method, *) = raise(NoMethodError.new(Kward.internal("#{name}.#{method}"), method))
+
+    def respond_to_missing?(*) = false
+  end
+
+  extend Internals
+  Hooks.extend(Internals)
+end

@@ -1,0 +1,79 @@
+# frozen_string_literal: true
+
+module Kward
+  module Hooks
+    # What a hook is given. Frozen all the way down.
+    class Event
+      FIELDS = %i[id name phase timestamp session turn workspace frontend agent payload].freeze
+
+      attr_reader(*FIELDS)
+
+      def self.received(id, name, phase, time, envelope, payload)
+        new(id.freeze, name.freeze, phase.freeze, Time.at(time).utc.freeze,
+            KwardHost::Values.symbolized(envelope), KwardHost::Values.symbolized(payload))
+      end
+
+      def initialize(id, name, phase, timestamp, envelope, payload)
+        @id = id
+        @name = name
+        @phase = phase
+        @timestamp = timestamp
+        @session, @turn, @workspace, @frontend, @agent = envelope
+        @payload = payload
+        freeze
+      end
+
+      def [](key) = payload[key]
+
+      def to_h = FIELDS.to_h { |field| [field, public_send(field)] }.merge(timestamp: timestamp.iso8601)
+
+      def inspect = "#<#{self.class} #{name}>"
+    end
+
+    # Builds decisions, for `Decision` and for `ctx` alike.
+    module Deciding
+      %w[allow deny ask warn].each do |word|
+        define_method(word) do |message = nil, metadata: nil, context: nil|
+          Decision.new(decision: word, message:, metadata:, context:)
+        end
+      end
+
+      %w[retry defer].each do |word|
+        define_method(word) do |message = nil, payload: nil, metadata: nil, context: nil|
+          Decision.new(decision: word, message:, payload:, metadata:, context:)
+        end
+      end
+
+      def modify(payload = nil, message: nil, metadata: nil, context: nil, **fields)
+        payload = (payload || {}).merge(fields) unless fields.empty?
+        Decision.new(decision: "modify", message:, payload:, metadata:, context:)
+      end
+    end
+
+    # What a hook answers. The host checks it.
+    class Decision
+      extend Deciding
+
+      attr_reader :decision, :message, :payload, :metadata, :context
+
+      def initialize(decision:, message: nil, payload: nil, metadata: nil, context: nil)
+        @decision = decision.to_s
+        @message = message&.to_s
+        @payload = payload || {}
+        @metadata = metadata || {}
+        @context = context
+        freeze
+      end
+
+      def allow? = decision == "allow"
+      def deny? = decision == "deny"
+      def ask? = decision == "ask"
+      def modify? = decision == "modify"
+      def warning? = decision == "warn"
+      def blocking? = deny? || ask?
+      def plain_allow? = allow? && message.nil? && context.nil?
+
+      def to_h = { decision:, message:, payload:, metadata:, **{ context: }.compact }
+    end
+  end
+end

@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+require_relative "plugin_resources"
+
+module Kward
+  # `plugin.host.storage`. The values live in the host.
+  class PluginStore
+    def initialize(channel, plugin_id)
+      @channel = channel
+      @plugin_id = plugin_id
+    end
+
+    def get(key) = @channel.request("host.get", @plugin_id, key.to_s)
+
+    def put(key, value)
+      @channel.request("host.put", @plugin_id, key.to_s, value)
+      value
+    end
+
+    def delete(key) = @channel.request("host.delete", @plugin_id, key.to_s)
+
+    def inspect = "#<#{self.class} #{@plugin_id}>"
+  end
+
+  # `plugin.host`, for a plugin with an identity.
+  class PluginHost
+    LogDevice = Struct.new(:channel, :plugin_id) do
+      def write(line) = channel.notify("host.log", plugin_id, KwardHost::Values.text(line).chomp)
+      def close = nil
+    end
+
+    attr_reader :id, :version, :api_version, :source_path, :config, :storage, :resources
+
+    def initialize(channel, source_path, *about)
+      @channel = channel
+      @source_path = source_path.dup.freeze
+      @id, @version, @api_version, @config = KwardHost::Values.frozen(about)
+      @storage = PluginStore.new(channel, id)
+      @resources = PluginResources.new("Kward plugin #{id}") do |what, error|
+        channel.notify("host.warn", id, what, error && KwardHost::Errors.describe(error, source_path))
+      end
+    end
+
+    def secret(name, env: nil) = @channel.request("host.secret", id, name.to_s, env&.to_s)
+
+    def logger
+      @logger ||= Logger.new(LogDevice.new(@channel, id), progname: "Kward plugin #{id}").tap do |logger|
+        logger.formatter = ->(severity, _time, _name, message) { "#{severity} #{log_text(message)}" }
+      end
+    end
+
+    def background(...) = resources.background(...)
+
+    def on_cleanup(...) = resources.on_cleanup(...)
+    alias manage on_cleanup
+
+    def to_h = { id:, version:, api_version: }.freeze
+
+    # Short, since Ruby quotes it in errors and the config may hold secrets.
+    def inspect = "#<#{self.class} #{id}>"
+
+    def method_missing(name, *) = raise(NoMethodError.new(Kward.internal("host.#{name}"), name))
+
+    def respond_to_missing?(*) = false
+
+    private
+
+    def log_text(message)
+      return "#{message.message} (#{message.class})" if message.is_a?(Exception)
+
+      message.is_a?(String) ? message : message.inspect
+    end
+  end
+end
