@@ -1,0 +1,50 @@
+"""Run Kward's Ruby plugins unchanged, in one decision pipeline with Python, command and HTTP hooks."""
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `kward-host --version` and other quick callers load none of this.
+_HOMES = {
+    "BlockingHost": "frontends.blocking",
+    "BlockingSession": "frontends.blocking",
+    "Cancellation": "plugins.cancellation",
+    "Context": "plugins.python.context",
+    "Decision": "pipeline.decision",
+    "Diagnostic": "base.errors",
+    "Event": "pipeline.event",
+    "Frontend": "pipeline.frontend",
+    "Host": "host",
+    "HostError": "base.errors",
+    "Outcome": "pipeline.outcome",
+    "Plugin": "plugins.python.plugin",
+    "PluginHost": "plugins.python.host",
+    "Result": "plugins.records",
+    "Session": "session",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kward_host.base.errors import Diagnostic as Diagnostic
+    from kward_host.base.errors import HostError as HostError
+    from kward_host.frontends.blocking import BlockingHost as BlockingHost
+    from kward_host.frontends.blocking import BlockingSession as BlockingSession
+    from kward_host.host import Host as Host
+    from kward_host.pipeline.decision import Decision as Decision
+    from kward_host.pipeline.event import Event as Event
+    from kward_host.pipeline.frontend import Frontend as Frontend
+    from kward_host.pipeline.outcome import Outcome as Outcome
+    from kward_host.plugins.cancellation import Cancellation as Cancellation
+    from kward_host.plugins.python.context import Context as Context
+    from kward_host.plugins.python.host import PluginHost as PluginHost
+    from kward_host.plugins.python.plugin import Plugin as Plugin
+    from kward_host.plugins.records import Result as Result
+    from kward_host.session import Session as Session
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'kward_host' has no attribute {name!r}")
+        return getattr(__import__(f"kward_host.{_HOMES[name]}", fromlist=[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "__version__"]

@@ -1,0 +1,89 @@
+"""Lets each event see one whole, started generation, even while a reload swaps them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.limits import HOST_DEPTH
+from kward_host.generations.generation import Generation
+from kward_host.pipeline.disabled import Disabled
+
+_held: ContextVar[Lease | None] = ContextVar("held", default=None)
+
+
+class Lease:
+    """While this is entered, its generation stays."""
+
+    __slots__ = ("_token", "depth", "gate")
+
+    def __init__(self, gate: Gate, depth: int) -> None:
+        self.gate: Gate | None = gate
+        self.depth = depth
+
+    def __enter__(self) -> Generation:
+        assert self.gate
+        self.gate.holders += 1
+        self._token = _held.set(self)
+        return self.gate.generation
+
+    def __exit__(self, *_error: object) -> None:
+        gate, self.gate = self.gate, None
+        assert gate
+        gate.holders -= 1
+        if gate.swapping and not gate.holders:
+            gate.drained.set()
+        _held.reset(self._token)
+
+
+class Gate:
+    def __init__(self, generation: Generation, disabled: Disabled, reload: Callable[[], Awaitable[object]]) -> None:
+        self.generation = generation
+        self.holders = 0
+        self.swapping: asyncio.Event | None = None
+        self.drained = asyncio.Event()
+        self.closed = False
+        self._disabled = disabled
+        self._reload = reload
+
+    @property
+    def depth(self) -> int:
+        """How many of this host's hooks the caller is inside."""
+        outer = _held.get()
+        return outer.depth if outer and outer.gate is self else 0
+
+    @property
+    def lacks_a_file(self) -> bool:
+        """Whether a file that was disabled when this generation loaded should be back by now."""
+        return not self.generation.left_out <= self._disabled.current().keys()
+
+    async def lease(self) -> Lease:
+        if depth := self.depth:  # A swap waits for the outer event, so the inner one cannot wait for the swap.
+            if depth >= HOST_DEPTH:
+                raise UsageError(f"Hooks have emitted events from within hooks {depth} deep. Break the cycle.")
+            return Lease(self, depth + 1)
+        if self.generation.left_out and self.lacks_a_file:
+            await self._reload()
+        while self.swapping:
+            await self.swapping.wait()
+        if self.closed:
+            raise HostError("The host is closed. Use its sessions inside `async with Host() as host:`.")
+        return Lease(self, 1)
+
+    @asynccontextmanager
+    async def exclusive(self, patience: float | None = None) -> AsyncIterator[None]:
+        """Make new calls wait, and let running hooks finish."""
+        self.swapping = done = asyncio.Event()
+        try:
+            if self.holders:
+                self.drained.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.drained.wait(), patience)
+            with Lease(self, 1):  # So that `on_start` and its kin may emit.
+                yield
+        finally:
+            self.swapping = None
+            done.set()

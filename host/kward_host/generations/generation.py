@@ -1,0 +1,184 @@
+"""One whole load of config and plugins."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from kward_host.base.config import Document, Settings
+from kward_host.base.errors import Diagnostic, Failure, HostError
+from kward_host.base.files import content_of
+from kward_host.base.home import workspace_hook_file
+from kward_host.dialects.kward import HookFile, read_hooks
+from kward_host.dialects.trust import trusted_document
+from kward_host.generations.shared import Shared
+from kward_host.pipeline.disabled import describe_until
+from kward_host.pipeline.permissions import Permissions
+from kward_host.pipeline.table import Table
+from kward_host.plugins import lifecycle
+from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
+from kward_host.plugins.python.plugin import Plugin
+from kward_host.plugins.python.runtime import PythonRuntime
+from kward_host.plugins.records import PluginFile, Runtime
+from kward_host.plugins.registry import Registry
+from kward_host.plugins.services import Environment
+from kward_host.ruby.shim import Shim
+
+
+class Generation:
+    entries: HookFile
+    table: Table
+
+    def __init__(self, shared: Shared) -> None:
+        """Reads the config. Raises HostError if that cannot be used."""
+        self.faults: list[Diagnostic] = []  # Held back until it is known that this generation will serve.
+        self.left_out: set[str] = set()  # Files that were not loaded because the user has disabled them.
+        self.contents: dict[str, object] = {}  # By file, something that differs if it or what it requires does.
+        self.epoch = object()  # Replaced whenever sessions must read their workspace's hooks again.
+        self.shim: Shim | None = None
+        self._shared = shared
+        self.off = shared.disabled.current()
+        self._announced = self._started = False
+        try:
+            config = self._read_config()
+        except HostError:
+            if str(shared.sources.config_file) not in self.off:
+                raise
+            self.left_out.add(str(shared.sources.config_file))
+            config = self._use(Document("config", {}))
+        self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report)
+        self.registry = Registry(shared.catalog, self.environment)
+        self._python = PythonRuntime(self.registry, self.settings.hook_timeout_seconds)
+        self._runtimes: dict[str, Runtime] = {"python": self._python}
+
+    async def load(self) -> None:
+        """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
+        sources, seconds = self._shared.sources, self.settings.load_timeout_seconds
+        self.entries = read_hooks(self.environment.config, self._shared.toolkit, self.environment.secrets, self.report)
+        for folder in sources.plugin_dirs:
+            if not folder.is_dir():
+                raise HostError(f"The plugin folder {folder} does not exist, or is not a folder.")
+        paths = [path for folder in sources.folders for path in plugin_files(folder, self.report)]
+        if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self.off for path in paths):
+            shim = Shim(self.registry, self.settings)
+            await shim.start()
+            self.shim = self._runtimes["ruby"] = shim
+        for path in paths:
+            await self._add(PluginFile(str(path), LANGUAGES[path.suffix]), self._load_file)
+        for entry in sources.entry_points:
+            load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
+            await self._add(PluginFile(entry.value, "python"), load)
+        for plugin in sources.plugins:
+            await self._add_given(plugin)
+        if self.shim:
+            self.shim.supervise()
+        self.table = self._table(self.entries.hooks)
+        if sources.config_file and (content := content_of(sources.config_file)) is not None:
+            self.contents[str(sources.config_file)] = content
+        self._note_what_is_not_applied()
+
+    def workspace(self, root: Path) -> tuple[HookFile, list[Diagnostic]]:
+        """The workspace's trusted hooks, and what is wrong with them. Raises HostError if they cannot be parsed."""
+        faults: list[Diagnostic] = []
+        home, path = self._shared.home, workspace_hook_file(root)
+        document = trusted_document(home, path, faults.append) if home else None
+        if document is None:
+            return HookFile(), [] if str(path) in self._shared.disabled.current() else faults
+        return read_hooks(document, self._shared.toolkit, self.environment.secrets, faults.append, self.entries), faults
+
+    def table_with(self, workspace: HookFile) -> Table:
+        return self._table([*self.entries.hooks, *workspace.hooks]) if workspace.hooks else self.table
+
+    def check_strict(self, faults: Iterable[Diagnostic]) -> None:
+        if self.settings.strict and (errors := [str(fault) for fault in faults if fault.level == "error"]):
+            raise HostError("\n".join([*errors, "kward_host.strict is set, so nothing runs until this is mended."]))
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        if self._announced or diagnostic.level == "log" or (diagnostic.level == "notice" and not diagnostic.path):
+            self._shared.report(diagnostic)
+        else:
+            self.faults.append(diagnostic)
+
+    def announce(self) -> None:
+        self._announced = True
+        for fault in self.faults:
+            self._shared.report(fault)
+
+    async def start(self) -> None:
+        self._started = True
+        if self._shared.audit and not self.left_out:
+            self._shared.audit.keep = self.settings.audit_files
+        await lifecycle.start(self.registry, self.settings.load_timeout_seconds)
+
+    async def stop(self, reason: str) -> None:
+        if self._started:
+            self._started = False
+            await lifecycle.stop(self.registry, reason, self.settings.load_timeout_seconds)
+
+    @property
+    def busy(self) -> bool:
+        return any(runtime.busy for runtime in self._runtimes.values())
+
+    async def wait_idle(self) -> None:
+        for runtime in self._runtimes.values():
+            await runtime.wait_idle()
+
+    async def close(self) -> None:
+        for runtime in reversed(self._runtimes.values()):
+            await runtime.close()
+
+    def _read_config(self) -> Document:
+        sources = self._shared.sources
+        if sources.config_file:
+            return self._use(Document.read(sources.config_file, self.report))
+        return self._use(Document.of(sources.config or {}, self.report))
+
+    def _use(self, config: Document) -> Document:
+        self.settings = Settings.read(config, self.report)
+        self.permissions = Permissions(config)
+        config.section("hooks")
+        return config
+
+    def _table(self, entries: list[Any]) -> Table:
+        return Table([*self.registry.hooks, *entries], self._shared.catalog, frozenset(self.settings.observe))
+
+    async def _load_file(self, file: PluginFile) -> None:
+        check_source(Path(file.path))
+        await self._runtimes[file.language].load_file(file, self.settings.load_timeout_seconds)
+
+    async def _add(self, file: PluginFile, load: Callable[[PluginFile], Awaitable[None]]) -> None:
+        if file.path in self.off:
+            file.disabled = True
+            self.left_out.add(file.path)
+            self.registry.skip(file)
+            return
+        try:
+            await load(file)
+        except Failure as failure:
+            file.error = failure.diagnostic("skipping this plugin", file.path, "error")
+            self.report(file.error)
+            self.registry.skip(file)
+        else:
+            self.registry.commit(file, self._runtimes[file.language])
+            self.contents[file.path] = [content_of(path) for path in (file.path, *sorted(file.required))]
+
+    async def _add_given(self, plugin: Plugin) -> None:
+        """The embedder's own plugin is part of its program, so a fault in it is an error and no diagnostic."""
+        file = PluginFile(plugin._path, "python")
+        await self._python.load_plugins(file, lambda: [plugin], self.settings.load_timeout_seconds)
+        self.registry.commit(file, self._python)
+
+    def _note_what_is_not_applied(self) -> None:
+        for target, until in self.off.items():
+            self.report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
+
+
+def _plugins_at(entry: Any) -> list[Plugin]:
+    found = entry.load()
+    values = vars(found).values() if isinstance(found, ModuleType) else [found]
+    if not (plugins := [value for value in values if isinstance(value, Plugin)]):
+        raise TypeError(f"the entry point {entry.name} must name a Plugin, or a module that has one")
+    return plugins

@@ -1,0 +1,211 @@
+"""One workspace's view of a host."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kward_host.base.errors import Failure, HostError, Report, UsageError
+from kward_host.base.home import Home, workspace_hook_file
+from kward_host.base.values import EMPTY
+from kward_host.dialects import trust
+from kward_host.generations.gate import Gate
+from kward_host.generations.generation import Generation
+from kward_host.generations.shared import Shared
+from kward_host.pipeline import tool_calls
+from kward_host.pipeline.decision import ALLOW
+from kward_host.pipeline.dispatch import Dispatch
+from kward_host.pipeline.envelope import new_event, sendable
+from kward_host.pipeline.frontend import Frontend
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.table import Table
+from kward_host.pipeline.verdict import Verdict
+from kward_host.plugins import operations
+from kward_host.plugins.call import Call
+from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.records import Result
+from kward_host.plugins.status import Status
+
+T = TypeVar("T")
+
+DECLINED = "Declined: "
+
+
+class Session:
+    """Made by `Host.session`. Set `frontend`, `id`, `name`, `path` and `messages` to what plugins should see."""
+
+    def __init__(self, shared: Shared, gate: Gate, workspace: Path, env: Mapping[str, str]) -> None:
+        self.workspace = workspace
+        self.frontend = Frontend()
+        self.id: str | None = None
+        self.name: str | None = None
+        self.path: str | None = None
+        self.messages: Sequence[Mapping[str, Any]] = []
+        self._shared = shared
+        self._gate = gate
+        self._scope = Scope(self, str(workspace), env, shared.workers, shared.report)
+        self._read_workspace()
+
+    @property
+    def hooks(self) -> Sequence[Hook]:
+        """In run order."""
+        return self._table(self._gate.generation).hooks
+
+    async def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
+        """Send an event through its hooks. `context` may give its `session`, `turn`, `frontend` and `agent`."""
+        with Verdict(self._scope, self._shared.audit) as verdict:
+            with await self._gate.lease() as generation:
+                stage = self._stage(verdict, generation, name, EMPTY if payload is None else payload, context)
+                if stage.matched:
+                    off = self._shared.disabled.current()
+                    await stage.run(off)
+                    if stage.chain.rechecks:
+                        await stage.recheck(off)
+            return await verdict.outcome()
+
+    async def check_tool(
+        self,
+        name: str,
+        args: Mapping[str, Any],
+        *,
+        tool_call_id: str | None = None,
+        server_name: str | None = None,
+        remote_name: str | None = None,
+    ) -> Outcome:
+        """Check a call at every stage, then ask the user once. Run it with `outcome.payload["arguments"]`."""
+        with Verdict(self._scope, self._shared.audit) as verdict:
+            with await self._gate.lease() as generation:
+                is_plugin = name in generation.registry.tools
+                payload = tool_calls.call_payload(name, args, is_plugin, tool_call_id, server_name, remote_name)
+                await self._check_stages(verdict, generation, payload)
+            return await verdict.outcome()
+
+    async def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
+        """Check a plugin tool's call and run it. A refusal is the text `Declined: <why>`."""
+        operations.find((await self._current()).registry.tools, name, "tool")
+        outcome = await self.check_tool(name, EMPTY if args is None else args)
+        if not outcome.allowed:
+            return DECLINED + _refusal(outcome, name)
+        tool = operations.find((await self._current()).registry.tools, name, "tool")
+        arguments = sendable(outcome.payload["arguments"], "The arguments")
+        try:
+            call = Call(self._scope, Cancellation(), may_ask=True)
+            text = await operations.run(tool.handler, arguments, call, f"Plugin tool {name}") or ""
+        except HostError as error:
+            words = error.quote if isinstance(error, Failure) and error.quote else str(error)
+            await self.emit("tool_call_error", outcome.payload | {"error": words})
+            raise
+        await self.emit("tool_call_after", outcome.payload | {"content": text})
+        return text
+
+    async def run_command(
+        self,
+        name: str,
+        args: str | Mapping[str, Any] = "",
+        *,
+        on_turn: Callable[[str], Awaitable[object]] | None = None,
+    ) -> Result | None:
+        """With `on_turn`, the command may request a model turn: it gets the instructions once the command is done."""
+        command = operations.find((await self._current()).registry.commands, name.removeprefix("/"), "command")
+        call = Call(self._scope, Cancellation(), may_ask=True, may_request_turn=on_turn is not None)
+        result = await operations.run_command(command, args, call)
+        if on_turn and call.turn_request is not None:
+            await on_turn(call.turn_request)
+        return result
+
+    async def run_action(self, id: str, args: Mapping[str, Any] | None = None) -> Result:
+        action = operations.find((await self._current()).registry.actions, id, "action")
+        return await operations.run_action(action, EMPTY if args is None else args, self._scope)
+
+    async def prompt_context(self) -> str | None:
+        """What plugins want in the system prompt."""
+        return await self._consult(operations.prompt_context)
+
+    async def status(self, *, width: int | None = None) -> Status:
+        return await self._consult(operations.status, width)
+
+    async def publish(self, type: str, payload: Mapping[str, Any] | None = None) -> None:
+        """Give a transcript event to the plugins that observe them."""
+        await self._consult(operations.publish, {"type": str(type), "payload": sendable(payload or {}, "The payload")})
+
+    async def trust(self) -> None:
+        """Trust the workspace's `.kward/hooks.json` as it is now."""
+        await self._change_trust(trust.trust)
+
+    async def untrust(self) -> None:
+        await self._change_trust(trust.untrust)
+
+    async def _check_stages(self, verdict: Verdict, generation: Generation, payload: Mapping[str, Any]) -> None:
+        off = self._shared.disabled.current()
+        call = self._stage(verdict, generation, "tool_call_before", payload, EMPTY)
+        await call.run(off)
+        if not call.denied and (following := tool_calls.own_event(call.event.payload, self._scope.root)):
+            own = self._stage(verdict, generation, *following, EMPTY)
+            await own.run(off)
+            await own.recheck(off)
+            if own.denied:
+                return
+            before, after = own.emitted.payload, own.event.payload
+            call.rewrite({"arguments": {key: after[key] for key in after if after[key] != before.get(key)}})
+        await call.recheck(off)
+        if not call.denied:
+            decision = generation.permissions.decide(call.event.payload, self._scope.root)
+            verdict.policy = None if decision is ALLOW else decision
+
+    def _stage(self, verdict: Verdict, generation: Generation, name: str, payload: Any, context: Any) -> Dispatch:
+        table = self._table(generation)
+        chain = table.chains.get(name) or table.chain_for_stranger(name, self._shared.report)
+        verdict.secrets = generation.environment.secrets
+        verdict.stages.append(stage := Dispatch(chain, new_event(chain, payload, self._scope, context), self._scope))
+        return stage
+
+    async def _current(self) -> Generation:
+        """For work that a reload does not wait for."""
+        with await self._gate.lease() as generation:
+            return generation
+
+    async def _consult(self, operation: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+        with await self._gate.lease() as generation:
+            seconds = generation.settings.hook_timeout_seconds
+            answer = await operation(generation.registry, self._scope, seconds, *arguments)
+        await self._scope.flush()
+        return answer
+
+    async def _change_trust(self, change: Callable[[Home, Path, Report], None]) -> None:
+        if (home := self._shared.home) is None:
+            raise UsageError("Trust is kept in the home folder, and this host has none.")
+        path = workspace_hook_file(self.workspace)
+        await self._shared.workers.in_thread(lambda: change(home, path, self._shared.report))
+        (await self._current()).epoch = object()
+        self._read_workspace()
+
+    def _table(self, generation: Generation) -> Table:
+        if self._epoch is not generation.epoch:
+            self._read_workspace()
+        if isinstance(self._hooks, str):
+            raise HostError(self._hooks)
+        return self._hooks
+
+    def _read_workspace(self) -> None:
+        generation = self._gate.generation
+        self._epoch = generation.epoch
+        self._hooks: Table | str  # Or why no event may pass.
+        try:
+            entries, faults = generation.workspace(self.workspace)
+            for fault in faults:
+                self._shared.report(fault)
+            generation.check_strict(faults)
+            self._hooks = generation.table_with(entries)
+        except HostError as error:
+            self._hooks = str(error)
+
+
+def _refusal(outcome: Outcome, tool: str) -> str:
+    if outcome.decision == "deny":
+        return outcome.message or f"tool call denied: {tool}"
+    if any(run.decision == "ask" and run.applied for run in outcome.trace):
+        return outcome.message or f"tool call approval denied: {tool}"
+    return f"tool execution denied by user: {tool}"
