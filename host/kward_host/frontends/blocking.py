@@ -1,0 +1,142 @@
+"""`Host` for programs that have no event loop."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+from kward_host.base.errors import HostError
+from kward_host.generations.changes import Changes
+from kward_host.host import Folder, Host
+from kward_host.pipeline.frontend import Frontend
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.outcome import Outcome
+from kward_host.plugins.records import Action, Command, PluginInfo, Result, Tool
+from kward_host.plugins.status import Status
+from kward_host.session import Session
+
+T = TypeVar("T")
+
+
+class _Same(Generic[T]):
+    """The attribute of the same name on the twin."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        value: T = self if instance is None else getattr(instance._twin, self._name)  # type: ignore[assignment]
+        return value
+
+    def __set__(self, instance: Any, value: T) -> None:
+        setattr(instance._twin, self._name, value)
+
+
+class BlockingHost:
+    """Takes the arguments of `Host`, and runs it on a loop in a thread of its own. Any thread may call it."""
+
+    plugins = _Same[Sequence[PluginInfo]]()
+    commands = _Same[Mapping[str, Command]]()
+    tools = _Same[Mapping[str, Tool]]()
+    actions = _Same[Mapping[str, Action]]()
+
+    def __init__(self, **options: Any) -> None:
+        self._twin = Host(**options)
+        self._portal: BlockingPortal | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            portal = stack.enter_context(start_blocking_portal())
+            stack.enter_context(portal.wrap_async_context_manager(self._twin))
+            self._portal, self._stack = portal, stack.pop_all()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._portal = None
+        self._stack.close()
+
+    def session(self, workspace: Folder | None = None, *, env: Mapping[str, str] | None = None) -> BlockingSession:
+        return BlockingSession(self._call, self._call(self._twin.session, workspace, env=env))
+
+    def reload(self) -> Changes:
+        changes: Changes = self._call(self._twin.reload)
+        return changes
+
+    def _call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        if self._portal is None:
+            raise HostError("The host is not open. Use it inside `with BlockingHost() as host:`.")
+        running: Any = self._portal.start_task_soon(partial(function, *arguments, **options))
+        try:
+            return running.result()
+        finally:
+            running.cancel()  # Ctrl-C cancels the call.
+
+
+class BlockingSession:
+    """`Session`, without `await`. A `Frontend` keeps its `async` methods, which run on the host's loop."""
+
+    workspace = _Same[Path]()
+    frontend = _Same[Frontend]()
+    id = _Same[str | None]()
+    name = _Same[str | None]()
+    path = _Same[str | None]()
+    messages = _Same[Sequence[Mapping[str, Any]]]()
+
+    def __init__(self, call: Callable[..., Any], twin: Session) -> None:
+        self._portal_call = call
+        self._twin = twin
+
+    @property
+    def hooks(self) -> Sequence[Hook]:
+        hooks: Sequence[Hook] = self._portal_call(lambda: self._twin.hooks)
+        return hooks
+
+    def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
+        return self._await(self._twin.emit, name, payload, **context)
+
+    def check_tool(self, name: str, args: Mapping[str, Any], **options: str | None) -> Outcome:
+        return self._await(self._twin.check_tool, name, args, **options)
+
+    def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
+        return self._await(self._twin.call_tool, name, args)
+
+    def run_command(
+        self, name: str, args: str | Mapping[str, Any] = "", *, on_turn: Callable[[str], object] | None = None
+    ) -> Result | None:
+        """`on_turn` is a plain function, called in the caller's thread."""
+        requests: list[str] = []
+
+        async def keep(system: str) -> None:
+            requests.append(system)
+
+        result = self._await(self._twin.run_command, name, args, on_turn=keep if on_turn else None)
+        if on_turn and requests:
+            on_turn(requests[0])
+        return result
+
+    def run_action(self, id: str, args: Mapping[str, Any] | None = None) -> Result:
+        return self._await(self._twin.run_action, id, args)
+
+    def prompt_context(self) -> str | None:
+        return self._await(self._twin.prompt_context)
+
+    def status(self, *, width: int | None = None) -> Status:
+        return self._await(self._twin.status, width=width)
+
+    def publish(self, type: str, payload: Mapping[str, Any] | None = None) -> None:
+        self._await(self._twin.publish, type, payload)
+
+    def trust(self) -> None:
+        self._await(self._twin.trust)
+
+    def untrust(self) -> None:
+        self._await(self._twin.untrust)
+
+    def _await(self, function: Callable[..., Awaitable[T]], /, *arguments: Any, **options: Any) -> T:
+        value: T = self._portal_call(function, *arguments, **options)
+        return value

@@ -1,0 +1,1 @@
+"""The `kward-host` command line."""

@@ -1,0 +1,124 @@
+"""`kward-host emit`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from kward_host.base.errors import UsageError
+from kward_host.base.names import suggest
+from kward_host.base.values import thaw
+from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, json_option, with_host
+from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_json, write_table
+from kward_host.frontends.cli.pairs import add_pairs, read_json
+from kward_host.host import Host
+from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
+from kward_host.pipeline.explain import not_run, payload_as_emitted
+from kward_host.pipeline.outcome import HookRun, Outcome
+from kward_host.session import Session
+
+_SHOWN = 200
+
+
+def _event_names(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    return [name for name in Catalog().known if name.startswith(start)]
+
+
+@click.command()
+@click.argument("event", shell_complete=_event_names)
+@click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--payload", metavar="JSON|-", help="The payload as a JSON object, or - for stdin.")
+@click.option("--context", metavar="JSON", help="The event's agent, frontend, session or turn, as one JSON object.")
+@click.option("--explain", is_flag=True, help="Also say why each other hook of the event did not run.")
+@json_option
+@host_options
+def emit(
+    event: str, pairs: tuple[str, ...], payload: str | None, context: str | None, explain: bool, as_json: bool
+) -> int:
+    """Try an event with no agent, and show what the hooks decide.
+
+    The hooks really run; the action itself does not. A VALUE that is valid JSON is read as JSON, except in fields
+    that hold text, such as command and path. Dots nest a KEY. `kward-host hooks events` lists the events.
+
+    \b
+      kward-host emit shell_command_before command="gem push x" timeout_seconds=30
+      kward-host emit tool_call_before tool_name=read_file arguments.path=.env --explain
+
+    Exit status: 0 allowed, 2 not allowed, 1 an error.
+    """
+    values = add_pairs(read_json(payload, "--payload"), pairs, TEXT_FIELDS)
+    envelope = read_json(context, "--context")
+    if taken := envelope.keys() & {"name", "payload"}:
+        raise UsageError(f"--context cannot give the event's {min(taken)}.")
+
+    async def work(_host: Host, session: Session) -> Outcome:
+        _check_name(event, session)
+        return await session.emit(event, values, **envelope)
+
+    outcome = with_host(work, as_json=as_json)
+    passed_over = list(not_run(outcome)) if explain else []
+    if as_json:
+        reasons = [{"id": hook.id, "order": hook.order, "reason": reason} for hook, reason in passed_over]
+        write_json(outcome.to_dict() | ({"not_run": reasons} if explain else {}))
+    else:
+        _show_trace(outcome)
+        if passed_over:
+            write("\nNot run:")
+            write_table((), [(hook.order, hook.id, hook.language, why) for hook, why in passed_over], "  ")
+        _show_outcome(outcome)
+    return 0 if outcome.allowed else NOT_ALLOWED
+
+
+def _check_name(event: str, session: Session) -> None:
+    """An unknown event would be allowed, which would look like a pass."""
+    catalog = Catalog()
+    if event not in catalog.known and event not in (awaited := {hook.event for hook in session.hooks}):
+        hint = (
+            f" Did you mean {meant}?" if (meant := catalog.meant(event)) else suggest(event, {*catalog.known, *awaited})
+        )
+        raise UsageError(f"Unknown event {event}, and no hook waits for it.{hint} See: kward-host hooks events")
+
+
+def _show_trace(outcome: Outcome) -> None:
+    rows = [
+        (run.order, run.id, run.language, run.decision, f"{run.duration_ms:.2f} ms", _note(run))
+        for run in outcome.trace
+    ]
+    if rows:
+        write_table(("ORDER", "HOOK", "LANGUAGE", "DECISION", "TIME", "NOTE"), rows)
+    else:
+        write("No hook ran.")
+
+
+def _note(run: HookRun) -> str:
+    first_line = (run.message or "").partition("\n")[0]
+    return " ".join(filter(None, ("" if run.applied else "(not applied)", _cut(first_line))))
+
+
+def _show_outcome(outcome: Outcome) -> None:
+    if changed := list(_differences(thaw(payload_as_emitted(outcome)), outcome.payload)):
+        write("\nPayload:")
+        for line in changed:
+            write(f"  {one_line(line)}")
+    write()
+    for label, texts in (("warning", outcome.warnings), ("context", outcome.context)):
+        for text in texts:
+            write(f"{coloured(label)}: {safe(text)}")
+    message = f": {safe(outcome.message)}" if outcome.message and outcome.decision != "warn" else ""
+    write(f"{coloured('allowed' if outcome.allowed else 'not allowed')} ({outcome.decision}){message}")
+
+
+def _differences(before: Mapping[str, Any], after: Mapping[str, Any], within: str = "") -> Iterator[str]:
+    for key, new in after.items():
+        if isinstance(new, dict) and isinstance(before.get(key), dict):
+            yield from _differences(before[key], new, f"{within}{key}.")
+        elif key not in before or before[key] != new:
+            old = _cut(json.dumps(before[key], ensure_ascii=False)) if key in before else "(none)"
+            yield f"{within}{key}: {old} -> {_cut(json.dumps(new, ensure_ascii=False))}"
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _SHOWN else text[:_SHOWN] + "..."

@@ -1,0 +1,107 @@
+"""`kward-host hooks`: list, events, trust and untrust."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kward_host.base.errors import place
+from kward_host.base.home import Home, workspace_at, workspace_hook_file
+from kward_host.dialects import trust as trust_file
+from kward_host.frontends.cli.opening import chosen_workspace, host_options, inspect, json_option, show_diagnostic
+from kward_host.frontends.cli.output import safe, write, write_json, write_table
+from kward_host.host import Inspection
+from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of
+from kward_host.pipeline.dispatch import is_off
+from kward_host.pipeline.hook import Hook
+from kward_host.session import Session
+
+
+@click.group()
+@host_options
+def hooks() -> None:
+    """Inspect, check, trust and disable hooks."""
+
+
+@hooks.command("list")
+@json_option
+@host_options
+def list_hooks(as_json: bool) -> None:
+    """List each event's hooks in run order."""
+
+    def look(host: Inspection, session: Session) -> list[dict[str, Any]]:
+        host.generation.announce()
+        return [_describe(hook, host) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
+
+    found = inspect(look)
+    if as_json:
+        write_json(found)
+    elif found:
+        columns = ("event", "order", "id", "language", "failure_policy", "state")
+        rows = [
+            [*(hook[key] for key in columns), place(hook["path"], hook["line"]), hook["description"]] for hook in found
+        ]
+        write_table(("EVENT", "ORDER", "HOOK", "LANGUAGE", "ON FAILURE", "STATE", "FROM", "DESCRIPTION"), rows)
+    else:
+        write(safe(f"No hooks. Put a plugin in {Home.of_user().plugins}, or an entry in {Home.of_user().config}."))
+
+
+def _describe(hook: Hook, host: Inspection) -> dict[str, Any]:
+    names = ("id", "event", "order", "description", "language", "failure_policy", "match", "recheck", "source", "path")
+    observed = hook.id in host.generation.settings.observe
+    state = "disabled" if is_off(hook, host.generation.off) else "observed" if observed else "on"
+    return {name: getattr(hook, name) for name in names} | {"line": hook.line, "state": state}
+
+
+@hooks.command()
+@json_option
+@host_options
+def events(as_json: bool) -> None:
+    """List the known events, with their defaults and fields."""
+    if as_json:
+        write_json(
+            [
+                {
+                    "name": event.name,
+                    "phase": phase_of(event.name),
+                    "failure_policy": event.failure_policy,
+                    "can_stop": event.stops,
+                    "modifiable_fields": event.modifiable,
+                    "fields": event.fields,
+                }
+                for event in KWARD_EVENTS
+            ]
+        )
+        return
+    rows = [
+        (
+            e.name,
+            e.failure_policy,
+            "yes" if e.stops else "no",
+            " ".join(f + "*" * (f in (e.modifiable or ())) for f in e.fields),
+        )
+        for e in KWARD_EVENTS
+    ]
+    write_table(("EVENT", "ON FAILURE", "CAN STOP", "PAYLOAD (* may be modified)"), rows)
+
+
+@hooks.command()
+@host_options
+def trust() -> None:
+    """Let the workspace's .kward/hooks.json run, until it changes."""
+    trust_file.trust(Home.of_user(), path := _hook_file(), show_diagnostic)
+    write(safe(f"Trusted {path} as it is now. The scripts that it names are not covered: they can change unnoticed."))
+
+
+@hooks.command()
+@host_options
+def untrust() -> None:
+    """Stop the workspace's .kward/hooks.json from running."""
+    trust_file.untrust(Home.of_user(), path := _hook_file(), show_diagnostic)
+    write(safe(f"{path} is not trusted."))
+
+
+def _hook_file() -> Path:
+    return workspace_hook_file(workspace_at(chosen_workspace()))

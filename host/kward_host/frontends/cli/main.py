@@ -1,0 +1,68 @@
+"""The command group, and the exit statuses."""
+
+from __future__ import annotations
+
+import click
+from click.shell_completion import get_completion_class
+
+from kward_host import __version__
+from kward_host.base.errors import HostError
+from kward_host.frontends.cli import doctor, emit, hooks, logs, plugins, switches
+from kward_host.frontends.cli.opening import host_options
+from kward_host.frontends.cli.output import complain
+
+_NAME = "kward-host"
+_INTERRUPTED = 130
+
+
+@click.group(_NAME, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@host_options
+def main() -> None:
+    """Run Kward's Ruby plugins, and Python, command and HTTP hooks, in one decision pipeline.
+
+    Plugins come from ~/.kward/plugins. Config comes from ~/.kward/config.json, or from KWARD_CONFIG_PATH.
+
+    \b
+    Try:  kward-host emit shell_command_before command="rm -rf /" --explain
+          kward-host hooks doctor
+
+    Exit status: 0 allowed or done, 2 not allowed, 1 an error.
+    """
+
+
+@main.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print a shell's completion script.
+
+    \b
+    bash, zsh:  eval "$(kward-host completion bash)"
+    fish:       kward-host completion fish | source
+    """
+    script = get_completion_class(shell)
+    assert script
+    click.echo(script(main, {}, _NAME, "_KWARD_HOST_COMPLETE").source())
+
+
+for _command in (emit.emit, hooks.hooks, plugins.plugins, plugins.run, plugins.action, plugins.tool):
+    main.add_command(_command)
+for _command in (doctor.doctor, logs.logs, switches.disable, switches.enable):
+    hooks.hooks.add_command(_command)
+
+
+def run() -> int:
+    try:
+        return int(main.main(prog_name=_NAME, standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.ClickException as error:
+        error.show()  # Click would exit with 2, which here means "not allowed".
+    except click.Abort:
+        return _INTERRUPTED
+    except HostError as error:
+        complain("error", str(error))
+    except OSError as error:
+        complain("error", f"{error.filename or 'The system refused'}: {error.strerror}.")
+    return 1

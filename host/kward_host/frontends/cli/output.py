@@ -1,0 +1,92 @@
+"""Write to a terminal or a pipe. Colour is for terminals, and foreign text never controls one."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TextIO
+
+import click
+
+_COLOURS = {
+    **dict.fromkeys(("allow", "allowed", "ok", "success"), "green"),
+    **dict.fromkeys(("deny", "not allowed", "error", "failed"), "red"),
+    **dict.fromkeys(("ask", "warn", "warning", "disabled", "observed"), "yellow"),
+    **dict.fromkeys(("modify", "notice"), "cyan"),
+}
+# Control characters, and those that reorder or hide text.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_private: list[TextIO] = []
+
+
+@contextmanager
+def private_stdout() -> Iterator[None]:
+    """Send what Python plugins and their children print to stderr, as with Ruby's, so that stdout stays ours."""
+    sys.stdout.flush()
+    with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace") as ours:
+        os.dup2(2, 1)
+        _private.append(ours)
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            os.dup2(_private.pop().fileno(), 1)
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    return safe(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def coloured(word: str) -> str:
+    colour = _COLOURS.get(word.strip())
+    return click.style(word, fg=colour) if colour else word
+
+
+def write(text: str = "", *, to_stderr: bool = False, end: str = "\n") -> None:
+    """For our own text, in which anything foreign is `safe` already."""
+    stream = _stream(to_stderr)
+    if not stream.isatty() or os.environ.get("NO_COLOR"):
+        text = click.unstyle(text)
+    _put(stream, text + end)
+
+
+def write_foreign(text: str, *, to_stderr: bool = False) -> None:
+    """A plugin's text: unchanged in a pipe, and harmless on a terminal."""
+    stream = _stream(to_stderr)
+    _put(stream, (safe(text) if stream.isatty() else text) + "\n")
+
+
+def write_json(value: Any) -> None:
+    write(json.dumps(value, indent=2))
+
+
+def complain(level: str, text: str) -> None:
+    lead = "" if level == "log" else f"{coloured(level)}: "
+    write(lead + safe(text).replace("\n", "\n  "), to_stderr=True)
+
+
+def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        padded = [cell.ljust(width) for cell, width in zip(row[:-1], widths, strict=False)] + row[-1:]
+        line = "  ".join(padded if header and number == 0 else map(coloured, padded)).rstrip()
+        write(indent + (click.style(line, dim=True) if header and number == 0 else line))
+
+
+def _stream(to_stderr: bool) -> TextIO:
+    return sys.stderr if to_stderr else _private[-1] if _private else sys.stdout
+
+
+def _put(stream: TextIO, text: str) -> None:
+    stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+    stream.flush()

@@ -1,0 +1,52 @@
+"""An object from the command line: JSON, then `key=value` words on top of it."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import UsageError
+from kward_host.base.files import parse_object
+from kward_host.base.limits import EVENT_BYTES, MIB
+from kward_host.base.values import freeze, valid_text
+
+_STDIN_BYTES = 6 * EVENT_BYTES  # JSON can spell one character in six bytes.
+
+
+def read_json(given: str | None, option: str) -> dict[str, Any]:
+    """`-` stands for stdin."""
+    if given is None:
+        return {}
+    data = sys.stdin.buffer.read(_STDIN_BYTES + 1) if given == "-" else valid_text(given).encode()
+    if len(data) > _STDIN_BYTES:
+        raise UsageError(f"{option} is larger than the limit of {EVENT_BYTES // MIB} MiB.")
+    if not data.strip():
+        raise UsageError(f'{option} is empty. Give it a JSON object, such as {{"command": "ls"}}.')
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return parse_object(data if utf16 else data.decode(errors="replace").encode(), Path(option))
+
+
+def add_pairs(values: dict[str, Any], pairs: Sequence[str], texts: Collection[str]) -> dict[str, Any]:
+    """A value is JSON where it parses as JSON, unless its key is among `texts`. Dots in a key nest it."""
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        *parents, last = key.split(".")
+        if not (equals and last):
+            raise UsageError(f'{pair} is not key=value. Quote a value that has spaces, as in command="rm -rf /".')
+        target = values
+        for parent in parents:
+            if not isinstance(target := target.setdefault(parent, {}), dict):
+                raise UsageError(f"{key} cannot be set, because {parent} is not an object.")
+        target[last] = text if last in texts else _json_or_text(text)
+    return values
+
+
+def _json_or_text(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        freeze(value := json.loads(text))
+        return value
+    return text

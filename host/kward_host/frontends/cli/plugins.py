@@ -1,0 +1,167 @@
+"""`kward-host plugins`, `run`, `action` and `tool`."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import click
+
+from kward_host.base.home import Home
+from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, inspect, json_option, with_host
+from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_foreign, write_json, write_table
+from kward_host.frontends.cli.pairs import add_pairs, read_json
+from kward_host.frontends.cli.usage import show_usage
+from kward_host.host import Host, Inspection
+from kward_host.pipeline.hook import Hook
+from kward_host.plugins.operations import find
+from kward_host.plugins.records import Action, Command, Handler, PluginFile, Record, Result, StatusSource, Tool
+from kward_host.session import DECLINED, Session
+
+
+@click.command()
+@json_option
+@host_options
+def plugins(as_json: bool) -> int:
+    """Show what each plugin file registered, or why it failed.
+
+    Exit status: 1 if a file failed to load.
+    """
+    files = inspect(lambda host, _: [_describe(file, host) for file in host.generation.registry.files])
+    if as_json:
+        write_json(files)
+    elif not files:
+        write(safe(f"No plugins in {Home.of_user().plugins}."))
+    for file in [] if as_json else files:
+        names = [f"{plugin['id']} {plugin['version']}" for plugin in file["plugins"] if plugin["id"]]
+        write(f"{one_line(file['path'])}  {coloured(file['state'])}  {one_line(', '.join([file['language'], *names]))}")
+        rows = [(kind, ", ".join(filter(None, items)) or len(items)) for kind, items in file["registered"].items()]
+        write_table((), rows, "  ")
+        for fault in file["diagnostics"]:
+            write("  " + safe(fault).replace("\n", "\n    "))
+    return int(any(file["error"] for file in files))
+
+
+def _describe(file: PluginFile, host: Inspection) -> dict[str, Any]:
+    registered = defaultdict(list)
+    for kind, name in map(_kind_and_name, file.records):
+        registered[kind].append(name)
+    return {
+        "path": file.path,
+        "language": file.language,
+        "state": "failed" if file.error else "disabled" if file.disabled else "ok",
+        "error": file.error and str(file.error),
+        "plugins": [{"id": plugin.id, "version": plugin.version} for plugin in file.plugins],
+        "registered": registered,
+        "diagnostics": [str(fault) for fault in host.generation.faults if fault.path == file.path],
+    }
+
+
+def _kind_and_name(record: Record) -> tuple[str, str | None]:
+    if isinstance(record, Hook):
+        return "hook", record.id
+    if isinstance(record, Handler):
+        return record.kind, None
+    return record.handler.kind, record.id if isinstance(record, Action | StatusSource) else record.name
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("name", metavar="[COMMAND]", required=False)
+@click.argument("words", nargs=-1, metavar="[ARGS]...", type=click.UNPROCESSED)
+@json_option
+@host_options
+def run(name: str | None, words: tuple[str, ...], as_json: bool) -> None:
+    """Run a plugin command, or list them.
+
+    Everything after COMMAND is the command's own, so give the options below before it.
+    `kward-host run COMMAND --help` shows a command's flags.
+    """
+    if name is None:
+        return _list(lambda host: host.commands, "commands", as_json)
+    name = name.removeprefix("/")
+    if "--help" in words[: words.index("--") if "--" in words else None]:
+        command = inspect(lambda host, _: find(_announced(host).commands, name, "command"))
+        if "help" not in (command.schema or {}).get("properties", ()):
+            return show_usage(command)
+
+    async def work(host: Host, session: Session) -> Result | None:
+        typed = find(host.commands, name, "command").schema is not None
+        return await session.run_command(name, shlex.join(words) if typed else " ".join(words))
+
+    return _show_result(with_host(work, as_json=as_json), as_json)
+
+
+def _takes_an_object(command: Callable[..., Any]) -> click.Command:
+    pairs = click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
+    given = click.option("--args", "given", metavar="JSON|-", help="The arguments as a JSON object, or - for stdin.")
+    return click.command()(click.argument("name", required=False)(pairs(given(json_option(host_options(command))))))
+
+
+@_takes_an_object
+def action(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: bool) -> None:
+    """Run a plugin action, named PLUGIN_ID/ACTION, or list them."""
+    if name is None:
+        return _list(lambda host: host.actions, "actions", as_json)
+
+    async def work(host: Host, session: Session) -> Result:
+        return await session.run_action(name, _arguments(find(host.actions, name, "action"), pairs, given))
+
+    return _show_result(with_host(work, as_json=as_json), as_json)
+
+
+@_takes_an_object
+def tool(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: bool) -> int:
+    """Call a plugin tool through the hooks, as a model would, or list them.
+
+    Exit status: 2 if the call is declined.
+    """
+    if name is None:
+        _list(lambda host: host.tools, "tools", as_json)
+        return 0
+
+    async def work(host: Host, session: Session) -> str:
+        return await session.call_tool(name, _arguments(find(host.tools, name, "tool"), pairs, given))
+
+    text = with_host(work, as_json=as_json)
+    if as_json:
+        write_json({"text": text})
+    else:
+        write_foreign(text)
+    return NOT_ALLOWED if text.startswith(DECLINED) else 0
+
+
+def _arguments(target: Action | Tool, pairs: Sequence[str], given: str | None) -> dict[str, Any]:
+    if given is None and pairs and pairs[0].lstrip().startswith("{"):
+        given, pairs = pairs[0], pairs[1:]
+    rules = target.schema["properties"]
+    texts = [key for key, rule in rules.items() if isinstance(rule, dict) and rule.get("type") == "string"]
+    return add_pairs(read_json(given, "--args"), pairs, texts)
+
+
+def _announced(host: Inspection) -> Inspection:
+    host.generation.announce()
+    return host
+
+
+def _list(table: Callable[[Host], Mapping[str, Command | Action | Tool]], what: str, as_json: bool) -> None:
+    items = inspect(lambda host, _: dict(table(_announced(host))))
+    if as_json:
+        write_json(
+            [{"name": name, "description": each.description, "schema": each.schema} for name, each in items.items()]
+        )
+    elif items:
+        write_table((), [(name, item.description) for name, item in items.items()])
+    else:
+        write(f"No plugin has {what}.")
+
+
+def _show_result(result: Result | None, as_json: bool) -> None:
+    if as_json:
+        write_json(result and vars(result))
+    elif result and result.message is not None:
+        write_foreign(result.message)
+    elif result and result.data is not None:
+        write_foreign(json.dumps(result.data, indent=2, ensure_ascii=False))

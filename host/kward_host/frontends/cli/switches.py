@@ -1,0 +1,78 @@
+"""`kward-host hooks disable` and `enable`. They load nothing, so they work whatever is broken."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, show_diagnostic
+from kward_host.frontends.cli.output import safe, write
+from kward_host.frontends.cli.times import seconds_in
+from kward_host.pipeline.audit.log import AuditLog
+from kward_host.pipeline.audit.records import switch_line
+from kward_host.pipeline.disabled import Disabled, describe_until
+from kward_host.plugins.discovery import plugin_files
+
+
+@click.command()
+@click.argument("target", metavar="ID|FILE")
+@click.option("--for", "span", metavar="TIME", help="Bring it back after this long, such as 15m, 2h or 1d.")
+@host_options
+def disable(target: str, span: str | None) -> None:
+    """Switch off a hook, or a whole plugin or hook file.
+
+    Running hosts obey at once. It is audited, and shown at every start until it ends.
+    """
+    seconds = None if span is None else seconds_in(span)
+    if span is not None and not seconds:
+        raise UsageError(f"--for {span} is no length of time. Write it as 90s, 15m, 2h or 1d.")
+    home, until = Home.of_user(), seconds and time.time() + seconds
+    file = _file_named(target, home)
+    if file is None and "/" in target and absolute(target).exists():
+        raise UsageError(f"{target} is no plugin or hook file of this host. See: kward-host plugins")
+    Disabled(home.disabled, show_diagnostic).disable(file or target, until)
+    _audit(home, "disable", file or target, until)
+    write(safe(f"Disabled {file or f'every hook with the id {target}'} {describe_until(until)}."))
+
+
+@click.command()
+@click.argument("target", metavar="ID|FILE")
+@host_options
+def enable(target: str) -> None:
+    """Bring back a disabled hook or file."""
+    home = Home.of_user()
+    disabled = Disabled(home.disabled, show_diagnostic)
+    off = disabled.current()
+    name = next((name for name in (target, _file_named(target, home), str(absolute(target))) if name in off), None)
+    if name is None:
+        raise UsageError(f"{target} is not disabled. " + (f"These are: {', '.join(off)}" if off else "Nothing is."))
+    disabled.enable(name)
+    _audit(home, "enable", name, None)
+    write(safe(f"Enabled {name}."))
+
+
+def _file_named(target: str, home: Home) -> str | None:
+    """The file as the host spells it, from any path to it or from its name in a plugin folder."""
+    files: list[Path] = [home.config, workspace_hook_file(workspace_at(chosen_workspace()))]
+    folders = [home.plugins, *map(absolute, chosen_folders())]
+    for folder in folders:
+        with suppress(HostError):
+            files += plugin_files(folder, lambda _: None)
+    meant = [os.path.realpath(base / os.path.expanduser(target)) for base in (Path(), *folders, home.config.parent)]
+    for real in meant:
+        for file in files:
+            whole_folder = "/" in target and file.stem == "plugin" and os.path.realpath(file.parent) == real
+            if os.path.realpath(file) == real or whole_folder:
+                return str(file)
+    return None
+
+
+def _audit(home: Home, kind: str, target: str, until: float | None) -> None:
+    with closing(AuditLog(home.logs, show_diagnostic)) as log:
+        log.append(switch_line(kind, target, until))
