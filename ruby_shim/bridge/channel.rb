@@ -19,14 +19,14 @@ module KwardHost
       @codec = KwardHost.codec
       @writing = Mutex.new
       @waiting = {}
-      @pid = Process.pid
+      @header = "".b
       @output.sync = true
       @output.write(GREETING)
     end
 
     # The next request or notice, or nil once the host is gone. Replies go to the threads that wait for them.
     def read
-      while (size = @input.read(4)&.unpack1("N")) && (body = @input.read(size))&.bytesize == size
+      while (size = @input.read(4, @header)&.unpack1("N")) && (body = @input.read(size))&.bytesize == size
         message = @codec.decode(body)
         return message unless message[0] == REPLY
 
@@ -34,7 +34,11 @@ module KwardHost
       end
     end
 
+    def before_waiting(&block) = @before_waiting = block
+
+    # The result is frozen.
     def request(method, *arguments)
+      @before_waiting.call
       inbox = Queue.new
       @waiting[inbox.object_id] = inbox
       write([REQUEST, inbox.object_id, method, Values.plain(arguments, -2)])
@@ -43,14 +47,14 @@ module KwardHost
 
       result
     ensure
-      @waiting.delete(inbox.object_id)
+      @waiting.delete(inbox.object_id) if inbox
     end
 
     def notify(method, *arguments) = write([NOTICE, method, Values.plain(arguments)])
 
     # `error` and `result` are plain already.
     def reply(id, error, result)
-      exit!(0) unless Process.pid == @pid # A plugin's forked child must not answer in our place.
+      exit!(0) if Thread.current == Thread.main # Only in a plugin's forked child, which must not answer for us.
       write([REPLY, id, error, result])
     end
 

@@ -2,12 +2,14 @@
 
 module KwardHost
   autoload :PlainCodec, File.join(__dir__, "plain_codec")
+  OLDEST_GEM = Gem::Version.new("1.4.2")
 
   # The msgpack gem, with one packer and one unpacker. The channel lets one thread at a time use each.
+  # Both codecs decode to frozen values.
   class GemCodec
     def initialize
       @packer = MessagePack::Packer.new
-      @unpacker = MessagePack::Unpacker.new
+      @unpacker = MessagePack::Unpacker.new(freeze: true)
     end
 
     def name = "gem"
@@ -18,7 +20,7 @@ module KwardHost
       @packer.clear
     end
 
-    def decode(bytes) = @unpacker.feed(bytes).read
+    def decode(bytes) = @unpacker.feed_reference(bytes).read
   end
 
   # KWARD_HOST_CODEC insists on "gem" or "plain".
@@ -26,6 +28,8 @@ module KwardHost
     return PlainCodec.new if wanted == "plain"
 
     require "msgpack"
+    raise LoadError, "msgpack #{MessagePack::VERSION} is too old" if Gem::Version.new(MessagePack::VERSION) < OLDEST_GEM
+
     GemCodec.new
   rescue LoadError => e
     abort "KWARD_HOST_CODEC is gem, but: #{e.message}" if wanted == "gem"

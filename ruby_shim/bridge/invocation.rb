@@ -9,13 +9,13 @@ module KwardHost
       block = handler.block
       case handler.kind
       when "command", "tool", "action"
-        args = value.is_a?(String) ? value : Values.frozen(value)
+        args = value.is_a?(String) ? value.dup : value
         context = Kward::Context.new(channel, scope, call.id, args, handler.kind == "action" ? nil : call.cancellation)
         result(block.call(args, context), handler.kind)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))
       when "prompt_context" then Values.plain(block.call(Kward::Context.new(channel, scope, call.id)).to_s)
       when "on_transcript_event"
-        event = Kward::TranscriptEvent.new(type: value["type"].freeze, payload: Values.symbolized(value["payload"]))
+        event = Kward::TranscriptEvent.new(type: value["type"], payload: Values.symbolized(value["payload"]))
         block.call(event.freeze, Kward::Context.new(channel, scope, call.id))
         nil
       else

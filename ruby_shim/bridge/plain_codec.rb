@@ -79,18 +79,18 @@ module KwardHost
 
     def read_number(format, size) = @bytes.unpack1(format, offset: (@at += size) - size)
 
-    def read_text(size) = @bytes.byteslice((@at += size) - size, size)
+    def read_text(size) = @bytes.byteslice((@at += size) - size, size).freeze
 
     def read_array(size)
       items = []
       items << read while items.size < size
-      items
+      items.freeze
     end
 
     def read_map(size)
       map = {}
-      map[read.freeze] = read while (size -= 1) >= 0
-      map
+      map[read] = read while (size -= 1) >= 0
+      map.freeze
     end
   end
 end

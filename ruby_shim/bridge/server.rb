@@ -6,34 +6,38 @@ require_relative "errors"
 require_relative "loader"
 require_relative "call"
 require_relative "workers"
+require_relative "reader"
 require_relative "hook_batch"
 require_relative "invocation"
 
 module KwardHost
-  # Reads the channel and hands each request to a thread. The reader itself never runs plugin code.
+  # Answers the host's requests and notices.
   class Server
     ENDED = { "message" => "its thread was ended" }.freeze
+    SLOW_HOOK_MS = 1
 
     def initialize(input, output)
       @channel = Channel.new(input, output)
       @loader = Kward.loader = Loader.new(@channel)
       @workers = Workers.new
+      @reader = Reader.new(@workers) { read_one }
+      @channel.before_waiting { @reader.step_aside }
       @calls = {}
     end
 
-    def run
-      while (message = @channel.read)
-        message[0] == Channel::REQUEST ? accept(message[1], message[2], message[3]) : notice(message[1], *message[2])
-      end
-      # The host is gone without a word. Leave nothing behind, whatever plugins are doing.
-      Process.kill(:KILL, 0)
-    end
+    def run = @reader.stand_by
 
     private
 
+    def read_one
+      # The host is gone without a word. Leave nothing behind, whatever plugins are doing.
+      Process.kill(:KILL, 0) unless (message = @channel.read)
+      message[0] == Channel::REQUEST ? accept(message[1], message[2], message[3]) : notice(message[1], *message[2])
+    end
+
     def accept(id, method, arguments)
       call = @calls[id] = Call.new(id)
-      @workers.run { answer(call, method, arguments) }
+      (method == "hooks" ? @reader : @workers).run { answer(call, method, arguments) }
     end
 
     def answer(call, method, arguments)
@@ -53,7 +57,7 @@ module KwardHost
 
     def perform(call, method, arguments)
       case method
-      when "hooks" then @hooks.run(call, *arguments)
+      when "hooks" then @hooks.run(call, *arguments).tap { |(times)| @reader.be_wary if times.max > SLOW_HOOK_MS }
       when "invoke"
         handler = @loader.handlers.fetch(arguments[0])
         call.path = handler.path
@@ -89,7 +93,6 @@ module KwardHost
 
     # Cancelled commands get a moment to tidy up, for which they may need the channel.
     def close(seconds)
-      exit if @calls.empty?
       Thread.new do
         deadline = Time.now + seconds
         sleep 0.005 until @calls.empty? || Time.now > deadline

@@ -6,8 +6,6 @@ module KwardHost
     NESTING = 100
     BYTES = 32 * 1024 * 1024
     INTEGERS = (-(2**63)...(2**64))
-    STRING_KEYED = %w[arguments edits tool_call].freeze
-    EMPTY = {}.freeze
 
     module_function
 
@@ -36,37 +34,39 @@ module KwardHost
       string.force_encoding(Encoding::UTF_8).scrub
     end
 
-    # With string keys, frozen in place.
-    def frozen(value)
+    def thawed(value)
       case value
-      when Hash then value.each_value { |item| frozen(item) }
-      when Array then value.each { |item| frozen(item) }
+      when Hash then value.transform_values { |item| thawed(item) }
+      when Array then value.map { |item| thawed(item) }
+      else value.dup
       end
-      value.freeze
     end
 
-    # Frozen, with symbol keys, except in what Kward has from a model: arguments, edits and assistant messages.
+    # A frozen value with symbol keys, except in what Kward has from a model: arguments, edits and assistant messages.
     def symbolized(value)
       case value
       when Hash
-        return EMPTY if value.empty?
+        return value if value.empty?
 
-        value.each { |key, item| item.is_a?(String) ? item.freeze : value[key] = field(key, item) }
-        value.transform_keys(&:to_sym).freeze
-      when Array then value.map! { |item| symbolized(item) }.freeze
-      else value.freeze
+        copy = {}
+        value.each { |key, item| copy[key.to_sym] = item.is_a?(String) ? item : field(key, item) }
+        copy.freeze
+      when Array then value.map { |item| symbolized(item) }.freeze
+      else value
       end
     end
 
-    def messages(list) = list.map! { |item| message(item) }.freeze
+    def messages(list) = list.map { |item| message(item) }.freeze
 
-    def message(item) = item.is_a?(Hash) && item["role"] == "assistant" ? frozen(item) : symbolized(item)
+    def message(item) = item.is_a?(Hash) && item["role"] == "assistant" ? item : symbolized(item)
 
     def field(key, item)
-      return frozen(item) if STRING_KEYED.include?(key)
-      return messages(item) if key == "messages" && item.is_a?(Array)
-
-      key == "message" ? message(item) : symbolized(item)
+      case key
+      when "arguments", "edits", "tool_call" then item
+      when "messages" then item.is_a?(Array) ? messages(item) : symbolized(item)
+      when "message" then message(item)
+      else symbolized(item)
+      end
     end
 
     def spend(room, bytes, depth)

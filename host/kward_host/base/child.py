@@ -8,7 +8,6 @@ import os
 import signal
 import subprocess
 import threading
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from kward_host.base.limits import HOST_DEPTH
 
 DEPTH_VARIABLE = "KWARD_HOST_DEPTH"
 _READ_BYTES = 65536
+_PARTS_AT_ONCE = 64
 _READS_AT_EXIT = 32  # More than a pipe holds, so only a grandchild that keeps writing is cut short.
 
 
@@ -55,7 +55,7 @@ class Child:
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self._on_exit = on_exit
-        self._unsent: deque[memoryview] = deque()
+        self._unsent: list[bytes | memoryview] = []
         self._last_write = False
         self.status: int | None = None
         ends: list[int] = []
@@ -87,14 +87,20 @@ class Child:
             self._loop.add_reader(fd, self._read, fd)
         self._pidfd = self._watch_exit()
 
-    def write(self, data: bytes, *, last: bool = False) -> None:
-        """Send `data`, now or when there is room. A child that does not read it is not at fault."""
+    def write(self, *parts: bytes, last: bool = False, gather: bool = False) -> None:
+        """Send the parts, now or when there is room. A child that does not read them is not at fault.
+
+        With `gather` they wait for the rest of this turn of the loop, and share one system call with what it sends.
+        """
         if self.stdin is None:
             return
         self._last_write = last
-        self._unsent.append(memoryview(data))
-        if len(self._unsent) == 1 and not self._send():
-            self._loop.add_writer(self.stdin, self._send_rest)
+        waiting = bool(self._unsent)
+        self._unsent += parts
+        if gather and not waiting:
+            self._loop.call_soon(self._start_sending)
+        elif not waiting:
+            self._start_sending()
 
     def kill(self) -> None:
         """End the whole group. The short wait lets a caller that is being cancelled leave no zombie."""
@@ -110,14 +116,18 @@ class Child:
         for fd in list(self._readers):
             self._close_reader(fd)
 
+    def _start_sending(self) -> None:
+        if not self._send() and self.stdin is not None:
+            self._loop.add_writer(self.stdin, self._send_rest)
+
     def _send(self) -> bool:
         try:
             while self._unsent and self.stdin is not None:
-                sent = os.write(self.stdin, self._unsent[0])
-                if sent < len(self._unsent[0]):
-                    self._unsent[0] = self._unsent[0][sent:]
-                    return False
-                self._unsent.popleft()
+                sent = os.writev(self.stdin, self._unsent[:_PARTS_AT_ONCE])
+                while self._unsent and sent >= len(self._unsent[0]):
+                    sent -= len(self._unsent.pop(0))
+                if sent:
+                    self._unsent[0] = memoryview(self._unsent[0])[sent:]
         except BlockingIOError:
             return False
         except OSError:

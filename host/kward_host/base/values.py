@@ -6,13 +6,15 @@ import json
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, time
 from enum import Enum
+from itertools import chain, filterfalse
 from typing import Any, NoReturn
 
 from kward_host.base.limits import EVENT_BYTES, MIB, NESTING
 
+_FEW = 8
 _ITEM_BYTES = 2  # Even an empty item takes room, so that a flood of them meets the limit too.
 
 
@@ -67,25 +69,33 @@ class _Copier:
             if not math.isfinite(value):
                 raise ValueError(f"{value} is not a JSON number")
             return value
-        if isinstance(value, list | tuple):
-            self.count(len(value) * _ITEM_BYTES, depth + 1)
-            return FrozenList([self.copy(item, depth + 1) for item in value])
+        if isinstance(value, (list, tuple)):
+            return self.sequence(value, depth + 1)
         return self.copy(_convert(value), depth)
 
+    def sequence(self, value: Sequence[Any], depth: int) -> FrozenList:
+        self.count(len(value) * _ITEM_BYTES, depth)
+        if len(value) > _FEW and (size := _size_of_text_rows(value)) is not None:
+            self.count(size, depth + 1)
+            return FrozenList(map(FrozenDict, value))
+        return FrozenList([self.copy(item, depth) for item in value])
+
     def mapping(self, value: dict[Any, Any], depth: int) -> FrozenDict:
-        # Most fields are plain ASCII text, which needs no copy and no call.
+        # Most fields are plain ASCII text or small numbers, which need no copy and no call.
         size = 0
-        changed: dict[Any, Any] = {}
+        copy = FrozenDict(value)
         for key, item in value.items():
             if type(key) is not str or not key.isascii():
                 return self.mapping_with_odd_keys(value, depth)
             if type(item) is str and item.isascii():
                 size += len(key) + len(item) + _ITEM_BYTES
+            elif type(item) is int and 0 <= item < 2**63:
+                size += len(key) + _ITEM_BYTES
             else:
                 self.count(len(key) + _ITEM_BYTES, depth)
-                changed[key] = self.copy(item, depth)
+                dict.__setitem__(copy, key, self.copy(item, depth))
         self.count(size, depth)
-        return FrozenDict(value, **changed) if changed else FrozenDict(value)
+        return copy
 
     def mapping_with_odd_keys(self, value: dict[Any, Any], depth: int) -> FrozenDict:
         self.count(len(value) * _ITEM_BYTES, depth)
@@ -102,6 +112,17 @@ class _Copier:
             raise ValueError(f"it is larger than the limit of {EVENT_BYTES // MIB} MiB")
         if depth > NESTING:
             raise ValueError(f"it has a cycle, or is nested deeper than the limit of {NESTING}")
+
+
+def _size_of_text_rows(rows: Sequence[Any]) -> int | None:
+    """A transcript is mostly flat objects of text, which built-ins can check with no Python step for each."""
+    try:
+        texts = [*chain.from_iterable(map(dict.values, rows)), *chain.from_iterable(rows)]
+        wide = [*filterfalse(str.isascii, texts)]
+        size = sum(map(len, texts)) + len(texts) // 2 * _ITEM_BYTES
+        return size if size > EVENT_BYTES else size + sum(map(len, map(str.encode, wide))) - sum(map(len, wide))
+    except (TypeError, UnicodeEncodeError):
+        return None
 
 
 def _convert(value: Any) -> Any:

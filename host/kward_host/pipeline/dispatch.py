@@ -36,17 +36,13 @@ class Dispatch:
         self.chain = chain
         self.emitted = self.event = event
         self.steps: list[Step] = []
+        self.said: list[tuple[str, Decision]] = []  # The rulings that count, each with its hook's id.
         self.disabled: list[Hook] = []  # Hooks that would have run.
         self.denied = False
         self._scope = scope
         self._undecidable: dict[Hook, Failure] = {}
         self._left_by: dict[Hook, Event] = {}  # The event as each `recheck` hook last knew it.
         self.matched = chain.select(event, self._undecidable)
-
-    @property
-    def rulings(self) -> list[Ruling]:
-        """Those that count, in order."""
-        return [step[3] for step in self.steps if step[3] and step[3].applied]
 
     async def run(self, off: Collection[str]) -> None:
         """Run the hooks in order, until one denies. `off` holds the ids and files that the user has disabled."""
@@ -119,6 +115,7 @@ class Dispatch:
             except ValueError as error:
                 return self._rule(hook, Failure(f"The modified payload cannot be used: {error}"))
         self.denied = decision.decision == "deny"
+        self.said.append((hook.id, decision))
         return Ruling(hook, decision, failure, applied=True)
 
 

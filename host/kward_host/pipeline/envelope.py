@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kward_host.base.errors import UsageError
@@ -19,7 +20,7 @@ _IDENTITY = ("id", "name", "path")
 
 def sendable(value: Any, what: str) -> Mapping[str, Any]:
     """A frozen copy of an object from the caller. Refusing it here is what keeps a guard from being skipped."""
-    if not isinstance(value, dict | Mapping):
+    if not isinstance(value, (dict, Mapping)):
         raise UsageError(f"{what} must be a mapping, not {type(value).__name__}.")
     try:
         frozen: Mapping[str, Any] = freeze(value)
@@ -31,26 +32,25 @@ def sendable(value: Any, what: str) -> Mapping[str, Any]:
 def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any]) -> Event:
     session = scope.session
     named = session.id is not None or session.name is not None or session.path is not None
-    parts: dict[str, Any] = {
-        "session": _identity(scope) if named else EMPTY,
-        "turn": EMPTY,
-        "workspace": scope.workspace,
-        "frontend": FrozenDict(name=session.frontend.name) if session.frontend.name else EMPTY,
-        "agent": EMPTY,
-    }
-    for part, given in context.items():
-        if part not in ENVELOPE:
-            raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
-        if given is not None:
-            parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
-    return Event(
+    event = Event(
         id="hookevt_" + os.urandom(12).hex(),
         name=chain.type.name,
         phase=chain.phase,
         created=time.time(),
+        session=_identity(scope) if named else EMPTY,
+        turn=EMPTY,
+        workspace=scope.workspace,
+        frontend=freeze({"name": session.frontend.name}) if session.frontend.name else EMPTY,
+        agent=EMPTY,
         payload=sendable(payload, "The payload"),
-        **parts,
     )
+    for part, given in context.items():
+        if part not in ENVELOPE:
+            raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
+        if given is not None:
+            merged: Any = FrozenDict(getattr(event, part), **sendable(given, f"The event's {part}"))
+            event = replace(event, **{part: merged})
+    return event
 
 
 def _identity(scope: Scope) -> FrozenDict:

@@ -28,7 +28,7 @@ class HookRun:
 
 def combine(decisions: Sequence[Decision]) -> Decision:
     """The first deny, else the first ask, else the last modify, else the first warn, else a plain allow."""
-    for word in ("deny", "ask", "modify", "warn") if decisions else ():
+    for word in ("deny", "ask", "modify", "warn"):
         for decision in reversed(decisions) if word == "modify" else decisions:
             if decision.decision == word:
                 return decision
@@ -44,13 +44,15 @@ class Outcome:
 
     def __init__(self, stages: Sequence[Dispatch], decisions: Sequence[Decision], approved: bool) -> None:
         self._stages = stages
-        combined = combine(decisions)
+        combined = combine(decisions) if decisions else ALLOW
         self.event_id: str = stages[0].event.id
         self.decision: str = combined.decision
         self.message: str | None = combined.message
         self.allowed: bool = approved if combined.decision == "ask" else combined.decision != "deny"
         self.warnings: list[str] = warnings_of(decisions) if decisions else []
-        self.context: list[str] = [text for decision in decisions for text in decision.context or ()]
+        self.context: list[str] = (
+            [text for decision in decisions for text in decision.context or ()] if decisions else []
+        )
 
     @cached_property
     def payload(self) -> dict[str, Any]:

@@ -41,13 +41,17 @@ class Verdict:
             self._audit.append(lines)
 
     async def outcome(self) -> Outcome:
-        said = [(ruling.hook.id, ruling.decision) for stage in self.stages for ruling in stage.rulings]
+        said: list[tuple[str, Decision]] = []
+        for stage in self.stages:
+            said += stage.said
         if self.policy:
             said.append(("permissions", self.policy))
         if self._scope.sending:
             await self._scope.flush()
+        if not said:
+            return Outcome(self.stages, (), approved=False)
         decisions = [decision for _, decision in said]
-        if decisions and combine(decisions).decision == "ask":
+        if combine(decisions).decision == "ask":
             self._answer = await self._ask([(who, each.message) for who, each in said if each.decision == "ask"])
         return Outcome(self.stages, decisions, approved=self._answer in ("approved", "not needed"))
 

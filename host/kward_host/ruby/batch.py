@@ -25,7 +25,7 @@ class Batch:
     def __init__(
         self, process: ShimProcess, watchdog: Watchdog, hooks: Sequence[Hook], event: Event, scope: list[Any]
     ) -> None:
-        self.answers: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
+        self.answers: asyncio.Future[list[Answer]] = process.loop.create_future()
         self._process = process
         self._watchdog = watchdog
         self._replied = False
@@ -45,7 +45,7 @@ class Batch:
         note = self._note()
         if note:
             self._process.notify("abort", self.id, note.position)
-        asyncio.get_running_loop().call_later(ABORT_SECONDS, self._replace_unless_moved, note)
+        self._process.loop.call_later(ABORT_SECONDS, self._replace_unless_moved, note)
 
     def _replace_unless_moved(self, late: Note | None) -> None:
         if self._replied:

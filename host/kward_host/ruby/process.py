@@ -19,7 +19,7 @@ from kward_host.plugins.cancellation import Cancelled
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.output import Output
 from kward_host.ruby.progress import Progress
-from kward_host.ruby.wire import NOTICE, REPLY, REQUEST, Decoder, WireError, encode
+from kward_host.ruby.wire import NOTICE, REPLY, REQUEST, Decoder, Encoder, WireError
 
 OnReply = Callable[[Failure | None, Any], None]
 Serve = Callable[["ShimProcess", str, list[Any]], Any]  # Gives the result, or something to await for it.
@@ -36,15 +36,17 @@ class ShimProcess:
         self.on_death: Callable[[Crash], None] | None = None
         self.calls: dict[int, Call] = {}
         self.progress = Progress()
+        self.loop = workers.loop
         self._workers = workers
         self._serve = serve
         self._ids = count(1)
         self._pending: dict[int, OnReply] = {}
         self._decoder = Decoder()
+        self._frame = Encoder().frame
         self._output = Output()
         self._reason: str | None = None
-        self._exited: asyncio.Future[None] = workers.loop.create_future()
-        self._idle = asyncio.Event()
+        self._exited: asyncio.Future[None] = self.loop.create_future()
+        self._idle: asyncio.Event | None = None
         env, self._restore = interpreter.environment()
         try:
             self._child = Child(
@@ -84,19 +86,19 @@ class ShimProcess:
     def send(self, method: str, arguments: list[Any], on_reply: OnReply) -> int:
         """`on_reply` is called exactly once, at the latest when the process dies, which must not have happened yet."""
         call_id = next(self._ids)
-        frame = encode([REQUEST, call_id, method, arguments])
+        frame = self._frame([REQUEST, call_id, method, arguments])
+        self._child.write(*frame, gather=bool(self._pending))
         self._pending[call_id] = on_reply
-        self._child.write(frame)
         return call_id
 
     def notify(self, method: str, *arguments: Any) -> None:
-        self._child.write(encode([NOTICE, method, arguments]))
+        self._child.write(*self._frame([NOTICE, method, arguments]))
 
     async def request(self, method: str, arguments: list[Any], seconds: float | None, call: Call | None = None) -> Any:
         """Raises Failure. Past `seconds` the shim must end the work, or be replaced."""
         if self.death:
             raise self.death.with_traceback(None)
-        replied: asyncio.Future[tuple[Failure | None, Any]] = self._workers.loop.create_future()
+        replied: asyncio.Future[tuple[Failure | None, Any]] = self.loop.create_future()
         call_id = self.send(method, arguments, lambda *reply: settle(replied, reply))
         if call:
             self.calls[call_id] = call
@@ -123,7 +125,7 @@ class ShimProcess:
 
     async def wait_idle(self) -> None:
         while self._pending:
-            self._idle.clear()
+            self._idle = asyncio.Event()
             await self._idle.wait()
 
     def kill(self, reason: str) -> None:
@@ -142,7 +144,7 @@ class ShimProcess:
 
     def _receive(self, data: bytes) -> None:
         if not data:  # Usually the exit follows at once, and says more.
-            self._workers.loop.call_later(ABORT_SECONDS, self.kill, "closed its channel")
+            self.loop.call_later(ABORT_SECONDS, self.kill, "closed its channel")
         try:
             messages = self._decoder.feed(data)
         except WireError as error:
@@ -154,7 +156,7 @@ class ShimProcess:
                 self._answer(message[1] if message[0] == REQUEST else None, *message[-2:])
             elif on_reply := self._pending.pop(message[1], None):
                 on_reply(message[2] and failure_from(message[2]), message[3])
-        if not self._pending:
+        if self._idle and not self._pending:
             self._idle.set()
 
     def _answer(self, call_id: int | None, method: str, arguments: list[Any]) -> None:
@@ -178,7 +180,7 @@ class ShimProcess:
     def _reply(self, call_id: int | None, error: Exception | None, result: Any) -> None:
         if call_id is not None:
             kind = next((name for ours, name in _RUBY_ERRORS if isinstance(error, ours)), "RuntimeError")
-            self._child.write(encode([REPLY, call_id, error and {"class": kind, "message": str(error)}, result]))
+            self._child.write(*self._frame([REPLY, call_id, error and {"class": kind, "message": str(error)}, result]))
 
     def _on_exit(self, status: int) -> None:
         if self.death:
@@ -191,7 +193,8 @@ class ShimProcess:
         while self._pending:
             self._pending.pop(next(iter(self._pending)))(self.death, None)
         self.progress.close()
-        self._idle.set()
+        if self._idle:
+            self._idle.set()
         settle(self._exited, None)
         if self.on_death:
             self.on_death(self.death)

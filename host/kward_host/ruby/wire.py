@@ -6,7 +6,7 @@ from typing import Any
 
 import msgpack
 
-from kward_host.base.limits import EVENT_BYTES
+from kward_host.base.limits import EVENT_BYTES, MIB
 
 REQUEST, REPLY, NOTICE = 0, 1, 2  # [REQUEST, id, method, args], [REPLY, id, error, result], [NOTICE, method, args]
 GREETING = b"\0kward-host shim 1\0"
@@ -14,6 +14,7 @@ GREETING = b"\0kward-host shim 1\0"
 _HEADER = 4
 _FRAME_BYTES = 6 * EVENT_BYTES  # An event's size counts two bytes for a number, which can take nine here.
 _PREAMBLE_BYTES = 2000
+_KEPT_BUFFER_BYTES = 4 * MIB
 _SHAPES = {REQUEST: (int, int, str, list), REPLY: (int, int, dict | None, object), NOTICE: (int, str, list)}
 
 
@@ -21,9 +22,16 @@ class WireError(Exception):
     """The stream is not ours, and nothing after this point can be trusted."""
 
 
-def encode(message: list[Any]) -> bytes:
-    body: bytes = msgpack.packb(message, unicode_errors="replace")
-    return len(body).to_bytes(_HEADER) + body
+class Encoder:
+    def __init__(self) -> None:
+        self._packer = msgpack.Packer(unicode_errors="replace")
+
+    def frame(self, message: list[Any]) -> tuple[bytes, bytes]:
+        """The header and the body, apart, which saves a copy of a large event."""
+        body: bytes = self._packer.pack(message)
+        if len(body) > _KEPT_BUFFER_BYTES:  # A packer never shrinks.
+            self._packer = msgpack.Packer(unicode_errors="replace")
+        return len(body).to_bytes(_HEADER), body
 
 
 class Decoder:

@@ -4,23 +4,22 @@ module Kward
   module Hooks
     # What a hook is given. Frozen all the way down.
     class Event
-      FIELDS = %i[id name phase timestamp session turn workspace frontend agent payload].freeze
+      ENVELOPE = %i[session turn workspace frontend agent].freeze
+      FIELDS = [:id, :name, :phase, :timestamp, *ENVELOPE, :payload].freeze
 
-      attr_reader(*FIELDS)
+      attr_reader :id, :name, :phase, :payload
 
-      def self.received(id, name, phase, time, envelope, payload)
-        new(id.freeze, name.freeze, phase.freeze, Time.at(time).utc.freeze,
-            KwardHost::Values.symbolized(envelope), KwardHost::Values.symbolized(payload))
+      def initialize(sent)
+        @id, @name, @phase, @time, @envelope, payload = sent
+        @payload = KwardHost::Values.symbolized(payload)
+        freeze
       end
 
-      def initialize(id, name, phase, timestamp, envelope, payload)
-        @id = id
-        @name = name
-        @phase = phase
-        @timestamp = timestamp
-        @session, @turn, @workspace, @frontend, @agent = envelope
-        @payload = payload
-        freeze
+      # Few hooks read these, so they are built only then.
+      def timestamp = Time.at(@time).utc.freeze
+
+      ENVELOPE.each_with_index do |part, index|
+        define_method(part) { KwardHost::Values.symbolized(@envelope[index]) }
       end
 
       def [](key) = payload[key]

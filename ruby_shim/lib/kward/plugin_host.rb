@@ -10,14 +10,14 @@ module Kward
       @plugin_id = plugin_id
     end
 
-    def get(key) = @channel.request("host.get", @plugin_id, key.to_s)
+    def get(key) = KwardHost::Values.thawed(@channel.request("host.get", @plugin_id, key.to_s))
 
     def put(key, value)
       @channel.request("host.put", @plugin_id, key.to_s, value)
       value
     end
 
-    def delete(key) = @channel.request("host.delete", @plugin_id, key.to_s)
+    def delete(key) = KwardHost::Values.thawed(@channel.request("host.delete", @plugin_id, key.to_s))
 
     def inspect = "#<#{self.class} #{@plugin_id}>"
   end
@@ -34,14 +34,14 @@ module Kward
     def initialize(channel, source_path, *about)
       @channel = channel
       @source_path = source_path.dup.freeze
-      @id, @version, @api_version, @config = KwardHost::Values.frozen(about)
+      @id, @version, @api_version, @config = about
       @storage = PluginStore.new(channel, id)
       @resources = PluginResources.new("Kward plugin #{id}") do |what, error|
         channel.notify("host.warn", id, what, error && KwardHost::Errors.describe(error, source_path))
       end
     end
 
-    def secret(name, env: nil) = @channel.request("host.secret", id, name.to_s, env&.to_s)
+    def secret(name, env: nil) = @channel.request("host.secret", id, name.to_s, env&.to_s).dup
 
     def logger
       @logger ||= Logger.new(LogDevice.new(@channel, id), progname: "Kward plugin #{id}").tap do |logger|

@@ -8,7 +8,7 @@ module Kward
     def initialize(message: nil, data: nil)
       check(data, 0)
       @message = message&.to_s
-      @data = KwardHost::Values.frozen(KwardHost::Values.plain(data))
+      @data = Ractor.make_shareable(KwardHost::Values.plain(data))
       freeze
     end
 

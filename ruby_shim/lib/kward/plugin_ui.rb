@@ -15,7 +15,7 @@ module Kward
 
     def confirm(title, message = nil, default: false) = @ask.call("confirm", title, message, default)
 
-    def input(title, placeholder = nil, default: nil) = @ask.call("input", title, placeholder, default)
+    def input(title, placeholder = nil, default: nil) = @ask.call("input", title, placeholder, default).dup
 
     def notify(message, named_level = :info, level: named_level) = @ask.call("notify", message, level)
 

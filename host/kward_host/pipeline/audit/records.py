@@ -124,10 +124,10 @@ def _where(session: str, workspace: str, frontend: str) -> str:
 
 
 def _timestamp(at: float | None = None) -> str:
-    seconds, milliseconds = divmod(int((at or time.time()) * 1000), 1000)
-    return f"{_whole_second(seconds)}.{milliseconds:03}Z"
+    milliseconds = str(time.time_ns() // 1_000_000 if at is None else int(at * 1000))
+    return f"{_whole_second(milliseconds[:-3])}.{milliseconds[-3:]}Z"
 
 
 @lru_cache(1)
-def _whole_second(seconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
+def _whole_second(seconds: str) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(seconds)))
