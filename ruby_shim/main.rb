@@ -14,6 +14,8 @@ $stdout.sync = true
 
 # We are a background process group: a child that opens the terminal must fail, and not stop us all.
 %w[TTIN TTOU].each { |name| Signal.trap(name, "SIG_IGN") }
+# If the host dies while we are stopped, the system wakes us with this signal.
+Signal.trap("HUP") { Process.kill(:KILL, 0) }
 
 # Before anything else is required, or Ruby's own version of a gem would clash with the bundle's.
 require_relative "bridge/bundle" if ENV.key?("BUNDLE_GEMFILE")

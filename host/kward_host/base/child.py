@@ -29,6 +29,11 @@ def next_depth() -> str:
     return str(depth + 1)
 
 
+def for_system(text: str) -> str:
+    """Spelt so that the system gets it as UTF-8, even under an ASCII locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
+
+
 def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exit {status}"

@@ -69,7 +69,9 @@ class Workers:
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start a task that ends with the host, at the latest."""
-        task = self.loop.create_task(work)
+        return self.adopt(self.loop.create_task(work))
+
+    def adopt(self, task: asyncio.Task[T]) -> asyncio.Task[T]:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError, Level, Report
-from kward_host.base.files import line_of, parse_object, read_bytes
+from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.names import nearest, suggest
+from kward_host.base.places import Place
 from kward_host.base.values import EMPTY, freeze
 
 SECTIONS = ("hooks", "plugins", "permissions", "kward_host")
+_NOWHERE = Place("")
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Document:
 
     name: str
     values: Mapping[str, Any]
-    text: str = ""
+    place: Place = _NOWHERE
 
     @classmethod
     def read(cls, path: Path, report: Report) -> Document:
@@ -33,15 +35,16 @@ class Document:
         repeats: list[str] = []
         values = parse_object(data, path, repeats.append)
         document = cls.of(values, report, str(path), data.decode("utf-8-sig"))
+        hooks = values["hooks"] if isinstance(values.get("hooks"), dict) else ()
         for key in repeats:
             lost = f'the key "{key}" is repeated in one object, so its first value is lost. Merge the two.'
-            report(document.fault(lost, key, key, level="warning"))
+            report(Diagnostic(lost, document.name, document.line_of("hooks", key) if key in hooks else None))
         return document
 
     @classmethod
     def of(cls, values: Mapping[str, Any], report: Report, name: str = "config", text: str = "") -> Document:
         try:
-            document = cls(name, freeze(values), text)
+            document = cls(name, freeze(values), Place(text))
         except ValueError as error:
             raise HostError(f"{name} cannot be used: {error}.") from None
         for key in document.values:
@@ -49,8 +52,14 @@ class Document:
                 report(document.fault(f'the key "{key}" is not read. Did you mean {meant}?', key, level="warning"))
         return document
 
-    def fault(self, message: str, *keys: str, level: Level = "error") -> Diagnostic:
-        return Diagnostic(message, self.name, line_of(self.text, *keys), level)
+    def fault(self, message: str, *keys: str | int, level: Level = "error") -> Diagnostic:
+        return Diagnostic(message, self.name, self.line_of(*keys), level)
+
+    def line_of(self, *keys: str | int) -> int | None:
+        place = self.place
+        for key in keys:
+            place = place[key]
+        return place.line
 
     def section(self, key: str) -> Mapping[str, Any]:
         value = self.values.get(key)

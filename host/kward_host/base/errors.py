@@ -32,7 +32,8 @@ class Failure(HostError):
 
     def at(self, path: str, line: int | None) -> Failure:
         """With this place, unless it knows a better one."""
-        return self if self.path else type(self)(self.cause, self.quote, self.note, path, line)
+        better = self.path and (self.line or self.path != path)
+        return self if better else type(self)(self.cause, self.quote, self.note, path, line)
 
     def render(self, quote: str, *, located: bool = True) -> str:
         text = ": ".join(filter(None, (self.cause, quote)))

@@ -79,22 +79,13 @@ def _explain(error: json.JSONDecodeError) -> str:
         return "JSON allows no trailing comma. Remove it."
     if rest.startswith(tuple("'\u2018\u2019\u201c\u201d")):
         return 'text goes in straight double quotes, as in "text".'
+    if rest.startswith("```"):
+        return "this is a Markdown fence. Remove it, and the one at the end."
     if "escape" in error.msg:
         return "a backslash must be doubled, as in \\\\b."
     if not rest.strip():
         return "the file ends too early. Close each { and [."
     return f"{error.msg.removesuffix(' at').lower()}."
-
-
-def line_of(text: str, *keys: str) -> int | None:
-    """The line where the last of `keys` first follows the others. It is a search, good enough to point a reader."""
-    at = 0
-    for key in keys:
-        found = re.compile(re.escape(json.dumps(key, ensure_ascii=False)) + r"\s*:").search(text, at)
-        if not found:
-            break
-        at = found.start() + 1
-    return text.count("\n", 0, at) + 1 if at else None
 
 
 def make_private_folder(folder: Path) -> None:

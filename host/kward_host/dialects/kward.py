@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from kward_host.base.child import for_system
 from kward_host.base.config import Document, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
-from kward_host.base.files import line_of
 from kward_host.base.names import suggest
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.handlers.command import CommandHook
@@ -81,7 +81,7 @@ class _Entry:
         self._document = document
         self._event = event
         self._label = f"hooks.{event} entry {position}"
-        self._line = line_of(document.text, "hooks", event)
+        self._line = document.line_of("hooks", event, position - 1)
         self._fields: Any = {"command": value} if isinstance(value, str) else value
         self._report = report
         self._advise = advise
@@ -136,7 +136,7 @@ class _Entry:
             raise ValueError('it needs a command, as one text: "command": "~/hooks/check --strict".')
         if operators := _SHELL_WORDS.intersection(words):
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
-        argv = tuple(os.path.expanduser(word) if word.startswith("~") else word for word in words)
+        argv = tuple(os.path.expanduser(for_system(word)) for word in words)
         env = self._texts("env", r"[^=\0]+", r"[^\0]*")
         secrets.update(value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key))
         return CommandHook(argv, env, self._seconds(), toolkit.depth)

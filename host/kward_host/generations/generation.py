@@ -146,7 +146,7 @@ class Generation:
         return Table([*self.registry.hooks, *entries], self._shared.catalog, frozenset(self.settings.observe))
 
     async def _load_file(self, file: PluginFile) -> None:
-        check_source(Path(file.path))
+        check_source(Path(file.path), self.report)
         await self._runtimes[file.language].load_file(file, self.settings.load_timeout_seconds)
 
     async def _add(self, file: PluginFile, load: Callable[[PluginFile], Awaitable[None]]) -> None:

@@ -56,7 +56,7 @@ class CommandHook:
 
 
 def _encoded(env: Mapping[str, str]) -> dict[bytes, bytes]:
-    return {os.fsencode(key): os.fsencode(value) for key, value in env.items()}
+    return {key.encode(): value.encode(errors="surrogateescape") for key, value in env.items()}
 
 
 def _not_found(name: str, path: str | None) -> str:

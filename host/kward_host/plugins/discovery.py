@@ -46,11 +46,13 @@ def _listing(folder: Path) -> list[Path]:
         raise HostError(f"The plugin folder {folder} cannot be read: {error.strerror}.") from None
 
 
-def check_source(path: Path) -> None:
+def check_source(path: Path, report: Report) -> None:
     try:
         source = read_bytes(path, limit=None) or b""
     except HostError as error:
         raise Failure(str(error)) from None
+    if not source.strip() and path.name != "__init__.py":
+        report(Diagnostic("the file is empty, so it registers nothing. Was it saved whole?", str(path)))
     if fault := encoding_fault(source):
         raise Failure(fault)
     # To Ruby such a file is one line, so a first comment would hide all the rest.

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from .errors import PatternError
 
-MAX_EXPANSIONS = 4096
-MAX_EXPANDED_LENGTH = 500_000
+MAX_EXPANSIONS = 512
+MAX_EXPANDED_LENGTH = 100_000
 
 _BRACE_TOKEN = re.compile(r"\\.|[{},]", re.DOTALL)
 _TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|\\.|.", re.DOTALL)

@@ -104,7 +104,7 @@ class _Batch:
     def abandon(self) -> None:
         self._over = True
         if self.task:
-            self.task.cancel()
+            self._scope.workers.adopt(self.task).cancel()
 
     def _go_on_after(self, hook: Hook, value: Any) -> bool:
         answer = ALLOW if value is None else _read(hook, value)
