@@ -7,9 +7,8 @@ import json
 import sys
 
 import stacks
-from measuring import resident_megabytes, scratch_home
-
 from kward_host import Host, Session
+from measuring import resident_megabytes, scratch_home
 
 _SESSIONS = 8
 

@@ -16,9 +16,8 @@ from typing import Any
 from unittest.mock import patch
 
 import stacks
-from measuring import RUBY, Sample, Work, bare_round_trip, program, scratch_home, side_by_side
-
 from kward_host import Host
+from measuring import RUBY, Sample, Work, bare_round_trip, program, scratch_home, side_by_side
 
 CLI = str(Path(sys.executable).with_name("kward-host"))
 

@@ -1,0 +1,105 @@
+"""One fuzz target for each parser. A target takes any bytes, and raises only if it has found a fault."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.config import Document, Settings
+from kward_host.base.errors import Failure, HostError, UsageError
+from kward_host.base.values import freeze
+from kward_host.dialects.kward import Toolkit, read_hooks
+from kward_host.frontends.cli.pairs import add_pairs
+from kward_host.frontends.cli.times import moment
+from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.decision import DECISIONS, read_json_decision
+from kward_host.pipeline.patterns import Glob, PatternError, Regexp, any_of
+from kward_host.pipeline.permissions import Permissions
+from kward_host.plugins.arguments import Arguments
+from kward_host.ruby.wire import GREETING, Decoder, WireError
+
+_UNUSED: Any = None
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_ARGUMENTS = Arguments("x", {"properties": {kind[0]: {"type": kind} for kind in _TYPES}}, ["s", "a"])
+
+
+def _halves(data: bytes) -> tuple[str, str]:
+    first, _, second = data.decode(errors="replace").partition("\t")
+    return first, second
+
+
+def wire(data: bytes) -> None:
+    def read(*parts: bytes) -> str:
+        decoder = Decoder()
+        try:
+            return repr([message for part in (GREETING, *parts) for message in decoder.feed(part)])
+        except WireError:
+            return "refused"
+
+    assert read(data) == read(data[: len(data) // 2], data[len(data) // 2 :])
+
+
+def regexp(data: bytes) -> None:
+    source, text = _halves(data)
+    with suppress(PatternError):
+        pattern = Regexp(source)
+        assert not pattern.search(text) or any_of([pattern])(text), "the prefilter would skip a guard"
+
+
+def glob(data: bytes) -> None:
+    source, path = _halves(data)
+    with suppress(PatternError):
+        Glob(source).match(path)
+
+
+def arguments(data: bytes) -> None:
+    """A command's flags, which go through the shell word splitter, and the command line's own pairs and times."""
+    text = data.decode(errors="replace")
+    with suppress(UsageError):
+        values = _ARGUMENTS.read(text)
+        assert _ARGUMENTS.read(values) == values
+    with suppress(UsageError):
+        add_pairs({}, text.split(), ())
+    with suppress(UsageError):
+        moment(text, "--since", end_of_day=True)
+
+
+def config(data: bytes) -> None:
+    """A config file, a schema and a hook's reply: all that is read from JSON."""
+    with suppress(Failure):
+        assert read_json_decision(data, "Command").decision in DECISIONS
+    with suppress(HostError):
+        document = Document.parse(data, Path("config.json"), str)
+        with suppress(ValueError):
+            Arguments("x", document.values, document.values.get("positionals"))
+        read_hooks(document, Toolkit(Catalog(), _UNUSED, _UNUSED, "1"), set(), str)
+        Settings.read(document, str)
+        Permissions(document).decide(freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}}), "/")
+
+
+_ENTRY = {"id": "a", "order": 1, "match": {"path": ["*"], "command_regex": "a"}, "timeout_seconds": 1, "async": False}
+_HOOKS = [_ENTRY | {"command": "a 'b'", "env": {"A": 1}}, {"type": "http", "url": "http://a:1/", "headers": {"a": "b"}}]
+_CONFIGS = [
+    {"hooks": {"turn_end": _HOOKS}},
+    {"kward_host": {"strict": True, "observe": ["a"]}, "permissions": {"enabled": True, "deny": [{"tool": "*"}]}},
+    {"decision": "modify", "message": "m", "payload": {"a": [1.5]}, "context": ["c"]},
+    {"properties": {"a": {"type": "array", "items": {"enum": [1]}, "default": []}}, "required": ["a"]},
+]
+
+# Each target, with inputs to start from.
+TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
+    "wire": (wire, [b"\0\0\0\x05\x94\x01\x02\xc0\xc3", b"\0\0\0\x07\x93\x02\xa1a\x91\xa1b"]),
+    "regexp": (
+        regexp,
+        [rb"(?i)\brm\s+(?<f>-[a-z&&[^x]]{1,3})\k<f>|^\h+?$" + b"\trm -rf", rb"(?x)\p{L}(?<=a)[[:alpha:]]"],
+    ),
+    "glob": (glob, [b"**/{a,b}/[!c-e]?*.rb\tx/a/fg.rb"]),
+    "arguments": (
+        arguments,
+        [b"x --i 3 --n=1e2 --no-b --o '{}' -- \"a b\" c\\ d", b"a.b=[1]", b"2026-01-31T14:00", b"1h30m"],
+    ),
+    "config": (config, [json.dumps(each).encode() for each in _CONFIGS]),
+}

@@ -1,0 +1,75 @@
+import pytest
+
+from kward_host import Host, Plugin
+from world import SHELL
+
+
+async def outcome_of(match, payload, workspace=".", **context):
+    plugin = Plugin()
+    plugin.hook(SHELL, match=match)(lambda: "warn")
+    async with Host(home=None, plugins=[plugin], on_diagnostic=str) as host:
+        return await host.session(workspace).emit(SHELL, payload, **context)
+
+
+@pytest.mark.parametrize(
+    ("match", "payload", "matches"),
+    [
+        ({"tool": ["a", "b"]}, {"tool_name": "b"}, True),
+        ({"tool_name": "a"}, {"tool": "a"}, True),
+        ({"tool": "a"}, {"tool_name": "A"}, False),
+        ({"server": "s", "mcp_tool": "r"}, {"server_name": "s", "remote_name": "r"}, True),
+        ({"server": "s", "mcp_tool": "r"}, {"server_name": "s"}, False),
+        ({"phase": "before", "name": SHELL}, {}, True),
+        ({"model": "m"}, {"model": "m"}, False),
+        ({"size": "1.0e+20", "ok": False}, {"size": 1e20, "ok": False}, True),
+        ({"absent": ""}, {}, True),
+        ({"tool": []}, {}, False),
+        ({"paths": "*.rb"}, {"files": [{"path": "a.py"}, {"path": "b.rb"}]}, True),
+        ({"command_regex": "^rm$"}, {"command": "ls\nrm"}, True),
+        ({"command_regex": ["(", "ls"]}, {"command": "ls"}, True),
+        ({"command_regex": "(", "tool": "other"}, {"command": "ls"}, False),
+        ({"command_regex": "rm.-rf"}, {"command": b"rm\xff-rf"}, True),
+    ],
+)
+async def test_a_selector(match, payload, matches):
+    assert (await outcome_of(match, payload)).decision == ("warn" if matches else "allow")
+
+
+async def test_the_envelope_is_matched():
+    match = {"frontend": "rpc", "provider": "p", "model": "m"}
+    assert (await outcome_of(match, {}, frontend={"name": "rpc"}, agent={"provider": "p", "model": "m"})).trace
+
+
+@pytest.mark.parametrize(
+    ("match", "payload"),
+    [
+        ({"command_regex": "rm ("}, {"command": "ls"}),
+        ({"command_regex": "(?~rm)"}, {"command": "ls"}),
+        ({"command_regex": r"^(a|aa)+\1$"}, {"command": "a" * 90 + "!"}),
+        ({"path": "a"}, {"path": "a\0b"}),
+    ],
+)
+async def test_a_pattern_that_gives_no_answer_fails_its_hook(match, payload):
+    outcome = await outcome_of(match, payload)
+    assert (outcome.decision, outcome.trace[0].failed) == ("deny", True)
+
+
+@pytest.mark.parametrize("glob", ["conf/a", "{work}/conf/a"])
+@pytest.mark.parametrize(
+    "path", ["conf/a", "./conf/a", "x/../conf//a", "{work}/conf/a", "/{work}/conf/a", "../my work/conf/a", "link/a"]
+)
+async def test_no_spelling_of_a_path_slips_past(world, glob, path):
+    (world.work / "link").symlink_to("conf")
+    match = {"path": glob.format(work=world.work)}
+    assert (await outcome_of(match, {"path": path.format(work=world.work)}, world.work)).trace
+
+
+@pytest.mark.parametrize(("glob", "path"), [("conf/a", "x/conf/a"), ("conf/a", "../conf/a"), ("**/my work/*", "a")])
+async def test_other_paths_do_not_match(world, glob, path):
+    assert not (await outcome_of({"path": glob}, {"path": path}, world.work)).trace
+
+
+async def test_a_misspelt_selector_is_reported(world):
+    world.ruby(f'p.hook("{SHELL}", match: {{ comand_regex: "rm" }}) {{ :deny }}')
+    await world.emit()
+    assert "a.rb:2: " in world.reported and "Did you mean command_regex?" in world.reported

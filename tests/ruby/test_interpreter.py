@@ -1,0 +1,105 @@
+import shutil
+import sys
+
+import pytest
+
+from kward_host import HostError
+from world import SHELL
+
+
+@pytest.fixture(autouse=True)
+def plugin(world):
+    world.ruby(f'p.hook("{SHELL}") {{ |event, ctx| ctx.deny(eval(event[:command] || "1")) }}')
+
+
+@pytest.fixture
+def wrapper(world, ruby):
+    def write(path, before=""):
+        return world.write(path, f'#!/bin/sh\nexport CHOSEN="{path}" ASKED_IN="$(pwd)"\n{before}\nexec "{ruby}" "$@"')
+
+    return write
+
+
+@pytest.fixture
+def bare_path(world, monkeypatch):
+    monkeypatch.delenv("KWARD_HOST_RUBY")
+    monkeypatch.setenv("PATH", f".:{world.root}/bin")
+
+
+async def value_of(world, code):
+    return (await world.emit(command=code)).message
+
+
+async def test_ruby_is_chosen_from_config_then_variable_then_path_then_cache(world, wrapper, bare_path, monkeypatch):
+    wrapper("my work/ruby")
+    world.write("cache/kward-host/ruby/.installed", "")
+    for path, choose in (
+        ("cache/kward-host/ruby/bin/ruby", str),
+        ("bin/ruby", str),
+        ("named", lambda path: monkeypatch.setenv("KWARD_HOST_RUBY", path)),
+        ("configured", lambda path: world.config(kward_host={"ruby": path})),
+    ):
+        choose(str(wrapper(path)))
+        assert await value_of(world, 'ENV["CHOSEN"]') == path
+
+
+async def test_a_version_manager_is_asked_from_home_and_may_talk(world, wrapper, monkeypatch):
+    monkeypatch.setenv("KWARD_HOST_RUBY", str(wrapper("manager", "echo Using ruby 3")))
+    assert await value_of(world, '[ENV["ASKED_IN"], Dir.pwd].join("|")') == f"{world.home}|{world.work}"
+
+
+async def test_a_wrapper_that_fails_is_quoted(world, wrapper, bare_path):
+    wrapper("bin/ruby", "echo no version is set; exit 126")
+    with pytest.raises(HostError, match=r"(?s)bin/ruby \(from PATH\).*exit 126.*no version is set.*KWARD_HOST_RUBY"):
+        await world.emit()
+
+
+async def test_an_old_ruby_is_named_and_on_path_gives_way(world, wrapper, bare_path, monkeypatch):
+    old = world.write("old.rb", 'Object.send(:remove_const, :RUBY_VERSION); RUBY_VERSION = "2.6.10"')
+    wrapper("bin/ruby", f"export RUBYOPT=-r{old}")
+    wrapper("cache/kward-host/ruby/bin/ruby")
+    world.write("cache/kward-host/ruby/.installed", "")
+    assert (await value_of(world, 'ENV["CHOSEN"]')).startswith("cache")
+    monkeypatch.setenv("KWARD_HOST_RUBY", "ruby")
+    with pytest.raises(HostError, match=r"bin/ruby .*3\.1 or later, and this is Ruby 2\.6\.10"):
+        await world.emit()
+
+
+async def test_with_no_ruby_only_ruby_plugins_stop_the_host(world, bare_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rattler", None)
+    with pytest.raises(HostError, match=r"(?s)no ruby is on PATH.*extra \[ruby\]"):
+        await world.emit()
+    shutil.rmtree(world.plugins)
+    assert await world.emit()
+
+
+async def test_a_projects_settings_spare_the_shim_and_reach_its_children(world, monkeypatch):
+    gemfile = world.write(world.work / "Gemfile", 'gem "no_such_gem"')
+    for name, value in {"RUBYOPT": "-rbundler/setup", "BUNDLE_GEMFILE": str(gemfile), "LC_ALL": "C"}.items():
+        monkeypatch.setenv(name, value)
+    assert await value_of(world, '`printf "é$RUBYOPT"`.upcase') == "É-RBUNDLER/SETUP"
+
+
+async def test_a_gemfile_gives_plugins_their_gems(world, monkeypatch):
+    spec = 'Gem::Specification.new("mine", "1") { |s| s.summary = "s"; s.authors = ["a"] }'
+    world.write(world.kward / "mine/mine.gemspec", spec)
+    world.write(world.kward / "mine/lib/mine.rb", 'MINE = "bundled"')
+    world.write(world.kward / "Gemfile", 'gem "mine", path: "mine"')
+    world.config(kward_host={"gemfile": "Gemfile"})
+    monkeypatch.delenv("KWARD_HOST_CODEC", raising=False)
+    assert await value_of(world, 'require "mine"; "#{MINE} #{Logger}"') == "bundled Logger"
+    world.write(world.kward / "Gemfile", 'gem "no_such_gem"')
+    with pytest.raises(HostError, match=r"(?s)no_such_gem.*bundle install"):
+        await world.emit()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'URI("http://a/").host == "a"',
+        '{ "a" => 1 }.to_yaml == "---\\na: 1\\n"',
+        "Net::HTTP::Get && Digest::MD5 && [].to_set.empty?",
+    ],
+)
+async def test_the_libraries_that_kward_has_loaded_are_there(world, code):
+    assert await value_of(world, code) == "true"

@@ -1,0 +1,93 @@
+"""Runs the manual. A block with `file=` is saved, and a `console` block's commands must print what it shows."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from kward_host.base import limits
+from kward_host.base.config import Settings
+from kward_host.pipeline.catalog import KWARD_EVENTS
+from kward_host.pipeline.patterns import PATTERN_SECONDS
+from world import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def runs():
+    """A page that shows its plugins in both languages must hold with either."""
+    for page in PAGES:
+        languages = {language for language, file, _ in blocks(page) if "/plugins/" in file}
+        if any(language == "console" for language, _, _ in blocks(page)):
+            yield from (pytest.param(page, each, id=f"{page.stem}-{each}") for each in sorted(languages) or [None])
+
+
+def tidy(text):
+    return " ".join(re.sub(r"[0-9.]+ ms", "TIME", text).split())
+
+
+@pytest.mark.parametrize(("page", "plugin_language"), list(runs()))
+def test_the_examples_do_what_they_show(world, page, plugin_language):
+    shutil.copytree(PROJECT / "plugins_example", world.work / "plugins_example")
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for language, file, text in blocks(page):
+        assert file or language in ("console", "sh"), f"this example is never run:\n{text}"
+        if file and ("/plugins/" not in file or language == plugin_language):
+            world.write(world.work / os.path.expanduser(file), text)
+        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE) * (language == "console"):
+            argv = ["bash", "-c", f"exec 2>&1; {command.replace('./run ', '')}"]
+            printed = subprocess.run(argv, input="", stdout=subprocess.PIPE, text=True, env=env).stdout
+            pattern = ".*".join(re.escape(part.strip()) for part in tidy(shown).split("..."))
+            assert re.fullmatch(pattern, tidy(printed.replace(str(world.home), "~"))), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+
+
+def test_the_table_of_events_is_the_catalog():
+    def row(event):
+        payload = ", ".join(f"**{field}**" if field in event.modifiable else field for field in event.fields)
+        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {payload} |"
+
+    rows = [line for line in (PROJECT / "docs/events.md").read_text().splitlines() if line.startswith("| `")]
+    assert rows == [row(event) for event in KWARD_EVENTS]
+
+
+def test_the_stated_limits_and_defaults_are_the_real_ones():
+    table = (PROJECT / "docs/faults.md").read_text().partition("## Limits")[2]
+    assert [int(number) for number in re.findall(r"\b\d+\b", table)] == [
+        limits.EVENT_BYTES / limits.MIB,
+        limits.NESTING,
+        limits.HOOK_OUTPUT_BYTES / limits.MIB,
+        limits.CONFIG_BYTES / limits.MIB,
+        PATTERN_SECONDS,
+        limits.HOST_DEPTH,
+        limits.ASYNC_HOOKS_RUNNING,
+        limits.ASYNC_HOOKS_WAITING,
+        limits.ASYNC_HOOKS_CLOSE_SECONDS,
+        limits.RUBY_CALLS,
+        limits.UNSAID_MESSAGES,
+        limits.SHIM_OUTPUT_BYTES_PER_SECOND / limits.MIB,
+        limits.SHIM_START_SECONDS,
+        limits.STOP_CALLBACK_SECONDS,
+        limits.LOCK_SECONDS,
+    ]
+    page = (PROJECT / "docs/config.md").read_text()
+    for setting in fields(Settings):
+        assert type(setting.default) is not int or f"| `{setting.name}` | {setting.default} |" in page
