@@ -1,11 +1,17 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from kward_host.frontends.blocking import BlockingHost
+from terminal import Terminal
 from world import World
+
+USER_DATA = os.path.expanduser("~/.local/share")
+# A run in a shell's background ignores Ctrl-C, and so would the programs that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -36,4 +42,24 @@ def world(tmp_path, monkeypatch, ruby):
     return world
 
 
-USER_DATA = os.path.expanduser("~/.local/share")
+@pytest.fixture
+def terminal(world):
+    started = []
+
+    def start(*words, **size):
+        started.append(Terminal(*words, **size))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.child.close(force=True)
+
+
+@pytest.fixture(params=["ruby", "python"])
+def either(request, world):
+    """Write the same plugin in each language in turn."""
+
+    def write(ruby, python, id="a"):
+        return world.ruby(ruby, id=id) if request.param == "ruby" else world.python(python, id=id)
+
+    return write

@@ -1,4 +1,4 @@
-"""Runs the manual. A block with `file=` is saved, and a `console` block's commands must print what it shows."""
+"""Runs the manual. A block with `file=` is saved, a `console` block is a shell, and `text` is our console."""
 
 import os
 import re
@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import sys
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -23,11 +25,15 @@ def blocks(page):
     return re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def is_plugin(file):
+    return "/plugins/" in file and "/test_" not in file
+
+
 def runs():
     """A page that shows its plugins in both languages must hold with either."""
     for page in PAGES:
-        languages = {language for language, file, _ in blocks(page) if "/plugins/" in file}
-        if any(language == "console" for language, _, _ in blocks(page)):
+        languages = {language for language, file, _ in blocks(page) if is_plugin(file)}
+        if blocks(page):
             yield from (pytest.param(page, each, id=f"{page.stem}-{each}") for each in sorted(languages) or [None])
 
 
@@ -35,19 +41,45 @@ def tidy(text):
     return " ".join(re.sub(r"[0-9.]+ ms", "TIME", text).split())
 
 
-@pytest.mark.parametrize(("page", "plugin_language"), list(runs()))
-def test_the_examples_do_what_they_show(world, page, plugin_language):
-    shutil.copytree(PROJECT / "plugins_example", world.work / "plugins_example")
+def run_in_a_shell(transcript, world):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.MULTILINE):
+        argv = ["bash", "-c", f"exec 2>&1; {command.replace('./run ', '')}"]
+        printed = subprocess.run(argv, input="", stdout=subprocess.PIPE, text=True, env=env).stdout
+        pattern = ".*".join(re.escape(part.strip()) for part in tidy(shown).split("..."))
+        assert re.fullmatch(pattern, tidy(printed.replace(str(world.home), "~"))), f"$ {command}\n{printed}"
+
+
+def type_in_the_console(transcript, console):
+    for line in transcript.splitlines():
+        if line.startswith("> "):
+            console.ready()
+            console.type(line[2:])
+        elif line.endswith("⏎"):
+            prompt, _, answer = line[:-1].rpartition(" ")
+            console.ready(prompt)
+            console.type(answer)
+        else:
+            console.see(line)
+
+
+@pytest.mark.parametrize(("page", "plugin_language"), list(runs()))
+def test_the_examples_do_what_they_show(world, terminal, page, plugin_language):
+    shutil.copytree(PROJECT / "plugins_example", world.work / "plugins_example")
+    console = cache(terminal)
     for language, file, text in blocks(page):
-        assert file or language in ("console", "sh"), f"this example is never run:\n{text}"
-        if file and ("/plugins/" not in file or language == plugin_language):
+        assert file or language in ("console", "text", "sh"), f"this example is never run:\n{text}"
+        if file and (language == plugin_language or not is_plugin(file)):
             world.write(world.work / os.path.expanduser(file), text)
-        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE) * (language == "console"):
-            argv = ["bash", "-c", f"exec 2>&1; {command.replace('./run ', '')}"]
-            printed = subprocess.run(argv, input="", stdout=subprocess.PIPE, text=True, env=env).stdout
-            pattern = ".*".join(re.escape(part.strip()) for part in tidy(shown).split("..."))
-            assert re.fullmatch(pattern, tidy(printed.replace(str(world.home), "~"))), f"$ {command}\n{printed}"
+        elif language == "console":
+            run_in_a_shell(text, world)
+        elif language == "text":
+            type_in_the_console(text, console())
+
+
+def test_the_readmes_picture_can_be_made(world):
+    subprocess.run([sys.executable, PROJECT / "tests/screenshot.py", "new.svg"], check=True)
+    assert "force-with-lease" in "".join(ElementTree.parse("new.svg").getroot().itertext())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -76,6 +108,7 @@ def test_the_stated_limits_and_defaults_are_the_real_ones():
         limits.NESTING,
         limits.HOOK_OUTPUT_BYTES / limits.MIB,
         limits.CONFIG_BYTES / limits.MIB,
+        limits.IMAGE_BYTES / limits.MIB,
         PATTERN_SECONDS,
         limits.HOST_DEPTH,
         limits.ASYNC_HOOKS_RUNNING,

@@ -28,3 +28,16 @@ async def test_the_example_stack_decides_as_it_says(world):
         assert (await session.run_command("stopped", "--reset")).data == {"rm -rf": 11, "force push": 2}
         assert (await session.run_command("stopped")).data == {}
     assert world.reported == ""
+
+
+def test_the_guard_takes_its_branches_from_config(ruby, load_plugin):
+    guard = load_plugin(
+        EXAMPLE / "guard.rb", config={"plugins": {"org.example.guard": {"protected_branches": ["live"]}}}
+    )
+    decisions = [guard.emit(SHELL, {"command": f"git push -f origin {name}"}).decision for name in ("live", "main")]
+    assert decisions == ["deny", "warn"]
+
+
+def test_the_rewriter_changes_only_the_push(load_plugin):
+    outcome = load_plugin(EXAMPLE / "rewrite.py").emit(SHELL, {"command": "git push -f origin a; rm -f b"})
+    assert outcome.payload["command"] == "git push --force-with-lease origin a; rm -f b"

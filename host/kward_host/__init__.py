@@ -7,6 +7,7 @@ _HOMES = {
     "BlockingHost": "frontends.blocking",
     "BlockingSession": "frontends.blocking",
     "Cancellation": "plugins.cancellation",
+    "Canvas": "plugins.python.canvas",
     "Context": "plugins.python.context",
     "Decision": "pipeline.decision",
     "Diagnostic": "base.errors",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from kward_host.pipeline.frontend import Frontend as Frontend
     from kward_host.pipeline.outcome import Outcome as Outcome
     from kward_host.plugins.cancellation import Cancellation as Cancellation
+    from kward_host.plugins.python.canvas import Canvas as Canvas
     from kward_host.plugins.python.context import Context as Context
     from kward_host.plugins.python.host import PluginHost as PluginHost
     from kward_host.plugins.python.plugin import Plugin as Plugin

@@ -215,14 +215,15 @@ class Host:
 
 
 class Inspection(Host):
-    """A host that only looks: it starts no plugin, and keeps every load fault for its caller to show."""
-
-    @property
-    def generation(self) -> Generation:
-        return self._gate.generation
+    """A host that only looks: it starts no plugin, and goes on past load faults even under `strict`."""
 
     def _accept(self, generation: Generation) -> None:
-        pass
+        generation.announce()
 
     async def _start(self, generation: Generation) -> None:
         pass
+
+
+def generation_of(host: Host) -> Generation:
+    """For our own frontends, which show more than the public API does."""
+    return host._gate.generation

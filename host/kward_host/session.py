@@ -88,7 +88,7 @@ class Session:
         operations.find((await self._current()).registry.tools, name, "tool")
         outcome = await self.check_tool(name, EMPTY if args is None else args)
         if not outcome.allowed:
-            return DECLINED + _refusal(outcome, name)
+            return DECLINED + refusal(outcome, name)
         tool = operations.find((await self._current()).registry.tools, name, "tool")
         arguments = sendable(outcome.payload["arguments"], "The arguments")
         try:
@@ -203,7 +203,12 @@ class Session:
             self._hooks = str(error)
 
 
-def _refusal(outcome: Outcome, tool: str) -> str:
+async def behind(session: Session) -> tuple[Generation, Scope]:
+    """For our own frontends, which run canvases and tabs."""
+    return await session._current(), session._scope
+
+
+def refusal(outcome: Outcome, tool: str) -> str:
     if outcome.decision == "deny":
         return outcome.message or f"tool call denied: {tool}"
     if any(run.decision == "ask" and run.applied for run in outcome.trace):

@@ -9,6 +9,7 @@ module KwardHost
     module_function
 
     def describe(error, plugin_path)
+      $stderr.write(error.full_message(highlight: false)) if ENV["KWARD_HOST_DEBUG"] == "1"
       message = Values.text(error.is_a?(SystemExit) ? exit_message(error) : error.message)
       place = PLACE.match(message) if error.is_a?(SyntaxError)
       message = place.post_match if place

@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
 module KwardHost
+  autoload :Canvases, File.join(__dir__, "canvases")
+  autoload :Tab, File.join(__dir__, "tab")
+
   # Calls a block that is not a hook with what Kward gives it, and makes its value plain.
   module Invocation
     module_function
@@ -12,6 +15,8 @@ module KwardHost
         args = value.is_a?(String) ? value.dup : value
         context = Kward::Context.new(channel, scope, call.id, args, handler.kind == "action" ? nil : call.cancellation)
         result(block.call(args, context), handler.kind)
+      when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)
+      when "tab_type" then Tab.perform(handler, channel, call, value, scope)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))
       when "prompt_context" then Values.plain(block.call(Kward::Context.new(channel, scope, call.id)).to_s)
       when "on_transcript_event"

@@ -54,7 +54,7 @@ def test_doctor_lists_every_fault_even_under_strict_or_with_no_config(world):
     world.write(world.work / ".kward/hooks.json", "{}")
     report = json.loads(world.cli("hooks", "doctor", "--json").stdout)
     assert (report["ok"], [each["path"].rpartition("/")[2] for each in report["findings"]]) == (
-        False, ["hooks.json", "a.rb", "b.py"],
+        False, ["a.rb", "b.py", "hooks.json"],
     )  # fmt: skip
     world.write(world.kward / "config.json", "{,}")
     done = world.cli("hooks", "doctor")

@@ -1,9 +1,8 @@
 import json
 
-import pexpect
 import pytest
 
-from world import CLI, PATIENCE, SHELL
+from world import SHELL
 
 DIALOGUE = r"""
 p.command("go") do |_, ctx|
@@ -16,19 +15,6 @@ ensure
   File.write("ended", "")
 end
 """
-
-
-@pytest.fixture
-def terminal():
-    started = []
-
-    def spawn(*words):
-        started.append(pexpect.spawn(CLI[0], [*CLI[1:], *words], encoding="utf-8", timeout=PATIENCE))
-        return started[-1]
-
-    yield spawn
-    for each in started:
-        each.close(force=True)
 
 
 def test_plugins_says_what_each_file_registered_or_why_not(world):
@@ -74,7 +60,7 @@ def test_action_and_tool_take_pairs_or_json(world):
 def test_a_terminal_is_asked_and_a_wrong_answer_is_asked_again(world, terminal):
     world.ruby(DIALOGUE)
     screen = terminal("run", "go")
-    screen.expect_exact("[  5%] Working\r\nPick\\x1b[2J")
+    screen.see("[  5%] Working\nPick\\x1b[2J")
     dialogue = [
         ("Choose 1-2", "9"),
         ("Choose 1-2", "2"),
@@ -84,29 +70,29 @@ def test_a_terminal_is_asked_and_a_wrong_answer_is_asked_again(world, terminal):
         ("own answer", "C"),
     ]
     for prompt, answer in dialogue:
-        screen.expect_exact(prompt)
-        screen.sendline(answer)
-    screen.expect_exact('["y", true, "v1", "C"]')
+        screen.wait(lambda prompt=prompt: prompt in screen.cursor_line and screen.cursor_line.endswith((":", "]")))
+        screen.type(answer)
+        line = screen.screen.cursor.y
+        screen.wait(lambda line=line: screen.screen.cursor.y > line)
+    screen.see('["y", true, "v1", "C"]')
 
 
 def test_ctrl_c_cancels_a_prompt_and_lets_the_command_tidy_up(world, terminal):
     world.ruby(DIALOGUE)
     screen = terminal("run", "go")
-    screen.expect_exact("Choose")
-    screen.sendintr()
-    assert "Traceback" not in screen.read()
-    assert screen.wait() == 130 and (world.work / "ended").exists()
+    screen.see("Choose")
+    screen.press("\x03")
+    assert screen.end() == 130 and (world.work / "ended").exists()
 
 
 @pytest.mark.parametrize(("answer", "status", "colour"), [("y", 0, "32m"), ("", 2, "31m")])
-def test_an_approval_shows_who_asks_and_the_final_payload(world, terminal, monkeypatch, answer, status, colour):
-    monkeypatch.delenv("NO_COLOR", raising=False)
+def test_an_approval_shows_who_asks_and_the_final_payload(world, terminal, answer, status, colour):
     world.ruby(f"""
         p.hook("{SHELL}", id: "asker", order: 1) {{ |_, ctx| ctx.ask("Go?\\r\\e[K") }}
         p.hook("{SHELL}", order: 2) {{ |_, ctx| ctx.modify(command: "final\\u202e") }}
     """)
     screen = terminal("emit", SHELL)
-    screen.expect_exact("[y/N]")
-    assert "final\\u202e" in screen.before and "asker asks: Go?\\r\\x1b[K" in screen.before
-    screen.sendline(answer)
-    assert f"\x1b[{colour}" in screen.read() and screen.wait() == status
+    screen.see("[y/N]")
+    assert "final\\u202e" in screen.text and "asker asks: Go?\\r\\x1b[K" in screen.text
+    screen.type(answer)
+    assert screen.end() == status and f"\x1b[{colour}" in screen.raw

@@ -49,7 +49,7 @@ async def test_a_guard_that_goes_wrong_denies_and_then_serves_again(world, way):
     assert not children()
 
 
-@pytest.mark.parametrize("fault", ["exit!", "sleep", "Process.kill(:STOP, $$)"])
+@pytest.mark.parametrize("fault", ["exit!", "sleep", "(Process.kill(:STOP, $$); sleep)"])
 async def test_the_running_hook_is_charged_and_no_hook_runs_twice(world, fault):
     world.config(kward_host=QUICK)
     world.ruby(f"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from kward_host.base.places import Place
 from kward_host.base.values import EMPTY, freeze
 
 SECTIONS = ("hooks", "plugins", "permissions", "kward_host")
+DEBUG_VARIABLE = "KWARD_HOST_DEBUG"
+_FOR_EVER = 10**8
 _NOWHERE = Place("")
 
 
@@ -68,6 +71,15 @@ class Document:
         return value or EMPTY
 
 
+def debugging() -> bool:
+    """Whether deadlines are lifted and backtraces printed. It is a variable so that the shim sees it too."""
+    return os.environ.get(DEBUG_VARIABLE) == "1"
+
+
+def deadline(seconds: float) -> float:
+    return _FOR_EVER if debugging() else seconds
+
+
 def is_positive(value: Any) -> bool:
     return type(value) in (int, float) and value > 0
 
@@ -97,6 +109,10 @@ class Settings:
                 if not holds(value):
                     raise HostError(str(document.fault(f"kward_host.{key} must be {wanted}.", "kward_host", key)))
                 given[key] = tuple(value) if isinstance(value, list) else value
+        for key in ("hook_timeout_seconds", "load_timeout_seconds"):
+            given[key] = deadline(given.get(key, getattr(cls, key)))
+        if debugging():
+            report(Diagnostic("Debugging: hooks and loading have no deadline.", level="notice"))
         return cls(**given)
 
 

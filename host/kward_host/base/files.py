@@ -138,6 +138,11 @@ def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
+def short_digest(text: str) -> str:
+    """How Kward names a file or a key after a text."""
+    return digest(text.encode(errors="surrogateescape"))[:24]
+
+
 def content_of(path: str | Path) -> int | None:
     """Something that differs, within this process, if the file's bytes do. None if it cannot be read."""
     try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kward_host.base.errors import UsageError
+from kward_host.base.files import short_digest
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class Home:
     @property
     def disabled(self) -> Path:
         return self.config.parent / "host" / "disabled.json"
+
+    @property
+    def history(self) -> Path:
+        return self.config.parent / "host" / "history"
+
+    def tabs(self, workspace: Path) -> Path:
+        return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 
     def plugin_state(self, plugin_id: str) -> Path:
         return self.config.parent / "plugin_state" / plugin_id / "state.json"

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from kward_host.base.child import for_system
-from kward_host.base.config import Document, is_positive
+from kward_host.base.config import Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import suggest
 from kward_host.base.values import to_integer, to_list, to_text
@@ -139,7 +139,7 @@ class _Entry:
         argv = tuple(os.path.expanduser(for_system(word)) for word in words)
         env = self._texts("env", r"[^=\0]+", r"[^\0]*")
         secrets.update(value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key))
-        return CommandHook(argv, env, self._seconds(), toolkit.depth)
+        return CommandHook(argv, env, deadline(self._seconds()), toolkit.depth)
 
     def _http(self, toolkit: Toolkit, secrets: set[str]) -> Decider:
         url = to_text(self._fields.get("url"))
@@ -153,7 +153,7 @@ class _Entry:
         headers = self._texts("headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
         secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
         return HttpHook(
-            url, {key: value.strip() for key, value in headers.items()}, self._seconds(), toolkit.connections
+            url, {key: value.strip() for key, value in headers.items()}, deadline(self._seconds()), toolkit.connections
         )
 
     def _texts(self, key: str, name_rule: str, value_rule: str) -> Mapping[str, str]:

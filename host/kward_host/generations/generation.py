@@ -39,13 +39,15 @@ class Generation:
         self.contents: dict[str, object] = {}  # By file, something that differs if it or what it requires does.
         self.epoch = object()  # Replaced whenever sessions must read their workspace's hooks again.
         self.shim: Shim | None = None
+        self.sources = shared.sources
         self._shared = shared
-        self.off = shared.disabled.current()
+        self.disabled = shared.disabled
+        self._off = shared.disabled.current()
         self._announced = self._started = False
         try:
             config = self._read_config()
         except HostError:
-            if str(shared.sources.config_file) not in self.off:
+            if str(shared.sources.config_file) not in self._off:
                 raise
             self.left_out.add(str(shared.sources.config_file))
             config = self._use(Document("config", {}))
@@ -56,13 +58,13 @@ class Generation:
 
     async def load(self) -> None:
         """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
-        sources, seconds = self._shared.sources, self.settings.load_timeout_seconds
+        sources, seconds = self.sources, self.settings.load_timeout_seconds
         self.entries = read_hooks(self.environment.config, self._shared.toolkit, self.environment.secrets, self.report)
         for folder in sources.plugin_dirs:
-            if not folder.is_dir():
-                raise HostError(f"The plugin folder {folder} does not exist, or is not a folder.")
+            if not folder.exists():
+                raise HostError(f"The plugin folder {folder} does not exist.")
         paths = [path for folder in sources.folders for path in plugin_files(folder, self.report)]
-        if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self.off for path in paths):
+        if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._off for path in paths):
             shim = Shim(self.registry, self.settings)
             await shim.start()
             self.shim = self._runtimes["ruby"] = shim
@@ -86,7 +88,7 @@ class Generation:
         home, path = self._shared.home, workspace_hook_file(root)
         document = trusted_document(home, path, faults.append) if home else None
         if document is None:
-            return HookFile(), [] if str(path) in self._shared.disabled.current() else faults
+            return HookFile(), [] if str(path) in self.disabled.current() else faults
         return read_hooks(document, self._shared.toolkit, self.environment.secrets, faults.append, self.entries), faults
 
     def table_with(self, workspace: HookFile) -> Table:
@@ -131,7 +133,7 @@ class Generation:
             await runtime.close()
 
     def _read_config(self) -> Document:
-        sources = self._shared.sources
+        sources = self.sources
         if sources.config_file:
             return self._use(Document.read(sources.config_file, self.report))
         return self._use(Document.of(sources.config or {}, self.report))
@@ -150,7 +152,7 @@ class Generation:
         await self._runtimes[file.language].load_file(file, self.settings.load_timeout_seconds)
 
     async def _add(self, file: PluginFile, load: Callable[[PluginFile], Awaitable[None]]) -> None:
-        if file.path in self.off:
+        if file.path in self._off:
             file.disabled = True
             self.left_out.add(file.path)
             self.registry.skip(file)
@@ -172,7 +174,7 @@ class Generation:
         self.registry.commit(file, self._python)
 
     def _note_what_is_not_applied(self) -> None:
-        for target, until in self.off.items():
+        for target, until in self._off.items():
             self.report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
 
 

@@ -32,6 +32,7 @@ class Sources:
     plugin_dirs: Sequence[Path]
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
+    installed: bool = True  # Whether packages' entry points count.
 
     @property
     def folders(self) -> list[Path]:
@@ -45,7 +46,7 @@ class Sources:
     @cached_property
     def entry_points(self) -> list[Any]:
         """Found once: installed packages are not imported afresh by a reload."""
-        if self.home is None:
+        if self.home is None or not self.installed:
             return []
         from importlib.metadata import entry_points
 

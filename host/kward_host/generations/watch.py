@@ -118,6 +118,9 @@ class Watcher:
 
 
 def _sources_in(folder: str, visited: set[str]) -> Iterator[str]:
+    if os.path.isfile(folder):
+        yield folder
+        return
     if (real := os.path.realpath(folder)) in visited:
         return
     visited.add(real)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from kward_host.base.values import freeze
@@ -11,8 +14,17 @@ from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import ui
 from kward_host.plugins.cancellation import Cancellation, Cancelled
+from kward_host.plugins.services import TabScope
 
 _TURN_BYTES = 65_536
+# Ruby's event classes, by their names as transcript events where the two differ by more than case.
+_EVENT_NAMES = {"retry": "model_retry", "steering": "turn_steered"}
+_keys = count(1)
+
+
+def new_key() -> str:
+    """Names a canvas or a tab that lives in a runtime. No plugin id looks like it."""
+    return f"#{next(_keys)}"
 
 
 @dataclass(eq=False)
@@ -22,6 +34,8 @@ class Call:
     may_ask: bool = False  # Only commands and tools may wait for the user, and only while they run.
     may_request_turn: bool = False
     turn_request: str | None = None
+    tab: TabScope | None = None  # While a tab opens.
+    on_event: Callable[[str, Mapping[str, Any]], None] | None = None  # While a tab's driver works on a turn.
     _prompts: set[asyncio.Task[Any]] = field(default_factory=set)
 
     def end(self, *, cancelled: bool) -> None:
@@ -31,6 +45,11 @@ class Call:
             self.cancellation.cancel()
         for prompt in self._prompts:
             prompt.cancel()
+
+    def event(self, name: str, payload: Mapping[str, Any]) -> None:
+        name = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
+        if self.on_event and not (self.cancellation and self.cancellation.cancelled):
+            self.on_event(_EVENT_NAMES.get(name, name), payload)
 
     def capabilities(self) -> dict[str, bool]:
         frontend = self.scope.session.frontend

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from kward_host.base.values import to_list, to_text
 
@@ -64,6 +64,10 @@ def execution_profile(given: Any) -> dict[str, Any]:
             key: one_of(given.get(key, modes[0]), modes, key.replace("_", " ")) for key, modes in _PROFILE_MODES.items()
         },
     }
+
+
+def no_model() -> NoReturn:
+    raise RuntimeError("host.client has no model to talk to: kward-host has none configured")
 
 
 def _options(given: Any, keys: Collection[str], what: str) -> Mapping[str, Any]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, Failure, HostError, Report
+from kward_host.base.errors import Diagnostic, Failure, HostError, Report, UsageError
 from kward_host.base.files import encoding_fault, read_bytes
 
 LANGUAGES = {".rb": "ruby", ".py": "python"}
@@ -14,7 +14,9 @@ _ENTRY_NAMES = [f"plugin{suffix}" for suffix in LANGUAGES]
 
 
 def plugin_files(folder: Path, report: Report) -> list[Path]:
-    """`*.rb`, `*.py`, `*/plugin.rb` and `*/plugin.py`, in path order."""
+    """`*.rb`, `*.py`, `*/plugin.rb` and `*/plugin.py`, in path order. Or just `folder`, if it is such a file."""
+    if folder.suffix in LANGUAGES and folder.is_file():
+        return [folder]
     found = []
     for path in _candidates(folder, report):
         if path.suffix in LANGUAGES and (path.parent == folder or path.name in _ENTRY_NAMES):
@@ -22,6 +24,14 @@ def plugin_files(folder: Path, report: Report) -> list[Path]:
         else:
             report(Diagnostic(f"not loaded. Rename it to {path.name.lower()}.", str(path)))
     return sorted(found, key=os.fsencode)
+
+
+def entry_file(path: Path) -> Path:
+    """The plugin that `path` names: itself, or the entry file of its folder."""
+    for file in (path, *(path / name for name in _ENTRY_NAMES)):
+        if file.suffix in LANGUAGES and file.is_file():
+            return file
+    raise UsageError(f"{path} is no plugin. Name a .rb or .py file, or a folder with plugin.rb or plugin.py.")
 
 
 def _candidates(folder: Path, report: Report) -> Iterator[Path]:

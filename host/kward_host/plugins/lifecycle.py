@@ -22,6 +22,8 @@ async def start(registry: Registry, seconds: float, only: Runtime | None = None)
 async def stop(registry: Registry, reason: str, seconds: float) -> None:
     """`reason` is "reload" or "shutdown"."""
     seconds = min(seconds, STOP_CALLBACK_SECONDS)
+    for close in list(registry.closers):
+        await close()
     for handler in registry.callbacks[f"on_{reason}"]:
         await _step(registry, handler.plugin, reason, handler(seconds=seconds))
     for plugin in registry.plugins:

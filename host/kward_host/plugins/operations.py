@@ -24,10 +24,10 @@ def find(table: Mapping[str, T], name: str, what: str) -> T:
     return table[name]
 
 
-async def run(handler: Handler, value: Any, call: Call, label: str) -> Any:
-    """With no deadline, since the handler may wait for the user. Cancelling the caller cancels the handler."""
+async def run(handler: Handler, value: Any, call: Call, label: str, seconds: float | None = None) -> Any:
+    """Work that may wait for the user has no deadline. Cancelling the caller cancels the handler."""
     try:
-        reply = await handler(value, call)
+        reply = await handler(value, call, seconds)
     except BaseException as error:
         call.end(cancelled=not isinstance(error, Failure))
         if not isinstance(error, Failure):

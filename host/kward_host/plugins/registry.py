@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -27,7 +27,7 @@ from kward_host.plugins.records import (
 )
 from kward_host.plugins.services import API_VERSION, PLUGIN_ID, Environment
 
-BUILT_IN_COMMANDS = ("hooks", "reload")
+BUILT_IN_COMMANDS = ("action", "context", "emit", "exit", "help", "hooks", "plugins", "quit", "reload", "tab", "tool")
 BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory")
 
 
@@ -47,6 +47,7 @@ class Registry:
         self.statuses: dict[str, StatusSource] = {}
         self.callbacks: dict[str, list[Handler]] = defaultdict(list)
         self.extensions: dict[str, dict[str, Extension]] = defaultdict(dict)
+        self.closers: list[Callable[[], Awaitable[None]]] = []  # One for each open tab.
 
     def identify(self, file: PluginFile, identity: list[Any]) -> PluginInfo:
         """Begin one plugin of the file, from its id, version and api."""

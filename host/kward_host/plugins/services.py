@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kward_host.base.concurrency import Workers
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
 from kward_host.plugins.records import PluginInfo
@@ -36,20 +37,34 @@ class Environment:
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
 
 
+@dataclass(frozen=True)
+class TabScope:
+    """One open tab, as its services see it."""
+
+    plugin: PluginInfo
+    type_id: str
+    scope_key: str
+    workspace: str
+    capabilities: Mapping[str, Any] | None
+
+
 class Services:
-    def __init__(self, plugin: PluginInfo, environment: Environment) -> None:
-        """Raises ValueError or HostError if the plugin's config or state cannot be used."""
-        assert plugin.id and plugin.version
-        self.id: str = plugin.id
-        self.version: str = plugin.version
+    def __init__(self, plugin: PluginInfo, environment: Environment, tab: TabScope | None = None) -> None:
+        """Raises ValueError or HostError if the config or state cannot be used.
+
+        An anonymous plugin's tab goes by the id of its type.
+        """
+        self.id: str = plugin.id or (tab.type_id if tab else "")
+        self.version: str = plugin.version or ""
         self.api_version: str = API_VERSION
         self.source_path: str = plugin.path
         self.config: Mapping[str, Any] = environment.config.section("plugins").get(self.id, EMPTY)
         if not isinstance(self.config, dict):
             where = environment.config.fault("make it one.", "plugins", self.id)
             raise ValueError(f"Kward plugin config for {self.id} must be an object. {where}")
-        home = environment.home
-        self.storage = Storage(home.plugin_state(self.id) if home else environment.memory.setdefault(self.id, {}))
+        home, owner = environment.home, plugin.id or f"chat.{short_digest(self.id)}"
+        prefix = f"scope.{short_digest(f'plugin_chat:{tab.type_id}:{tab.scope_key}')}." if tab else ""
+        self.storage = Storage(home.plugin_state(owner) if home else environment.memory.setdefault(owner, {}), prefix)
         self._environment = environment
 
     def secret(self, name: str, env: str | None = None) -> str | None:

@@ -20,25 +20,26 @@ _KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._-]*")
 class Storage:
     """Every call goes to the file, so several hosts can share it. Given a dict, it keeps the values there."""
 
-    def __init__(self, place: Path | dict[str, Any]) -> None:
+    def __init__(self, place: Path | dict[str, Any], prefix: str = "") -> None:
         self._place = place
+        self._prefix = prefix
         self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {"values": {}})
         self._state()  # A damaged file must skip the plugin before anything can overwrite it.
 
     def get(self, key: str) -> Any:
         """A copy of the value, or None."""
-        return thaw(self._state()["values"].get(_checked(key)))
+        return thaw(self._state()["values"].get(self._prefix + _checked(key)))
 
     def put(self, key: str, value: T) -> T:
         """Write the value at once, and return it."""
-        key, stored = _checked(key), freeze(value)
+        key, stored = self._prefix + _checked(key), freeze(value)
         with self._changing() as values:
             values[key] = stored
         return value
 
     def delete(self, key: str) -> Any:
         """Remove the value, and return what it was."""
-        if (key := _checked(key)) not in self._state()["values"]:
+        if (key := self._prefix + _checked(key)) not in self._state()["values"]:
             return None
         with self._changing() as values:
             return thaw(values.pop(key, None))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,11 +11,16 @@ from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import Call
-from kward_host.plugins.services import Environment, Services
+from kward_host.plugins.services import Environment, Services, TabScope
 from kward_host.ruby.loading import Recording, Replay
 from kward_host.ruby.process import ShimProcess, failure_from
 
 _LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "critical"}
+_CONTRACTS: dict[str, Callable[..., Any]] = {
+    "capabilities": contracts.transport_capabilities,
+    "execution_profile": contracts.execution_profile,
+    "client": contracts.no_model,
+}
 
 
 class Callbacks:
@@ -41,8 +47,7 @@ class Callbacks:
         if group == "ctx":
             scope_key, call_id, *rest = arguments
             return self._context(name, process.calls.get(call_id), self._scopes.get(scope_key), rest)
-        contract = {"capabilities": contracts.transport_capabilities, "execution_profile": contracts.execution_profile}
-        return contract[name](*arguments)
+        return _CONTRACTS[name](*arguments)
 
     def _host(self, name: str, plugin_id: str, *arguments: Any) -> Any:
         services = (self.loading and self.loading.services.get(plugin_id)) or self.services[plugin_id]
@@ -56,7 +61,7 @@ class Callbacks:
                 level = _LEVELS.get(severity)
                 return getattr(services.logger, level or "info")(text if level else arguments[0])
             case "warn":
-                lead, error, path = f"Kward plugin {plugin_id} {arguments[0]}", arguments[1], services.source_path
+                lead, error, path = f"Kward plugin {services.id} {arguments[0]}", arguments[1], services.source_path
                 found = failure_from(error).diagnostic(lead, path) if error else Diagnostic(lead, path)
                 return self._environment.report(found)
         raise LookupError(name)
@@ -70,6 +75,10 @@ class Callbacks:
         match name:
             case "say":
                 return scope.show("say", arguments[0])
+            case "event":
+                return call.event(*arguments)
+            case "tab" if call.tab:
+                return self._open_tab(arguments[0], call.tab)
             case "messages":
                 return call.messages()
             case "capabilities":
@@ -80,3 +89,9 @@ class Callbacks:
                 return call.request_turn(arguments[0])
         fields = call.check(name, arguments)
         return call.ask(name, fields) if name in ui.BLOCKING else call.tell(name, fields)
+
+    def _open_tab(self, key: str, tab: TabScope) -> dict[str, Any]:
+        own = self.services[key] = Services(tab.plugin, self._environment, tab)
+        about = {name: getattr(own, name) for name in ("id", "version", "api_version", "config")}
+        about |= {name: getattr(tab, name) for name in ("type_id", "scope_key", "capabilities")}
+        return about | {"plugin_id": tab.plugin.id, "workspace_root": tab.workspace}

@@ -35,7 +35,8 @@ class Interpreter:
 
     @property
     def argv(self) -> list[str]:
-        return [self.path, "-E", "UTF-8", str(SHIM / "main.rb")]
+        # Ruby 3.1 would put source code into error messages.
+        return [self.path, "-E", "UTF-8", "--disable=error_highlight", str(SHIM / "main.rb")]
 
     def environment(self) -> tuple[dict[str, str], dict[str, str | None]]:
         """The variables that Ruby starts with, and the changes that give plugins' own children the user's back."""

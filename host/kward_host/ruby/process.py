@@ -106,7 +106,8 @@ class ShimProcess:
         try:
             await asyncio.wait([replied], timeout=seconds)
         except asyncio.CancelledError:
-            self.notify("cancel", call_id)
+            # With nobody left to keep its deadline, work that has one is ended now.
+            self.notify("abort" if seconds else "cancel", call_id)
             raise
         if not replied.done():
             self.notify("abort", call_id, None)

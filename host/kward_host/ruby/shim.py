@@ -87,7 +87,7 @@ class Shim:
 
     async def invoke(self, target: int, value: Any, call: Call | None, seconds: float | None) -> Any:
         if call is None:
-            return await self._lifecycle_step("invoke", [target, None, None], seconds)
+            return await self._lifecycle_step("invoke", [target, value, None], seconds)
         process = await self._ready()
         return await process.request("invoke", [target, value, self._callbacks.introduce(call.scope)], seconds, call)
 

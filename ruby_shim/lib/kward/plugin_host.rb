@@ -31,20 +31,22 @@ module Kward
 
     attr_reader :id, :version, :api_version, :source_path, :config, :storage, :resources
 
-    def initialize(channel, source_path, *about)
+    # The host knows these services by `key`, which for a plugin is its id.
+    def initialize(channel, source_path, key, *about)
       @channel = channel
+      @id = @key = key
       @source_path = source_path.dup.freeze
-      @id, @version, @api_version, @config = about
-      @storage = PluginStore.new(channel, id)
+      @version, @api_version, @config = about
+      @storage = PluginStore.new(channel, key)
       @resources = PluginResources.new("Kward plugin #{id}") do |what, error|
-        channel.notify("host.warn", id, what, error && KwardHost::Errors.describe(error, source_path))
+        channel.notify("host.warn", key, what, error && KwardHost::Errors.describe(error, source_path))
       end
     end
 
-    def secret(name, env: nil) = @channel.request("host.secret", id, name.to_s, env&.to_s).dup
+    def secret(name, env: nil) = @channel.request("host.secret", @key, name.to_s, env&.to_s).dup
 
     def logger
-      @logger ||= Logger.new(LogDevice.new(@channel, id), progname: "Kward plugin #{id}").tap do |logger|
+      @logger ||= Logger.new(LogDevice.new(@channel, @key), progname: "Kward plugin #{id}").tap do |logger|
         logger.formatter = ->(severity, _time, _name, message) { "#{severity} #{log_text(message)}" }
       end
     end

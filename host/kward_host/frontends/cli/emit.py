@@ -11,6 +11,7 @@ import click
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import thaw
+from kward_host.frontends.cli.excerpts import excerpts
 from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, json_option, with_host
 from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_json, write_table
 from kward_host.frontends.cli.pairs import add_pairs, read_json
@@ -18,6 +19,7 @@ from kward_host.host import Host
 from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
 from kward_host.pipeline.explain import not_run, payload_as_emitted
 from kward_host.pipeline.outcome import HookRun, Outcome
+from kward_host.pipeline.samples import with_sample
 from kward_host.session import Session
 
 _SHOWN = 200
@@ -32,11 +34,18 @@ def _event_names(_context: click.Context, _parameter: click.Parameter, start: st
 @click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--payload", metavar="JSON|-", help="The payload as a JSON object, or - for stdin.")
 @click.option("--context", metavar="JSON", help="The event's agent, frontend, session or turn, as one JSON object.")
+@click.option("--sample", is_flag=True, help="Fill the payload's other fields with sample values.")
 @click.option("--explain", is_flag=True, help="Also say why each other hook of the event did not run.")
 @json_option
 @host_options
 def emit(
-    event: str, pairs: tuple[str, ...], payload: str | None, context: str | None, explain: bool, as_json: bool
+    event: str,
+    pairs: tuple[str, ...],
+    payload: str | None,
+    context: str | None,
+    sample: bool,
+    explain: bool,
+    as_json: bool,
 ) -> int:
     """Try an event with no agent, and show what the hooks decide.
 
@@ -56,7 +65,10 @@ def emit(
 
     async def work(_host: Host, session: Session) -> Outcome:
         _check_name(event, session)
-        return await session.emit(event, values, **envelope)
+        sent = with_sample(Catalog()[event], values, str(session.workspace)) if sample else values
+        if sample and not as_json:
+            write(click.style(one_line(_cut(json.dumps(sent, ensure_ascii=False))), dim=True))
+        return await session.emit(event, sent, **envelope)
 
     outcome = with_host(work, as_json=as_json)
     passed_over = list(not_run(outcome)) if explain else []
@@ -109,6 +121,8 @@ def _show_outcome(outcome: Outcome) -> None:
             write(f"{coloured(label)}: {safe(text)}")
     message = f": {safe(outcome.message)}" if outcome.message and outcome.decision != "warn" else ""
     write(f"{coloured('allowed' if outcome.allowed else 'not allowed')} ({outcome.decision}){message}")
+    for line in excerpts("\n".join(run.message or "" for run in outcome.trace if run.failed)):
+        write(click.style(safe(line), dim=True))
 
 
 def _differences(before: Mapping[str, Any], after: Mapping[str, Any], within: str = "") -> Iterator[str]:

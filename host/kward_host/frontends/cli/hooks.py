@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,17 @@ import click
 from kward_host.base.errors import place
 from kward_host.base.home import Home, workspace_at, workspace_hook_file
 from kward_host.dialects import trust as trust_file
-from kward_host.frontends.cli.opening import chosen_workspace, host_options, inspect, json_option, show_diagnostic
+from kward_host.frontends.cli.opening import (
+    chosen_workspace,
+    host_options,
+    in_console,
+    inspect,
+    json_option,
+    show_diagnostic,
+    with_host,
+)
 from kward_host.frontends.cli.output import safe, write, write_json, write_table
-from kward_host.host import Inspection
+from kward_host.generations.generation import Generation
 from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of
 from kward_host.pipeline.dispatch import is_off
 from kward_host.pipeline.hook import Hook
@@ -31,9 +40,8 @@ def hooks() -> None:
 def list_hooks(as_json: bool) -> None:
     """List each event's hooks in run order."""
 
-    def look(host: Inspection, session: Session) -> list[dict[str, Any]]:
-        host.generation.announce()
-        return [_describe(hook, host) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
+    def look(generation: Generation, session: Session) -> list[dict[str, Any]]:
+        return [_describe(hook, generation) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
 
     found = inspect(look)
     if as_json:
@@ -48,10 +56,10 @@ def list_hooks(as_json: bool) -> None:
         write(safe(f"No hooks. Put a plugin in {Home.of_user().plugins}, or an entry in {Home.of_user().config}."))
 
 
-def _describe(hook: Hook, host: Inspection) -> dict[str, Any]:
+def _describe(hook: Hook, generation: Generation) -> dict[str, Any]:
     names = ("id", "event", "order", "description", "language", "failure_policy", "match", "recheck", "source", "path")
-    observed = hook.id in host.generation.settings.observe
-    state = "disabled" if is_off(hook, host.generation.off) else "observed" if observed else "on"
+    observed = hook.id in generation.settings.observe
+    state = "disabled" if is_off(hook, generation.disabled.current()) else "observed" if observed else "on"
     return {name: getattr(hook, name) for name in names} | {"line": hook.line, "state": state}
 
 
@@ -91,7 +99,7 @@ def events(as_json: bool) -> None:
 @host_options
 def trust() -> None:
     """Let the workspace's .kward/hooks.json run, until it changes."""
-    trust_file.trust(Home.of_user(), path := _hook_file(), show_diagnostic)
+    path = _change_trust(trust_file.trust, Session.trust)
     write(safe(f"Trusted {path} as it is now. The scripts that it names are not covered: they can change unnoticed."))
 
 
@@ -99,9 +107,15 @@ def trust() -> None:
 @host_options
 def untrust() -> None:
     """Stop the workspace's .kward/hooks.json from running."""
-    trust_file.untrust(Home.of_user(), path := _hook_file(), show_diagnostic)
+    path = _change_trust(trust_file.untrust, Session.untrust)
     write(safe(f"{path} is not trusted."))
 
 
-def _hook_file() -> Path:
-    return workspace_hook_file(workspace_at(chosen_workspace()))
+def _change_trust(in_file: Callable[..., None], in_session: Callable[[Session], Awaitable[None]]) -> Path:
+    """Outside the console nothing is loaded, so this works whatever is broken."""
+    path = workspace_hook_file(workspace_at(chosen_workspace()))
+    if in_console():
+        with_host(lambda _host, session: in_session(session))
+    else:
+        in_file(Home.of_user(), path, show_diagnostic)
+    return path

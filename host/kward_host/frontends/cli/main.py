@@ -7,7 +7,7 @@ from click.shell_completion import get_completion_class
 
 from kward_host import __version__
 from kward_host.base.errors import HostError
-from kward_host.frontends.cli import doctor, emit, hooks, logs, plugins, switches
+from kward_host.frontends.cli import authoring, doctor, emit, hooks, logs, plugins, switches
 from kward_host.frontends.cli.opening import host_options
 from kward_host.frontends.cli.output import complain
 
@@ -15,11 +15,18 @@ _NAME = "kward-host"
 _INTERRUPTED = 130
 
 
-@click.group(_NAME, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    _NAME,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @host_options
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> int:
     """Run Kward's Ruby plugins, and Python, command and HTTP hooks, in one decision pipeline.
+
+    With no command it opens a console, which reloads plugins as you save them.
 
     Plugins come from ~/.kward/plugins. Config comes from ~/.kward/config.json, or from KWARD_CONFIG_PATH.
 
@@ -29,6 +36,11 @@ def main() -> None:
 
     Exit status: 0 allowed or done, 2 not allowed, 1 an error.
     """
+    if context.invoked_subcommand:
+        return 0
+    from kward_host.frontends.console.main import open_console
+
+    return open_console(main)
 
 
 @main.command()
@@ -45,7 +57,16 @@ def completion(shell: str) -> None:
     click.echo(script(main, {}, _NAME, "_KWARD_HOST_COMPLETE").source())
 
 
-for _command in (emit.emit, hooks.hooks, plugins.plugins, plugins.run, plugins.action, plugins.tool):
+for _command in (
+    emit.emit,
+    hooks.hooks,
+    plugins.plugins,
+    plugins.run,
+    plugins.action,
+    plugins.tool,
+    authoring.new,
+    authoring.check,
+):
     main.add_command(_command)
 for _command in (doctor.doctor, logs.logs, switches.disable, switches.enable):
     hooks.hooks.add_command(_command)

@@ -12,6 +12,8 @@ from typing import Any, TextIO
 
 import click
 
+from kward_host.frontends.cli.excerpts import excerpts
+
 _COLOURS = {
     **dict.fromkeys(("allow", "allowed", "ok", "success"), "green"),
     **dict.fromkeys(("deny", "not allowed", "error", "failed"), "red"),
@@ -21,7 +23,17 @@ _COLOURS = {
 # Control characters, and those that reorder or hide text.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_private: list[TextIO] = []
+_redirects: list[tuple[TextIO, TextIO]] = []
+
+
+@contextmanager
+def redirected(out: TextIO, err: TextIO) -> Iterator[None]:
+    """Send all that this module writes to these streams."""
+    _redirects.append((out, err))
+    try:
+        yield
+    finally:
+        _redirects.pop()
 
 
 @contextmanager
@@ -30,12 +42,11 @@ def private_stdout() -> Iterator[None]:
     sys.stdout.flush()
     with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace") as ours:
         os.dup2(2, 1)
-        _private.append(ours)
         try:
-            with redirect_stdout(sys.stderr):
+            with redirected(ours, sys.stderr), redirect_stdout(sys.stderr):
                 yield
         finally:
-            os.dup2(_private.pop().fileno(), 1)
+            os.dup2(ours.fileno(), 1)
 
 
 def safe(text: str) -> str:
@@ -59,19 +70,22 @@ def write(text: str = "", *, to_stderr: bool = False, end: str = "\n") -> None:
     _put(stream, text + end)
 
 
-def write_foreign(text: str, *, to_stderr: bool = False) -> None:
+def write_foreign(text: str, *, to_stderr: bool = False, end: str = "\n") -> None:
     """A plugin's text: unchanged in a pipe, and harmless on a terminal."""
     stream = _stream(to_stderr)
-    _put(stream, (safe(text) if stream.isatty() else text) + "\n")
+    _put(stream, (safe(text) if stream.isatty() else text) + end)
 
 
 def write_json(value: Any) -> None:
     write(json.dumps(value, indent=2))
 
 
-def complain(level: str, text: str) -> None:
+def complain(level: str, text: str, *, to_stderr: bool = True) -> None:
+    """A plugin's fault comes with the source that it points at."""
     lead = "" if level == "log" else f"{coloured(level)}: "
-    write(lead + safe(text).replace("\n", "\n  "), to_stderr=True)
+    source = excerpts(text) if level in ("error", "warning", "not allowed") else ()
+    lines = [lead + safe(text).replace("\n", "\n  "), *(click.style(safe(line), dim=True) for line in source)]
+    write("\n".join(lines), to_stderr=to_stderr)
 
 
 def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
@@ -84,7 +98,7 @@ def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent:
 
 
 def _stream(to_stderr: bool) -> TextIO:
-    return sys.stderr if to_stderr else _private[-1] if _private else sys.stdout
+    return (_redirects[-1] if _redirects else (sys.stdout, sys.stderr))[to_stderr]
 
 
 def _put(stream: TextIO, text: str) -> None:

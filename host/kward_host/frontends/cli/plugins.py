@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -14,8 +14,8 @@ from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, inspect, json_option, with_host
 from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_foreign, write_json, write_table
 from kward_host.frontends.cli.pairs import add_pairs, read_json
-from kward_host.frontends.cli.usage import show_usage
-from kward_host.host import Host, Inspection
+from kward_host.frontends.cli.usage import asks_for_help, show_usage
+from kward_host.host import Host
 from kward_host.pipeline.hook import Hook
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Action, Command, Handler, PluginFile, Record, Result, StatusSource, Tool
@@ -30,22 +30,27 @@ def plugins(as_json: bool) -> int:
 
     Exit status: 1 if a file failed to load.
     """
-    files = inspect(lambda host, _: [_describe(file, host) for file in host.generation.registry.files])
+    files = inspect(lambda generation, _: [describe_file(file) for file in generation.registry.files])
     if as_json:
         write_json(files)
     elif not files:
-        write(safe(f"No plugins in {Home.of_user().plugins}."))
+        write(safe(f"No plugins in {Home.of_user().plugins}. Make one with: kward-host new NAME"))
     for file in [] if as_json else files:
-        names = [f"{plugin['id']} {plugin['version']}" for plugin in file["plugins"] if plugin["id"]]
-        write(f"{one_line(file['path'])}  {coloured(file['state'])}  {one_line(', '.join([file['language'], *names]))}")
-        rows = [(kind, ", ".join(filter(None, items)) or len(items)) for kind, items in file["registered"].items()]
-        write_table((), rows, "  ")
-        for fault in file["diagnostics"]:
-            write("  " + safe(fault).replace("\n", "\n    "))
+        show_file(file)
+        if file["error"]:
+            write("  " + safe(file["error"]).replace("\n", "\n    "))
     return int(any(file["error"] for file in files))
 
 
-def _describe(file: PluginFile, host: Inspection) -> dict[str, Any]:
+def show_file(file: dict[str, Any]) -> None:
+    names = [f"{plugin['id']} {plugin['version']}" for plugin in file["plugins"] if plugin["id"]]
+    write(f"{one_line(file['path'])}  {coloured(file['state'])}  {one_line(', '.join([file['language'], *names]))}")
+    write_table(
+        (), [(kind, ", ".join(filter(None, items)) or len(items)) for kind, items in file["registered"].items()], "  "
+    )
+
+
+def describe_file(file: PluginFile) -> dict[str, Any]:
     registered = defaultdict(list)
     for kind, name in map(_kind_and_name, file.records):
         registered[kind].append(name)
@@ -56,7 +61,6 @@ def _describe(file: PluginFile, host: Inspection) -> dict[str, Any]:
         "error": file.error and str(file.error),
         "plugins": [{"id": plugin.id, "version": plugin.version} for plugin in file.plugins],
         "registered": registered,
-        "diagnostics": [str(fault) for fault in host.generation.faults if fault.path == file.path],
     }
 
 
@@ -80,18 +84,18 @@ def run(name: str | None, words: tuple[str, ...], as_json: bool) -> None:
     `kward-host run COMMAND --help` shows a command's flags.
     """
     if name is None:
-        return _list(lambda host: host.commands, "commands", as_json)
+        return _list("commands", as_json)
     name = name.removeprefix("/")
-    if "--help" in words[: words.index("--") if "--" in words else None]:
-        command = inspect(lambda host, _: find(_announced(host).commands, name, "command"))
-        if "help" not in (command.schema or {}).get("properties", ()):
-            return show_usage(command)
+    if asks_for_help(words):
+        command = inspect(lambda generation, _: find(generation.registry.commands, name, "command"))
+        if asks_for_help(words, command):
+            return show_usage(command, "kward-host run ")
 
     async def work(host: Host, session: Session) -> Result | None:
         typed = find(host.commands, name, "command").schema is not None
         return await session.run_command(name, shlex.join(words) if typed else " ".join(words))
 
-    return _show_result(with_host(work, as_json=as_json), as_json)
+    return show_result(with_host(work, as_json=as_json), as_json)
 
 
 def _takes_an_object(command: Callable[..., Any]) -> click.Command:
@@ -104,12 +108,12 @@ def _takes_an_object(command: Callable[..., Any]) -> click.Command:
 def action(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: bool) -> None:
     """Run a plugin action, named PLUGIN_ID/ACTION, or list them."""
     if name is None:
-        return _list(lambda host: host.actions, "actions", as_json)
+        return _list("actions", as_json)
 
     async def work(host: Host, session: Session) -> Result:
         return await session.run_action(name, _arguments(find(host.actions, name, "action"), pairs, given))
 
-    return _show_result(with_host(work, as_json=as_json), as_json)
+    return show_result(with_host(work, as_json=as_json), as_json)
 
 
 @_takes_an_object
@@ -119,7 +123,7 @@ def tool(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: b
     Exit status: 2 if the call is declined.
     """
     if name is None:
-        _list(lambda host: host.tools, "tools", as_json)
+        _list("tools", as_json)
         return 0
 
     async def work(host: Host, session: Session) -> str:
@@ -141,13 +145,8 @@ def _arguments(target: Action | Tool, pairs: Sequence[str], given: str | None) -
     return add_pairs(read_json(given, "--args"), pairs, texts)
 
 
-def _announced(host: Inspection) -> Inspection:
-    host.generation.announce()
-    return host
-
-
-def _list(table: Callable[[Host], Mapping[str, Command | Action | Tool]], what: str, as_json: bool) -> None:
-    items = inspect(lambda host, _: dict(table(_announced(host))))
+def _list(what: str, as_json: bool) -> None:
+    items: dict[str, Command | Action | Tool] = inspect(lambda generation, _: getattr(generation.registry, what))
     if as_json:
         write_json(
             [{"name": name, "description": each.description, "schema": each.schema} for name, each in items.items()]
@@ -158,7 +157,7 @@ def _list(table: Callable[[Host], Mapping[str, Command | Action | Tool]], what: 
         write(f"No plugin has {what}.")
 
 
-def _show_result(result: Result | None, as_json: bool) -> None:
+def show_result(result: Result | None, as_json: bool) -> None:
     if as_json:
         write_json(result and vars(result))
     elif result and result.message is not None:

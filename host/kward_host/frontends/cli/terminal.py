@@ -81,15 +81,19 @@ class Prompter(Printer):
         return False
 
     async def _choose(self, title: str, options: Sequence[requests.Option], any_text: bool = False) -> str | None:
-        shown = (" - ".join(filter(None, (option.label, option.description))) for option in options)
-        lines = [safe(title), *(f"  {number}. {one_line(text)}" for number, text in enumerate(shown, 1))]
+        choices = [one_line(" - ".join(filter(None, (option.label, option.description)))) for option in options]
         by_answer = {option.label: option for option in options} | {str(n): each for n, each in enumerate(options, 1)}
-        prompt = f"Choose 1-{len(options)}{', type your own answer' * any_text}, or press Enter to cancel: "
-        while answer := (await self._read("\n".join([*lines, prompt])) or "").strip():
+        heading = safe(title) + "\n"
+        while answer := (await self._pick(heading, choices, any_text) or "").strip():
             if answer in by_answer or any_text:
                 return by_answer[answer].value if answer in by_answer else answer
-            lines = []
+            heading = "That is none of the choices.\n"
         return None
+
+    async def _pick(self, title: str, choices: Sequence[str], any_text: bool) -> str | None:
+        listing = "".join(f"  {number}. {choice}\n" for number, choice in enumerate(choices, 1))
+        own = ", type your own answer" * any_text
+        return await self._read(f"{title}{listing}Choose 1-{len(choices)}{own}, or press Enter to cancel: ")
 
     async def _read(self, prompt: str) -> str | None:
         loop = asyncio.get_running_loop()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from kward_host.base.values import to_text
 from kward_host.frontends.cli.output import one_line, safe, write, write_table
 from kward_host.plugins.arguments import Arguments, flag_of
@@ -9,10 +11,16 @@ from kward_host.plugins.records import Command
 from kward_host.plugins.schemas import Schema
 
 
-def show_usage(command: Command) -> None:
+def asks_for_help(words: Sequence[str], command: Command | None = None) -> bool:
+    """`--help` is ours, unless it follows `--` or is a flag of the command's own."""
+    own = command and command.schema and "help" in command.schema["properties"]
+    return "--help" in words[: words.index("--") if "--" in words else None] and not own
+
+
+def show_usage(command: Command, prefix: str) -> None:
     arguments = command.arguments
     hint = command.argument_hint or (_synopsis(arguments) if arguments else "[TEXT]")
-    write(one_line(f"Usage: kward-host run {command.name} {hint}".rstrip()))
+    write(one_line(f"Usage: {prefix}{command.name} {hint}".rstrip()))
     if command.description:
         write(f"\n  {safe(command.description)}")
     if arguments and (properties := arguments.schema["properties"]):

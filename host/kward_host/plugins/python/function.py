@@ -5,11 +5,15 @@ from __future__ import annotations
 import inspect
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+from kward_host.base.config import debugging
 from kward_host.base.errors import Failure
 from kward_host.base.values import valid_text
+
+# Runs a plugin's function with some arguments, where it belongs and under a deadline. It raises Failure.
+Caller = Callable[..., Awaitable[Any]]
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -32,6 +36,8 @@ def lenient(function: Callable[..., Any], offered: int) -> Callable[..., Any]:
 
 def failure_of(error: BaseException, plugin_path: str) -> Failure:
     """Point at the deepest line in the plugin's own folder, which is where its author can act."""
+    if debugging():
+        traceback.print_exception(error)
     try:
         text, note = str(error), type(error).__name__
     except Exception:

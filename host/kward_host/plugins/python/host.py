@@ -16,7 +16,7 @@ from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.cancellation import Cancellation, Cancelled
 from kward_host.plugins.python.function import failure_of, is_async, lenient
 from kward_host.plugins.records import PluginInfo
-from kward_host.plugins.services import Environment, Services
+from kward_host.plugins.services import Environment, Services, TabScope
 
 
 class Task:
@@ -82,8 +82,8 @@ class Disposable:
 
 
 class PluginHost(Services):
-    def __init__(self, plugin: PluginInfo, environment: Environment) -> None:
-        super().__init__(plugin, environment)
+    def __init__(self, plugin: PluginInfo, environment: Environment, tab: TabScope | None = None) -> None:
+        super().__init__(plugin, environment, tab)
         self._workers = environment.workers
         self._state = "loaded"
         self._lock = threading.Lock()

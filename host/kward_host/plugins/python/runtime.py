@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.call import Call
 from kward_host.plugins.python import models
+from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
 from kward_host.plugins.python.function import failure_of, is_async, lenient
 from kward_host.plugins.python.hooks import HookRunner
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
+from kward_host.plugins.python.tabs import Tabs
 from kward_host.plugins.records import Handler, PluginFile, PluginInfo, Result
 from kward_host.plugins.registry import Registry
 
@@ -43,6 +46,7 @@ class PythonRuntime:
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
         self._runners = {on_loop: HookRunner(self._watchdog, self._hosts, on_loop=on_loop) for on_loop in (False, True)}
+        self._keepers: dict[str, Any] = {"interactive_command": Canvases(), "tab_type": Tabs(registry.environment)}
         self._packages: list[Package] = []
         self._running: set[asyncio.Future[Any]] = set()
 
@@ -93,6 +97,10 @@ class PythonRuntime:
 
     async def invoke(self, target: Target, value: Any, call: Call | None, seconds: float | None) -> Any:
         kind = target.declaration.kind
+        if keeper := self._keepers.get(kind):
+            return await keeper.perform(
+                target.declaration.function, value, call, partial(self._call, target.path, seconds)
+            )
         arguments = self._arguments(target, value, call)
 
         async def run_on_loop() -> Any:
@@ -149,6 +157,9 @@ class PythonRuntime:
         if models.is_model(fields.get("schema")):
             value = models.build(fields["schema"], value, f"Plugin {kind} {'/' * (kind == 'command')}{fields['name']}")
         return value, Context(call, value)
+
+    async def _call(self, path: str, seconds: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
+        return await self._run(lambda: lenient(function, len(arguments))(*arguments), is_async(function), path, seconds)
 
     async def _run(self, work: Callable[[], Any], on_loop: bool, path: str, seconds: float | None) -> Any:
         """Run plugin code apart from the caller, so that nothing it raises or swallows can harm the caller."""

@@ -1,0 +1,79 @@
+"""`kward-host new` and `check`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import click
+
+from kward_host.base.config import Document
+from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.home import Home, absolute
+from kward_host.frontends.checkup import checkup
+from kward_host.frontends.cli.findings import show_findings
+from kward_host.frontends.cli.opening import host_options, inspect_files, json_option
+from kward_host.frontends.cli.output import safe, write
+from kward_host.frontends.cli.plugins import describe_file, show_file
+from kward_host.frontends.portability import portability
+from kward_host.generations.generation import Generation
+from kward_host.plugins.discovery import entry_file
+from kward_host.plugins.registry import BUILT_IN_COMMANDS
+from kward_host.plugins.schemas import NAME
+from kward_host.session import Session
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--ruby/--python", default=True, help="The plugin's language. Default: Ruby, which Kward runs too.")
+@click.option("--in", "parent", type=click.Path(), metavar="DIR", help="Where to put it. Default: ~/.kward/plugins.")
+def new(name: str, ruby: bool, parent: str | None) -> None:
+    """Write a working plugin, with a test, in a new folder NAME."""
+    if not NAME.fullmatch(name):
+        raise UsageError(f"{name} cannot name a plugin. Start with a letter or digit; then _ and - may follow too.")
+    if name in BUILT_IN_COMMANDS:
+        raise UsageError(f"/{name} is a built-in command. Choose another name.")
+    folder = (absolute(parent) if parent else Home.of_user().plugins) / name
+    if folder.exists():
+        raise UsageError(f"{folder} exists already. Choose another name, or move it away.")
+    entry = "plugin.rb" if ruby else "plugin.py"
+    folder.mkdir(parents=True)
+    for template, file in ((entry, entry), ("test.py", f"test_{name.replace('-', '_')}.py")):
+        text = Template((_TEMPLATES / f"{template}.txt").read_text()).substitute(name=name, entry=entry)
+        (folder / file).write_text(text)
+        write(safe(f"Wrote {folder / file}"))
+    console = "kward-host" + (f" --plugins {shlex.quote(str(folder / entry))}" if parent else "")
+    write(safe(f"\nTry it:   {console}, then /{name} World\nTest it:  pytest {shlex.quote(str(folder))}"))
+
+
+@click.command()
+@click.argument("path", type=click.Path())
+@json_option
+@host_options
+def check(path: str, as_json: bool) -> int:
+    """Load one plugin alone, and report its faults and what it uses that Kward lacks.
+
+    It gets its settings from your config, but not its stored values, and is not started. Exit status: 1 on a fault.
+    """
+    findings: list[Diagnostic] = []
+    home = Home.of_user()
+    user = Document.read(home.config, lambda _: None)
+    ours = {key: value for key, value in user.section("kward_host").items() if key != "observe"}
+    for key in ("ruby", "gemfile"):  # With no home, the config's folder no longer anchors them.
+        if isinstance(value := ours.get(key), str) and (key == "gemfile" or "/" in value):
+            ours[key] = str(home.config.parent / Path(value).expanduser())
+
+    def look(generation: Generation, session: Session) -> dict[str, Any]:
+        [file] = generation.registry.files
+        findings.extend([*checkup(generation, session.workspace)[1], *portability(file)])
+        return describe_file(file)
+
+    config = {"plugins": user.section("plugins"), "kward_host": ours}
+    facts = inspect_files(look, findings.append, home=None, config=config, plugin_dirs=[entry_file(absolute(path))])
+    if not as_json:
+        show_file(facts)
+    return show_findings(findings, facts, "", as_json)

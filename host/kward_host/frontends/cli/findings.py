@@ -1,0 +1,25 @@
+"""Show what `doctor` or `check` found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from kward_host.base.errors import Diagnostic
+from kward_host.frontends.cli.output import coloured, complain, safe, write, write_json
+
+_SERIOUS = ("error", "warning")
+
+
+def show_findings(found: Iterable[Diagnostic], facts: dict[str, Any], summary: str, as_json: bool) -> int:
+    """`facts` are for programs and `summary` for people. Returns the exit status."""
+    findings = [finding for finding in dict.fromkeys(found) if finding.level != "log"]
+    problems = sum(finding.level in _SERIOUS for finding in findings)
+    if as_json:
+        write_json({"ok": not problems, **facts, "findings": [asdict(finding) for finding in findings]})
+    else:
+        for finding in sorted(findings, key=lambda finding: finding.level not in _SERIOUS):
+            complain(finding.level, str(finding), to_stderr=False)
+        write(f"{coloured('failed' if problems else 'ok')}: {safe(summary)}{summary and ' '}Problems: {problems}.")
+    return int(problems > 0)

@@ -1,0 +1,1 @@
+"""The console that `kward-host` opens when it is given no command."""

@@ -1,0 +1,180 @@
+"""The console on a terminal: one job at a time, with the footer and reloads going on beside it."""
+
+from __future__ import annotations
+
+import asyncio
+import io
+import os
+import sys
+from collections import deque
+from contextlib import suppress
+from typing import TextIO, cast
+
+import click
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+
+from kward_host import __version__
+from kward_host.base.concurrency import Workers
+from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.files import make_private_folder
+from kward_host.base.home import Home
+from kward_host.frontends.cli.opening import show_diagnostic
+from kward_host.frontends.cli.output import complain, one_line, redirected, safe, write
+from kward_host.frontends.console.canvas import Stage
+from kward_host.frontends.console.capture import captured
+from kward_host.frontends.console.completion import Completions
+from kward_host.frontends.console.dialogs import Dialogs
+from kward_host.frontends.console.interpreter import Interpreter
+from kward_host.frontends.console.screen import Screen
+from kward_host.host import Host
+
+_FOOTER_SECONDS = 1
+
+
+class _ScreenStream(io.TextIOBase):
+    """Where our own output goes, from any thread."""
+
+    encoding = "utf-8"
+
+    def __init__(self, screen: Screen, workers: Workers) -> None:
+        self._screen = screen
+        self._workers = workers
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        self._workers.soon(self._screen.print, text)
+        return len(text)
+
+
+async def converse(commands: click.Group, keys: TextIO, folders: list[str], workspace: str) -> int:
+    workers, history = Workers(), _history()
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(line_buffering=True)
+    with captured(lambda lines: workers.soon(lambda: screen.print_lines(safe(lines)))) as terminal:
+        screen = Screen(keys, terminal, history)
+        stream = cast(TextIO, _ScreenStream(screen, workers))
+        console = _Console(screen)
+        with redirected(stream, stream):
+            async with Host(on_diagnostic=console.report, plugin_dirs=folders, watch=True) as host:
+                session = host.session(workspace)
+                session.frontend = Dialogs(screen)
+                await console.run(Interpreter(commands, host, session, Stage(screen).play))
+        await asyncio.sleep(0)  # For what plugins printed last.
+    return 0
+
+
+class _Console:
+    _interpreter: Interpreter
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._job: asyncio.Task[bool] | None = None
+        self._waiting: deque[str | None] = deque()
+        self._status = ""
+        self._warned: set[Diagnostic] = set()
+        screen.on_interrupt = self._interrupt
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        """A status that fails would say so every second, so it is told once for each load."""
+        if diagnostic.message.startswith("Reloaded"):
+            self._warned.clear()
+        if diagnostic not in self._warned:
+            show_diagnostic(diagnostic)
+        if diagnostic.message.startswith("Kward plugin status"):
+            self._warned.add(diagnostic)
+
+    async def run(self, interpreter: Interpreter) -> None:
+        self._interpreter, screen = interpreter, self._screen
+        counts = f"Plugins: {len(interpreter.host.plugins)}. Hooks: {len(interpreter.session.hooks)}."
+        write(f"{click.style(f'kward-host {__version__}', bold=True)}  {counts} Saves reload. /help lists commands.")
+        await interpreter.tabs.restore(switch=True)
+        screen.completions = Completions(interpreter)
+        self._show_state()
+        tasks = [asyncio.create_task(work) for work in (screen.app.run_async(), self._serve(), self._keep_fresh())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(EOFError):  # The terminal is gone.
+                done.pop().result()
+        finally:
+            for task in (*tasks, *filter(None, [self._job])):
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _serve(self) -> None:
+        while not self._interpreter.done:
+            typed = self._waiting.popleft() if self._waiting else await self._screen.lines.get()
+            if typed is None:
+                return
+            first, *more = typed.split("\n") if self._interpreter.tabs.current is None else [typed]
+            self._waiting.extendleft(reversed(more))  # Pasted lines are commands of their own, but one chat message.
+            write(click.style(self._screen.prompt, fg="green", bold=True) + safe(first))
+            self._job = asyncio.create_task(self._interpreter.run(first))
+            self._show_state()
+            await self._listen_during(self._job)
+            if self._job.cancelled():
+                write(click.style("Cancelled.", dim=True))
+            else:
+                self._job.result()
+            self._job = None
+            self._screen.bars.clear()
+            self._show_state()
+
+    async def _listen_during(self, job: asyncio.Task[bool]) -> None:
+        """A line typed meanwhile steers a tab's turn if it can, and otherwise waits for its own."""
+        while not job.done():
+            typing = asyncio.ensure_future(self._screen.lines.get())
+            try:
+                await asyncio.wait([job, typing], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                typing.cancel()
+            if typing.done() and not typing.cancelled():
+                line = typing.result()
+                if not (line and not line.startswith("/") and await self._interpreter.tabs.steer(line)):
+                    self._waiting.append(line)
+
+    def _interrupt(self) -> bool:
+        if self._job is None:
+            return False
+        self._waiting.clear()
+        return self._job.cancel()
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            with suppress(HostError):
+                if self._job is None:
+                    await self._interpreter.tabs.follow_reload()
+                if self._screen.overlay is None:
+                    self._status = (await self._interpreter.session.status(width=self._screen.columns)).text
+            self._show_state()
+            await asyncio.sleep(_FOOTER_SECONDS)
+
+    def _show_state(self) -> None:
+        screen, tabs = self._screen, self._interpreter.tabs
+        rows: list[StyleAndTextTuples] = []
+        if tabs.slots:
+            rows.append([("reverse" if in_front else "", f" {one_line(label)} ") for label, in_front in tabs.labels])
+        if self._status:
+            rows.append([("fg:ansibrightblack", one_line(self._status))])
+        screen.footer = [part for row in rows for part in (("", "\n"), *row)][1:]
+        screen.prompt = f"{one_line(tabs.current.label)}> " if tabs.current else "> "
+        screen.busy = self._job is not None
+        screen.app.invalidate()
+
+
+class _PrivateHistory(FileHistory):
+    def store_string(self, string: str) -> None:
+        with suppress(OSError):  # A full disk must not stop the line from running.
+            super().store_string(string)
+
+
+def _history() -> History:
+    path = Home.of_user().history
+    try:
+        make_private_folder(path.parent)
+        os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    except OSError as error:
+        complain("notice", f"History is not kept: {path}: {error.strerror}.")
+        return InMemoryHistory()
+    return _PrivateHistory(path)

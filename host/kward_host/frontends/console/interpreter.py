@@ -1,0 +1,174 @@
+"""What a line typed in the console does."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.names import suggest
+from kward_host.base.values import valid_text
+from kward_host.frontends.cli.opening import NOT_ALLOWED, Live
+from kward_host.frontends.cli.output import complain, safe, write, write_foreign, write_table
+from kward_host.frontends.cli.plugins import show_result
+from kward_host.frontends.cli.usage import asks_for_help, show_usage
+from kward_host.frontends.console.shell import run_shell
+from kward_host.frontends.console.tabs import TabBar
+from kward_host.host import Host, generation_of
+from kward_host.pipeline.patterns import split_words
+from kward_host.session import Session
+
+# Each built-in command's argument hint and description.
+BUILT_IN = {
+    "emit": ("EVENT [KEY=VALUE]... [--explain]", "Try an event, with a sample payload"),
+    "tool": ("[NAME] [KEY=VALUE]...", "Call a plugin tool through the hooks"),
+    "action": ("[ID] [KEY=VALUE]...", "Run a plugin action"),
+    "hooks": ("list|events|logs|doctor|trust|untrust|disable|enable", "Inspect and manage hooks"),
+    "plugins": ("", "Show what each file registered"),
+    "context": ("", "Show the prompt context"),
+    "tab": ("open TYPE|list|close|NUMBER", "Open, close and switch plugin tabs"),
+    "reload": ("", "Load plugins and config afresh"),
+    "help": ("", "Show this"),
+    "exit": ("", "Leave"),
+    "quit": ("", "Leave"),
+}
+_FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins")
+_NEVER_A_TABS = ("tab", "exit", "quit")
+_ALSO_IN_TABS = ("reload", "help")
+
+PlayCanvas = Callable[[Session, str, str], Awaitable[None]]
+
+
+class Interpreter:
+    def __init__(self, commands: click.Group, host: Host, session: Session, canvas: PlayCanvas | None) -> None:
+        self.host = host
+        self.session = session
+        self.tabs = TabBar(host, session)
+        self.done = False
+        self._commands = commands
+        self._canvas = canvas
+
+    def known(self) -> dict[str, tuple[str, str]]:
+        """Each command that can be typed now, with its argument hint and description."""
+        if tab := self.tabs.current:
+            ours = {name: BUILT_IN[name] for name in (*_NEVER_A_TABS, *_ALSO_IN_TABS)}
+            return ours | tab.commands
+        return self._in_main()
+
+    async def run(self, line: str) -> bool:
+        """Whether it succeeded. A failure has been shown."""
+        try:
+            return await self._run(valid_text(line).strip())
+        except HostError as error:
+            complain("error", str(error))
+        except click.ClickException as error:
+            complain("error", error.format_message())
+        except OSError as error:
+            complain("error", f"{error.filename or 'The system refused'}: {error.strerror}.")
+        return False
+
+    def _in_main(self) -> dict[str, tuple[str, str]]:
+        registry = generation_of(self.host).registry
+        canvases = {name: each.options for name, each in registry.extensions["interactive_command"].items()}
+        return {
+            **{name: (each.argument_hint, each.description) for name, each in registry.commands.items()},
+            **{name: (options["argument_hint"], options["description"]) for name, options in canvases.items()},
+            **BUILT_IN,
+        }
+
+    async def _run(self, line: str) -> bool:
+        first, rest = [*line.split(maxsplit=1), "", ""][:2]
+        name = first[1:] if first.startswith("/") else None
+        if self.tabs.current and line and name not in _NEVER_A_TABS:
+            if name and await self.tabs.command(line):
+                return True
+            if name not in self._in_main():
+                await self.tabs.submit(line)
+                return True
+            if name not in _ALSO_IN_TABS:
+                raise UsageError(f"/{name} is not available in a tab. Go back with /tab 1.")
+        if name is not None:
+            return await self._slash(name, rest)
+        if line.startswith("!"):
+            return await run_shell(self.session, line[1:].strip())
+        if line:
+            raise UsageError("There is no model to talk to. Type /help for the commands, or !ls for the shell.")
+        return True
+
+    async def _slash(self, name: str, rest: str) -> bool:
+        if name in _FROM_THE_CLI:
+            words = _words(rest) or ["list"] * (name == "hooks")
+            status = await self._through_the_cli([name, *["--sample"] * (name == "emit"), *words])
+            return status == 0 or (name == "emit" and status == NOT_ALLOWED)  # A deny is what was being tried.
+        if name == "tab":
+            await self.tabs.manage(_words(rest))
+        elif name == "reload":
+            write(safe(f"Reloaded: {await self.host.reload()}."))
+            await self.tabs.follow_reload()
+        elif name == "context":
+            write_foreign(await self.session.prompt_context() or "No plugin adds prompt context.")
+        elif name == "help":
+            self._help()
+        elif name in ("exit", "quit"):
+            self.done = True
+        elif name in self.host.commands:
+            await self._plugin_command(name, rest)
+        elif name not in self._in_main():
+            raise UsageError(
+                f"Unknown command /{name}.{suggest(f'/{name}', (f'/{n}' for n in self._in_main())) or ' See /help.'}"
+            )
+        elif self._canvas is None:
+            raise UsageError(f"/{name} draws on a canvas, so it needs a terminal.")
+        else:
+            await self._canvas(self.session, name, rest)
+        return True
+
+    async def _plugin_command(self, name: str, rest: str) -> None:
+        command = self.host.commands[name]
+        if command.schema and asks_for_help(rest.split(), command):
+            show_usage(command, "/")
+        else:
+            show_result(await self.session.run_command(name, rest), as_json=False)
+
+    def _help(self) -> None:
+        rows = [(f"/{name} {hint}"[:44], text) for name, (hint, text) in self.known().items() if name != "quit"]
+        write_table((), rows + [("!COMMAND", "Run a shell command through the hooks")] * (self.tabs.current is None))
+
+    async def _through_the_cli(self, words: list[str]) -> int:
+        """Click blocks, so it runs in a thread, and hands its work back to this loop."""
+        loop = asyncio.get_running_loop()
+        running: list[concurrent.futures.Future[Any]] = []
+
+        def wait_for(work: Coroutine[Any, Any, Any]) -> Any:
+            running.append(asyncio.run_coroutine_threadsafe(work, loop))
+            return running[-1].result()
+
+        def invoke() -> int:
+            command, live = self._commands.commands[words[0]], Live(self.host, self.session, wait_for)
+            try:
+                with (
+                    suppress(concurrent.futures.CancelledError),
+                    command.make_context(f"/{words[0]}", words[1:], obj=live) as context,
+                ):
+                    return int(command.invoke(context) or 0)
+            except click.exceptions.Exit as end:
+                return end.exit_code
+            return 1
+
+        try:
+            return await asyncio.to_thread(invoke)
+        finally:
+            for work in running:
+                work.cancel()
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return split_words(text)
+    except ValueError as error:
+        raise UsageError(f"{error}. Close the quote.") from None

@@ -1,0 +1,224 @@
+"""The console's plugin tabs. Tab 1 is the console itself."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.values import to_text
+from kward_host.frontends.cli.output import complain, safe, write, write_foreign, write_table
+from kward_host.frontends.console import saved_tabs
+from kward_host.frontends.console.chat import Stream, show_transcript
+from kward_host.frontends.console.images import image_part, image_paths
+from kward_host.generations.generation import Generation
+from kward_host.host import Host, generation_of
+from kward_host.plugins.operations import find
+from kward_host.plugins.records import Extension
+from kward_host.plugins.tabs import Tab, new_descriptor
+from kward_host.session import Session, behind
+
+_NOT_FOR_OBSERVERS = ("tool_update", "steering_applied")
+_USAGE = "Use /tab open TYPE, /tab list, /tab close [NUMBER] or /tab NUMBER."
+
+
+@dataclass(eq=False)
+class Slot:
+    """A place in the bar. It outlives its `Tab`, which a reload closes, and waits if its plugin is gone."""
+
+    saved: Mapping[str, Any]
+    tab: Tab | None = None
+
+    @property
+    def descriptor(self) -> Mapping[str, Any]:
+        return self.tab.descriptor if self.tab else self.saved
+
+    @property
+    def label(self) -> str:
+        return to_text(self.descriptor.get("label") or self.descriptor["plugin_tab_type"])
+
+    @property
+    def commands(self) -> dict[str, tuple[str, str]]:
+        keys = ("name", "argument_hint", "description")
+        entries = [[to_text(entry.get(key)) for key in keys] for entry in (self.tab.commands if self.tab else ())]
+        return {name.removeprefix("/"): (hint, description) for name, hint, description in entries}
+
+
+class TabBar:
+    def __init__(self, host: Host, session: Session) -> None:
+        self.slots: list[Slot] = []
+        self.current: Slot | None = None
+        self._host = host
+        self._session = session
+        self._built_for: Generation | None = None
+        self._building = asyncio.Lock()
+        home = generation_of(host).environment.home
+        assert home
+        self._file = home.tabs(session.workspace)
+
+    @property
+    def types(self) -> dict[str, Extension]:
+        declared = generation_of(self._host).registry.extensions["tab_type"]
+        return {name: each for name, each in declared.items() if each.options["local"]}
+
+    @property
+    def labels(self) -> list[tuple[str, bool]]:
+        """Each tab's number and label, and whether it is in front."""
+        return [
+            (f"{n} {slot.label if slot else 'main'}", slot is self.current)
+            for n, slot in enumerate([None, *self.slots], 1)
+        ]
+
+    async def restore(self, *, switch: bool) -> None:
+        try:
+            descriptors, in_front = saved_tabs.load(self._file)
+        except HostError as error:
+            complain("warning", f"No tab is restored: {error}")
+            return
+        self.slots = [Slot(descriptor) for descriptor in descriptors]
+        await self.follow_reload()
+        if switch and (slot := next((slot for slot in self.slots if slot.saved is in_front and slot.tab), None)):
+            await self._switch(slot)
+
+    async def follow_reload(self) -> None:
+        """Build each tab again from its descriptor, if the plugins have changed."""
+        if self._built_for is not (generation := generation_of(self._host)):
+            self._built_for = generation
+            for slot in list(self.slots):
+                try:
+                    await self._ready(slot)
+                except HostError as error:
+                    complain("warning", f"The tab {slot.label} is not open: {error}")
+
+    async def manage(self, words: list[str]) -> None:
+        match words:
+            case [] | ["list"]:
+                write_table((), [("*" if in_front else " ", label) for label, in_front in self.labels])
+                write(safe(f"Types to open: {', '.join(self.types) or 'none'}"))
+                return
+            case ["open", name]:
+                await self._open(find(self.types, name, "tab type"))
+            case ["close", *number] if len(number) < 2:
+                await self._close(self._numbered(number[0]) if number else self.current)
+            case [number] | ["switch", number]:
+                await self._switch(self._numbered(number))
+            case _:
+                raise UsageError(_USAGE)
+        self._save()
+
+    async def command(self, line: str) -> bool:
+        """Whether the tab's driver took the line as a command of its own."""
+        assert self.current
+        try:
+            tab = await self._ready(self.current)
+        except HostError:
+            return False  # So that /reload still works in a tab whose plugin is broken.
+        if (reply := await tab.command(line)) is None:
+            return False
+        if reply:
+            write_foreign(reply)
+        await self._after_use(tab)
+        return True
+
+    async def submit(self, line: str) -> None:
+        assert self.current
+        tab = await self._ready(self.current)
+        stream, events = Stream(tab.assistant_label), asyncio.Queue[tuple[str, Mapping[str, Any]] | None]()
+        observing = asyncio.create_task(self._publish(tab, events))
+
+        def on_event(kind: str, payload: Mapping[str, Any]) -> None:
+            stream.show(kind, payload)
+            if tab.type.options["transcript_events"] and kind not in _NOT_FOR_OBSERVERS:
+                events.put_nowait((kind, payload))
+
+        try:
+            stream.end(await tab.submit(self._content(tab, line), line, on_event))
+            events.put_nowait(None)
+            await observing
+        finally:
+            stream.end()
+            observing.cancel()
+        await self._after_use(tab)
+
+    async def steer(self, line: str) -> bool:
+        """Whether a turn that is running took the line."""
+        with suppress(HostError):
+            return bool(self.current and self.current.tab and await self.current.tab.steer(line))
+        return False
+
+    async def _ready(self, slot: Slot) -> Tab:
+        async with self._building:
+            generation, scope = await behind(self._session)
+            if not (slot.tab and slot.tab.is_open):
+                type_id = slot.descriptor["plugin_tab_type"]
+                tab_type = find({each.options["id"]: each for each in self.types.values()}, type_id, "tab type")
+                tab = Tab(
+                    tab_type, slot.descriptor, generation.registry, scope, generation.settings.hook_timeout_seconds
+                )
+                await tab.open()
+                slot.tab = tab
+            return slot.tab
+
+    async def _open(self, tab_type: Extension) -> None:
+        descriptor = new_descriptor(tab_type)
+        keys = ("plugin_tab_type", "scope_key")
+        slot = next((s for s in self.slots if all(s.descriptor.get(key) == descriptor[key] for key in keys)), None)
+        if slot is None:
+            await self._ready(slot := Slot(descriptor))
+            self.slots.append(slot)
+        await self._switch(slot)
+
+    async def _close(self, slot: Slot | None) -> None:
+        if slot is None:
+            raise UsageError("The main tab cannot be closed. To leave, type /exit.")
+        self.slots.remove(slot)
+        self.current = None if slot is self.current else self.current
+        if slot.tab:
+            await slot.tab.close()
+        write(safe(f"Closed {slot.label}."))
+
+    async def _switch(self, slot: Slot | None) -> None:
+        tab = slot and await self._ready(slot)
+        self.current = slot
+        write(safe(f"Tab {next(label for label, in_front in self.labels if in_front)}"))
+        if tab:
+            await tab.refresh()
+            show_transcript(tab.messages, tab.assistant_label)
+
+    def _numbered(self, word: str) -> Slot | None:
+        places = {str(number): slot for number, slot in enumerate([None, *self.slots], 1)}
+        if word not in places:
+            raise UsageError(f"There is no tab {word}. {_USAGE}")
+        return places[word]
+
+    def _content(self, tab: Tab, line: str) -> Any:
+        paths = image_paths(line, self._session.workspace)
+        if paths and not tab.takes_images:
+            complain("notice", "This tab takes no images, so it gets only the text.")
+        return [{"type": "text", "text": line}, *map(image_part, paths)] if paths and tab.takes_images else line
+
+    async def _publish(self, tab: Tab, events: asyncio.Queue[tuple[str, Mapping[str, Any]] | None]) -> None:
+        """Observers see the tab's messages as the transcript."""
+        while event := await events.get():
+            own, self._session.messages = self._session.messages, tab.messages
+            try:
+                await self._session.publish(*event)
+            finally:
+                self._session.messages = own
+
+    async def _after_use(self, tab: Tab) -> None:
+        if tab.is_open:
+            before = tab.descriptor
+            await tab.refresh()
+            if tab.descriptor != before:
+                self._save()
+
+    def _save(self) -> None:
+        active = self.slots.index(self.current) if self.current else None
+        try:
+            saved_tabs.save(self._file, self._session.workspace, [slot.descriptor for slot in self.slots], active)
+        except HostError as error:
+            complain("warning", f"The tabs are not saved: {error}")

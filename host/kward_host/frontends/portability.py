@@ -1,0 +1,50 @@
+"""Where a plugin would behave differently in Kward and here. Its source is only searched, so this can miss things."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from kward_host.base.errors import Diagnostic, Level
+from kward_host.base.values import to_list
+from kward_host.plugins.records import PluginFile
+
+_DECISION = r"\.(?:allow|deny|ask|warn|modify|retry|defer)\b"
+_OURS_ALONE = {
+    r"""\.modify(?:\(\s*|\s+)(?:\w+:\s|["'][^"']*["']\s*=>|:\w+\s*=>)""": (
+        "Kward raises on modify with bare keywords. Write modify({ key: value })."
+    ),
+    rf"{_DECISION}.*\bcontext:": "Kward has no context on a decision, and raises.",
+}
+_OUR_CONSTANTS = ("Hooks", "Events", "Cancellation", "Transport", "PluginResult", "PluginTask", "PluginDisposable")
+
+
+def portability(file: PluginFile) -> Iterator[Diagnostic]:
+    if file.language != "ruby":
+        yield Diagnostic("Kward does not load Python plugins.", file.path, level="notice")
+        return
+    for hook in file.hooks:
+        if hook.recheck:
+            yield Diagnostic("Kward has no recheck, and would skip this file.", hook.path, hook.line, "notice")
+        if any(value is False for wanted in hook.match.values() for value in to_list(wanted)):
+            yield Diagnostic("In Kward a selector never matches false.", hook.path, hook.line, "notice")
+    sources = {path: Path(path).read_text("utf-8-sig", "replace") for path in (file.path, *sorted(file.required))}
+    defined = re.findall(
+        r"\b(?:module|class)\s+(?:Kward::)?(\w+)|^\s*(\w+)\s*=", "\n".join(sources.values()), re.MULTILINE
+    )
+    known = {*_OUR_CONSTANTS, *(name for names in defined for name in names)}
+    for path, source in sources.items():
+        yield from _search(path, source, known)
+
+
+def _search(path: str, source: str, known: set[str]) -> Iterator[Diagnostic]:
+    for number, line in enumerate(source.split("\n"), 1):
+        if line.lstrip().startswith("#"):
+            continue
+        found: list[tuple[str, Level]] = [
+            (text, "notice") for rule, text in _OURS_ALONE.items() if re.search(rule, line)
+        ]
+        for name in set(re.findall(r"\bKward::([A-Z]\w*)", line)) - known:
+            found.append((f"Kward::{name} is a Kward internal, which kward-host lacks.", "warning"))
+        yield from (Diagnostic(text, path, number, level) for text, level in found)

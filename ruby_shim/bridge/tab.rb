@@ -1,0 +1,87 @@
+# frozen_string_literal: true
+
+require_relative "../lib/kward/tab_host"
+
+module KwardHost
+  # One open tab: a plugin's driver, and its host.
+  class Tab
+    OPEN = {}
+    METHODS = %i[messages submit descriptor supports_steering? assistant_label transcript_page].freeze
+
+    def self.perform(handler, channel, call, request, scope)
+      key = request["key"]
+      return (OPEN[key] = new(channel)).open(handler, key, request, scope, call) if request["op"] == "open"
+      return OPEN.delete(key)&.close if request["op"] == "close"
+      return { "lost" => true } unless (tab = OPEN[key])
+
+      case request["op"]
+      when "describe" then tab.describe
+      when "command" then tab.command(request["input"].dup)
+      when "steer" then tab.steer(request["input"].dup)
+      when "submit" then tab.submit(request, scope, call)
+      end
+    end
+
+    def initialize(channel)
+      @channel = channel
+      @steering = @driver = @host = nil
+    end
+
+    # Returns the names of the driver's methods, for the host to check.
+    def open(handler, key, request, scope, call)
+      @host = Kward::PluginTabHost.new(@channel, handler.path, key, @channel.request("ctx.tab", scope[0], call.id, key))
+      @host.resources.activate
+      @driver = handler.block.call(@host, Values.thawed(request["descriptor"]))
+      METHODS.select { |name| @driver.respond_to?(name) }.map { |name| name.to_s.delete("?") }
+    end
+
+    def describe
+      names = %i[messages descriptor supports_steering? assistant_label slash_command_entries]
+      Values.plain(names.to_h { |name| [name.to_s.delete("?"), (@driver.public_send(name) if @driver.respond_to?(name))] })
+    end
+
+    def command(input)
+      return unless @driver.respond_to?(:handles_command?) && @driver.handles_command?(input)
+
+      Values.plain(@driver.handle_command(input).to_s)
+    end
+
+    def steer(input) = @steering&.submit(input) == true
+
+    def submit(request, scope, call)
+      input = request["input"].is_a?(String) ? request["input"].dup : Values.symbolized(request["input"])
+      @steering = (Kward::Steering.new if request["steering"])
+      options = { display_input: request["display_input"], cancellation: call.cancellation, steering: @steering }
+      answer = interruptibly(call.cancellation) do
+        @driver.submit(input, **options) do |event|
+          @channel.notify("ctx.event", scope[0], call.id, event.class.name.to_s.split("::").last, event.to_h)
+        end
+      end
+      answer.is_a?(String) ? Values.plain(answer) : nil
+    ensure
+      @steering = nil
+    end
+
+    def close
+      @driver.public_send(%i[close shutdown].find { |name| @driver.respond_to?(name) } || :itself)
+      nil
+    ensure
+      @host&.resources&.stop
+    end
+
+    private
+
+    # Cancelling raises in the driver. It has a thread of its own, so that a late raise can hit nothing else.
+    def interruptibly(cancellation)
+      thread = Thread.new do
+        Thread.current.report_on_exception = false
+        [yield, nil]
+      rescue Exception => e
+        [nil, e]
+      end
+      cancellation.on_cancel { thread.raise(Kward::Cancellation::CancelledError, "cancelled") }
+      answer, error = thread.value
+      error ? raise(error) : answer
+    end
+  end
+end
