@@ -32,7 +32,7 @@ def run(home):
     os.environ["HOME"] = str(home)
     os.environ.pop("KWARD_CONFIG_PATH", None)
     os.chdir(home)
-    console = Terminal(rows=32, columns=104)
+    console = Terminal(rows=32, columns=110)
     console.ready()
     for line, end in (
         ("!rm -rf build", "Declined"),
@@ -60,7 +60,8 @@ def draw(console):
             left, top, text = MARGIN + run[0][0] * WIDTH, MARGIN + y * HEIGHT, "".join(cell.data for _, cell in run)
             if bg != "default":
                 yield f'<rect x="{left:.1f}" y="{top}" width="{len(run) * WIDTH:.1f}" height="{HEIGHT}" fill="#{bg}"/>'
-            if text := text.rstrip():
+            left += (len(text) - len(text.lstrip())) * WIDTH
+            if text := text.strip():
                 style = f'fill="{COLOURS.get(fg, "#" + fg)}"' + ' font-weight="bold"' * bold
                 place = f'x="{left:.1f}" y="{top + 14}" textLength="{len(text) * WIDTH:.1f}"'
                 yield f"<text {place} {style}>{html.escape(text).replace(' ', '&#160;')}</text>"

@@ -1,5 +1,6 @@
 """The `kward-host` program."""
 
+import gc
 import sys
 
 from kward_host import __version__
@@ -9,8 +10,11 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:  # Before the imports that every other command needs.
         print(f"kward-host {__version__}")
         return
+    gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
     from kward_host.frontends.cli.main import run
 
+    gc.freeze()
+    gc.enable()
     sys.exit(run())
 
 

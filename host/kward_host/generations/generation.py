@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
@@ -21,11 +21,13 @@ from kward_host.pipeline.table import Table
 from kward_host.plugins import lifecycle
 from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
 from kward_host.plugins.python.plugin import Plugin
-from kward_host.plugins.python.runtime import PythonRuntime
 from kward_host.plugins.records import PluginFile, Runtime
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
 from kward_host.ruby.shim import Shim
+
+if TYPE_CHECKING:
+    from kward_host.plugins.python.runtime import PythonRuntime
 
 
 class Generation:
@@ -53,8 +55,14 @@ class Generation:
             config = self._use(Document("config", {}))
         self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report)
         self.registry = Registry(shared.catalog, self.environment)
-        self._python = PythonRuntime(self.registry, self.settings.hook_timeout_seconds)
-        self._runtimes: dict[str, Runtime] = {"python": self._python}
+        self._runtimes: dict[str, Runtime] = {}
+
+    @cached_property
+    def _python(self) -> PythonRuntime:
+        from kward_host.plugins.python.runtime import PythonRuntime  # Those with only Ruby plugins are spared it.
+
+        runtime = self._runtimes["python"] = PythonRuntime(self.registry, self.settings.hook_timeout_seconds)
+        return runtime
 
     async def load(self) -> None:
         """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
@@ -64,13 +72,14 @@ class Generation:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
         paths = [path for folder in sources.folders for path in plugin_files(folder, self.report)]
+        installed = self._shared.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._off for path in paths):
             shim = Shim(self.registry, self.settings)
             await shim.start()
             self.shim = self._runtimes["ruby"] = shim
         for path in paths:
             await self._add(PluginFile(str(path), LANGUAGES[path.suffix]), self._load_file)
-        for entry in sources.entry_points:
+        for entry in await installed:
             load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
             await self._add(PluginFile(entry.value, "python"), load)
         for plugin in sources.plugins:
@@ -129,7 +138,7 @@ class Generation:
             await runtime.wait_idle()
 
     async def close(self) -> None:
-        for runtime in reversed(self._runtimes.values()):
+        for runtime in self._runtimes.values():
             await runtime.close()
 
     def _read_config(self) -> Document:
@@ -149,7 +158,8 @@ class Generation:
 
     async def _load_file(self, file: PluginFile) -> None:
         check_source(Path(file.path), self.report)
-        await self._runtimes[file.language].load_file(file, self.settings.load_timeout_seconds)
+        runtime = self._python if file.language == "python" else self._runtimes[file.language]
+        await runtime.load_file(file, self.settings.load_timeout_seconds)
 
     async def _add(self, file: PluginFile, load: Callable[[PluginFile], Awaitable[None]]) -> None:
         if file.path in self._off:

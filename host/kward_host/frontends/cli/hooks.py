@@ -11,6 +11,7 @@ import click
 from kward_host.base.errors import place
 from kward_host.base.home import Home, workspace_at, workspace_hook_file
 from kward_host.dialects import trust as trust_file
+from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import (
     chosen_workspace,
     host_options,
@@ -28,7 +29,7 @@ from kward_host.pipeline.hook import Hook
 from kward_host.session import Session
 
 
-@click.group()
+@click.group(cls=LazyGroup, modules={"doctor": "doctor", "logs": "logs", "disable": "switches", "enable": "switches"})
 @host_options
 def hooks() -> None:
     """Inspect, check, trust and disable hooks."""

@@ -7,16 +7,24 @@ from click.shell_completion import get_completion_class
 
 from kward_host import __version__
 from kward_host.base.errors import HostError
-from kward_host.frontends.cli import authoring, doctor, emit, hooks, logs, plugins, switches
+from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import host_options
 from kward_host.frontends.cli.output import complain
 
 _NAME = "kward-host"
 _INTERRUPTED = 130
+_MODULES = {
+    "emit": "emit",
+    "hooks": "hooks",
+    **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
+    **dict.fromkeys(("new", "check"), "authoring"),
+}
 
 
 @click.group(
     _NAME,
+    cls=LazyGroup,
+    modules=_MODULES,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -40,7 +48,7 @@ def main(context: click.Context) -> int:
         return 0
     from kward_host.frontends.console.main import open_console
 
-    return open_console(main)
+    return open_console()
 
 
 @main.command()
@@ -55,21 +63,6 @@ def completion(shell: str) -> None:
     script = get_completion_class(shell)
     assert script
     click.echo(script(main, {}, _NAME, "_KWARD_HOST_COMPLETE").source())
-
-
-for _command in (
-    emit.emit,
-    hooks.hooks,
-    plugins.plugins,
-    plugins.run,
-    plugins.action,
-    plugins.tool,
-    authoring.new,
-    authoring.check,
-):
-    main.add_command(_command)
-for _command in (doctor.doctor, logs.logs, switches.disable, switches.enable):
-    hooks.hooks.add_command(_command)
 
 
 def run() -> int:

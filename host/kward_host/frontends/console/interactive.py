@@ -49,7 +49,7 @@ class _ScreenStream(io.TextIOBase):
         return len(text)
 
 
-async def converse(commands: click.Group, keys: TextIO, folders: list[str], workspace: str) -> int:
+async def converse(keys: TextIO, folders: list[str], workspace: str) -> int:
     workers, history = Workers(), _history()
     cast(io.TextIOWrapper, sys.stdout).reconfigure(line_buffering=True)
     with captured(lambda lines: workers.soon(lambda: screen.print_lines(safe(lines)))) as terminal:
@@ -60,7 +60,7 @@ async def converse(commands: click.Group, keys: TextIO, folders: list[str], work
             async with Host(on_diagnostic=console.report, plugin_dirs=folders, watch=True) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
-                await console.run(Interpreter(commands, host, session, Stage(screen).play))
+                await console.run(Interpreter(host, session, Stage(screen).play))
         await asyncio.sleep(0)  # For what plugins printed last.
     return 0
 

@@ -13,9 +13,11 @@ import click
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import valid_text
+from kward_host.frontends.cli.emit import emit
+from kward_host.frontends.cli.hooks import hooks
 from kward_host.frontends.cli.opening import NOT_ALLOWED, Live
 from kward_host.frontends.cli.output import complain, safe, write, write_foreign, write_table
-from kward_host.frontends.cli.plugins import show_result
+from kward_host.frontends.cli.plugins import action, plugins, show_result, tool
 from kward_host.frontends.cli.usage import asks_for_help, show_usage
 from kward_host.frontends.console.shell import run_shell
 from kward_host.frontends.console.tabs import TabBar
@@ -37,7 +39,7 @@ BUILT_IN = {
     "exit": ("", "Leave"),
     "quit": ("", "Leave"),
 }
-_FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins")
+_FROM_THE_CLI = {command.name: command for command in (emit, tool, action, hooks, plugins)}
 _NEVER_A_TABS = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
 
@@ -45,12 +47,11 @@ PlayCanvas = Callable[[Session, str, str], Awaitable[None]]
 
 
 class Interpreter:
-    def __init__(self, commands: click.Group, host: Host, session: Session, canvas: PlayCanvas | None) -> None:
+    def __init__(self, host: Host, session: Session, canvas: PlayCanvas | None) -> None:
         self.host = host
         self.session = session
         self.tabs = TabBar(host, session)
         self.done = False
-        self._commands = commands
         self._canvas = canvas
 
     def known(self) -> dict[str, tuple[str, str]]:
@@ -149,7 +150,7 @@ class Interpreter:
             return running[-1].result()
 
         def invoke() -> int:
-            command, live = self._commands.commands[words[0]], Live(self.host, self.session, wait_for)
+            command, live = _FROM_THE_CLI[words[0]], Live(self.host, self.session, wait_for)
             try:
                 with (
                     suppress(concurrent.futures.CancelledError),

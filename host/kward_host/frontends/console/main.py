@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-import click
-
 from kward_host.base.concurrency import Workers
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, run_loop, show_diagnostic
 from kward_host.frontends.cli.output import private_stdout
@@ -18,16 +16,16 @@ from kward_host.frontends.console.interpreter import Interpreter
 from kward_host.host import Host
 
 
-def open_console(commands: click.Group) -> int:
+def open_console() -> int:
     folders, workspace = chosen_folders(), chosen_workspace()
     on_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
     with _private_stdin() as keys:
         if on_terminal:
             from kward_host.frontends.console.interactive import converse
 
-            return run_loop(lambda: converse(commands, keys, folders, workspace))
+            return run_loop(lambda: converse(keys, folders, workspace))
         with private_stdout():
-            return run_loop(lambda: _follow(commands, keys, folders, workspace))
+            return run_loop(lambda: _follow(keys, folders, workspace))
 
 
 @contextmanager
@@ -43,14 +41,14 @@ def _private_stdin() -> Iterator[TextIO]:
         os.dup2(ours.fileno(), 0)
 
 
-async def _follow(commands: click.Group, lines: TextIO, folders: list[str], workspace: str) -> int:
+async def _follow(lines: TextIO, folders: list[str], workspace: str) -> int:
     """Run each line in turn. Nobody can be asked, and a failure does not stop the lines after it."""
     workers, failed = Workers(), False
     async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
         session = host.session(workspace)
         session.frontend = Printer(stdout_is_taken=False)
         session.frontend.name = "console"
-        interpreter = Interpreter(commands, host, session, canvas=None)
+        interpreter = Interpreter(host, session, canvas=None)
         await interpreter.tabs.restore(switch=False)
         while not interpreter.done and (line := await workers.in_thread(lines.readline)):
             failed |= not await interpreter.run(line.removeprefix("\ufeff").rstrip("\r\n"))
