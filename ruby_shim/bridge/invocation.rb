@@ -12,9 +12,8 @@ module KwardHost
       block = handler.block
       case handler.kind
       when "command", "tool", "action"
-        args = value.is_a?(String) ? value.dup : value
-        context = Kward::Context.new(channel, scope, call.id, args, handler.kind == "action" ? nil : call.cancellation)
-        result(block.call(args, context), handler.kind)
+        context = Kward::Context.new(channel, scope, call.id, value, handler.kind == "action" ? nil : call.cancellation)
+        result(block.call(Values.thawed(value), context), handler.kind)
       when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)
       when "tab_type" then Tab.perform(handler, channel, call, value, scope)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Kward has loaded these, and plugins lean on that. Those that add methods to core classes cannot wait.
+# Kward has loaded these, some by way of others, and plugins lean on that. Those that add methods to core classes cannot wait.
 require "json"
 require "set"
 require "shellwords"
@@ -10,11 +10,18 @@ autoload :FileUtils, "fileutils"
 autoload :Logger, "logger"
 autoload :Net, "net/http"
 autoload :Open3, "open3"
+autoload :OpenSSL, "openssl"
 autoload :Psych, "yaml"
 autoload :SecureRandom, "securerandom"
+autoload :Socket, "socket"
+autoload :StringIO, "stringio"
+autoload :TCPServer, "socket"
+autoload :TCPSocket, "socket"
 autoload :Timeout, "timeout"
+autoload :UNIXSocket, "socket"
 autoload :URI, "uri"
 autoload :YAML, "yaml"
+autoload :Zlib, "zlib"
 
 # The methods that those libraries add, for a plugin that calls one before it names the library.
 module Kernel

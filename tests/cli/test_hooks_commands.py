@@ -61,6 +61,11 @@ def test_doctor_lists_every_fault_even_under_strict_or_with_no_config(world):
     assert done.returncode == 1 and "config.json:1" in done.stdout
 
 
+def test_doctor_notices_a_config_path_that_leads_nowhere(world):
+    done = world.cli("hooks", "doctor", env=os.environ | {"KWARD_CONFIG_PATH": "confg.json"})
+    assert done.returncode == 1 and "confg.json: KWARD_CONFIG_PATH" in done.stdout
+
+
 def test_logs_answer_why_something_was_denied_that_day(world):
     def record(day, kind, decision, **more):
         return {

@@ -111,6 +111,25 @@ async def test_a_pydantic_model_stands_for_a_schema():
             await session.call_tool("go", {"service": "a", "limits": {"cpu": 0}})
 
 
+@pytest.mark.parametrize("keyword", ["def", "async def"])
+async def test_a_decision_that_is_not_returned_is_reported(world, keyword):
+    path = world.python(f"""
+        import warnings
+        @p.hook("x")
+        {keyword} guard(event, ctx):
+            if event["a"]:
+                ctx.deny(
+                    "forgotten", context=[event.name])
+            if event["b"]:
+                warnings.warn("not a decision")
+                ctx.say(ctx.ask().decision)
+                return ctx.deny("returned")
+            ctx.modify(a=1)
+    """)
+    await world.emit("x")
+    assert [(each.path, each.line) for each in world.diagnostics] == [(str(path), 6), (str(path), 12)]
+
+
 async def test_a_forgotten_await_is_no_yes():
     plugin = Plugin()
 

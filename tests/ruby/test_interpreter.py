@@ -97,6 +97,8 @@ async def test_a_gemfile_gives_plugins_their_gems(world, monkeypatch):
     "code",
     [
         'URI("http://a/").host == "a"',
+        "TCPSocket < BasicSocket && Socket::AF_INET > 0 && StringIO.new.eof? && Zlib.crc32 == 0",
+        'require "socket"; require "openssl"; UNIXSocket < BasicSocket && OpenSSL::Digest < Digest::Class',
         '{ "a" => 1 }.to_yaml == "---\\na: 1\\n"',
         "Net::HTTP::Get && Digest::MD5 && [].to_set.empty?",
     ],

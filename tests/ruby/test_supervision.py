@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -206,6 +207,12 @@ async def test_the_shim_does_not_outlive_its_host(world, blow, command):
         host.send_signal(blow)
         assert "Traceback" not in host.stderr.read()
     await until(lambda: not alive(shim) and not alive(child))
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS refuses such names")
+async def test_a_file_name_that_is_not_utf8_still_guards(world):
+    world.ruby(f'p.hook("{SHELL}") {{ raise "no" }}', "caf\udce9.rb")
+    assert not await world.emit() and world.audit[0]["hook_id"].startswith("caf")
 
 
 async def test_a_clean_close_runs_at_exit(world):

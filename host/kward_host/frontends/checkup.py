@@ -30,6 +30,8 @@ def checkup(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], li
     for name in generation.settings.observe:
         state = "is only observed: it runs, and decides nothing." if name in ids else f"is no hook.{suggest(name, ids)}"
         findings.append(Diagnostic(f"kward_host.observe: {name} {state}", level="notice"))
+    if os.environ.get("KWARD_CONFIG_PATH") and (config := generation.sources.config_file) and not config.exists():
+        findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
     if (home := generation.environment.home) and not _can_write_in(home.logs):
         findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))
     return hooks, findings

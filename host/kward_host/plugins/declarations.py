@@ -28,7 +28,7 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
     if not isinstance(fields["match"], dict | None):
         raise ValueError(f"Plugin hook {event} match must be an object of selectors, such as tool or command_regex")
     return Hook(
-        id=f"{Path(path).name}:{event}:{count}" if fields["id"] is None else to_text(fields["id"]),
+        id=to_text(f"{Path(path).name}:{event}:{count}") if fields["id"] is None else to_text(fields["id"]),
         event=event,
         order=_integer(fields, "order"),
         description=to_text(fields["description"]),

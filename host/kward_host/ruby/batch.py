@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kward_host.base.concurrency import Watchdog, now, settle
-from kward_host.base.errors import Failure, timed_out
+from kward_host.base.errors import Crash, Failure, timed_out
 from kward_host.base.limits import ABORT_SECONDS
 from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
 from kward_host.pipeline.event import Event
@@ -81,7 +81,8 @@ class Batch:
         if (note := self._note()) is None:
             return [] if self._process.death else [(failure, 0.0)]
         if self._overran(note):
-            failure = timed_out(self._watchdog.seconds)
+            late = timed_out(self._watchdog.seconds)
+            failure = Crash(f"{late}, and {failure.cause}", failure.quote) if isinstance(failure, Crash) else late
         passed: list[Answer] = [(ALLOW, 0.0)] * note.position  # Their times went with the reply.
         return [*passed, (failure, (now() - note.started) * 1000)]
 

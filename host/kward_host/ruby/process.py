@@ -14,6 +14,7 @@ from kward_host.base.child import Child, describe_exit
 from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import Crash, Failure, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
+from kward_host.base.values import valid_text
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancelled
 from kward_host.ruby.interpreter import Interpreter
@@ -181,7 +182,9 @@ class ShimProcess:
     def _reply(self, call_id: int | None, error: Exception | None, result: Any) -> None:
         if call_id is not None:
             kind = next((name for ours, name in _RUBY_ERRORS if isinstance(error, ours)), "RuntimeError")
-            self._child.write(*self._frame([REPLY, call_id, error and {"class": kind, "message": str(error)}, result]))
+            self._child.write(
+                *self._frame([REPLY, call_id, error and {"class": kind, "message": valid_text(str(error))}, result])
+            )
 
     def _on_exit(self, status: int) -> None:
         if self.death:

@@ -22,15 +22,19 @@ class WireError(Exception):
     """The stream is not ours, and nothing after this point can be trusted."""
 
 
+def _new_packer() -> Any:
+    return msgpack.Packer(unicode_errors="surrogateescape")  # Payloads are valid by now. A file's name may not be.
+
+
 class Encoder:
     def __init__(self) -> None:
-        self._packer = msgpack.Packer(unicode_errors="replace")
+        self._packer = _new_packer()
 
     def frame(self, message: list[Any]) -> tuple[bytes, bytes]:
         """The header and the body, apart, which saves a copy of a large event."""
         body: bytes = self._packer.pack(message)
         if len(body) > _KEPT_BUFFER_BYTES:  # A packer never shrinks.
-            self._packer = msgpack.Packer(unicode_errors="replace")
+            self._packer = _new_packer()
         return len(body).to_bytes(_HEADER), body
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import os
 import traceback
 from collections.abc import Awaitable, Callable
+from itertools import pairwise
 from typing import Any
 
 from kward_host.base.config import debugging
@@ -15,6 +17,7 @@ from kward_host.base.values import valid_text
 # Runs a plugin's function with some arguments, where it belongs and under a deadline. It raises Failure.
 Caller = Callable[..., Awaitable[Any]]
 
+_DECIDING = frozenset(("deny", "ask", "modify", "warn"))
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -32,6 +35,27 @@ def lenient(function: Callable[..., Any], offered: int) -> Callable[..., Any]:
     if taken >= offered or any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         return function
     return lambda *arguments: function(*arguments[:taken])
+
+
+def dropped_decisions(function: Callable[..., Any]) -> list[int]:
+    """The lines where a hook calls `ctx.deny(...)` or its kin and discards the value. Ruby needs no `return`."""
+    code = getattr(function, "__code__", None)
+    if code is None or not _DECIDING.intersection(code.co_names):
+        return []
+    steps = list(pairwise(dis.get_instructions(code)))
+    parameters = code.co_varnames[: code.co_argcount]
+    # A call begins in the source where its method does.
+    methods = {
+        _start(step)
+        for before, step in steps
+        if step.opcode in dis.hasname and step.argval in _DECIDING and before.argval in parameters
+    }
+    dropped = {_start(step) for step, after in steps if step.opname.startswith("CALL") and after.opname == "POP_TOP"}
+    return sorted(line for line, _ in methods & dropped if line)
+
+
+def _start(step: dis.Instruction) -> tuple[int | None, int | None]:
+    return (step.positions.lineno, step.positions.col_offset) if step.positions else (None, None)
 
 
 def failure_of(error: BaseException, plugin_path: str) -> Failure:

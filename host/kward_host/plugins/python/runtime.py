@@ -16,7 +16,7 @@ from kward_host.plugins.call import Call
 from kward_host.plugins.python import models
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
-from kward_host.plugins.python.function import failure_of, is_async, lenient
+from kward_host.plugins.python.function import dropped_decisions, failure_of, is_async, lenient
 from kward_host.plugins.python.hooks import HookRunner
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package
@@ -145,6 +145,9 @@ class PythonRuntime:
             self._registry.declare(file, Handler(kind, info, line, self, target), fields)
         except ValueError as error:
             raise _Refused(Failure(str(error), path=declaration.path, line=declaration.line)) from None
+        for line in dropped_decisions(function) if kind == "hook" else ():
+            message = "this decision is not returned, so it has no effect. Write `return` before it."
+            self._registry.environment.report(Diagnostic(message, function.__code__.co_filename, line))
 
     def _arguments(self, target: Target, value: Any, call: Call | None) -> tuple[Any, ...]:
         kind, fields = target.declaration.kind, target.declaration.fields
