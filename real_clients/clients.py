@@ -1,0 +1,183 @@
+"""How each real client is started, and the words in which its model speaks to it."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Shell:
+    command: str
+
+
+@dataclass(frozen=True)
+class Write:
+    path: str
+    line: str
+
+
+Call = Shell | Write
+
+
+class Client(ABC):
+    name: str  # As `kward-host install` spells it.
+    package: str
+    version: str
+    endpoint: str
+
+    @abstractmethod
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        """Point the client at the model, with all its other traffic off. Returns the variables that it needs."""
+
+    @abstractmethod
+    def argv(self, modules: Path) -> list[str]:
+        """One headless turn, with the tools approved, so that only a hook can stop them."""
+
+    @abstractmethod
+    def reply(self, call: Call | None, number: int) -> str:
+        """The event stream that asks for `call`, or that ends the turn."""
+
+    @abstractmethod
+    def results(self, request: Json) -> list[str]:
+        """The tool results in a request, oldest first."""
+
+
+class ClaudeCode(Client):
+    name, package, version = "claude-code", "@anthropic-ai/claude-code", "2.1.358"
+    endpoint = "/v1/messages"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        switches = [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+            "DISABLE_AUTOUPDATER",
+            "DISABLE_ERROR_REPORTING",
+            "DISABLE_TELEMETRY",
+        ]
+        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy"} | dict.fromkeys(switches, "1")
+
+    def argv(self, modules: Path) -> list[str]:
+        # Without its install script, `.bin/claude` is a stub. The program is in the package for this platform.
+        program = min(modules.glob(f"{self.package}-*/claude"))
+        options = "-p go --output-format stream-json --verbose --permission-mode manual --allowedTools Bash,Write"
+        return [str(program), *options.split()]
+
+    def reply(self, call: Call | None, number: int) -> str:
+        block: Json = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": "done"}
+        if call:
+            tool, arguments = (
+                ("Bash", {"command": call.command})
+                if isinstance(call, Shell)
+                else ("Write", {"file_path": call.path, "content": f"{call.line}\n"})
+            )
+            block = {"type": "tool_use", "id": f"t{number}", "name": tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
+        return _named_events(
+            {"type": "message_start", "message": message | {"usage": usage}},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+            {"type": "message_stop"},
+        )
+
+    def results(self, request: Json) -> list[str]:
+        blocks = [each for turn in request["messages"] if isinstance(turn["content"], list) for each in turn["content"]]
+        return [str(block["content"]) for block in blocks if block["type"] == "tool_result"]
+
+
+class Codex(Client):
+    name, package, version = "codex", "@openai/codex", "0.177.3"
+    endpoint = "/v1/responses"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        off = "plugins remote_plugin apps daemon_auto_start daemon_updates api_key_model_discovery model_catalog_lookup"
+        lines = [
+            'model = "gpt-5.5"',  # Codex offers `apply_patch` only to a model that it knows.
+            'model_provider = "mock"',
+            f'model_providers.mock = {{name="mock", base_url="{url}/v1", env_key="MOCK_KEY", wire_api="responses"}}',
+            "check_for_update_on_startup = false",
+            'web_search = "disabled"',
+            "analytics.enabled = false",
+            "feedback.enabled = false",
+            'otel.metrics_exporter = "none"',
+            *(f"features.{feature} = false" for feature in off.split()),
+        ]
+        _save(home / ".codex/config.toml", "\n".join(lines))
+        return {"MOCK_KEY": "dummy"}
+
+    def argv(self, modules: Path) -> list[str]:
+        # The flag stands in for a user who has trusted the hook under /hooks.
+        options = "exec --json --dangerously-bypass-hook-trust -s workspace-write go"
+        return [str(modules / ".bin/codex"), *options.split()]
+
+    def reply(self, call: Call | None, number: int) -> str:
+        item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
+        if isinstance(call, Shell):
+            arguments = json.dumps({"cmd": call.command})
+            item = {"type": "function_call", "call_id": f"c{number}", "name": "exec_command", "arguments": arguments}
+        elif call:
+            patch = f"*** Begin Patch\n*** Add File: {call.path}\n+{call.line}\n*** End Patch\n"
+            item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "apply_patch", "input": patch}
+        return _named_events(
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": f"r{number}"}},
+        )
+
+    def results(self, request: Json) -> list[str]:
+        return [str(item["output"]) for item in request["input"] if item.get("type", "").endswith("_call_output")]
+
+
+class Gemini(Client):
+    name, package, version = "gemini", "@google/gemini-cli", "0.72.0"
+    endpoint = "/v1beta/models/gemini-2.5-flash:streamGenerateContent"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        _save(home / ".gemini/settings.json", json.dumps(settings))
+        switches = dict.fromkeys(["GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH"], "true")
+        return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"} | switches
+
+    def argv(self, modules: Path) -> list[str]:
+        options = "-m gemini-2.5-flash -p go -o stream-json --approval-mode yolo"
+        return [str(modules / ".bin/gemini"), *options.split()]
+
+    def reply(self, call: Call | None, number: int) -> str:
+        part: Json = {"text": "done"}
+        if isinstance(call, Shell):
+            part = {"functionCall": {"name": "run_shell_command", "args": {"command": call.command}}}
+        elif call:
+            arguments = {"file_path": call.path, "content": f"{call.line}\n"}
+            part = {"functionCall": {"name": "write_file", "args": arguments}}
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+
+    def results(self, request: Json) -> list[str]:
+        parts = [part for turn in request["contents"] for part in turn["parts"]]
+        return [str(part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
+
+
+CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
+
+
+def _named_events(*events: Json) -> str:
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
+def _save(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"{text}\n")

@@ -1,0 +1,70 @@
+"""Check that a Ruby guard holds in the real Claude Code, Codex and Gemini CLI. Needs no account and no API key.
+
+./run python real_clients/run.py [--modules DIR] [CLIENT...]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import network
+from checks import Outcome, check
+from clients import CLIENTS, Client
+from scratch import PROGRAMS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="CLIENT", help=f"{', '.join(CLIENTS)}; all by default")
+    parser.add_argument("--modules", type=Path, metavar="DIR", help="a node_modules that has the clients already")
+    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in CLIENTS]:
+        parser.error(f"unknown client: {', '.join(unknown)}")
+    if missing := [name for name in (*PROGRAMS, *([] if options.modules else ["npm"])) if not shutil.which(name)]:
+        parser.error(f"not on PATH: {', '.join(missing)}")
+    clients = [CLIENTS[name] for name in options.names or CLIENTS]
+    modules = (options.modules or _install(clients)).resolve()
+    if absent := [client.package for client in clients if not (modules / client.package).is_dir()]:
+        parser.error(f"not in {modules}: {', '.join(absent)}")
+
+    if options.isolated:
+        network.raise_loopback()
+        print("Network: loopback alone.")
+    else:
+        network.restart_isolated([__file__, "--isolated", "--modules", str(modules), *options.names])
+        print("Network: NOT isolated, since `unshare -rn` does not work here. Only their settings hold the clients in.")
+
+    failed = False
+    for client in clients:
+        for title, fault in _outcomes(client, modules):
+            print(f"FAIL {client.name}: {title}: {fault}" if fault else f"ok   {client.name}: {title}", flush=True)
+            failed |= bool(fault)
+    return int(failed)
+
+
+def _install(clients: list[Client]) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kward-host/real-clients")
+    cache.mkdir(parents=True, exist_ok=True)
+    npm = ["npm", "i", "--ignore-scripts", "--save-exact", "--no-audit", "--no-fund", "--prefix", str(cache)]
+    if subprocess.run([*npm, *(f"{client.package}@{client.version}" for client in clients)]).returncode:
+        sys.exit("npm could not install the clients.")
+    return cache / "node_modules"
+
+
+def _outcomes(client: Client, modules: Path) -> Iterator[Outcome]:
+    """One client that hangs or cannot be set up must not hide how the others do."""
+    try:
+        yield from check(client, modules)
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+        yield "the run is completed", f"{error} {error.stderr!r}"
+
+
+if __name__ == "__main__":
+    sys.exit(main())
