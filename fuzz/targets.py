@@ -11,6 +11,7 @@ from typing import Any
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.values import freeze
+from kward_host.dialects.agents.patches import read_patch
 from kward_host.dialects.kward import Toolkit, read_hooks
 from kward_host.frontends.cli.pairs import add_pairs
 from kward_host.frontends.cli.times import moment
@@ -67,6 +68,11 @@ def arguments(data: bytes) -> None:
         moment(text, "--since", end_of_day=True)
 
 
+def patch(data: bytes) -> None:
+    with suppress(ValueError):
+        assert all(change.path for change in read_patch(data.decode(errors="replace")))
+
+
 def config(data: bytes) -> None:
     """A config file, a schema and a hook's reply: all that is read from JSON."""
     with suppress(Failure):
@@ -101,5 +107,6 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
         arguments,
         [b"x --i 3 --n=1e2 --no-b --o '{}' -- \"a b\" c\\ d", b"a.b=[1]", b"2026-01-31T14:00", b"1h30m"],
     ),
+    "patch": (patch, [b"*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-x\n+y\n*** End Patch\n"]),
     "config": (config, [json.dumps(each).encode() for each in _CONFIGS]),
 }

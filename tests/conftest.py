@@ -1,10 +1,13 @@
+import json
 import os
 import signal
 import tempfile
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
 
+from kward_host.frontends.agents.answering import Answerer
 from kward_host.frontends.blocking import BlockingHost
 from terminal import Terminal
 from world import World
@@ -63,3 +66,24 @@ def either(request, world):
         return world.ruby(ruby, id=id) if request.param == "ruby" else world.python(python, id=id)
 
     return write
+
+
+@pytest.fixture
+def warm(world, monkeypatch):
+    """A world in which agents call the hook."""
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    yield world
+    world.cli("daemon", "stop")
+
+
+@pytest.fixture
+async def answer(world):
+    """The warm host's answers, without the processes around it."""
+    async with AsyncExitStack() as stack:
+        answerer = Answerer(world.work, stack)
+
+        async def answer(client, event):
+            return json.loads(await answerer.answer(client, "", json.dumps(event).encode(), os.environ, 60))
+
+        yield answer

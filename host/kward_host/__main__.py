@@ -10,6 +10,11 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:  # Before the imports that every other command needs.
         print(f"kward-host {__version__}")
         return
+    if sys.argv[1:2] == ["hook"]:
+        from kward_host.frontends.agents.client import quick
+
+        if quick(sys.argv[2:]):
+            return
     gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
     from kward_host.frontends.cli.main import run
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from enum import Enum
 from types import MappingProxyType
 from typing import Any, Self
 from weakref import WeakSet
 
 from kward_host.base.concurrency import uninterrupted
+from kward_host.base.config import Settings
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
 from kward_host.base.limits import STOP_TASKS_SECONDS
@@ -72,6 +74,7 @@ class Host:
         self._reloading = asyncio.Lock()
         self._watcher = Watcher(self._sources, self._shared.report) if self._watch else None
         self._watching: asyncio.Task[None] | None = None
+        self._refusal: Diagnostic | None = None  # Why the files as they are now do not serve.
         try:
             generation = await self._build(None)
             self._opened = Gate(
@@ -153,7 +156,8 @@ class Host:
 
     def _note_what_is_loaded(self) -> None:
         if self._watcher:
-            required = (path for file in self._gate.generation.registry.files for path in file.required)
+            generation = self._gate.generation
+            required = [*generation.hook_files, *(path for file in generation.registry.files for path in file.required)]
             self._watcher.after_load([*required, *(str(workspace_hook_file(s.workspace)) for s in self._sessions)])
 
     async def _reload(self) -> Changes:
@@ -190,11 +194,16 @@ class Host:
     async def _reload_on_change(self, watcher: Watcher) -> None:
         while not watcher.stopped.is_set():
             await self._shared.workers.in_thread(watcher.wait)
-            try:
-                if found := await self._reload_if(lambda: not watcher.stopped.is_set() and watcher.changed()):
-                    self._shared.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
-            except HostError as error:
-                self._shared.report(Diagnostic(str(error), level="error"))
+            await self._reload_if_changed(watcher)
+
+    async def _reload_if_changed(self, watcher: Watcher) -> None:
+        try:
+            if found := await self._reload_if(lambda: not watcher.stopped.is_set() and watcher.changed()):
+                self._refusal = None
+                self._shared.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
+        except HostError as error:
+            self._refusal = Diagnostic(str(error), level="error")
+            self._shared.report(self._refusal)
 
     async def _close(self) -> None:
         if self._watcher and self._watching:
@@ -222,6 +231,27 @@ class Inspection(Host):
 
     async def _start(self, generation: Generation) -> None:
         pass
+
+
+class Unattended(Host):
+    """A host whose diagnostics nobody watches, so it is `strict` unless the config says otherwise."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._sources = replace(self._sources, strict=True)
+
+    @property
+    def settings(self) -> Settings:
+        return self._gate.generation.settings
+
+    @property
+    def standing_faults(self) -> list[Diagnostic]:
+        return [*self._gate.generation.faults, *filter(None, [self._refusal])]
+
+    async def catch_up(self) -> None:
+        """Reload now for a change that the watcher has not yet acted on, so that a guard counts from its save."""
+        if self._watcher:
+            await self._reload_if_changed(self._watcher)
 
 
 def generation_of(host: Host) -> Generation:

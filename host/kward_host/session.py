@@ -74,13 +74,15 @@ class Session:
         tool_call_id: str | None = None,
         server_name: str | None = None,
         remote_name: str | None = None,
+        cwd: str | None = None,
+        **context: Any,
     ) -> Outcome:
         """Check a call at every stage, then ask the user once. Run it with `outcome.payload["arguments"]`."""
         with Verdict(self._scope, self._shared.audit) as verdict:
             with await self._gate.lease() as generation:
                 is_plugin = name in generation.registry.tools
                 payload = tool_calls.call_payload(name, args, is_plugin, tool_call_id, server_name, remote_name)
-                await self._check_stages(verdict, generation, payload)
+                await self._check_stages(verdict, generation, payload, cwd or self._scope.root, context)
             return await verdict.outcome()
 
     async def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
@@ -138,12 +140,14 @@ class Session:
     async def untrust(self) -> None:
         await self._change_trust(trust.untrust)
 
-    async def _check_stages(self, verdict: Verdict, generation: Generation, payload: Mapping[str, Any]) -> None:
+    async def _check_stages(
+        self, verdict: Verdict, generation: Generation, payload: Any, cwd: str, context: Any
+    ) -> None:
         off = self._shared.disabled.current()
-        call = self._stage(verdict, generation, "tool_call_before", payload, EMPTY)
+        call = self._stage(verdict, generation, "tool_call_before", payload, context)
         await call.run(off)
-        if not call.denied and (following := tool_calls.own_event(call.event.payload, self._scope.root)):
-            own = self._stage(verdict, generation, *following, EMPTY)
+        if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
+            own = self._stage(verdict, generation, *following, context)
             await own.run(off)
             await own.recheck(off)
             if own.denied:

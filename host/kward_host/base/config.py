@@ -10,6 +10,7 @@ from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError, Level, Report
 from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.limits import IDLE_SECONDS
 from kward_host.base.names import nearest, suggest
 from kward_host.base.places import Place
 from kward_host.base.values import EMPTY, freeze
@@ -96,10 +97,13 @@ class Settings:
     hook_timeout_seconds: float = 30
     load_timeout_seconds: float = 10
     audit_files: int = 20
+    idle_seconds: float = IDLE_SECONDS
+    claude_code: tuple[str, ...] = ()
 
     @classmethod
-    def read(cls, document: Document, report: Report) -> Settings:
-        given: dict[str, Any] = {}
+    def read(cls, document: Document, report: Report, *, strict: bool = False) -> Settings:
+        """`strict` is the default, for a config that does not say."""
+        given: dict[str, Any] = {"strict": strict}
         for key, value in document.section("kward_host").items():
             if key not in _RULES:
                 unknown = f"kward_host.{key} is not a setting.{suggest(key, _RULES)}"
@@ -128,5 +132,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "model": (_is_text, "the name of a model"),
     "hook_timeout_seconds": (is_positive, "a number above 0, without quotes"),
     "load_timeout_seconds": (is_positive, "a number above 0, without quotes"),
+    "idle_seconds": (is_positive, "a number above 0, without quotes"),
+    "claude_code": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of paths"),
     "audit_files": (lambda value: type(value) is int and value >= 2, "a whole number, 2 or more"),
 }

@@ -109,13 +109,14 @@ def locked(path: Path) -> Iterator[None]:
         raise HostError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, mode: int = 0o600) -> None:
     """Replace the file whole. Call it under `locked`, which makes the draft's one name safe."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.draft")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.write(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+            os.fchmod(file.fileno(), mode)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

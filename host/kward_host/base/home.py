@@ -46,6 +46,10 @@ class Home:
     def history(self) -> Path:
         return self.config.parent / "host" / "history"
 
+    @property
+    def claude_data(self) -> Path:
+        return self.config.parent / "host" / "claude"
+
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 

@@ -110,7 +110,11 @@ class _Entry:
             order = to_integer(100 if fields.get("order") is None else fields["order"])
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
-        decider = self._command(toolkit, secrets) if kind == "command" else self._http(toolkit, secrets)
+        decider = (
+            self._command(toolkit, secrets)
+            if kind == "command"
+            else http_hook(fields, deadline(self._seconds()), toolkit, secrets)
+        )
         background = toolkit.background if self._switch("async") else None
         return Hook(
             id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
@@ -137,34 +141,9 @@ class _Entry:
         if operators := _SHELL_WORDS.intersection(words):
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
         argv = tuple(os.path.expanduser(for_system(word)) for word in words)
-        env = self._texts("env", r"[^=\0]+", r"[^\0]*")
+        env = _texts(self._fields, "env", r"[^=\0]+", r"[^\0]*")
         secrets.update(value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key))
         return CommandHook(argv, env, deadline(self._seconds()), toolkit.depth)
-
-    def _http(self, toolkit: Toolkit, secrets: set[str]) -> Decider:
-        url = to_text(self._fields.get("url"))
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-        except ValueError:
-            valid = False
-        if not valid:
-            raise ValueError("it needs a valid url that starts with http:// or https://.")
-        headers = self._texts("headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
-        secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
-        return HttpHook(
-            url, {key: value.strip() for key, value in headers.items()}, deadline(self._seconds()), toolkit.connections
-        )
-
-    def _texts(self, key: str, name_rule: str, value_rule: str) -> Mapping[str, str]:
-        given = self._fields.get(key) or {}
-        if not isinstance(given, dict):
-            raise ValueError(f"its {key} must be an object of names and values.")
-        texts = {name: to_text(value) for name, value in given.items()}
-        for name, value in texts.items():
-            if not (re.fullmatch(name_rule, name) and re.fullmatch(value_rule, value)):
-                raise ValueError(f"in its {key}, {name!r} or its value has a character that is not allowed there.")
-        return texts
 
     def _selector(self) -> Selector | None:
         match = self._fields.get("match")
@@ -206,3 +185,29 @@ class _Entry:
         if to_text(value) not in ("true", "false", ""):
             self._report(self.fault(f"has {key} set to {value!r}, which counts as false. Write true or false."))
         return to_text(value) == "true"
+
+
+def http_hook(fields: Mapping[str, Any], seconds: float, toolkit: Toolkit, secrets: set[str]) -> HttpHook:
+    """From an entry's `url` and `headers`. Raises ValueError."""
+    url = to_text(fields.get("url"))
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("it needs a valid url that starts with http:// or https://.")
+    headers = _texts(fields, "headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
+    secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
+    return HttpHook(url, {key: value.strip() for key, value in headers.items()}, seconds, toolkit.connections)
+
+
+def _texts(fields: Mapping[str, Any], key: str, name_rule: str, value_rule: str) -> Mapping[str, str]:
+    given = fields.get(key) or {}
+    if not isinstance(given, dict):
+        raise ValueError(f"its {key} must be an object of names and values.")
+    texts = {name: to_text(value) for name, value in given.items()}
+    for name, value in texts.items():
+        if not (re.fullmatch(name_rule, name) and re.fullmatch(value_rule, value)):
+            raise ValueError(f"in its {key}, {name!r} or its value has a character that is not allowed there.")
+    return texts

@@ -11,7 +11,7 @@ from kward_host.base.files import digest, locked, parse_object, read_bytes, writ
 from kward_host.base.home import Home
 
 
-def trusted_document(home: Home, path: Path, report: Report) -> Document | None:
+def trusted_document(home: Home, path: Path, report: Report, argument: str = "") -> Document | None:
     """The hook file, parsed from the very bytes that were hashed. None if it is missing or not trusted."""
     try:
         data = read_bytes(path)
@@ -24,7 +24,7 @@ def trusted_document(home: Home, path: Path, report: Report) -> Document | None:
     if trusted == digest(data):
         return Document.parse(data, path, report)
     state = "has changed since it was trusted" if trusted else "is not trusted"
-    message = f"{state}, so its hooks do not run. Review it, then run: kward-host hooks trust"
+    message = f"{state}, so its hooks do not run. Review it, then run: kward-host hooks trust{argument}"
     report(Diagnostic(message, str(path), level="error" if trusted else "warning"))
     return None
 

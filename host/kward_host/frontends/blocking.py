@@ -99,7 +99,7 @@ class BlockingSession:
     def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
         return self._await(self._twin.emit, name, payload, **context)
 
-    def check_tool(self, name: str, args: Mapping[str, Any], **options: str | None) -> Outcome:
+    def check_tool(self, name: str, args: Mapping[str, Any], **options: Any) -> Outcome:
         return self._await(self._twin.check_tool, name, args, **options)
 
     def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import content_of
-from kward_host.base.home import workspace_hook_file
+from kward_host.base.home import absolute, workspace_hook_file
 from kward_host.dialects.kward import HookFile, read_hooks
 from kward_host.dialects.trust import trusted_document
 from kward_host.generations.shared import Shared
@@ -39,6 +39,7 @@ class Generation:
         self.faults: list[Diagnostic] = []  # Held back until it is known that this generation will serve.
         self.left_out: set[str] = set()  # Files that were not loaded because the user has disabled them.
         self.contents: dict[str, object] = {}  # By file, something that differs if it or what it requires does.
+        self.hook_files: list[str] = []  # Other systems', which the config names.
         self.epoch = object()  # Replaced whenever sessions must read their workspace's hooks again.
         self.shim: Shim | None = None
         self.sources = shared.sources
@@ -68,6 +69,7 @@ class Generation:
         """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
         sources, seconds = self.sources, self.settings.load_timeout_seconds
         self.entries = read_hooks(self.environment.config, self._shared.toolkit, self.environment.secrets, self.report)
+        self._read_claude_hooks()
         for folder in sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
@@ -104,8 +106,14 @@ class Generation:
         return self._table([*self.entries.hooks, *workspace.hooks]) if workspace.hooks else self.table
 
     def check_strict(self, faults: Iterable[Diagnostic]) -> None:
-        if self.settings.strict and (errors := [str(fault) for fault in faults if fault.level == "error"]):
-            raise HostError("\n".join([*errors, "kward_host.strict is set, so nothing runs until this is mended."]))
+        if self.settings.strict and (
+            errors := [
+                str(fault) for fault in faults if fault.level == "error" and fault.path not in self.disabled.current()
+            ]
+        ):
+            raise HostError(
+                "\n".join([*errors, "Nothing runs until this is mended, unless kward_host.strict is false."])
+            )
 
     def report(self, diagnostic: Diagnostic) -> None:
         if self._announced or diagnostic.level == "log" or (diagnostic.level == "notice" and not diagnostic.path):
@@ -148,10 +156,25 @@ class Generation:
         return self._use(Document.of(sources.config or {}, self.report))
 
     def _use(self, config: Document) -> Document:
-        self.settings = Settings.read(config, self.report)
+        self.settings = Settings.read(config, self.report, strict=self.sources.strict)
         self.permissions = Permissions(config)
         config.section("hooks")
         return config
+
+    def _read_claude_hooks(self) -> None:
+        if not self.settings.claude_code:
+            return
+        from kward_host.dialects.claude_settings import ClaudeSource, read_claude_hooks
+
+        home = self.sources.home
+        for name in self.settings.claude_code:
+            source = ClaudeSource(absolute((home.config.parent if home else Path()) / Path(name).expanduser()), home)
+            if str(source.file) in self._off:
+                self.left_out.add(str(source.file))
+                continue
+            self.hook_files.append(str(source.file))
+            self.contents[str(source.file)] = content_of(source.file)
+            read_claude_hooks(source, self.entries, self._shared.toolkit, self.environment.secrets, self.report)
 
     def _table(self, entries: list[Any]) -> Table:
         return Table([*self.registry.hooks, *entries], self._shared.catalog, frozenset(self.settings.observe))

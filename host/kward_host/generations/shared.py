@@ -32,6 +32,7 @@ class Sources:
     plugin_dirs: Sequence[Path]
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
+    strict: bool = False  # Unless the config says.
     installed: bool = True  # Whether packages' entry points count.
 
     @property

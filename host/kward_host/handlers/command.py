@@ -9,6 +9,7 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kward_host.base.child import DEPTH_VARIABLE, Child, describe_exit
 from kward_host.base.concurrency import settle
@@ -21,6 +22,20 @@ from kward_host.pipeline.scope import Scope
 _STDERR_TAIL = 2000
 
 
+class Ended(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: str
+
+    def output(self) -> bytes:
+        """Raises Failure unless the program succeeded."""
+        if self.status and self.stderr:
+            raise Failure("Command hook failed", self.stderr, describe_exit(self.status))
+        if self.status:
+            raise Failure(f"Command hook failed: {describe_exit(self.status)}")
+        return self.stdout
+
+
 @dataclass(frozen=True)
 class CommandHook:
     argv: tuple[str, ...]
@@ -31,13 +46,17 @@ class CommandHook:
     language = "command"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
-        env = {**os.environb, **_encoded({**scope.env, **self.env, "PWD": scope.root, DEPTH_VARIABLE: self.depth})}
+        return read_json_decision((await self.run(event_json(event), scope, {})).output(), "Command")
+
+    async def run(self, data: bytes, scope: Scope, more: Mapping[str, str]) -> Ended:
+        """`more` is added to the environment. Raises Failure if the program does not start, or does not end."""
+        own = _encoded({**scope.env, **self.env, **more, "PWD": scope.root, DEPTH_VARIABLE: self.depth})
         try:
-            run = _Run(self.argv, scope.root, env)
+            run = _Run(self.argv, scope.root, {**os.environb, **own} if scope.inherits_env else own)
         except OSError as error:
             cause = self.obstacle(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
             raise Failure(f"Command hook failed: {cause}") from None
-        return read_json_decision(await run.output(event_json(event), self.seconds), "Command")
+        return await run.finish(data, self.seconds)
 
     def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
@@ -101,7 +120,7 @@ class _Run:
                 raise
             self._child = self._start(("/bin/sh", self._script(), *argv[1:]), env)  # No #! line: as Ruby does.
 
-    async def output(self, data: bytes, seconds: float) -> bytes:
+    async def finish(self, data: bytes, seconds: float) -> Ended:
         late = Failure(f"Command hook timed out after {seconds:g}s")
         timer = self._done.get_loop().call_later(seconds, settle, self._done, late)
         try:
@@ -113,12 +132,9 @@ class _Run:
         finally:
             timer.cancel()
             self._child.close()
-        if status := self._child.status:
-            words, ended = self._stderr.decode(errors="replace").strip(), describe_exit(status)
-            if fault := self._script_fault():
-                raise Failure(f"Command hook failed: {fault}")
-            raise Failure("Command hook failed", words, ended) if words else Failure(f"Command hook failed: {ended}")
-        return bytes(self._stdout)
+        if self._child.status and (fault := self._script_fault()):
+            raise Failure(f"Command hook failed: {fault}")
+        return Ended(self._child.status or 0, bytes(self._stdout), self._stderr.decode(errors="replace").strip())
 
     def _start(self, argv: tuple[str, ...], env: Mapping[bytes, bytes]) -> Child:
         return Child(

@@ -68,10 +68,14 @@ class HttpHook:
     language = "http"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
+        return read_json_decision(await self.post(event_json(event)), "HTTP")
+
+    async def post(self, content: bytes) -> bytes:
+        """The reply's body. Raises Failure."""
         try:
             client = await self.connections.client(self.url)
             async with asyncio.timeout(self.seconds):
-                body = await self._post(client, event_json(event))
+                return await self._post(client, content)
         except TimeoutError:
             raise Failure(f"HTTP hook failed: timed out after {self.seconds:g}s") from None
         except Failure:
@@ -80,7 +84,6 @@ class HttpHook:
             # The host alone is named, since the rest of a URL may hold a token.
             note = f"{type(error).__name__} from {urlsplit(self.url).hostname}"
             raise Failure("HTTP hook failed", str(error) or type(error).__name__, note) from None
-        return read_json_decision(body, "HTTP")
 
     async def _post(self, client: httpx.AsyncClient, content: bytes) -> bytes:
         import httpx

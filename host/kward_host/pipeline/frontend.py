@@ -14,6 +14,9 @@ class Frontend:
     name: str | None = None
     """What `frontend` selectors and the audit log see."""
 
+    forwards_asks = False
+    """Set it if you hand an outcome's `ask` to another program, so that the audit log says so."""
+
     async def say(self, text: str) -> None:
         """Show a plugin's text."""
 

@@ -34,6 +34,8 @@ class Scope:
         self.root = root
         self.workspace = FrozenDict(root=valid_text(root))
         self.env = env
+        self.inherits_env = True  # Whether `env` is added to the host's, or is all.
+        self.native: Mapping[str, Any] = {}  # The event as another agent sent it.
         self.workers = workers
         self.report = report
         self.sending: asyncio.Task[None] | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kward_host.base.errors import UsageError
@@ -28,7 +28,7 @@ def call_payload(
     return payload | {"source": "plugin" if is_plugin else "web" if name in _WEB_TOOLS else "builtin"}
 
 
-def own_event(call: Payload, workspace: str) -> tuple[str, Payload] | None:
+def own_event(call: Payload, cwd: str) -> tuple[str, Payload] | None:
     """The shell, file or MCP event that follows `tool_call_before`, if the tool has one."""
     name, arguments = call["tool_name"], call["arguments"]
     if not isinstance(arguments, Mapping):
@@ -41,13 +41,26 @@ def own_event(call: Payload, workspace: str) -> tuple[str, Payload] | None:
             "tool_name": name,
             "command": command,
             "timeout_seconds": seconds,
-            "cwd": workspace,
+            "cwd": cwd,
         }
     if name in _FILE_TOOLS:
         operation, body = _FILE_TOOLS[name]
         file = {"path": _text(call, "path"), "operation": operation}
         return "file_change_before", {"tool_name": name, **file, "files": [file], body: arguments.get(body)}
     return None
+
+
+def after_events(call: Payload, cwd: str, error: str | None, content: str) -> Iterator[tuple[str, Payload]]:
+    """The events that follow a tool's run, in Kward's order."""
+    own = own_event(call, cwd)
+    if error is not None:
+        if own and call["source"] == "mcp":
+            yield "mcp_tool_error", {**own[1], "error": error}
+        yield "tool_call_error", {**call, "error": error}
+        return
+    if own:
+        yield own[0].replace("_before", "_after"), {**own[1], "content": content}
+    yield "tool_call_after", {**call, "content": content}
 
 
 def _text(call: Payload, key: str) -> str:

@@ -60,7 +60,7 @@ class Verdict:
         if not first.chain.type.stops:
             return "not needed"
         if not supports(frontend, "approve"):
-            return "nobody to ask"
+            return "forwarded" if frontend.forwards_asks else "nobody to ask"
         from kward_host.requests import Approval, Ask
 
         request = Approval(

@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.home import workspace_at
+from kward_host.frontends.agents.traps import traps
 from kward_host.frontends.checkup import checkup
 from kward_host.frontends.cli.findings import show_findings
-from kward_host.frontends.cli.opening import chosen_folders, host_options, inspect_files, json_option
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect_files, json_option
 from kward_host.generations.generation import Generation
 from kward_host.session import Session
 
@@ -35,6 +37,7 @@ def doctor(as_json: bool) -> int:
     except HostError as error:
         stopped = Diagnostic(f"{error}\nNo hook can run until this is mended.", level="error")
         return show_findings([*findings, stopped], {}, "", as_json)
+    findings += traps(workspace_at(chosen_workspace()))
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
     if ruby := facts["ruby"]:
         codec = "the msgpack gem" if ruby["codec"] == "gem" else "no msgpack gem"

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from kward_host.base.errors import place
-from kward_host.base.home import Home, workspace_at, workspace_hook_file
+from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
 from kward_host.dialects import trust as trust_file
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import (
@@ -97,25 +97,29 @@ def events(as_json: bool) -> None:
 
 
 @hooks.command()
+@click.argument("file", required=False, type=click.Path())
 @host_options
-def trust() -> None:
-    """Let the workspace's .kward/hooks.json run, until it changes."""
-    path = _change_trust(trust_file.trust, Session.trust)
+def trust(file: str | None) -> None:
+    """Let the workspace's .kward/hooks.json run, until it changes. FILE is a project's Claude Code settings."""
+    path = _change_trust(trust_file.trust, Session.trust, file)
     write(safe(f"Trusted {path} as it is now. The scripts that it names are not covered: they can change unnoticed."))
 
 
 @hooks.command()
+@click.argument("file", required=False, type=click.Path())
 @host_options
-def untrust() -> None:
-    """Stop the workspace's .kward/hooks.json from running."""
-    path = _change_trust(trust_file.untrust, Session.untrust)
+def untrust(file: str | None) -> None:
+    """Stop the workspace's .kward/hooks.json, or FILE, from running."""
+    path = _change_trust(trust_file.untrust, Session.untrust, file)
     write(safe(f"{path} is not trusted."))
 
 
-def _change_trust(in_file: Callable[..., None], in_session: Callable[[Session], Awaitable[None]]) -> Path:
+def _change_trust(
+    in_file: Callable[..., None], in_session: Callable[[Session], Awaitable[None]], file: str | None
+) -> Path:
     """Outside the console nothing is loaded, so this works whatever is broken."""
-    path = workspace_hook_file(workspace_at(chosen_workspace()))
-    if in_console():
+    path = absolute(file) if file else workspace_hook_file(workspace_at(chosen_workspace()))
+    if in_console() and not file:
         with_host(lambda _host, session: in_session(session))
     else:
         in_file(Home.of_user(), path, show_diagnostic)

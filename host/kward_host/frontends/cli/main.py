@@ -18,6 +18,7 @@ _MODULES = {
     "hooks": "hooks",
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
+    **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
 }
 
 

@@ -34,6 +34,8 @@ def disable(target: str, span: str | None) -> None:
         raise UsageError(f"--for {span} is no length of time. Write it as 90s, 15m, 2h or 1d.")
     home, until = Home.of_user(), seconds and time.time() + seconds
     file = _file_named(target, home)
+    if file is None and target.endswith(".json") and absolute(target).is_file():  # Claude Code's, which config names.
+        file = str(absolute(target))
     if file is None and "/" in target and absolute(target).exists():
         raise UsageError(f"{target} is no plugin or hook file of this host. See: kward-host plugins")
     Disabled(home.disabled, show_diagnostic).disable(file or target, until)

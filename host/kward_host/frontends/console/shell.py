@@ -14,7 +14,7 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.frontends.cli.output import complain, safe, write, write_foreign
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_calls import own_event
+from kward_host.pipeline.tool_calls import after_events, own_event
 from kward_host.session import DECLINED, Session, refusal
 
 _TOOL = "run_shell_command"
@@ -36,8 +36,8 @@ async def run_shell(session: Session, command: str) -> bool:
     if final != command:
         write(f"A hook changed it to: {safe(final)}")
     status, content = await _execute(final, str(session.workspace), seconds)
-    _show_warnings(await session.emit("shell_command_after", {**stage[1], "content": content}))
-    _show_warnings(await session.emit("tool_call_after", {**outcome.payload, "content": content}))
+    for name, payload in after_events(outcome.payload, str(session.workspace), None, content):
+        _show_warnings(await session.emit(name, payload))
     if status:
         complain("failed", describe_exit(status))
     return status == 0

@@ -1,0 +1,1 @@
+"""The words of Claude Code, Codex and Gemini CLI, and their meaning in Kward's."""

@@ -1,0 +1,140 @@
+"""Hooks written for Claude Code, from the settings files and plugin folders that the user names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.child import for_system
+from kward_host.base.config import Document, deadline, is_positive
+from kward_host.base.errors import Diagnostic, HostError, Report
+from kward_host.base.files import make_private_folder
+from kward_host.base.home import Home
+from kward_host.base.values import to_list, to_text
+from kward_host.dialects.claude_hook import KWARD_EVENTS, ClaudeHook, ClaudeSelector
+from kward_host.dialects.kward import HookFile, Toolkit, http_hook
+from kward_host.dialects.trust import trusted_document
+from kward_host.handlers.command import CommandHook
+from kward_host.handlers.http import HttpHook
+from kward_host.handlers.runners import Single
+from kward_host.pipeline.hook import Hook
+
+OUR_OWN = re.compile(r"""kward[-_]host['"]? hook """)
+_DEFAULT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class ClaudeSource:
+    path: Path
+    home: Home | None
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.path.is_dir()
+
+    @property
+    def file(self) -> Path:
+        return self.path / "hooks" / "hooks.json" if self.is_plugin else self.path
+
+    @property
+    def project(self) -> Path | None:
+        """The project whose own settings these are."""
+        folder = self.path.parent
+        ours = self.home and self.home.folder == folder.parent
+        return folder.parent.resolve() if folder.name == ".claude" and not (ours or self.is_plugin) else None
+
+    def claude_runs_it(self) -> bool:
+        """Claude's own settings files, and the plugins that it has installed or that they enable."""
+        if not self.is_plugin:
+            return self.path.parent.name == ".claude" and self.path.name in ("settings.json", "settings.local.json")
+        claude = (self.home.folder if self.home else Path.home()) / ".claude"
+        try:
+            enabled = Document.read(claude / "settings.json", lambda _: None).section("enabledPlugins")
+            manifest = Document.read(self.path / ".claude-plugin" / "plugin.json", lambda _: None).values
+        except HostError:
+            return False
+        return any(
+            on is True and key.partition("@")[0] == manifest.get("name", self.path.name) for key, on in enabled.items()
+        )
+
+
+def read_claude_hooks(
+    source: ClaudeSource, into: HookFile, toolkit: Toolkit, secrets: set[str], report: Report
+) -> None:
+    """Raises HostError if the file is missing or cannot be parsed."""
+    if not source.file.is_file():
+        raise HostError(f"kward_host.claude_code names {source.path}, but {source.file} does not exist.")
+    if source.project and source.home:
+        document = trusted_document(source.home, source.file, report, f" {source.file}")
+    else:
+        document = Document.read(source.file, report)
+    if document is None or document.values.get("disableAllHooks") is True:
+        return
+    name, twice = source.path.name if source.is_plugin else source.path.stem, source.claude_runs_it()
+    for number, (event, group, entry, line) in enumerate(_entries(document), 1):
+        label, kward_events = f"{event} hook {number}", KWARD_EVENTS.get(event, {})
+        if isinstance(entry, dict) and OUR_OWN.search(to_text(entry.get("command"))):
+            continue
+        if not kward_events:
+            into.advice.append(
+                Diagnostic(f"{label} never runs here: Kward has no such event.", document.name, line, "notice")
+            )
+        try:
+            handlers = {each: _handler(entry, source, toolkit, secrets) for each in kward_events}
+            for kward_event, handler in handlers.items():
+                selector = ClaudeSelector(event, to_text(group.get("matcher")), twice, source.project)
+                decider = ClaudeHook(event, handler, selector)
+                into.hooks.append(
+                    Hook(
+                        id=f"claude:{name}:{number:03}",  # Padded, so that hooks run in the file's order.
+                        event=kward_event,
+                        order=100,
+                        description=f"Claude Code's {event}",
+                        failure_policy="deny" if entry.get("onFailure") == "block" and event != "Stop" else "warn",
+                        source=document.name,
+                        path=document.name,
+                        line=line,
+                        selector=selector,
+                        runner=Single(decider, toolkit.background if entry.get("async") is True else None),
+                    )
+                )
+        except ValueError as error:
+            report(fault := Diagnostic(f"{label} is skipped: {error}", document.name, line, "error"))
+            for kward_event in kward_events:
+                into.broken.setdefault(kward_event, []).append(fault)
+
+
+def _entries(document: Document) -> Iterator[tuple[str, Mapping[str, Any], Any, int | None]]:
+    for event, groups in document.section("hooks").items():
+        for at, group in enumerate(to_list(groups)):
+            fields = group if isinstance(group, dict) else {}
+            for index, entry in enumerate(to_list(fields.get("hooks", [None]))):
+                yield event, fields, entry, document.line_of("hooks", event, at, "hooks", index)
+
+
+def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[str]) -> CommandHook | HttpHook:
+    if not isinstance(entry, dict):
+        raise ValueError('write it as {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.')
+    seconds = deadline(entry["timeout"] if is_positive(entry.get("timeout")) else _DEFAULT_SECONDS)
+    if entry.get("type") == "http":
+        allowed = {name: os.environ.get(name, "") for name in map(to_text, to_list(entry.get("allowedEnvVars")))}
+        headers = entry.get("headers") if isinstance(entry.get("headers"), dict) else {}
+        filled = {
+            key: re.sub(r"\$\{?(\w+)\}?", lambda m: allowed.get(m[1], ""), to_text(text))
+            for key, text in (headers or {}).items()
+        }
+        return http_hook({**entry, "headers": filled}, seconds, toolkit, secrets)
+    command = entry.get("command")
+    if entry.get("type") != "command":
+        raise ValueError(f"its type {to_text(entry.get('type'))} is not supported. Use command or http.")
+    if not isinstance(command, str) or not command.strip() or "\0" in command:
+        raise ValueError("it needs a command.")
+    env = {"CLAUDE_PLUGIN_ROOT": str(source.path)} if source.is_plugin else {}
+    if source.is_plugin and source.home:
+        env["CLAUDE_PLUGIN_DATA"] = str(data := source.home.claude_data / source.path.name)
+        make_private_folder(data)
+    return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, toolkit.depth)
