@@ -78,6 +78,11 @@ def scratch_home(plugins: Mapping[str, str], config: Mapping[str, Any] | None = 
         yield Path(folder)
 
 
+def environment(home: Path) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name != "KWARD_CONFIG_PATH"}
+    return inherited | {"HOME": str(home), "KWARD_HOST_RUBY": RUBY}
+
+
 def program(*argv: str, **options: Any) -> Work:
     async def run() -> object:
         return subprocess.run(argv, check=True, capture_output=True, **options)

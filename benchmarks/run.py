@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 import stacks
 from kward_host import Host
-from measuring import RUBY, Sample, Work, bare_round_trip, program, scratch_home, side_by_side
+from measuring import RUBY, Sample, Work, bare_round_trip, environment, program, scratch_home, side_by_side
 
 CLI = str(Path(sys.executable).with_name("kward-host"))
 
@@ -133,10 +133,8 @@ class Bench:
 
     async def cold(self) -> list[Row]:
         with scratch_home({"one.rb": stacks.ruby_hooks(1)}) as home:
-            env = os.environ | {"HOME": str(home), "KWARD_HOST_RUBY": RUBY}
-            env.pop("KWARD_CONFIG_PATH", None)
             works = [
-                program(CLI, "emit", stacks.EVENT, "command=ls", env=env),
+                program(CLI, "emit", stacks.EVENT, "command=ls", env=environment(home)),
                 program(sys.executable, "-c", "import pydantic, anyio, structlog, msgpack"),
                 program(CLI, "--version"),
                 program(sys.executable, "-c", "pass"),
@@ -147,6 +145,22 @@ class Bench:
             timed("kward-host --version", version, "bare Python", bare, 5),
         ]
 
+    async def agent(self) -> list[Row]:
+        event = json.dumps(stacks.AGENT_EVENT).encode()
+        with scratch_home(stacks.TEN | {"ten.py": stacks.python_hooks(10, "def")}) as home:
+            env = environment(home)
+            works = [
+                program(CLI, "hook", "codex", input=event, env=env, cwd=home),
+                program(RUBY, "-rjson", "-e", stacks.RUBY_COMMAND_HOOK, input=event),
+            ]
+            try:
+                ours, theirs = await side_by_side(works, self.rounds, 3)
+            finally:
+                await program(CLI, "daemon", "stop", env=env)()
+            records = map(json.loads, (home / ".kward/logs/hooks.jsonl").read_text().splitlines())
+            assert sum(each.get("handler_count") == 20 for each in records) == 3 * (self.rounds + 1)
+        return [timed("warm kward-host hook, 20 hooks", ours, "a Ruby command hook", theirs, 0.5)]
+
     async def memory(self) -> list[Row]:
         argv = [sys.executable, str(Path(__file__).with_name("memory.py")), str(self.events)]
         early, late = json.loads(subprocess.run(argv, check=True, stdout=subprocess.PIPE).stdout)
@@ -156,7 +170,7 @@ class Bench:
         ]
 
 
-GROUPS = ("ruby", "python", "selectors", "large", "command", "sessions", "reload", "cold", "memory")
+GROUPS = ("ruby", "python", "selectors", "large", "command", "sessions", "reload", "cold", "agent", "memory")
 
 
 def amount(value: float | None, unit: str) -> str:

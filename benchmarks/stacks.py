@@ -42,6 +42,8 @@ for _ in range({count}):
 """
 
 
+AGENT_EVENT = {"session_id": "s", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+RUBY_COMMAND_HOOK = 'exit 2 if JSON.parse($stdin.read)["tool_input"]["command"].include?("rm -rf")'
 TEN = {"ten.rb": ruby_hooks(10)}
 REGEXPS = {"regexps.rb": ruby_hooks(50, options=r', match: { command_regex: "\\btool#{n}\\s+push\\b" }')}
 OTHERS = {"others.rb": ruby_hooks(1000, event="%w[turn_start turn_end tool_call_before git_commit_before][n % 4]")}
