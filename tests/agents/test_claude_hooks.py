@@ -90,6 +90,13 @@ def test_a_projects_settings_need_trust(world):
     assert world.cli("emit", "tool_call_before", "tool_name=x").returncode == 2
 
 
+async def test_a_matcher_in_another_case_is_reported(world):
+    file = settings(world, "true")
+    file.write_text(file.read_text().replace('[{"hooks"', '[{"matcher": " Edit|bash ", "hooks"'))
+    assert (await world.emit("tool_call_before", tool_name="edit_file", arguments={"path": "a"})).trace
+    assert "Did you mean Bash?" in world.reported
+
+
 def test_doctor_lists_what_cannot_be_honoured(world):
     settings(world, "true", event="Notification")
     assert "Kward has no such event" in world.cli("hooks", "doctor").stdout

@@ -91,6 +91,29 @@ async def test_an_upgrade_replaces_the_host(warm):
     assert len(hosts(warm)) == 1
 
 
+async def test_a_host_whose_socket_was_removed_makes_way(warm):
+    assert run("ls") == {}
+    [old] = hosts(warm)
+    shutil.rmtree(warm.kward / "host")
+    assert run("ls") == {}
+    [new] = hosts(warm)
+    await until(lambda: not alive(old["pid"]))
+    assert run("ls") == {} and hosts(warm) == [new]
+
+
+def test_a_plugin_that_changes_folder_does_not_end_the_host(warm):
+    warm.python('import os; os.chdir("/")')
+    assert run("ls") == {}
+    first = hosts(warm)
+    assert run("ls") == {} and hosts(warm) == first
+
+
+def test_a_tool_event_under_a_wrong_name_is_denied(warm):
+    assert call("gemini", command_event(CLAUDE, "ls"))["decision"] == "block"
+    renamed = command_event(CLAUDE, "ls", hook_event_name="Novel")
+    assert "Novel is no event" in denial(CLAUDE, call(CLAUDE, renamed, "--event", "PreToolUse"))
+
+
 async def test_an_idle_host_goes(warm):
     warm.config(kward_host={"idle_seconds": 0.2})
     assert run("ls") == {}

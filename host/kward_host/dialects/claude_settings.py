@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline, is_positive
@@ -15,6 +16,7 @@ from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
+from kward_host.dialects.agents.tools import COUNTERPARTS
 from kward_host.dialects.claude_hook import KWARD_EVENTS, ClaudeHook, ClaudeSelector
 from kward_host.dialects.kward import HookFile, Toolkit, http_hook
 from kward_host.dialects.trust import trusted_document
@@ -50,7 +52,9 @@ class ClaudeSource:
     def claude_runs_it(self) -> bool:
         """Claude's own settings files, and the plugins that it has installed or that they enable."""
         if not self.is_plugin:
-            return self.path.parent.name == ".claude" and self.path.name in ("settings.json", "settings.local.json")
+            folder = self.path.parent
+            is_claudes = folder.name == ".claude" or str(folder) == os.environ.get("CLAUDE_CONFIG_DIR")
+            return is_claudes and self.path.name in ("settings.json", "settings.local.json")
         claude = (self.home.folder if self.home else Path.home()) / ".claude"
         try:
             enabled = Document.read(claude / "settings.json", lambda _: None).section("enabledPlugins")
@@ -83,10 +87,14 @@ def read_claude_hooks(
             into.advice.append(
                 Diagnostic(f"{label} never runs here: Kward has no such event.", document.name, line, "notice")
             )
+        matcher = to_text(group.get("matcher")).strip()
+        if "tool" in event.lower() and (meant := _tools_meant(matcher)):
+            advice = f"{label} has the matcher {matcher}, and tool names must be exact. Did you mean {meant}?"
+            report(Diagnostic(advice, document.name, line))
         try:
             handlers = {each: _handler(entry, source, toolkit, secrets) for each in kward_events}
             for kward_event, handler in handlers.items():
-                selector = ClaudeSelector(event, to_text(group.get("matcher")), twice, source.project)
+                selector = ClaudeSelector(event, matcher, twice, source.project)
                 decider = ClaudeHook(event, handler, selector)
                 into.hooks.append(
                     Hook(
@@ -106,6 +114,12 @@ def read_claude_hooks(
             report(fault := Diagnostic(f"{label} is skipped: {error}", document.name, line, "error"))
             for kward_event in kward_events:
                 into.broken.setdefault(kward_event, []).append(fault)
+
+
+def _tools_meant(matcher: str) -> str:
+    tools = {each.theirs.lower(): each.theirs for each in COUNTERPARTS["claude-code"]}
+    plain = {word: normalize("NFKC", word).lower().rstrip(".") for word in re.split(r"\s*[|,]\s*", matcher)}
+    return " and ".join(tools[key] for word, key in plain.items() if tools.get(key, word) != word)
 
 
 def _entries(document: Document) -> Iterator[tuple[str, Mapping[str, Any], Any, int | None]]:

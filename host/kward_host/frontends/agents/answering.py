@@ -13,7 +13,7 @@ from typing import Any
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.values import to_text
 from kward_host.dialects.agents.clients import CLIENTS
-from kward_host.dialects.agents.fallback import safe_answer
+from kward_host.dialects.agents.fallback import BEFORE_A_TOOL, safe_answer
 from kward_host.frontends.agents.events import Conversation, Translation
 from kward_host.host import Unattended
 from kward_host.pipeline.envelope import sendable
@@ -43,11 +43,13 @@ class Answerer:
         except TimeoutError:
             return safe_answer(client, event, data, f"the hooks took more than {seconds:g}s.")
 
-    async def _answer(self, client_name: str, name: str, event: Mapping[str, Any], env: Mapping[str, str]) -> Any:
-        client, name = CLIENTS[client_name], to_text(event.get("hook_event_name")) or name
+    async def _answer(self, client_name: str, given: str, event: Mapping[str, Any], env: Mapping[str, str]) -> Any:
+        client, name = CLIENTS[client_name], to_text(event.get("hook_event_name")) or given
         if not name:
             raise UsageError("the event has no hook_event_name.")
         if name not in client.events:
+            if BEFORE_A_TOOL & {name, given}:
+                raise UsageError(f"{name} is no event of {client.title}. Run `kward-host install` for this agent.")
             return {}
         host = await self._ready()
         session = host.session(self._workspace, env=env)

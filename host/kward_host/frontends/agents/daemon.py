@@ -19,11 +19,21 @@ _LOOK_SECONDS = 5
 _LAST_CALLS_SECONDS = 0.2
 
 
+def _is_still(path: Path, status: os.stat_result) -> bool:
+    """Not so once it has been removed, or made anew."""
+    try:
+        return os.path.samestat(path.stat(), status)
+    except OSError:
+        return False
+
+
 class Daemon:
     def __init__(self, key: str, stack: AsyncExitStack) -> None:
         self._socket = Path(link.run_folder(), f"{key}.sock")
+        self._socket_as_made = self._socket.stat()
         self._build = link.build()
         self._workspace = Path.cwd()
+        self._workspace_as_entered = os.stat(".")
         self._answerer = Answerer(self._workspace, stack)
         self._ending = asyncio.Event()
         self._calls: set[asyncio.Task[None]] = set()
@@ -38,7 +48,8 @@ class Daemon:
             if os.fstat(2).st_size > AUDIT_FILE_BYTES:
                 os.ftruncate(2, 0)
         # With the name gone nobody new can come, and those who have just connected are still served.
-        self._socket.unlink(missing_ok=True)
+        if _is_still(self._socket, self._socket_as_made):
+            self._socket.unlink(missing_ok=True)
         await asyncio.sleep(_LAST_CALLS_SECONDS)
         server.close()
         if self._calls:
@@ -50,14 +61,10 @@ class Daemon:
 
     def _is_needed(self) -> bool:
         in_use = self._calls or time.monotonic() - self._last_call < self._idle_seconds()
-        return bool(in_use) and self._socket.exists() and self._is_in_the_workspace()
+        return bool(in_use) and _is_still(self._socket, self._socket_as_made) and self._is_in_the_workspace()
 
     def _is_in_the_workspace(self) -> bool:
-        """Not so once the folder has been removed, or made anew."""
-        try:
-            return self._workspace.samefile(".")
-        except OSError:
-            return False
+        return _is_still(self._workspace, self._workspace_as_entered)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._calls.add(call := asyncio.create_task(self._call(reader, writer)))
