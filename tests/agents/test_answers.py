@@ -30,6 +30,14 @@ async def test_an_older_claudes_multi_edit_is_a_file_change(world, answer):
     assert denial("claude-code", await answer("claude-code", event)) == "xd"
 
 
+async def test_a_path_is_relative_even_if_the_client_knows_the_project_by_a_link(world, answer):
+    world.ruby('p.hook("file_change_before") { |e, ctx| ctx.deny(e.payload[:path]) }')
+    (link := world.root / "link").symlink_to(world.work)
+    for path, seen in ((f"{link}/x/../a", "a"), ("b", "b"), ("../c", f"{world.root}/c")):
+        event = command_event("gemini", "", tool_name="write_file", tool_input={"file_path": path}, cwd=str(link))
+        assert denial("gemini", await answer("gemini", event)) == seen
+
+
 async def test_only_claude_can_ask(world, answer):
     world.ruby('p.hook("shell_command_before") { |_, ctx| ctx.ask("Sure?") }')
     own = (await answer("claude-code", command_event("claude-code", "ls")))["hookSpecificOutput"]
@@ -71,7 +79,7 @@ async def test_an_agent_is_sent_back_three_times_at_most(world, answer, client):
         for number in range(4):
             said.append(await answer(client, {"hook_event_name": stop, "stop_hook_active": number > 0}))
             if client == "gemini" and number < 3:
-                await answer(client, {"hook_event_name": prompt, "prompt": "More."})
+                await answer(client, {"hook_event_name": prompt, "prompt": "More." + "!" * number})
         assert [each.get("decision") for each in said] == ["block", "block", "block", None]
 
 

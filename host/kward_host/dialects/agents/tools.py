@@ -6,6 +6,8 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from kward_host.base.config import is_positive
@@ -91,7 +93,11 @@ class ToolCall:
 
 def project_path(path: str, cwd: str, root: str) -> str:
     """Relative to the project where it is inside, so that one glob fits every client."""
-    return os.path.normpath(os.path.join(cwd, os.path.expanduser(path))).removeprefix(root.rstrip("/") + "/")
+    full = Path(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))))
+    # The client may know the project by a link, as /tmp is on macOS. Links inside it stay as written.
+    folders = takewhile(os.path.isdir, reversed(full.parents))
+    top = next((folder for folder in folders if os.path.realpath(folder) == root), None)
+    return str(full.relative_to(top) if top else full)
 
 
 def tool_call(client: str, event: Fields, root: str) -> ToolCall:

@@ -86,16 +86,20 @@ class Translation:
             prompt = re.sub(r"\A(?:<hook_context>.*?</hook_context>\s*)+", "", prompt, flags=re.DOTALL)
             if prompt.strip() == conversation.sent_back_for:  # Our own reason, which Gemini sends as a prompt.
                 return
-        conversation.prompt, conversation.rounds, conversation.sent_back_for = prompt, 0, None
+        conversation.prompt, conversation.sent_back_for = prompt, None
         outcome = await self._emit("turn_start", {"input": prompt, "display_input": prompt})
         if not outcome.allowed:
             self.reply.block = outcome.message or "A hook denied this prompt."
         elif outcome.payload["input"] != prompt:
-            self.reply.block = self._cannot("rewrite a prompt", outcome)
+            why = outcome.message or ""
+            self.reply.block = f"A hook wants to rewrite a prompt, which {self._client.title} cannot do. {why}".strip()
 
     async def _stop(self) -> None:
         conversation = self._conversation
-        conversation.rounds = max(conversation.rounds, self._event.get("stop_hook_active") is True)
+        if self._event.get("stop_hook_active") is True:  # A prompt in between was not the user's, whatever it said.
+            conversation.rounds = max(conversation.rounds, 1)
+        elif conversation.sent_back_for is None:
+            conversation.rounds = 0
         self._context["turn"]["rounds"] = conversation.rounds
         answer = self._event.get("last_assistant_message", self._event.get("prompt_response"))
         outcome = await self._emit("turn_end", {"input": conversation.prompt, "answer": answer})
@@ -106,10 +110,8 @@ class Translation:
             self.reply.notes.append(f"Stopping after {EXTRA_ROUNDS} extra rounds, although a hook still says: {reason}")
             return
         self.reply.block = reason
-        conversation.rounds, conversation.sent_back_for = (
-            conversation.rounds + 1,
-            "\n".join([reason, *self.reply.context]).strip(),
-        )
+        conversation.rounds += 1
+        conversation.sent_back_for = "\n".join([reason, *self.reply.context]).strip()
 
     async def _before_compact(self) -> None:
         outcome = await self._emit("session_compact_before", {"instructions": self._event.get("custom_instructions")})
@@ -138,10 +140,9 @@ class Translation:
                 self._express(call, arguments)
             call = ToolCall(call.name, arguments, call.cwd)
         for change in self._file_changes(call):
-            if self.reply.block is None and await self._check(change) != change.arguments and self.reply.block is None:
-                self.reply.block = (
-                    f"A hook changed the edit of {change.arguments['path']}, and a patch cannot be rewritten."
-                )
+            if self.reply.block is None and await self._check(change) != change.arguments:
+                path = change.arguments["path"]
+                self.reply.block = self.reply.block or f"A hook changed {path}, and a patch cannot be rewritten."
         if self.reply.block is None and self.reply.ask is not None and not self._client.can_ask:
             self.reply.block = (
                 f"{self.reply.ask}\nThis needs the user's approval, which {self._client.title} cannot ask for a hook."
@@ -208,9 +209,6 @@ class Translation:
                 self.reply.new_input = {**self._event["tool_input"], **fields}
         except ValueError as error:  # It may have been a redaction, so the original must not run.
             self.reply.block = f"A hook changed {error}, which {self._client.title}'s tool cannot take."
-
-    def _cannot(self, what: str, outcome: Outcome) -> str:
-        return f"A hook wants to {what}, which {self._client.title} cannot do. {outcome.message or ''}".strip()
 
     async def _emit(self, name: str, payload: Mapping[str, Any]) -> Outcome:
         return self._note(await self._session.emit(name, payload, **self._context))
