@@ -51,6 +51,10 @@ class Crash(Failure):
     """The process that ran the code is gone. The quote is its last output, which may be about any event."""
 
 
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename or 'The system refused'}: {error.strerror}."
+
+
 def timed_out(seconds: float) -> Failure:
     return Failure(f"timed out after {seconds:g}s")
 

@@ -59,11 +59,15 @@ def _tool_name(event: Event) -> str:
     return counterpart.theirs if (counterpart := _counterpart(event)) else to_text(event["tool_name"])
 
 
+def names_in(matcher: str) -> list[str]:
+    return re.split(r"\s*[|,]\s*", matcher)
+
+
 class ClaudeSelector(Selector):
     def __init__(self, event: str, matcher: str, claude_runs_it: bool, project: Path | None) -> None:
         super().__init__({})
         self._event, self._matcher, self._claude_runs_it, self._project = event, matcher, claude_runs_it, project
-        self._names = re.split(r"\s*[|,]\s*", matcher) if re.fullmatch(r"[\w|, -]*", matcher) else None
+        self._names = names_in(matcher) if re.fullmatch(r"[\w|, -]*", matcher) else None
         try:
             self._pattern = None if self._names or matcher == "*" else Regexp(matcher)
         except PatternError as error:

@@ -17,7 +17,7 @@ from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.agents.tools import COUNTERPARTS
-from kward_host.dialects.claude_hook import KWARD_EVENTS, ClaudeHook, ClaudeSelector
+from kward_host.dialects.claude_hook import KWARD_EVENTS, ClaudeHook, ClaudeSelector, names_in
 from kward_host.dialects.kward import HookFile, Toolkit, http_hook
 from kward_host.dialects.trust import trusted_document
 from kward_host.handlers.command import CommandHook
@@ -91,11 +91,13 @@ def read_claude_hooks(
         if "tool" in event.lower() and (meant := _tools_meant(matcher)):
             advice = f"{label} has the matcher {matcher}, and tool names must be exact. Did you mean {meant}?"
             report(Diagnostic(advice, document.name, line))
+        if not kward_events:
+            continue
         try:
-            handlers = {each: _handler(entry, source, toolkit, secrets) for each in kward_events}
-            for kward_event, handler in handlers.items():
-                selector = ClaudeSelector(event, matcher, twice, source.project)
-                decider = ClaudeHook(event, handler, selector)
+            handler = _handler(entry, source, toolkit, secrets)
+            selector = ClaudeSelector(event, matcher, twice, source.project)
+            decider = ClaudeHook(event, handler, selector)
+            for kward_event in kward_events:
                 into.hooks.append(
                     Hook(
                         id=f"claude:{name}:{number:03}",  # Padded, so that hooks run in the file's order.
@@ -118,7 +120,7 @@ def read_claude_hooks(
 
 def _tools_meant(matcher: str) -> str:
     tools = {each.theirs.lower(): each.theirs for each in COUNTERPARTS["claude-code"]}
-    plain = {word: normalize("NFKC", word).lower().rstrip(".") for word in re.split(r"\s*[|,]\s*", matcher)}
+    plain = {word: normalize("NFKC", word).lower().rstrip(".") for word in names_in(matcher)}
     return " and ".join(tools[key] for word, key in plain.items() if tools.get(key, word) != word)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,6 +14,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 
 from kward_host import __version__
 from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.values import thaw
 from kward_host.host import Unattended
 from kward_host.pipeline.frontend import Frontend
 from kward_host.session import DECLINED
@@ -62,7 +62,7 @@ class _Tools:
 
     def _offered(self) -> Any:
         return [
-            types.Tool(name=name, description=tool.description, input_schema=json.loads(json.dumps(tool.schema)))
+            types.Tool(name=name, description=tool.description, input_schema=thaw(tool.schema))
             for name, tool in self._host.tools.items()
         ]
 

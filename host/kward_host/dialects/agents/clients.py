@@ -62,9 +62,10 @@ class Client:
         role = self.events.get(event)
         notes = {"systemMessage": "\n".join(reply.notes)} if reply.notes else {}
         if reply.block is not None:
-            return self._block(event, "\n".join([reply.block, *reply.context]), reply.notes) | (
-                {} if self.name == "codex" and role == "before_tool" else notes
-            )
+            reason = "\n".join([reply.block, *reply.context])
+            if self.name == "codex" and role == "before_tool":  # It runs the tool if a deny has any other key.
+                return self._block(event, "\n".join([reason, *reply.notes]))
+            return self._block(event, reason) | notes
         own: dict[str, Any] = {}
         if reply.context and role in _TAKE_CONTEXT:
             own["additionalContext"] = "\n\n".join(reply.context)
@@ -76,13 +77,11 @@ class Client:
             own |= {"permissionDecision": "allow"} if self.name == "codex" else {}
         return ({"hookSpecificOutput": {"hookEventName": event, **own}} if own else {}) | notes
 
-    def _block(self, event: str, reason: str, notes: list[str]) -> dict[str, Any]:
+    def _block(self, event: str, reason: str) -> dict[str, Any]:
         role = self.events[event]
         if role == "before_tool" and self.name == "gemini":
             return {"decision": "deny", "reason": reason}
         if role == "before_tool":
-            # Codex runs the tool if a deny has any other key, so there the notes go in the reason.
-            reason = "\n".join([reason, *notes]) if self.name == "codex" else reason
             denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
             return {"hookSpecificOutput": denial}
         if role == "before_compact" and self.name == "codex":

@@ -61,6 +61,10 @@ def is_ours(handler: dict[str, Any]) -> bool:
     return OUR_OWN.search(str(handler.get("command"))) is not None
 
 
+def matches_all(group: dict[str, Any]) -> bool:
+    return group.get("matcher") in (None, "", "*")
+
+
 def entry_for(client: Client, event: str) -> dict[str, Any]:
     script = Path(sys.executable).with_name("kward-host")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "kward_host"]
@@ -74,7 +78,7 @@ def edit(settings: Settings, client: Client, *, install: bool) -> None:
     """An entry that is right already keeps its place, since Codex asks for new trust after any edit."""
     wanted = {event: entry_for(client, event) for event in client.events} if install else {}
     for event, group, handler in handlers(settings):
-        if handler == wanted.get(event) and group.get("matcher") in (None, "", "*"):
+        if handler == wanted.get(event) and matches_all(group):
             del wanted[event]
         elif is_ours(handler):
             group["hooks"].remove(handler)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -16,7 +15,15 @@ from typing import Any
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.dialects.agents.clients import CLIENTS, Client
 from kward_host.frontends.agents.client import INSTALLED_TIMEOUT_SECONDS
-from kward_host.frontends.agents.installing import OR_BLOCK, Settings, handlers, is_ours, read_settings, settings_file
+from kward_host.frontends.agents.installing import (
+    OR_BLOCK,
+    Settings,
+    handlers,
+    is_ours,
+    matches_all,
+    read_settings,
+    settings_file,
+)
 
 _CODEX_SECONDS = 15
 
@@ -70,7 +77,7 @@ def _in_our_entries(client: Client, settings: Settings) -> Iterator[str]:
                 yield f"the {event} entry blocks if it fails, which can break or loop a session. {again}"
         elif OR_BLOCK not in command or (client.name != "gemini" and handler.get("onFailure") != "block"):
             yield f"the {event} entry lets a tool run if kward-host crashes. {again}"
-        elif group.get("matcher") not in (None, "", "*") or handler.get("async"):
+        elif not matches_all(group) or handler.get("async"):
             yield f"the {event} entry does not stop every tool. {again}"
 
 
@@ -99,7 +106,7 @@ def _ask_codex(workspace: Path) -> Any:
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(workspace)]}},
     ]
-    argv, pipe = [shutil.which("codex") or "codex", "app-server"], subprocess.PIPE
+    argv, pipe = ["codex", "app-server"], subprocess.PIPE
     with subprocess.Popen(
         argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, process_group=0
     ) as codex:

@@ -26,7 +26,7 @@ from kward_host.frontends.console.capture import captured
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.console.dialogs import Dialogs
 from kward_host.frontends.console.interpreter import Interpreter
-from kward_host.frontends.console.screen import Screen
+from kward_host.frontends.console.screen import Screen, stacked
 from kward_host.host import Host
 
 _FOOTER_SECONDS = 1
@@ -157,7 +157,7 @@ class _Console:
             rows.append([("reverse" if in_front else "", f" {one_line(label)} ") for label, in_front in tabs.labels])
         if self._status:
             rows.append([("fg:ansibrightblack", one_line(self._status))])
-        screen.footer = [part for row in rows for part in (("", "\n"), *row)][1:]
+        screen.footer = stacked(rows)
         screen.prompt = f"{one_line(tabs.current.label)}> " if tabs.current else "> "
         screen.busy = self._job is not None
         screen.app.invalidate()

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from kward_host.base.errors import HostError, UsageError
+from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.base.names import suggest
 from kward_host.base.values import valid_text
 from kward_host.frontends.cli.emit import emit
@@ -70,7 +70,7 @@ class Interpreter:
         except click.ClickException as error:
             complain("error", error.format_message())
         except OSError as error:
-            complain("error", f"{error.filename or 'The system refused'}: {error.strerror}.")
+            complain("error", describe_os_error(error))
         return False
 
     def _in_main(self) -> dict[str, tuple[str, str]]:

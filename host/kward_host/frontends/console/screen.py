@@ -39,6 +39,10 @@ class _Question:
     chosen: int = 0
 
 
+def stacked(rows: Sequence[StyleAndTextTuples]) -> StyleAndTextTuples:
+    return [part for row in rows for part in (("", "\n"), *row)][1:]
+
+
 class Screen:
     """Only the loop's thread may use it. Text for `print` must be safe already."""
 
@@ -132,7 +136,7 @@ class Screen:
             for index, choice in list(enumerate(question.choices))[first : first + _SHOWN_CHOICES]:
                 marked = index == question.chosen
                 rows.append([("bold fg:ansicyan" * marked, f"{'>' if marked else ' '} {index + 1}. {choice}")])
-        return [part for row in rows for part in (("", "\n"), *row)][1:]
+        return stacked(rows)
 
     def _layout(self) -> Layout:
         asking = Condition(lambda: self._question is not None)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from kward_host.base.child import Child, describe_exit, for_system
 from kward_host.base.concurrency import settle
 from kward_host.base.config import is_positive
-from kward_host.base.errors import HostError, UsageError
+from kward_host.base.errors import HostError, UsageError, timed_out
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.frontends.cli.output import complain, safe, write, write_foreign
 from kward_host.pipeline.outcome import Outcome
@@ -76,7 +76,7 @@ async def _execute(command: str, workspace: str, seconds: float) -> tuple[int, s
         child.write(b"", last=True)
         await asyncio.wait([ended], timeout=seconds)
         if not ended.done():
-            complain("warning", f"timed out after {seconds:g}s")
+            complain("warning", str(timed_out(seconds)))
     finally:
         if not ended.done():
             child.kill()
