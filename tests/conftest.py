@@ -9,6 +9,7 @@ import pytest
 
 from kward_host.frontends.agents.answering import Answerer
 from kward_host.frontends.blocking import BlockingHost
+from scripted_model import ScriptedModel
 from terminal import Terminal
 from world import World
 
@@ -43,6 +44,15 @@ def world(tmp_path, monkeypatch, ruby):
     monkeypatch.setenv("XDG_DATA_HOME", os.environ.get("XDG_DATA_HOME", USER_DATA))
     monkeypatch.chdir(world.work)
     return world
+
+
+@pytest.fixture
+def model(world, monkeypatch):
+    """A scripted model, which is the one that hosts use."""
+    model = ScriptedModel()
+    monkeypatch.setenv("KWARD_HOST_MODEL", f"{model.url}#scripted")
+    yield model
+    model.close()
 
 
 @pytest.fixture

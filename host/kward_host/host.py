@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Self, cast
 from weakref import WeakSet
 
 from kward_host.base.concurrency import uninterrupted
@@ -17,12 +17,14 @@ from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.base.values import to_text
+from kward_host.clients.models import ModelName
 from kward_host.generations.changes import Changes, changes, regressions
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
 from kward_host.generations.shared import Shared, Sources
 from kward_host.generations.watch import Watcher
 from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.scope import Scope
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import Action, Command, PluginInfo, Tool
 from kward_host.session import Session
@@ -68,7 +70,7 @@ class Host:
     async def __aenter__(self) -> Self:
         if self._opened:
             raise UsageError("This host is already open.")
-        self._shared = Shared(self._sources, self._catalog, self._on_diagnostic)
+        self._shared = Shared(self._sources, self._catalog, self._on_diagnostic, _consult)
         self._sessions: WeakSet[Session] = WeakSet()
         self._generations: set[Generation] = set()  # The one that serves, and any with a command still running.
         self._reloading = asyncio.Lock()
@@ -252,6 +254,12 @@ class Unattended(Host):
         """Reload now for a change that the watcher has not yet acted on, so that a guard counts from its save."""
         if self._watcher:
             await self._reload_if_changed(self._watcher)
+
+
+async def _consult(scope: Scope, prompt: str, name: ModelName) -> str:
+    from kward_host.agent.consult import consult
+
+    return await consult(cast(Session, scope.session), prompt, name)
 
 
 def generation_of(host: Host) -> Generation:

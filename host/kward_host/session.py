@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -91,17 +92,7 @@ class Session:
         outcome = await self.check_tool(name, EMPTY if args is None else args)
         if not outcome.allowed:
             return DECLINED + refusal(outcome, name)
-        tool = operations.find((await self._current()).registry.tools, name, "tool")
-        arguments = sendable(outcome.payload["arguments"], "The arguments")
-        try:
-            call = Call(self._scope, Cancellation(), may_ask=True)
-            text = await operations.run(tool.handler, arguments, call, f"Plugin tool {name}") or ""
-        except HostError as error:
-            words = error.quote if isinstance(error, Failure) and error.quote else str(error)
-            await self.emit("tool_call_error", outcome.payload | {"error": words})
-            raise
-        await self.emit("tool_call_after", outcome.payload | {"content": text})
-        return text
+        return await carry_out(self, outcome, run_plugin_tool(self, name, outcome.payload["arguments"]))
 
     async def run_command(
         self,
@@ -208,8 +199,43 @@ class Session:
 
 
 async def behind(session: Session) -> tuple[Generation, Scope]:
-    """For our own frontends, which run canvases and tabs."""
+    """For our own agent and frontends, which use more than the public API has."""
     return await session._current(), session._scope
+
+
+def scope_of(session: Session) -> Scope:
+    return session._scope
+
+
+@contextmanager
+def one_turn(session: Session) -> Iterator[None]:
+    """Around a turn of an agent."""
+    yield
+
+
+async def run_plugin_tool(session: Session, name: str, arguments: Mapping[str, Any]) -> str:
+    """Without any check."""
+    tool = operations.find((await session._current()).registry.tools, name, "tool")
+    call = Call(session._scope, Cancellation(), may_ask=True)
+    return await operations.run(tool.handler, sendable(arguments, "The arguments"), call, f"Plugin tool {name}") or ""
+
+
+async def carry_out(
+    session: Session, checked: Outcome, work: Awaitable[str], heed: Callable[[Outcome], object] = bool
+) -> str:
+    """Do the work of an allowed tool call, and emit the events that follow it. `heed` gets their outcomes."""
+
+    async def follow(error: str | None, content: str) -> None:
+        for name, payload in tool_calls.after_events(checked.payload, session._scope.root, error, content):
+            heed(await session.emit(name, payload))
+
+    try:
+        text = await work
+    except Exception as error:
+        await follow(error.quote if isinstance(error, Failure) and error.quote else str(error), "")
+        raise
+    await follow(None, text)
+    return text
 
 
 def refusal(outcome: Outcome, tool: str) -> str:

@@ -12,6 +12,8 @@ from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import content_of
 from kward_host.base.home import absolute, workspace_hook_file
+from kward_host.clients.mcp import McpServer, configured_servers
+from kward_host.clients.models import Models
 from kward_host.dialects.kward import HookFile, read_hooks
 from kward_host.dialects.trust import trusted_document
 from kward_host.generations.shared import Shared
@@ -54,9 +56,16 @@ class Generation:
                 raise
             self.left_out.add(str(shared.sources.config_file))
             config = self._use(Document("config", {}))
-        self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report)
+        self.models = Models(self.settings.model, shared.workers)
+        self.mcp = shared.mcp
+        self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report, self.models)
         self.registry = Registry(shared.catalog, self.environment)
         self._runtimes: dict[str, Runtime] = {}
+
+    @cached_property
+    def mcp_servers(self) -> dict[str, McpServer]:
+        """Read on first use, since most hosts never need them."""
+        return configured_servers(self.environment.config, self.report)
 
     @cached_property
     def _python(self) -> PythonRuntime:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +13,21 @@ from kward_host.base.child import next_depth
 from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
+from kward_host.clients.mcp import McpPool
+from kward_host.clients.models import ModelName
 from kward_host.dialects.kward import Toolkit
 from kward_host.handlers.http import Connections
 from kward_host.handlers.runners import Background
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.disabled import Disabled
+from kward_host.pipeline.scope import Scope
 from kward_host.plugins.python.plugin import Plugin
 
 _ENTRY_POINTS = "kward_host.plugins"
+
+# Runs a read-only agent in the scope's session, on a prompt, and gives its answer.
+Consult = Callable[[Scope, str, ModelName], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -55,13 +61,15 @@ class Sources:
 
 
 class Shared:
-    def __init__(self, sources: Sources, catalog: Catalog, on_diagnostic: Report | None) -> None:
+    def __init__(self, sources: Sources, catalog: Catalog, on_diagnostic: Report | None, consult: Consult) -> None:
         self.sources = sources
         self.home = sources.home
         self.catalog = catalog
         self.workers = Workers()
         self._on_diagnostic = on_diagnostic
         self.toolkit = Toolkit(catalog, Connections(self.workers), Background(self.report), next_depth())
+        self.mcp = McpPool(self.workers, self.toolkit.depth)
+        self.consult = consult
         self.audit = AuditLog(self.home.logs, self.report) if self.home else None
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
         self.memory: dict[str, dict[str, Any]] = {}
@@ -73,6 +81,7 @@ class Shared:
     async def close(self) -> None:
         await self.toolkit.background.close()
         await self.toolkit.connections.close()
+        await self.mcp.close()
         await self.workers.close()
         if self.audit:
             self.audit.close()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
+from kward_host.base.network import is_loopback
 from kward_host.pipeline.decision import Decision, read_json_decision
 from kward_host.pipeline.event import Event, event_json
 from kward_host.pipeline.scope import Scope
@@ -32,7 +32,7 @@ class Connections:
         self._lock = asyncio.Lock()
 
     async def client(self, url: str) -> httpx.AsyncClient:
-        direct = _is_loopback(urlsplit(url).hostname or "")
+        direct = is_loopback(urlsplit(url).hostname or "")
         async with self._lock:
             if direct not in self._clients:  # In a thread, since importing and reading certificates is slow.
                 self._clients[direct] = await self._workers.in_thread(lambda: _new_client(direct))
@@ -49,13 +49,6 @@ def _new_client(direct: bool) -> httpx.AsyncClient:
     limits = httpx.Limits(max_connections=None)
     transport = httpx.AsyncHTTPTransport(limits=limits) if direct else None  # With its own transport, no proxy.
     return httpx.AsyncClient(transport=transport, limits=limits, timeout=None)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 @dataclass(frozen=True)

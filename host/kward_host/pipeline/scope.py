@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any, Protocol
 
@@ -36,6 +36,7 @@ class Scope:
         self.env = env
         self.inherits_env = True  # Whether `env` is added to the host's, or is all.
         self.native: Mapping[str, Any] = {}  # The event as another agent sent it.
+        self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Dispatch` that ran a hook.
         self.workers = workers
         self.report = report
         self.sending: asyncio.Task[None] | None = None

@@ -58,7 +58,7 @@ def after_events(call: Payload, cwd: str, error: str | None, content: str) -> It
             yield "mcp_tool_error", {**own[1], "error": error}
         yield "tool_call_error", {**call, "error": error}
         return
-    if own:
+    if own and not (own[0] == "file_change_before" and content.startswith("Error:")):
         yield own[0].replace("_before", "_after"), {**own[1], "content": content}
     yield "tool_call_after", {**call, "content": content}
 

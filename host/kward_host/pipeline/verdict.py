@@ -30,6 +30,10 @@ class Verdict:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_details: object) -> None:
+        if (listener := self._scope.on_decided) and error is None:
+            for stage in self.stages:
+                if stage.steps:
+                    listener(stage)
         if self._audit is None:
             return
         lines = ""

@@ -15,6 +15,7 @@ from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
+from kward_host.clients.models import Models
 from kward_host.plugins.records import PluginInfo
 from kward_host.plugins.storage import Storage
 
@@ -34,6 +35,7 @@ class Environment:
     memory: dict[str, dict[str, Any]]  # Stands in for the state files when there is no home.
     workers: Workers
     report: Report
+    models: Models
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
 
 

@@ -11,13 +11,12 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
-from kward_host.base.errors import HostError
+from kward_host.base.extras import require
 from kward_host.base.home import workspace_at
 from kward_host.dialects.agents.clients import CLIENTS
 from kward_host.frontends.agents import client as hook_client
@@ -142,8 +141,7 @@ def _is_held(lock: Path) -> bool:
 @host_options
 def mcp() -> None:
     """Offer plugin tools, through the hooks, as an MCP server on stdio."""
-    if find_spec("mcp") is None:
-        raise HostError("This needs the extra [mcp] of kward-host. Run: pip install 'mcp>=2.4,<3'")
+    require("mcp")
     from kward_host.frontends.mcp_server import serve
 
     run_loop(lambda: serve(chosen_folders(), chosen_workspace(), show_diagnostic))

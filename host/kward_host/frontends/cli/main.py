@@ -6,7 +6,7 @@ import click
 from click.shell_completion import get_completion_class
 
 from kward_host import __version__
-from kward_host.base.errors import HostError
+from kward_host.base.errors import HostError, describe_os_error
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import host_options
 from kward_host.frontends.cli.output import complain
@@ -16,6 +16,7 @@ _INTERRUPTED = 130
 _MODULES = {
     "emit": "emit",
     "hooks": "hooks",
+    **{name: name for name in ("ask", "rpc", "transport", "bundle", "serve")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
@@ -79,5 +80,5 @@ def run() -> int:
     except HostError as error:
         complain("error", str(error))
     except OSError as error:
-        complain("error", f"{error.filename or 'The system refused'}: {error.strerror}.")
+        complain("error", describe_os_error(error))
     return 1

@@ -13,6 +13,7 @@ import click
 
 from kward_host.base.config import DEBUG_VARIABLE
 from kward_host.base.errors import Diagnostic
+from kward_host.clients.models import MODEL_VARIABLE
 from kward_host.frontends.cli.output import complain, private_stdout
 from kward_host.frontends.cli.terminal import terminal_frontend
 from kward_host.generations.generation import Generation
@@ -42,14 +43,15 @@ def host_options(command: F) -> F:
     def keep(context: click.Context, option: click.Parameter, given: Any) -> None:
         if given and context.obj:
             raise click.UsageError(f"--{option.name} is for starting kward-host, and cannot change in the console.")
-        if option.name != "debug":
+        if option.name in ("plugins", "workspace"):
             context.meta.setdefault(str(option.name), []).extend(given)
         elif given:
-            os.environ[DEBUG_VARIABLE] = "1"
+            os.environ.update({DEBUG_VARIABLE: "1"} if option.name == "debug" else {MODEL_VARIABLE: given})
 
     folder: dict[str, Any] = {"type": click.Path(), "metavar": "DIR", "multiple": True}
     for flag, text, kind in (
         ("--debug", "Lift hooks' deadlines, and print whole backtraces.", {"is_flag": True}),
+        ("--model", "PROVIDER:NAME, or the URL of an OpenAI-compatible server.", {"metavar": "MODEL"}),
         ("--workspace", "The project's folder. Default: the current one.", folder),
         ("--plugins", "Load this plugin folder, or file, too. May be repeated.", folder),
     ):

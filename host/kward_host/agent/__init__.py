@@ -1,0 +1,1 @@
+"""Turns, built-in tools, saved conversations and their operations."""

@@ -1,0 +1,1 @@
+"""Access to models and to MCP servers."""
