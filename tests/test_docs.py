@@ -95,7 +95,7 @@ def test_every_link_leads_somewhere(page):
 def test_the_table_of_events_is_the_catalog():
     def row(event):
         payload = ", ".join(f"**{field}**" if field in event.modifiable else field for field in event.fields)
-        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {payload} |"
+        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {event.fired_by} | {payload} |"
 
     rows = [line for line in (PROJECT / "docs/events.md").read_text().splitlines() if line.startswith("| `")]
     assert rows == [row(event) for event in KWARD_EVENTS]

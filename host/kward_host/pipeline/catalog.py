@@ -20,6 +20,11 @@ class EventType:
     modifiable: tuple[str, ...] | None = ()  # None: every field.
     stops: bool = False  # A deny stops something here, so an ask needs approval.
 
+    @property
+    def fired_by(self) -> str:
+        """What in this program fires it. An embedder may emit any event."""
+        return next(who for start, who in _FIRED_BY.items() if self.name.startswith(start))
+
 
 def _notice(name: str, fields: str) -> EventType:
     return EventType(name, tuple(fields.split()))
@@ -79,6 +84,16 @@ KWARD_EVENTS = (
     _gate("git_commit_before", "root message"),
     _notice("git_commit_after", "root message success output"),
 )
+
+_FIRED_BY = {
+    "session_create": "/new",
+    **{f"session_{name}": f"/{name}" for name in ("resume", "clone", "fork", "rename", "export", "compact")},
+    "git_": "/git",
+    "worker_": "subagents",
+    "tool_output_": "turns",
+    **dict.fromkeys(("tool_", "mcp_", "shell_", "file_"), "tool calls"),
+    "": "turns",
+}
 
 _NOT_TEXT = (
     "messages tools message_count old_message_count new_message_count arguments bytes duplicate bytes_before "

@@ -68,7 +68,7 @@ def _describe(hook: Hook, generation: Generation) -> dict[str, Any]:
 @json_option
 @host_options
 def events(as_json: bool) -> None:
-    """List the known events, with their defaults and fields."""
+    """List the known events, with their defaults, their fields and what fires them."""
     if as_json:
         write_json(
             [
@@ -77,6 +77,7 @@ def events(as_json: bool) -> None:
                     "phase": phase_of(event.name),
                     "failure_policy": event.failure_policy,
                     "can_stop": event.stops,
+                    "fired_by": event.fired_by,
                     "modifiable_fields": event.modifiable,
                     "fields": event.fields,
                 }
@@ -89,11 +90,12 @@ def events(as_json: bool) -> None:
             e.name,
             e.failure_policy,
             "yes" if e.stops else "no",
+            e.fired_by,
             " ".join(f + "*" * (f in (e.modifiable or ())) for f in e.fields),
         )
         for e in KWARD_EVENTS
     ]
-    write_table(("EVENT", "ON FAILURE", "CAN STOP", "PAYLOAD (* may be modified)"), rows)
+    write_table(("EVENT", "ON FAILURE", "CAN STOP", "FIRED BY", "PAYLOAD (* may be modified)"), rows)
 
 
 @hooks.command()

@@ -16,7 +16,6 @@ _INTERRUPTED = 130
 _MODULES = {
     "emit": "emit",
     "hooks": "hooks",
-    **{name: name for name in ("ask", "rpc", "transport", "bundle", "serve")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
