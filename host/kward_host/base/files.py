@@ -109,13 +109,21 @@ def locked(path: Path) -> Iterator[None]:
         raise HostError(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def json_bytes(value: Any) -> bytes:
+    return json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
 def write_json(path: Path, value: Any, mode: int = 0o600) -> None:
+    write_bytes(path, json_bytes(value), mode)
+
+
+def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Replace the file whole. Call it under `locked`, which makes the draft's one name safe."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o600), "wb") as file:
+            file.write(data)
             os.fchmod(file.fileno(), mode)
             file.flush()
             os.fsync(file.fileno())

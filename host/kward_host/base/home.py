@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from kward_host.base.errors import UsageError
+from kward_host.base.errors import HostError, UsageError
 from kward_host.base.files import short_digest
 
 
@@ -64,6 +64,22 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 def workspace_hook_file(workspace: Path) -> Path:
     return workspace / ".kward" / "hooks.json"
+
+
+def lxz_folder(workspace: Path) -> Path:
+    return workspace / ".lxz" / "hooks"
+
+
+def lxz_hook_files(workspace: Path) -> list[Path]:
+    """In the order of their names. Raises HostError if the folder cannot be read."""
+    folder = lxz_folder(workspace)
+    try:
+        names = sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise HostError(f"{folder} cannot be read: {error.strerror}.") from None
+    return [folder / name for name in names if name.lower().endswith(".json") and not name.startswith(".")]
 
 
 def workspace_at(folder: str | os.PathLike[str]) -> Path:

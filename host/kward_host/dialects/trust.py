@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
-from kward_host.base.files import digest, locked, parse_object, read_bytes, write_json
+from kward_host.base.files import digest, locked, parse_object, read_bytes, write_bytes, write_json
 from kward_host.base.home import Home
 
 
@@ -21,6 +22,9 @@ def trusted_document(home: Home, path: Path, report: Report, argument: str = "")
     if data is None:
         return None
     trusted = _read_trust(home, report).get(str(path))
+    if trusted and trusted != digest(data):
+        with suppress(HostError), locked(home.trust):  # A `rewrite` may be between its two files.
+            data, trusted = read_bytes(path) or data, _read_trust(home, report).get(str(path))
     if trusted == digest(data):
         return Document.parse(data, path, report)
     state = "has changed since it was trusted" if trusted else "is not trusted"
@@ -41,6 +45,24 @@ def untrust(home: Home, path: Path, report: Report) -> None:
     if str(path) in _read_trust(home, report):
         with locked(home.trust):
             write_json(home.trust, {key: value for key, value in _read_trust(home, report).items() if key != str(path)})
+
+
+def is_trusted(home: Home, path: Path, data: bytes) -> bool:
+    return _read_trust(home, lambda _: None).get(str(path)) == digest(data)
+
+
+def rewrite(home: Home, path: Path, data: bytes, trusted: bool) -> None:
+    """Replace a project's hook file and, if `trusted`, its digest: both or neither. Call it with the trust locked."""
+    before = parse_object(read_bytes(home.trust) or b"{}", home.trust)
+    if trusted:
+        write_json(home.trust, before | {str(path): digest(data)})
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, data, path.stat().st_mode & 0o777 if path.exists() else 0o600)
+    except OSError as error:
+        if trusted:
+            write_json(home.trust, before)
+        raise HostError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _read_trust(home: Home, report: Report) -> dict[str, Any]:

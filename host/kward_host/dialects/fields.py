@@ -1,0 +1,65 @@
+"""Read the fields that hook entries of every dialect share. Each raises ValueError, with the field's name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from kward_host.base.values import to_text
+
+Fields = Mapping[str, Any]
+
+
+def text_in(fields: Fields, key: str) -> str:
+    value = fields.get(key)
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError(f'it needs "{key}", as text.')
+    return value
+
+
+def optional_text_in(fields: Fields, key: str) -> str | None:
+    return None if fields.get(key) in (None, "") else text_in(fields, key)
+
+
+def args_in(fields: Fields) -> tuple[str, ...]:
+    args = [] if fields.get("args") is None else fields["args"]
+    if not (isinstance(args, list) and all(isinstance(word, str) and "\0" not in word for word in args)):
+        raise ValueError('its "args" must be a list of texts, one for each argument.')
+    return tuple(args)
+
+
+def object_in(fields: Fields, key: str) -> Fields:
+    given = fields.get(key) or {}
+    if not isinstance(given, dict):
+        raise ValueError(f"its {key} must be an object of names and values.")
+    return given
+
+
+def url_in(fields: Fields) -> str:
+    url = to_text(fields.get("url"))
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("it needs a valid url that starts with http:// or https://.")
+    return url
+
+
+def env_in(fields: Fields) -> dict[str, str]:
+    return _texts(fields, "env", r"[^=\0]+", r"[^\0]*")
+
+
+def headers_in(fields: Fields) -> dict[str, str]:
+    return _texts(fields, "headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
+
+
+def _texts(fields: Fields, key: str, name_rule: str, value_rule: str) -> dict[str, str]:
+    texts = {name: to_text(value) for name, value in object_in(fields, key).items()}
+    for name, value in texts.items():
+        if not (re.fullmatch(name_rule, name) and re.fullmatch(value_rule, value)):
+            raise ValueError(f"in its {key}, {name!r} or its value has a character that is not allowed there.")
+    return texts

@@ -1,0 +1,1 @@
+"""Hooks written for LXZ: one definition in each file of a project's `.lxz/hooks`."""
