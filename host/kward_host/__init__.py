@@ -13,6 +13,7 @@ _HOMES = {
     "Diagnostic": "base.errors",
     "Event": "pipeline.event",
     "Frontend": "pipeline.frontend",
+    "HookApp": "frontends.serve.app",
     "Host": "host",
     "HostError": "base.errors",
     "Outcome": "pipeline.outcome",
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from kward_host.base.errors import HostError as HostError
     from kward_host.frontends.blocking import BlockingHost as BlockingHost
     from kward_host.frontends.blocking import BlockingSession as BlockingSession
+    from kward_host.frontends.serve.app import HookApp as HookApp
     from kward_host.host import Host as Host
     from kward_host.pipeline.decision import Decision as Decision
     from kward_host.pipeline.event import Event as Event

@@ -42,7 +42,7 @@ class Dispatch:
         self._scope = scope
         self._undecidable: dict[Hook, Failure] = {}
         self._left_by: dict[Hook, Event] = {}  # The event as each `recheck` hook last knew it.
-        self.matched = chain.select(event, self._undecidable)
+        self.matched = self._select()
 
     async def run(self, off: Collection[str]) -> None:
         """Run the hooks in order, until one denies. `off` holds the ids and files that the user has disabled."""
@@ -79,9 +79,13 @@ class Dispatch:
         if payload != self.event.payload:
             self.event = replace(self.event, payload=payload)
 
+    def _select(self) -> Sequence[Hook]:
+        hooks, languages = self.chain.select(self.event, self._undecidable), self._scope.languages
+        return [hook for hook in hooks if hook.language in languages] if languages else hooks
+
     def _matching(self, hooks: Sequence[Hook]) -> list[Hook]:
         """Those that match the payload as emitted, or as it is now."""
-        matching = {*self.matched, *self.chain.select(self.event, self._undecidable)}
+        matching = {*self.matched, *self._select()}
         return [hook for hook in hooks if hook in matching]
 
     def _enabled(self, hooks: Sequence[Hook], off: Collection[str]) -> list[Hook]:

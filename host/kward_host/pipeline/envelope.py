@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from kward_host.base.errors import UsageError
@@ -32,25 +31,27 @@ def sendable(value: Any, what: str) -> Mapping[str, Any]:
 def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any]) -> Event:
     session = scope.session
     named = session.id is not None or session.name is not None or session.path is not None
-    event = Event(
-        id="hookevt_" + os.urandom(12).hex(),
-        name=chain.type.name,
-        phase=chain.phase,
-        created=time.time(),
-        session=_identity(scope) if named else EMPTY,
-        turn=EMPTY,
-        workspace=scope.workspace,
-        frontend=freeze({"name": session.frontend.name}) if session.frontend.name else EMPTY,
-        agent=EMPTY,
-        payload=sendable(payload, "The payload"),
-    )
+    parts = {
+        "session": _identity(scope) if named else EMPTY,
+        "turn": EMPTY,
+        "workspace": scope.workspace,
+        "frontend": freeze({"name": session.frontend.name}) if session.frontend.name else EMPTY,
+        "agent": EMPTY,
+    }
     for part, given in context.items():
         if part not in ENVELOPE:
             raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
         if given is not None:
-            merged: Any = FrozenDict(getattr(event, part), **sendable(given, f"The event's {part}"))
-            event = replace(event, **{part: merged})
-    return event
+            parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
+    given_id, scope.next_event_id = scope.next_event_id, None
+    return Event(
+        id=given_id or "hookevt_" + os.urandom(12).hex(),
+        name=chain.type.name,
+        phase=chain.phase,
+        created=time.time(),
+        payload=sendable(payload, "The payload"),
+        **parts,
+    )
 
 
 def _identity(scope: Scope) -> FrozenDict:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
 from typing import Any, Protocol
 
@@ -37,6 +37,8 @@ class Scope:
         self.inherits_env = True  # Whether `env` is added to the host's, or is all.
         self.native: Mapping[str, Any] = {}  # The event as another agent sent it.
         self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Dispatch` that ran a hook.
+        self.languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
+        self.next_event_id: str | None = None  # For an event that another program has named already.
         self.workers = workers
         self.report = report
         self.sending: asyncio.Task[None] | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kward_host.base.errors import UsageError
@@ -34,24 +34,29 @@ class Conversation:
 
 
 class _Notes(Frontend):
-    def __init__(self, client: Client, reply: Reply) -> None:
+    def __init__(self, client: Client, reply: Reply, also: Frontend) -> None:
         self.name = client.name
         self.forwards_asks = client.can_ask
         self._reply = reply
+        self._also = also
 
     async def say(self, text: str) -> None:
         self._reply.notes.append(text)
+        await self._also.say(text)
 
 
 class Translation:
-    def __init__(self, client: Client, event: Mapping[str, Any], session: Session, conversation: Conversation) -> None:
+    def __init__(
+        self, client: Client, event: Mapping[str, Any], session: Session, conversation: Conversation, **context: Any
+    ) -> None:
+        """`context` goes into each event. Its `workspace` is the client's, if that is not the session's own."""
         self.reply = Reply()
         self._client = client
         self._event = event
         self._session = session
         self._conversation = conversation
-        self._root = str(session.workspace)
-        session.frontend = _Notes(client, self.reply)
+        self._root: str = context["workspace"]["root"] if "workspace" in context else str(session.workspace)
+        session.frontend = _Notes(client, self.reply, session.frontend)
         session.id, session.path = event.get("session_id"), event.get("transcript_path")
         turn = {
             "id": event.get("turn_id") or event.get("prompt_id"),
@@ -59,7 +64,7 @@ class Translation:
             "trigger": event.get("trigger"),
         }
         agent = {"model": event.get("model"), "id": event.get("agent_id"), "type": event.get("agent_type")}
-        self._context: dict[str, Any] = {"turn": _present(turn), "agent": _present(agent)}
+        self._context: dict[str, Any] = {"turn": _present(turn), "agent": _present(agent), **context}
 
     async def run(self, role: str) -> None:
         """Raises HostError."""
@@ -133,7 +138,7 @@ class Translation:
             await self._emit(name, worker | {"session_path": self._event.get("agent_transcript_path")})
 
     async def _before_tool(self) -> None:
-        call = tool_call(self._client.name, self._event, self._root)
+        call = self._tool_call()
         if not self._is_patch(call):
             arguments = await self._check(call)
             if self.reply.block is None and arguments != call.arguments:
@@ -158,7 +163,7 @@ class Translation:
         await self._ended(error, error)
 
     async def _ended(self, error: str | None, content: str) -> None:
-        call = tool_call(self._client.name, self._event, self._root)
+        call = self._tool_call()
         for each in self._file_changes(call) if self._is_patch(call) else [call]:
             payload = call_payload(
                 each.name, each.arguments, False, self._event.get("tool_use_id"), each.server, each.remote
@@ -166,6 +171,13 @@ class Translation:
             failed = error is not None and each.name != "run_shell_command"  # To Kward a non-zero exit is a result.
             for name, fields in after_events(payload, each.cwd, error if failed else None, content):
                 await self._emit(name, fields)
+
+    def _tool_call(self) -> ToolCall:
+        call = tool_call(self._client.name, self._event, self._root)
+        if call.counterpart and isinstance(path := call.arguments.get("path"), str):
+            # A project on another machine is no folder here, so its paths are still absolute.
+            return replace(call, arguments={**call.arguments, "path": path.removeprefix(f"{self._root}/")})
+        return call
 
     def _is_patch(self, call: ToolCall) -> bool:
         return self._client.name == "codex" and call.name == "apply_patch"

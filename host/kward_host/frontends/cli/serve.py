@@ -1,0 +1,52 @@
+"""`kward-host serve`."""
+
+from __future__ import annotations
+
+import asyncio
+
+import click
+
+from kward_host.base.extras import require
+from kward_host.base.home import absolute
+from kward_host.base.network import is_loopback
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, show_diagnostic
+from kward_host.frontends.cli.output import complain, write
+
+
+@click.command()
+@click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="Listen on this address. Default: 127.0.0.1.")
+@click.option("--port", type=click.IntRange(0, 65535), default=9393, metavar="N", help="Default: 9393. 0 is any free.")
+@click.option("--only", multiple=True, metavar="LANGUAGE", help="Run only hooks of this language. May be repeated.")
+@click.option("--token-file", type=click.Path(), metavar="FILE", help="Read the token here, not in KWARD_HOST_TOKEN.")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="A name of this server. May be repeated.")
+@click.option("--allow-changes", is_flag=True, help="Let callers toggle, reload and save hooks, and so run code.")
+@host_options
+def serve(
+    bind: str,
+    port: int,
+    only: tuple[str, ...],
+    token_file: str | None,
+    allow_host: tuple[str, ...],
+    allow_changes: bool,
+) -> None:
+    """Answer Kward's and Claude Code's HTTP hooks, and show a web page of the hooks."""
+    require("serve")
+    from kward_host.frontends.serve.access import read_token
+    from kward_host.frontends.serve.app import HookApp
+    from kward_host.frontends.serve.running import listen, run
+
+    app = HookApp(
+        token=None if token_file is None else read_token(absolute(token_file), show_diagnostic),
+        workspace=chosen_workspace(),
+        only=only,
+        allow_hosts=allow_host,
+        allow_changes=allow_changes,
+        plugin_dirs=chosen_folders(),
+        on_diagnostic=show_diagnostic,
+    )
+    with listen(bind, port) as listener:
+        address, port = listener.getsockname()[:2]
+        if not is_loopback(address):
+            complain("warning", "The token and events cross the network in the clear. Put a proxy with TLS in front.")
+        url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+        asyncio.run(run(app, listener, lambda: write(f"Serving on {url}")))

@@ -1,0 +1,1 @@
+"""`kward-host serve`: the pipeline over HTTP."""

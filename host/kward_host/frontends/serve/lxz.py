@@ -1,0 +1,61 @@
+"""LXZ's routes, for the hook files of the server's own workspace. They work even while the hooks cannot load."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.values import valid_text
+from kward_host.dialects.lxz import files
+from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
+from kward_host.frontends.serve.policy import Policy
+
+
+class Lxz:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    async def list(self, request: Request) -> Response:
+        self._check_root(QueryParams(request.query))
+        return json_response({"success": True, "hooks": await self._with_files(files.list_hooks)})
+
+    async def reload(self, request: Request) -> Response:
+        self._check_root(QueryParams(request.query))
+        await self._policy.reload()
+        return await self.list(request)
+
+    async def toggle(self, request: Request) -> Response:
+        return await self._change(request, files.toggle, "name", "enabled")
+
+    async def save(self, request: Request) -> Response:
+        return await self._change(request, files.save, "hook", "file")
+
+    async def _change(self, request: Request, change: Callable[..., Any], *names: str) -> Response:
+        body = parse_body(await request.body())
+        for given in (QueryParams(request.query), body):
+            self._check_root(given)
+        reply = {"success": True, "hook": await self._with_files(change, *map(body.get, names))}
+        try:
+            await self._policy.reload()
+        except HostError as error:
+            reply["warning"] = f"The file is saved, but not yet in force: {error}"
+        return json_response(reply)
+
+    async def _with_files(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return await asyncio.to_thread(work, self._policy.home(), self._policy.workspace, *arguments)
+        except UsageError as error:
+            named = re.match(r'"(\w+)"', str(error))
+            raise Refusal(400, str(error), named[1] if named else None) from None
+
+    def _check_root(self, given: Mapping[str, Any]) -> None:
+        root, ours = field(given, "project_root", str, required=False), str(self._policy.workspace)
+        if root is not None and ("\0" in root or os.path.realpath(valid_text(root)) != ours):
+            raise Refusal(400, f"The field project_root must be the server's workspace, {ours}.", "project_root")
