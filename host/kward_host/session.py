@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kward_host.base.errors import Failure, HostError, Report, UsageError
-from kward_host.base.home import Home, workspace_hook_file
+from kward_host.base.home import Home
 from kward_host.base.values import EMPTY
-from kward_host.dialects import trust
+from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
 from kward_host.generations.shared import Shared
@@ -125,11 +125,11 @@ class Session:
         await self._consult(operations.publish, {"type": str(type), "payload": sendable(payload or {}, "The payload")})
 
     async def trust(self) -> None:
-        """Trust the workspace's `.kward/hooks.json` as it is now."""
-        await self._change_trust(trust.trust)
+        """Trust the workspace's `.kward/hooks.json` and `.lxz/hooks/*.json` as they are now."""
+        await self._change_trust(trust)
 
     async def untrust(self) -> None:
-        await self._change_trust(trust.untrust)
+        await self._change_trust(untrust)
 
     async def _check_stages(
         self, verdict: Verdict, generation: Generation, payload: Any, cwd: str, context: Any
@@ -169,11 +169,10 @@ class Session:
         await self._scope.flush()
         return answer
 
-    async def _change_trust(self, change: Callable[[Home, Path, Report], None]) -> None:
+    async def _change_trust(self, change: Callable[[Home, Path, Report], object]) -> None:
         if (home := self._shared.home) is None:
             raise UsageError("Trust is kept in the home folder, and this host has none.")
-        path = workspace_hook_file(self.workspace)
-        await self._shared.workers.in_thread(lambda: change(home, path, self._shared.report))
+        await self._shared.workers.in_thread(lambda: change(home, self.workspace, self._shared.report))
         (await self._current()).epoch = object()
         self._read_workspace()
 

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import HostError
@@ -38,6 +39,19 @@ def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exit {status}"
     return f"killed by signal {-status}, {signal.strsignal(-status)}"
+
+
+def _descendants(pid: int) -> list[int]:
+    """None where there is no /proc."""
+    children: dict[int, list[int]] = {}
+    for path in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            parent = (path / "stat").read_bytes().rpartition(b")")[2].split()[1]
+            children.setdefault(int(parent), []).append(int(path.name))
+    found = [pid]
+    for each in found:
+        found += children.pop(each, ())
+    return found[1:]
 
 
 class Child:
@@ -107,8 +121,11 @@ class Child:
         elif not waiting:
             self._start_sending()
 
-    def kill(self) -> None:
+    def kill(self, *, strays: bool = False) -> None:
         """End the whole group. The short wait lets a caller that is being cancelled leave no zombie."""
+        for pid in _descendants(self.pid) if strays and self.status is None else ():
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Failure
-from kward_host.base.values import freeze, to_list, to_text
-from kward_host.dialects.agents.tools import COUNTERPARTS, Counterpart
+from kward_host.base.values import freeze, to_text
+from kward_host.dialects import claude_events
+from kward_host.dialects.claude_events import A_BLOCK_MEANS, BLOCKING_EXIT, from_claude, new_arguments
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.pipeline.decision import ALLOW, Decision
@@ -21,42 +21,6 @@ from kward_host.pipeline.outcome import combine
 from kward_host.pipeline.patterns import PatternError, Regexp
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
-
-# The Kward events behind each of Claude's, with what a matcher sees there if that is fixed.
-KWARD_EVENTS: dict[str, dict[str, str | None]] = {
-    "SessionStart": {
-        "session_create": "startup",
-        "session_resume": "resume",
-        "session_fork": "fork",
-        "session_compact_after": "compact",
-    },
-    "UserPromptSubmit": {"turn_start": None},
-    "PreToolUse": {"tool_call_before": None},
-    "PostToolUse": {"tool_call_after": None},
-    "PostToolUseFailure": {"tool_call_error": None},
-    "Stop": {"turn_end": None},
-    "PreCompact": {"session_compact_before": None},
-    "PostCompact": {"session_compact_after": None},
-    "SubagentStart": {"worker_job_start_after": None},
-    "SubagentStop": {"worker_job_ready_for_review": None, "worker_job_failed": None},
-}
-_A_BLOCK_MEANS = {
-    **dict.fromkeys(("UserPromptSubmit", "PreToolUse", "Stop", "PreCompact"), "deny"),
-    **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), "warn"),
-}
-_BLOCKING_EXIT = 2
-
-
-def _counterpart(event: Event) -> Counterpart | None:
-    """The tool that Claude Code itself used, else its usual one for the job."""
-    fitting = [each for each in COUNTERPARTS["claude-code"] if each.ours == event["tool_name"]]
-    return next((each for each in fitting if each.theirs == event.turn.get("tool")), fitting[0] if fitting else None)
-
-
-def _tool_name(event: Event) -> str:
-    if event["source"] == "mcp":
-        return f"mcp__{event['server_name']}__{event['remote_name']}"
-    return counterpart.theirs if (counterpart := _counterpart(event)) else to_text(event["tool_name"])
 
 
 def names_in(matcher: str) -> list[str]:
@@ -73,20 +37,12 @@ class ClaudeSelector(Selector):
         except PatternError as error:
             raise ValueError(f"its matcher {matcher} cannot be used: {error}") from None
 
-    def subject(self, event: Event) -> str | None:
-        """What the matcher sees. None where Claude ignores it."""
-        if event.name.startswith("tool_call"):
-            return _tool_name(event)
-        if self._event.endswith("Compact"):
-            return to_text(event.turn.get("trigger")) or "manual"
-        return to_text(event["role"]) if event.name.startswith("worker") else KWARD_EVENTS[self._event][event.name]
-
     def mismatch(self, event: Event) -> str | None:
-        if self._claude_runs_it and event.frontend.get("name") == "claude-code":
+        if self._claude_runs_it and from_claude(event):
             return "Claude Code runs it itself"
         if self._project and event.workspace.get("root") != str(self._project):
             return f"it belongs to {self._project}"
-        subject = self.subject(event)
+        subject = claude_events.subject(self._event, event)
         if subject is None or self._matcher in ("", "*"):
             return None
         matches = self._pattern.search(subject) if self._pattern else subject in (self._names or ())
@@ -100,69 +56,29 @@ class ClaudeSelector(Selector):
 class ClaudeHook:
     event: str
     handler: CommandHook | HttpHook
-    selector: ClaudeSelector
 
     language = "claude-code"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         decisions: list[Decision] = []
-        inputs = self._inputs(event, scope)
+        inputs = claude_events.inputs(self.event, event, scope)
         for given in inputs:
-            output, blocked = await self._run(json.dumps(given, ensure_ascii=False).encode(), scope)
+            output, blocked = await self._run(given, scope)
             decisions.append(self._read(output, blocked, event, scope, given if len(inputs) == 1 else None))
             if decisions[-1].decision == "deny":
                 break
         context = [text for decision in decisions for text in decision.context or ()]
         return replace(combine(decisions), context=context) if context else combine(decisions)
 
-    async def _run(self, data: bytes, scope: Scope) -> tuple[str, str | None]:
+    async def _run(self, given: Mapping[str, Any], scope: Scope) -> tuple[str, str | None]:
         """Its output, and the reason if it blocked by its exit status."""
         if isinstance(self.handler, HttpHook):
-            return (await self.handler.post(data)).decode("utf-8-sig", "replace"), None
+            return await self.handler.ask(given, scope), None
+        data = json.dumps(given, ensure_ascii=False).encode()
         ended = await self.handler.run(data, scope, {"CLAUDE_PROJECT_DIR": scope.root})
-        if ended.status == _BLOCKING_EXIT:
+        if ended.status == BLOCKING_EXIT:
             return "", ended.stderr or "A Claude Code hook blocked this."
         return ended.output().decode("utf-8-sig", "replace"), None
-
-    def _inputs(self, event: Event, scope: Scope) -> list[dict[str, Any]]:
-        """Usually one. An edit of several parts is shown as one Edit for each."""
-        native = scope.native if event.frontend.get("name") == "claude-code" else {}
-        session = {"session_id": event.session.get("id") or f"kward-host-{os.getpid()}-{scope.key}", "cwd": scope.root}
-        given = {**session, "transcript_path": event.session.get("path"), **self._fields(event), **native}
-        given["hook_event_name"] = self.event
-        if not event.name.startswith("tool_call"):
-            return [given]
-        arguments, counterpart = event["arguments"] or {}, _counterpart(event)
-        if counterpart is None:
-            return [given | {"tool_input": arguments}]
-        taken = {key: value for key, value in arguments.items() if key in counterpart.names and value is not None}
-        edits = to_list(arguments.get("edits")) or [{"old_text": "", "new_text": ""}]
-        try:
-            parts = [
-                counterpart.fields(taken | ({"edits": [edit]} if counterpart.edit else {}), scope.root)
-                for edit in edits
-            ]
-        except ValueError as error:
-            raise Failure(f"The call cannot be shown to a Claude Code hook, because of {error}") from None
-        return [given | {"tool_input": {**native.get("tool_input", {}), **part}} for part in parts]
-
-    def _fields(self, event: Event) -> dict[str, Any]:
-        subject = self.selector.subject(event)
-        tool = {"tool_name": subject, "tool_use_id": event["tool_call_id"]}
-        agent = {"agent_id": event["worker_id"], "agent_type": subject}
-        fields: dict[str, dict[str, Any]] = {
-            "SessionStart": {"source": subject},
-            "UserPromptSubmit": {"prompt": event["input"]},
-            "PreToolUse": tool,
-            "PostToolUse": tool | {"tool_response": event["content"]},
-            "PostToolUseFailure": tool | {"error": event["error"]},
-            "Stop": {"stop_hook_active": bool(event.turn.get("rounds")), "last_assistant_message": event["answer"]},
-            "PreCompact": {"trigger": subject, "custom_instructions": event["instructions"]},
-            "PostCompact": {"trigger": subject},
-            "SubagentStart": agent,
-            "SubagentStop": agent | {"agent_transcript_path": event["session_path"], "stop_hook_active": False},
-        }
-        return fields[self.event]
 
     def _read(
         self, text: str, blocked: str | None, event: Event, scope: Scope, shown: Mapping[str, Any] | None
@@ -184,12 +100,12 @@ class ClaudeHook:
         stops = output.get("continue") is False and self.event != "Stop"
         if blocked or stops or permission == "deny" or output.get("decision") in ("block", "deny"):
             message = to_text(blocked or reason or output.get("stopReason")) or None
-            return Decision(_A_BLOCK_MEANS.get(self.event, "allow"), message, context=context)
+            return Decision(A_BLOCK_MEANS.get(self.event, "allow"), message, context=context)
         changed = own.get("updatedInput") if self.event == "PreToolUse" else None
         if changed is not None and (shown is None or changed != shown["tool_input"]):
             if shown is None or permission == "ask" or not isinstance(changed, dict):
                 return Decision("deny", "A Claude Code hook changed this call in a way that cannot be applied.")
-            return Decision("modify", payload={"arguments": _arguments(changed, event, scope.root)}, context=context)
+            return Decision("modify", payload={"arguments": new_arguments(changed, event, scope.root)}, context=context)
         if permission == "ask":
             return Decision("ask", to_text(reason) or None, context=context)
         return Decision("allow", context=context) if context else ALLOW
@@ -202,13 +118,3 @@ def _parse(text: str) -> Mapping[str, Any]:
     except (ValueError, RecursionError):
         raise Failure("Command hook returned invalid JSON", text[:200]) from None
     return output
-
-
-def _arguments(changed: Mapping[str, Any], event: Event, root: str) -> Mapping[str, Any]:
-    """`updatedInput` replaces the whole input, and a modification merges: what it left out becomes null."""
-    counterpart = _counterpart(event)
-    new = counterpart.arguments(changed, root, root) if counterpart else changed
-    return {
-        **dict.fromkeys(key for key in event["arguments"] or () if not counterpart or key in counterpart.names),
-        **new,
-    }

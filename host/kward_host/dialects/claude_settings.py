@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,9 @@ from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.agents.tools import COUNTERPARTS
-from kward_host.dialects.claude_hook import KWARD_EVENTS, ClaudeHook, ClaudeSelector, names_in
-from kward_host.dialects.kward import HookFile, Toolkit, http_hook
+from kward_host.dialects.claude_events import ENTRY_FORM, KWARD_EVENTS, entries
+from kward_host.dialects.claude_hook import ClaudeHook, ClaudeSelector, names_in
+from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.dialects.trust import trusted_document
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
@@ -79,7 +79,7 @@ def read_claude_hooks(
     if document is None or document.values.get("disableAllHooks") is True:
         return
     name, twice = source.path.name if source.is_plugin else source.path.stem, source.claude_runs_it()
-    for number, (event, group, entry, line) in enumerate(_entries(document), 1):
+    for number, (event, group, entry, line) in enumerate(entries(document), 1):
         label, kward_events = f"{event} hook {number}", KWARD_EVENTS.get(event, {})
         if isinstance(entry, dict) and OUR_OWN.search(to_text(entry.get("command"))):
             continue
@@ -96,7 +96,7 @@ def read_claude_hooks(
         try:
             handler = _handler(entry, source, toolkit, secrets)
             selector = ClaudeSelector(event, matcher, twice, source.project)
-            decider = ClaudeHook(event, handler, selector)
+            decider = ClaudeHook(event, handler)
             for kward_event in kward_events:
                 into.hooks.append(
                     Hook(
@@ -110,6 +110,7 @@ def read_claude_hooks(
                         line=line,
                         selector=selector,
                         runner=Single(decider, toolkit.background if entry.get("async") is True else None),
+                        target=handler,
                     )
                 )
         except ValueError as error:
@@ -124,17 +125,9 @@ def _tools_meant(matcher: str) -> str:
     return " and ".join(tools[key] for word, key in plain.items() if tools.get(key, word) != word)
 
 
-def _entries(document: Document) -> Iterator[tuple[str, Mapping[str, Any], Any, int | None]]:
-    for event, groups in document.section("hooks").items():
-        for at, group in enumerate(to_list(groups)):
-            fields = group if isinstance(group, dict) else {}
-            for index, entry in enumerate(to_list(fields.get("hooks", [None]))):
-                yield event, fields, entry, document.line_of("hooks", event, at, "hooks", index)
-
-
 def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[str]) -> CommandHook | HttpHook:
     if not isinstance(entry, dict):
-        raise ValueError('write it as {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.')
+        raise ValueError(f"write it as {ENTRY_FORM}.")
     seconds = deadline(entry["timeout"] if is_positive(entry.get("timeout")) else _DEFAULT_SECONDS)
     if entry.get("type") == "http":
         allowed = {name: os.environ.get(name, "") for name in map(to_text, to_list(entry.get("allowedEnvVars")))}
@@ -143,7 +136,7 @@ def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[st
             key: re.sub(r"\$\{?(\w+)\}?", lambda m: allowed.get(m[1], ""), to_text(text))
             for key, text in (headers or {}).items()
         }
-        return http_hook({**entry, "headers": filled}, seconds, toolkit, secrets)
+        return toolkit.http_hook({**entry, "headers": filled}, seconds, secrets)
     command = entry.get("command")
     if entry.get("type") != "command":
         raise ValueError(f"its type {to_text(entry.get('type'))} is not supported. Use command or http.")

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import suggest
 from kward_host.base.values import to_integer, to_list, to_text
+from kward_host.dialects.fields import env_in
+from kward_host.dialects.toolkit import HookFile, Toolkit, secrets_in
 from kward_host.handlers.command import CommandHook
-from kward_host.handlers.http import Connections, HttpHook
-from kward_host.handlers.runners import Background, Decider, Single
+from kward_host.handlers.model import DEFAULT_SECONDS, KWARD_REPLIES
+from kward_host.handlers.runners import Decider, Single
 from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
 from kward_host.pipeline.hook import Hook, mistakes
 from kward_host.pipeline.patterns import split_words
@@ -25,28 +23,16 @@ from kward_host.pipeline.selectors import Selector
 
 _COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
 _SWITCHES = ("disabled", "async", "recheck")
-_OWN_KEYS = {"command": ("command", "env"), "http": ("url", "headers")}
+_OWN_KEYS = {
+    "command": ("command", "env"),
+    "http": ("url", "headers"),
+    "prompt": ("prompt", "model"),
+    "agent": ("prompt", "model"),
+    "mcp_tool": ("server", "tool", "input"),
+}
 _DEFAULT_SECONDS = 10
 _PLAINLY_MILLISECONDS = 1000
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
-
-
-@dataclass(frozen=True)
-class Toolkit:
-    """What hooks from files need of the host."""
-
-    catalog: Catalog
-    connections: Connections
-    background: Background
-    depth: str
-
-
-@dataclass
-class HookFile:
-    hooks: list[Hook] = field(default_factory=list)
-    positions: Counter[str] = field(default_factory=Counter)  # How many entries each event has, disabled ones too.
-    broken: dict[str, list[Diagnostic]] = field(default_factory=dict)  # By event.
-    advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
 
 
 def read_hooks(
@@ -100,7 +86,7 @@ class _Entry:
             raise ValueError('it is in another agent\'s format. Write {"command": "...", "match": {"tool": "..."}}.')
         kind = to_text(fields.get("type")) or "command"
         if kind not in _OWN_KEYS:
-            raise ValueError(f"its type {kind} is not supported. Use command or http.{suggest(kind, _OWN_KEYS)}")
+            raise ValueError(f"its type {kind} is not supported. Use {', '.join(_OWN_KEYS)}.{suggest(kind, _OWN_KEYS)}")
         known = (*_COMMON_KEYS, *_SWITCHES, *_OWN_KEYS[kind])
         for key in (key for key in fields if key not in known):
             self._report(self.fault(f"has the key {key}, which a {kind} hook does not read.{suggest(key, known)}"))
@@ -110,11 +96,7 @@ class _Entry:
             order = to_integer(100 if fields.get("order") is None else fields["order"])
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
-        decider = (
-            self._command(toolkit, secrets)
-            if kind == "command"
-            else http_hook(fields, deadline(self._seconds()), toolkit, secrets)
-        )
+        decider = self._decider(kind, toolkit, secrets)
         background = toolkit.background if self._switch("async") else None
         return Hook(
             id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
@@ -131,19 +113,29 @@ class _Entry:
             recheck=self._switch("recheck"),
         )
 
-    def _command(self, toolkit: Toolkit, secrets: set[str]) -> Decider:
+    def _decider(self, kind: str, toolkit: Toolkit, secrets: set[str]) -> Decider:
+        seconds = deadline(self._seconds(DEFAULT_SECONDS.get(kind, _DEFAULT_SECONDS)))
+        if kind == "command":
+            return self._command(toolkit, seconds, secrets)
+        if kind == "http":
+            return toolkit.http_hook(self._fields, seconds, secrets)
+        if kind == "mcp_tool":
+            return toolkit.mcp_hook(self._fields, seconds)
+        return toolkit.model_hook(kind, self._fields, seconds, KWARD_REPLIES)
+
+    def _command(self, toolkit: Toolkit, seconds: float, secrets: set[str]) -> Decider:
         command = self._fields.get("command")
-        if command is None and "url" in self._fields:
-            raise ValueError('it has a url, so it needs "type": "http".')
+        for kind, (key, *_) in _OWN_KEYS.items():
+            if command is None and kind != "command" and key in self._fields:
+                raise ValueError(f'it has a {key}, so it needs "type": "{kind}".')
         words = split_words(command) if isinstance(command, str) and "\0" not in command else []
         if not words or not words[0]:
             raise ValueError('it needs a command, as one text: "command": "~/hooks/check --strict".')
         if operators := _SHELL_WORDS.intersection(words):
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
         argv = tuple(os.path.expanduser(for_system(word)) for word in words)
-        env = _texts(self._fields, "env", r"[^=\0]+", r"[^\0]*")
-        secrets.update(value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key))
-        return CommandHook(argv, env, deadline(self._seconds()), toolkit.depth)
+        secrets.update(secrets_in(env := env_in(self._fields)))
+        return CommandHook(argv, env, seconds, toolkit.depth)
 
     def _selector(self) -> Selector | None:
         match = self._fields.get("match")
@@ -167,12 +159,12 @@ class _Entry:
             self._advise(self.fault(advice, "notice"))
         return to_text(policy) or "warn"
 
-    def _seconds(self) -> float:
+    def _seconds(self, default: float) -> float:
         given = self._fields.get("timeout_seconds")
         if given is None:
-            return _DEFAULT_SECONDS
+            return default
         value = float(given) if isinstance(given, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given) else given
-        seconds = value if is_positive(value) else _DEFAULT_SECONDS
+        seconds = value if is_positive(value) else default
         if not is_positive(given):
             wrong = f"has the timeout_seconds {given!r}, read as {seconds:g}. Write a number above 0, without quotes."
             (self._advise if is_positive(value) or value == 0 else self._report)(self.fault(wrong, "notice"))
@@ -185,29 +177,3 @@ class _Entry:
         if to_text(value) not in ("true", "false", ""):
             self._report(self.fault(f"has {key} set to {value!r}, which counts as false. Write true or false."))
         return to_text(value) == "true"
-
-
-def http_hook(fields: Mapping[str, Any], seconds: float, toolkit: Toolkit, secrets: set[str]) -> HttpHook:
-    """From an entry's `url` and `headers`. Raises ValueError."""
-    url = to_text(fields.get("url"))
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-    except ValueError:
-        valid = False
-    if not valid:
-        raise ValueError("it needs a valid url that starts with http:// or https://.")
-    headers = _texts(fields, "headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
-    secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
-    return HttpHook(url, {key: value.strip() for key, value in headers.items()}, seconds, toolkit.connections)
-
-
-def _texts(fields: Mapping[str, Any], key: str, name_rule: str, value_rule: str) -> Mapping[str, str]:
-    given = fields.get(key) or {}
-    if not isinstance(given, dict):
-        raise ValueError(f"its {key} must be an object of names and values.")
-    texts = {name: to_text(value) for name, value in given.items()}
-    for name, value in texts.items():
-        if not (re.fullmatch(name_rule, name) and re.fullmatch(value_rule, value)):
-            raise ValueError(f"in its {key}, {name!r} or its value has a character that is not allowed there.")
-    return texts

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.config import Document
-from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
+from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import digest, locked, parse_object, read_bytes, write_bytes, write_json
 from kward_host.base.home import Home
 
@@ -33,18 +34,16 @@ def trusted_document(home: Home, path: Path, report: Report, argument: str = "")
     return None
 
 
-def trust(home: Home, path: Path, report: Report) -> None:
-    if (data := read_bytes(path)) is None:
-        raise UsageError(f"There is nothing to trust: {path} does not exist.")
-    Document.parse(data, path, lambda _: None).section("hooks")  # Trust in a broken file would only stop the host.
+def remember(home: Home, contents: Mapping[Path, bytes], report: Report) -> None:
     with locked(home.trust):
-        write_json(home.trust, _read_trust(home, report) | {str(path): digest(data)})
+        write_json(home.trust, _read_trust(home, report) | {str(path): digest(data) for path, data in contents.items()})
 
 
-def untrust(home: Home, path: Path, report: Report) -> None:
-    if str(path) in _read_trust(home, report):
+def forget(home: Home, unwanted: Callable[[Path], bool], report: Report) -> list[Path]:
+    if gone := [key for key in _read_trust(home, report) if unwanted(Path(key))]:
         with locked(home.trust):
-            write_json(home.trust, {key: value for key, value in _read_trust(home, report).items() if key != str(path)})
+            write_json(home.trust, {key: value for key, value in _read_trust(home, report).items() if key not in gone})
+    return [Path(key) for key in gone]
 
 
 def is_trusted(home: Home, path: Path, data: bytes) -> bool:

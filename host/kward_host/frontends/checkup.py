@@ -11,6 +11,8 @@ from kward_host.base.names import suggest
 from kward_host.base.values import to_list
 from kward_host.generations.generation import Generation
 from kward_host.handlers.command import CommandHook
+from kward_host.handlers.mcp import McpHook
+from kward_host.handlers.model import ModelHook
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS
@@ -23,6 +25,7 @@ def checkup(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], li
     findings = [*generation.entries.advice, *entries.advice]
     for hook in hooks:
         findings += _about_hook(hook, generation.registry.catalog, workspace)
+    findings += _blind_spots(hooks)
     for file in generation.registry.files:
         if not (file.records or file.error or file.disabled):
             findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
@@ -38,7 +41,9 @@ def checkup(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], li
 
 
 def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagnostic]:
-    if isinstance(hook.target, CommandHook) and (obstacle := hook.target.obstacle(str(workspace), {})):
+    if isinstance(target := hook.target, CommandHook | McpHook | ModelHook) and (
+        obstacle := target.obstacle(str(workspace), {})
+    ):
         yield Diagnostic(f"hook {hook.id} cannot start: {obstacle}", hook.path, hook.line, "error")
     event = catalog.known.get(hook.event)
     if event is None and not catalog.meant(hook.event):
@@ -51,6 +56,18 @@ def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagn
         elif event and event.fields and key not in ENVELOPE_READERS and not set(fields) & set(event.fields):
             message = f"hook {hook.id} matches on {key}, but {hook.event} has only: {', '.join(event.fields)}."
             yield Diagnostic(message, hook.path, hook.line)
+
+
+def _blind_spots(hooks: Sequence[Hook]) -> Iterator[Diagnostic]:
+    judges = [hook for hook in hooks if isinstance(hook.target, ModelHook)]
+    agents = [hook for hook in judges if hook.target.consult]
+    for hook in judges:
+        if hook.event == "tool_call_before" and (other := next((each for each in agents if each is not hook), None)):
+            message = (
+                f"hook {hook.id} asks a model, so it does not judge what the agent of {other.id} reads. "
+                "To keep a file from that agent, use another kind of hook or a permission rule."
+            )
+            yield Diagnostic(message, hook.path, hook.line, "notice")
 
 
 def _can_write_in(folder: Path) -> bool:

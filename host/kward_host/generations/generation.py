@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -11,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import content_of
-from kward_host.base.home import absolute, workspace_hook_file
+from kward_host.base.home import absolute
 from kward_host.clients.mcp import McpServer, configured_servers
 from kward_host.clients.models import Models
-from kward_host.dialects.kward import HookFile, read_hooks
-from kward_host.dialects.trust import trusted_document
+from kward_host.dialects.kward import read_hooks
+from kward_host.dialects.toolkit import Clients, HookFile
+from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.shared import Shared
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
@@ -58,6 +60,8 @@ class Generation:
             config = self._use(Document("config", {}))
         self.models = Models(self.settings.model, shared.workers)
         self.mcp = shared.mcp
+        clients = Clients(self.models, shared.consult, shared.mcp, lambda: self.mcp_servers)
+        self._toolkit = replace(shared.toolkit, clients=clients)
         self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report, self.models)
         self.registry = Registry(shared.catalog, self.environment)
         self._runtimes: dict[str, Runtime] = {}
@@ -77,7 +81,7 @@ class Generation:
     async def load(self) -> None:
         """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
         sources, seconds = self.sources, self.settings.load_timeout_seconds
-        self.entries = read_hooks(self.environment.config, self._shared.toolkit, self.environment.secrets, self.report)
+        self.entries = read_hooks(self.environment.config, self._toolkit, self.environment.secrets, self.report)
         self._read_claude_hooks()
         for folder in sources.plugin_dirs:
             if not folder.exists():
@@ -105,11 +109,10 @@ class Generation:
     def workspace(self, root: Path) -> tuple[HookFile, list[Diagnostic]]:
         """The workspace's trusted hooks, and what is wrong with them. Raises HostError if they cannot be parsed."""
         faults: list[Diagnostic] = []
-        home, path = self._shared.home, workspace_hook_file(root)
-        document = trusted_document(home, path, faults.append) if home else None
-        if document is None:
-            return HookFile(), [] if str(path) in self.disabled.current() else faults
-        return read_hooks(document, self._shared.toolkit, self.environment.secrets, faults.append, self.entries), faults
+        if (home := self._shared.home) is None:
+            return HookFile(), faults
+        found = read_workspace(home, root, self._toolkit, self.environment.secrets, faults.append, self.entries)
+        return found, [fault for fault in faults if fault.path not in self.disabled.current()]
 
     def table_with(self, workspace: HookFile) -> Table:
         return self._table([*self.entries.hooks, *workspace.hooks]) if workspace.hooks else self.table
@@ -183,7 +186,7 @@ class Generation:
                 continue
             self.hook_files.append(str(source.file))
             self.contents[str(source.file)] = content_of(source.file)
-            read_claude_hooks(source, self.entries, self._shared.toolkit, self.environment.secrets, self.report)
+            read_claude_hooks(source, self.entries, self._toolkit, self.environment.secrets, self.report)
 
     def _table(self, entries: list[Any]) -> Table:
         return Table([*self.registry.hooks, *entries], self._shared.catalog, frozenset(self.settings.observe))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +14,16 @@ from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
 from kward_host.clients.mcp import McpPool
-from kward_host.clients.models import ModelName
-from kward_host.dialects.kward import Toolkit
+from kward_host.dialects.toolkit import Toolkit
 from kward_host.handlers.http import Connections
+from kward_host.handlers.model import Consult
 from kward_host.handlers.runners import Background
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.disabled import Disabled
-from kward_host.pipeline.scope import Scope
 from kward_host.plugins.python.plugin import Plugin
 
 _ENTRY_POINTS = "kward_host.plugins"
-
-# Runs a read-only agent in the scope's session, on a prompt, and gives its answer.
-Consult = Callable[[Scope, str, ModelName], Awaitable[str]]
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import content_of, version_of
+from kward_host.base.home import lxz_hook_files, workspace_hook_file
 from kward_host.generations.shared import Sources
 from kward_host.plugins.discovery import LANGUAGES
 
@@ -42,15 +45,20 @@ class Watcher:
     def after_load(self, others: Iterable[str]) -> None:
         """Data counts as seen from now, or a plugin that writes it on starting would reload for ever."""
         known, self._others = self._others, frozenset(others)
-        fresh = {path: content for path, content in self._snapshot().items() if self._is_data(path)}
-        kept = {path: content for path, content in self._seen.items() if not self._is_data(path)}
-        dropped = known - self._others - set(self._walk()[0])
+        named = self._named()
+
+        def is_data(path: str) -> bool:
+            return path.endswith(_DATA) and path not in named
+
+        fresh = {path: content for path, content in self._snapshot().items() if is_data(path)}
+        kept = {path: content for path, content in self._seen.items() if not is_data(path)}
+        dropped = _with_lxz(known) - named - set(self._walk()[0])
         kept = {path: content for path, content in kept.items() if path not in dropped}
-        self._seen = {path: content_of(path) for path in self._others} | kept | fresh
+        self._seen = {path: content_of(path) for path in _with_lxz(self._others)} | kept | fresh
 
     def add(self, path: str) -> None:
         if path not in self._others:
-            self._seen = {path: content_of(path)} | self._seen
+            self._seen = {each: content_of(each) for each in _with_lxz([path])} | self._seen
             self._others |= {path}
 
     def changed(self) -> bool:
@@ -90,12 +98,9 @@ class Watcher:
             self._polling = True
             self._report(Diagnostic(f"File events are unavailable ({error}), so files are polled.", level="notice"))
 
-    def _is_data(self, path: str) -> bool:
-        return path.endswith(_DATA) and path not in self._named()
-
     def _named(self) -> set[str]:
         home, config = self._sources.home, self._sources.config_file
-        return {*self._others, *(str(path) for path in (config, home and home.trust) if path)}
+        return {*_with_lxz(self._others), *(str(path) for path in (config, home and home.trust) if path)}
 
     def _snapshot(self) -> Snapshot:
         known = {}
@@ -115,6 +120,16 @@ class Watcher:
     def _walk(self) -> tuple[list[str], set[str]]:
         folders: set[str] = set()
         return [path for root in self._sources.folders for path in _sources_in(str(root), folders)], folders
+
+
+def _with_lxz(paths: Iterable[str]) -> set[str]:
+    """A workspace is named by its Kward hook file. Its LXZ files come and go, so they are looked for each time."""
+    found = set(paths)
+    for path in map(Path, list(found)):
+        if path == workspace_hook_file(root := path.parent.parent):
+            with suppress(HostError):
+                found.update(map(str, lxz_hook_files(root)))
+    return found
 
 
 def _sources_in(folder: str, visited: set[str]) -> Iterator[str]:

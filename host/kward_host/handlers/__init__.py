@@ -1,1 +1,1 @@
-"""Hooks that are not plugin code: commands and HTTP endpoints."""
+"""Hooks that are not plugin code: commands, HTTP endpoints, models and MCP tools."""

@@ -42,6 +42,7 @@ class CommandHook:
     env: Mapping[str, str]
     seconds: float
     depth: str
+    confined: bool = False  # Its stderr is capped too, and a kill reaches descendants that left its group.
 
     language = "command"
 
@@ -52,26 +53,31 @@ class CommandHook:
         """`more` is added to the environment. Raises Failure if the program does not start, or does not end."""
         own = _encoded({**scope.env, **self.env, **more, "PWD": scope.root, DEPTH_VARIABLE: self.depth})
         try:
-            run = _Run(self.argv, scope.root, {**os.environb, **own} if scope.inherits_env else own)
+            run = _Run(self.argv, scope.root, {**os.environb, **own} if scope.inherits_env else own, self.confined)
         except OSError as error:
+            if error.errno == errno.E2BIG:
+                raise Failure("Command hook failed: its environment is larger than the system allows") from None
             cause = self.obstacle(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
             raise Failure(f"Command hook failed: {cause}") from None
         return await run.finish(data, self.seconds)
 
     def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
-        name = self.argv[0]
-        if not os.path.isdir(workspace):
-            return f"the workspace {workspace} is gone"
-        search = {**os.environ, **env, **self.env}.get("PATH")
-        path = os.path.join(workspace, name) if "/" in name else shutil.which(name, os.F_OK, search)
-        if path is None or not os.path.exists(path):
-            return _not_found(name, path)
-        if os.path.isdir(path):
-            return f"{path} is a folder, not a program"
-        if not os.access(path, os.X_OK):
-            return f"{path} is not executable. Run: chmod +x {shlex.quote(path)}"
-        return _first_line_fault(path, search)
+        return obstacle_to(self.argv[0], workspace, {**env, **self.env})
+
+
+def obstacle_to(name: str, workspace: str, env: Mapping[str, str]) -> str | None:
+    if not os.path.isdir(workspace):
+        return f"the workspace {workspace} is gone"
+    search = {**os.environ, **env}.get("PATH")
+    path = os.path.join(workspace, name) if "/" in name else shutil.which(name, os.F_OK, search)
+    if path is None or not os.path.exists(path):
+        return _not_found(name, path)
+    if os.path.isdir(path):
+        return f"{path} is a folder, not a program"
+    if not os.access(path, os.X_OK):
+        return f"{path} is not executable. Run: chmod +x {shlex.quote(path)}"
+    return _first_line_fault(path, search)
 
 
 def _encoded(env: Mapping[str, str]) -> dict[bytes, bytes]:
@@ -105,7 +111,9 @@ def _first_line_fault(path: str, search: str | None) -> str | None:
 
 
 class _Run:
-    def __init__(self, argv: tuple[str, ...], cwd: str, env: Mapping[bytes, bytes]) -> None:
+    def __init__(self, argv: tuple[str, ...], cwd: str, env: Mapping[bytes, bytes], confined: bool) -> None:
+        self._confined = confined
+        self._stderr_bytes = 0
         self._done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._stdout = bytearray()
         self._stderr = b""
@@ -127,7 +135,7 @@ class _Run:
             self._child.write(data, last=True)
             await self._done
         except BaseException:
-            self._child.kill()
+            self._child.kill(strays=self._confined)
             raise
         finally:
             timer.cancel()
@@ -152,13 +160,19 @@ class _Run:
         self._stdout += data
         self._stdout_ended = not data
         if len(self._stdout) > HOOK_OUTPUT_BYTES:
-            self._child.close()
-            settle(self._done, Failure(f"Command hook wrote more than the limit of {HOOK_OUTPUT_BYTES // MIB} MiB"))
+            self._overflow()
         elif not data or data.endswith(b"\n"):
             self._check(self._child.status)
 
     def _on_stderr(self, data: bytes) -> None:
         self._stderr = (self._stderr + data)[-_STDERR_TAIL:]
+        self._stderr_bytes += len(data)
+        if self._confined and self._stderr_bytes > HOOK_OUTPUT_BYTES:
+            self._overflow()
+
+    def _overflow(self) -> None:
+        self._child.close()
+        settle(self._done, Failure(f"Command hook wrote more than the limit of {HOOK_OUTPUT_BYTES // MIB} MiB"))
 
     def _check(self, status: int | None) -> None:
         # Silence allows, so it counts only once no grandchild holds the pipe and could still deny.

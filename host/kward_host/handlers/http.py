@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from kward_host.base.concurrency import Workers
@@ -62,6 +63,9 @@ class HttpHook:
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         return read_json_decision(await self.post(event_json(event)), "HTTP")
+
+    async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
+        return (await self.post(json.dumps(given, ensure_ascii=False).encode())).decode("utf-8-sig", "replace")
 
     async def post(self, content: bytes) -> bytes:
         """The reply's body. Raises Failure."""

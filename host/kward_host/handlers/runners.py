@@ -10,10 +10,17 @@ from typing import Protocol
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.limits import ASYNC_HOOKS_CLOSE_SECONDS, ASYNC_HOOKS_RUNNING, ASYNC_HOOKS_WAITING
+from kward_host.handlers.command import CommandHook
+from kward_host.handlers.http import HttpHook
+from kward_host.handlers.mcp import McpHook
+from kward_host.handlers.model import ModelHook, held_back, inside_an_agent
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Answer, Hook
 from kward_host.pipeline.scope import Scope
+
+# What a hook's `target` is, whichever dialect translates for it.
+Handler = CommandHook | HttpHook | ModelHook | McpHook
 
 
 class Decider(Protocol):
@@ -75,6 +82,8 @@ class Single:
         return self.decider.language
 
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+        if inside_an_agent() and isinstance(hooks[0].target, ModelHook):
+            return [(held_back(event), 0.0)]
         if self.background:
             self.background.schedule(hooks[0], self.decider, event, scope)
             return [(ALLOW, 0.0)]

@@ -24,13 +24,15 @@ class Counterpart:
     names: Mapping[str, str]  # Their name for each of our arguments.
     edit: Mapping[str, str] = field(default_factory=dict)  # And for the two texts of an edit.
     lists_edits: bool = False
+    timeout_unit: int = 1000  # How many make a second.
 
     def arguments(self, given: Fields, cwd: str, root: str) -> dict[str, Any]:
         found = {ours: given[theirs] for ours, theirs in self.names.items() if theirs in given}
         if isinstance(found.get("path"), str):
             found["path"] = project_path(found["path"], cwd, root)
-        if is_positive(milliseconds := found.pop("timeout_seconds", None)):
-            found["timeout_seconds"] = milliseconds / 1000 if milliseconds % 1000 else int(milliseconds) // 1000
+        if is_positive(timeout := found.pop("timeout_seconds", None)):
+            unit = self.timeout_unit
+            found["timeout_seconds"] = timeout / unit if timeout % unit else int(timeout) // unit
         if self.lists_edits:
             names = {theirs: ours for ours, theirs in self.edit.items()}
             found["edits"] = [_renamed(edit, names) for edit in to_list(given.get("edits"))]
@@ -50,7 +52,7 @@ class Counterpart:
             elif key not in self.names or (key == "timeout_seconds" and not is_positive(value)):
                 raise ValueError(f"its {key}")
             elif key == "timeout_seconds":
-                found[self.names[key]] = round(value * 1000)
+                found[self.names[key]] = max(1, round(value * self.timeout_unit))
             else:
                 found[self.names[key]] = os.path.join(root, to_text(value)) if key == "path" else value
         return found
@@ -77,6 +79,12 @@ COUNTERPARTS = {
         Counterpart("write_file", "write_file", _PATH | {"content": "content"}),
         Counterpart("replace", "edit_file", _PATH, _EDIT),
         Counterpart("read_file", "read_file", _PATH),
+    ),
+    "kairo": (
+        Counterpart("bash", "run_shell_command", {"command": "command", "timeout_seconds": "timeout"}, timeout_unit=1),
+        Counterpart("write", "write_file", {"path": "path", "content": "content"}),
+        Counterpart("edit", "edit_file", {"path": "path"}, {"old_text": "originalText", "new_text": "newText"}),
+        Counterpart("read", "read_file", {"path": "path"}),
     ),
 }
 

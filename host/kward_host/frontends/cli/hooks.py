@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from kward_host.base.errors import place
-from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
-from kward_host.dialects import trust as trust_file
+from kward_host.base.home import Home, absolute, workspace_at
+from kward_host.dialects import workspace
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import (
     chosen_workspace,
@@ -21,8 +21,9 @@ from kward_host.frontends.cli.opening import (
     show_diagnostic,
     with_host,
 )
-from kward_host.frontends.cli.output import safe, write, write_json, write_table
+from kward_host.frontends.cli.output import one_line, safe, write, write_json, write_table
 from kward_host.generations.generation import Generation
+from kward_host.host import Host, generation_of
 from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of
 from kward_host.pipeline.dispatch import is_off
 from kward_host.pipeline.hook import Hook
@@ -102,27 +103,32 @@ def events(as_json: bool) -> None:
 @click.argument("file", required=False, type=click.Path())
 @host_options
 def trust(file: str | None) -> None:
-    """Let the workspace's .kward/hooks.json run, until it changes. FILE is a project's Claude Code settings."""
-    path = _change_trust(trust_file.trust, Session.trust, file)
-    write(safe(f"Trusted {path} as it is now. The scripts that it names are not covered: they can change unnoticed."))
+    """Let the workspace's .kward/hooks.json and .lxz/hooks/*.json run, until they change.
+
+    FILE is one of them alone, or a project's Claude Code settings.
+    """
+    for path in _change_trust(workspace.trust, file):
+        write(f"Trusted {one_line(str(path))} as it is now.")
+    write("The scripts that hooks name are not covered: they can change unnoticed.")
 
 
 @hooks.command()
 @click.argument("file", required=False, type=click.Path())
 @host_options
 def untrust(file: str | None) -> None:
-    """Stop the workspace's .kward/hooks.json, or FILE, from running."""
-    path = _change_trust(trust_file.untrust, Session.untrust, file)
-    write(safe(f"{path} is not trusted."))
+    """Stop the workspace's hook files, or FILE, from running."""
+    for path in _change_trust(workspace.untrust, file) or [file or "The workspace"]:
+        write(f"{one_line(str(path))} is not trusted.")
 
 
-def _change_trust(
-    in_file: Callable[..., None], in_session: Callable[[Session], Awaitable[None]], file: str | None
-) -> Path:
-    """Outside the console nothing is loaded, so this works whatever is broken."""
-    path = absolute(file) if file else workspace_hook_file(workspace_at(chosen_workspace()))
-    if in_console() and not file:
-        with_host(lambda _host, session: in_session(session))
-    else:
-        in_file(Home.of_user(), path, show_diagnostic)
-    return path
+def _change_trust(change: Callable[..., Sequence[Path]], file: str | None) -> Sequence[Path | str]:
+    """Nothing is loaded, so this works whatever is broken."""
+    root = workspace_at(chosen_workspace())
+    paths = change(Home.of_user(), root, show_diagnostic, absolute(file) if file else None)
+
+    async def put_in_force(host: Host, _session: Session) -> None:
+        generation_of(host).epoch = object()
+
+    if in_console():
+        with_host(put_in_force)
+    return paths

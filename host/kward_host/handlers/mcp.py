@@ -1,0 +1,72 @@
+"""A hook that is a tool of an MCP server: the event as its arguments, a decision as its result."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kward_host.base.errors import Failure, HostError
+from kward_host.base.extras import lacking
+from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
+from kward_host.base.names import suggest
+from kward_host.clients.mcp import McpPool, McpServer
+from kward_host.handlers.command import obstacle_to
+from kward_host.pipeline.decision import Decision, read_json_decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.scope import Scope
+
+Servers = Callable[[], Mapping[str, McpServer]]  # Read on first use. Raises HostError.
+
+_FAILED = "MCP hook failed"
+
+
+@dataclass(frozen=True)
+class McpHook:
+    server: str
+    tool: str
+    input: Mapping[str, Any]  # Laid over the event.
+    seconds: float
+    pool: McpPool
+    servers: Servers
+
+    language = "mcp"
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        return read_json_decision((await self.ask(event.to_dict(), scope)).encode(), "MCP")
+
+    async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
+        """The result's text. Raises Failure."""
+        try:
+            async with asyncio.timeout(self.seconds):
+                text, is_error = await self._call(self._find(), given, scope.root)
+        except TimeoutError:
+            raise Failure(f"{_FAILED}: timed out after {self.seconds:g}s") from None
+        except HostError as error:
+            raise Failure(_FAILED, str(error)) from None
+        if is_error:
+            raise Failure(_FAILED, text[:2000], f"an error of the tool {self.tool}")
+        if len(text.encode()) > HOOK_OUTPUT_BYTES:
+            raise Failure(f"{_FAILED}: the result is over the limit of {HOOK_OUTPUT_BYTES // MIB} MiB")
+        return text
+
+    def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
+        try:
+            server = self._find()
+        except HostError as error:
+            return str(error)
+        return lacking("mcp") or obstacle_to(server.argv[0], workspace, dict(server.env))
+
+    def _find(self) -> McpServer:
+        if server := (servers := self.servers()).get(self.server):
+            return server
+        raise HostError(f"mcpServers has no enabled stdio server {self.server}.{suggest(self.server, servers)}")
+
+    async def _call(self, server: McpServer, given: Mapping[str, Any], root: str) -> tuple[str, bool]:
+        schemas = {tool.remote_name: tool.schema for tool in await self.pool.tools(server, root)}
+        if (schema := schemas.get(self.tool)) is None:
+            raise HostError(f"{self.server} has no tool {self.tool}.{suggest(self.tool, schemas)}")
+        if schema.get("additionalProperties") is False:
+            given = {key: value for key, value in given.items() if key in schema.get("properties", ())}
+        return await self.pool.call(server, root, self.tool, {**given, **self.input}, self.seconds)
