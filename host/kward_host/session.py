@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from kward_host.base.errors import Failure, HostError, Report, UsageError
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY
+from kward_host.dialects.toolkit import HookFile
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
@@ -48,6 +49,8 @@ class Session:
         self._shared = shared
         self._gate = gate
         self._scope = Scope(self, str(workspace), env, shared.workers, shared.report)
+        self._turns = 0
+        self._bundles: HookFile | None = None  # Those that the running turn began with.
         self._read_workspace()
 
     @property
@@ -192,7 +195,7 @@ class Session:
             for fault in faults:
                 self._shared.report(fault)
             generation.check_strict(faults)
-            self._hooks = generation.table_with(entries)
+            self._hooks = generation.table_with(entries, self._bundles)
         except HostError as error:
             self._hooks = str(error)
 
@@ -208,8 +211,17 @@ def scope_of(session: Session) -> Scope:
 
 @contextmanager
 def one_turn(session: Session) -> Iterator[None]:
-    """Around a turn of an agent."""
-    yield
+    """Around a turn of an agent, which keeps the bundles that it began with through any reload."""
+    session._bundles = session._bundles or session._gate.generation.bundles
+    session._turns += 1
+    try:
+        yield
+    finally:
+        session._turns -= 1
+        if not session._turns:
+            kept, session._bundles = session._bundles, None
+            if kept is not session._gate.generation.bundles:
+                session._read_workspace()
 
 
 async def run_plugin_tool(session: Session, name: str, arguments: Mapping[str, Any]) -> str:

@@ -50,6 +50,14 @@ class Home:
     def claude_data(self) -> Path:
         return self.config.parent / "host" / "claude"
 
+    @property
+    def bundles(self) -> Path:
+        return self.config.parent / "host" / "bundles"
+
+    @property
+    def bundle_state(self) -> Path:
+        return self.config.parent / "host" / "bundles.json"
+
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 

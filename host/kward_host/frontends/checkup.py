@@ -22,7 +22,7 @@ def checkup(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], li
     """The workspace's hooks, and the findings."""
     entries, _ = generation.workspace(workspace)
     hooks = generation.table_with(entries).hooks
-    findings = [*generation.entries.advice, *entries.advice]
+    findings = [*generation.entries.advice, *generation.bundles.advice, *entries.advice]
     for hook in hooks:
         findings += _about_hook(hook, generation.registry.catalog, workspace)
     findings += _blind_spots(hooks)

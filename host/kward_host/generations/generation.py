@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from kward_host.dialects.toolkit import Clients, HookFile
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.shared import Shared
 from kward_host.pipeline.disabled import describe_until
+from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.table import Table
 from kward_host.plugins import lifecycle
@@ -45,6 +47,7 @@ class Generation:
         self.contents: dict[str, object] = {}  # By file, something that differs if it or what it requires does.
         self.hook_files: list[str] = []  # Other systems', which the config names.
         self.epoch = object()  # Replaced whenever sessions must read their workspace's hooks again.
+        self.bundles = HookFile()
         self.shim: Shim | None = None
         self.sources = shared.sources
         self._shared = shared
@@ -83,6 +86,7 @@ class Generation:
         sources, seconds = self.sources, self.settings.load_timeout_seconds
         self.entries = read_hooks(self.environment.config, self._toolkit, self.environment.secrets, self.report)
         self._read_claude_hooks()
+        await self._read_bundles()
         for folder in sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
@@ -101,7 +105,7 @@ class Generation:
             await self._add_given(plugin)
         if self.shim:
             self.shim.supervise()
-        self.table = self._table(self.entries.hooks)
+        self.table = self._table(self.bundles.hooks)
         if sources.config_file and (content := content_of(sources.config_file)) is not None:
             self.contents[str(sources.config_file)] = content
         self._note_what_is_not_applied()
@@ -114,8 +118,14 @@ class Generation:
         found = read_workspace(home, root, self._toolkit, self.environment.secrets, faults.append, self.entries)
         return found, [fault for fault in faults if fault.path not in self.disabled.current()]
 
-    def table_with(self, workspace: HookFile) -> Table:
-        return self._table([*self.entries.hooks, *workspace.hooks]) if workspace.hooks else self.table
+    def table_with(self, workspace: HookFile, bundles: HookFile | None = None) -> Table:
+        """`bundles` are an earlier generation's, for a turn that began under it."""
+        bundles = bundles or self.bundles
+        return (
+            self._table([*workspace.hooks, *bundles.hooks])
+            if workspace.hooks or bundles is not self.bundles
+            else self.table
+        )
 
     def check_strict(self, faults: Iterable[Diagnostic]) -> None:
         if self.settings.strict and (
@@ -188,8 +198,19 @@ class Generation:
             self.contents[str(source.file)] = content_of(source.file)
             read_claude_hooks(source, self.entries, self._toolkit, self.environment.secrets, self.report)
 
-    def _table(self, entries: list[Any]) -> Table:
-        return Table([*self.registry.hooks, *entries], self._shared.catalog, frozenset(self.settings.observe))
+    async def _read_bundles(self) -> None:
+        home = self.sources.home
+        if home is None or not os.path.lexists(home.bundle_state):
+            return
+        from kward_host.dialects.kairo.loading import read_bundles
+
+        self.contents[str(home.bundle_state)] = content_of(home.bundle_state)
+        read = partial(read_bundles, home, self._toolkit, self.environment.secrets, self.report)
+        self.bundles = await self._shared.workers.in_thread(read)
+
+    def _table(self, more: list[Hook]) -> Table:
+        hooks = [*self.registry.hooks, *self.entries.hooks, *more]
+        return Table(hooks, self._shared.catalog, frozenset(self.settings.observe))
 
     async def _load_file(self, file: PluginFile) -> None:
         check_source(Path(file.path), self.report)

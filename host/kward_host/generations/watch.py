@@ -100,7 +100,10 @@ class Watcher:
 
     def _named(self) -> set[str]:
         home, config = self._sources.home, self._sources.config_file
-        return {*_with_lxz(self._others), *(str(path) for path in (config, home and home.trust) if path)}
+        return {
+            *_with_lxz(self._others),
+            *(str(path) for path in (config, home and home.trust, home and home.bundle_state) if path),
+        }
 
     def _snapshot(self) -> Snapshot:
         known = {}

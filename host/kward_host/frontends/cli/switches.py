@@ -39,7 +39,7 @@ def disable(target: str, span: str | None) -> None:
     if file is None and "/" in target and absolute(target).exists():
         raise UsageError(f"{target} is no plugin or hook file of this host. See: kward-host plugins")
     Disabled(home.disabled, show_diagnostic).disable(file or target, until)
-    _audit(home, "disable", file or target, until)
+    audit_switch(home, "disable", file or target, until)
     write(safe(f"Disabled {file or f'every hook with the id {target}'} {describe_until(until)}."))
 
 
@@ -55,7 +55,7 @@ def enable(target: str) -> None:
     if name is None:
         raise UsageError(f"{target} is not disabled. " + (f"These are: {', '.join(off)}" if off else "Nothing is."))
     disabled.enable(name)
-    _audit(home, "enable", name, None)
+    audit_switch(home, "enable", name, None)
     write(safe(f"Enabled {name}."))
 
 
@@ -78,6 +78,6 @@ def _file_named(target: str, home: Home) -> str | None:
     return None
 
 
-def _audit(home: Home, kind: str, target: str, until: float | None) -> None:
+def audit_switch(home: Home, kind: str, target: str, until: float | None) -> None:
     with closing(AuditLog(home.logs, show_diagnostic)) as log:
         log.append(switch_line(kind, target, until))

@@ -1,0 +1,113 @@
+"""Build the hooks of the active bundles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from kward_host.base.child import for_system
+from kward_host.base.config import deadline
+from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.home import Home
+from kward_host.clients.mcp import McpServer
+from kward_host.dialects.fields import args_in, env_in, headers_in
+from kward_host.dialects.kairo.bundle import HOOKS, KWARD_EVENTS, Action
+from kward_host.dialects.kairo.hook import KairoHook
+from kward_host.dialects.kairo.replies import REPLIES
+from kward_host.dialects.kairo.revision import Revision
+from kward_host.dialects.kairo.store import read_entries
+from kward_host.dialects.toolkit import HookFile, Toolkit, secrets_in
+from kward_host.handlers.command import CommandHook
+from kward_host.handlers.runners import Handler, Single
+from kward_host.pipeline.hook import Hook
+
+_FAIL_CLOSED = ("tool_call_before", "turn_start", "session_compact_before", "turn_end")
+_VARIABLE = re.compile(r"\$\{(?:KAIRO|CLAUDE)_(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR)\}")
+_SHELL_SYNTAX = re.compile(r"""[$`"'\\;&|<>()\n]""")
+_NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # It would be a change to the bundle.
+
+
+def read_bundles(home: Home, toolkit: Toolkit, secrets: set[str], report: Report) -> HookFile:
+    """It reads every active file. Raises HostError if it cannot be known what was activated."""
+    found = HookFile()
+    for name, entry in read_entries(home).items():
+        if entry.active != entry.installed and entry.installed not in entry.reviewed:
+            waits = f"The bundle {name} has a revision that does not run yet. See: kward-host bundle review {name}"
+            found.advice.append(Diagnostic(waits, level="notice"))
+        if entry.active is None:
+            continue
+        revision = Revision(home, name, entry.active)
+        if fault := revision.fault():
+            report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
+        found.advice += revision.bundle.notes
+        found.hooks += _Builder(revision, toolkit, secrets).hooks()
+    return found
+
+
+@dataclass(frozen=True)
+class _Builder:
+    revision: Revision
+    toolkit: Toolkit
+    secrets: set[str]
+
+    def hooks(self) -> list[Hook]:
+        actions, path, hooks = self.revision.bundle.actions, str(self.revision.folder / HOOKS), []
+        digits = max(3, len(str(len(actions))))  # Ids are padded, so that hooks run in the file's order.
+        for number, action in enumerate(actions, 1):
+            target = None
+            with suppress(ValueError):  # It fails when it runs.
+                target = self._handler(action, ".")
+            hooks += [
+                Hook(
+                    id=f"kairo:{self.revision.name}:{number:0{digits}}",
+                    event=event,
+                    order=100,
+                    description=f"Kairo Code's {action.event} {action.matcher.source}".strip(),
+                    failure_policy="deny" if event in _FAIL_CLOSED else "warn",
+                    source=path,
+                    path=path,
+                    line=action.line,
+                    selector=action.matcher,
+                    runner=Single(KairoHook(action.event, self.revision, partial(self._handler, action))),
+                    target=target,
+                )
+                for event in KWARD_EVENTS.get(action.event, ())
+            ]
+        return hooks
+
+    def _handler(self, action: Action, project: str) -> Handler:
+        fields, seconds, fill = action.fields, deadline(action.seconds), partial(self._fill, project)
+        if action.kind in ("prompt", "agent"):
+            return self.toolkit.model_hook(action.kind, fields, seconds, REPLIES)
+        if action.kind == "mcp_tool":
+            own = self.revision.bundle.servers.get(fields["server"])
+            return self.toolkit.mcp_hook(fields, seconds, (lambda: self._servers(own, project)) if own else None)
+        if action.kind == "http":
+            headers = {name: fill(value) for name, value in headers_in(fields).items()}
+            return self.toolkit.http_hook({"url": fill(fields["url"]), "headers": headers}, seconds, self.secrets)
+        if action.kind != "command":
+            raise ValueError(f"There is no adapter for the type {action.kind}.")
+        words, shell = (fields["command"], *args_in(fields)), fields.get("shell")
+        argv = (shell, "-c", fill(" ".join(words), for_shell=True)) if shell else map(fill, words)
+        self.secrets.update(secrets_in(env := self._env(env_in(fields), project)))
+        return CommandHook(tuple(map(for_system, argv)), env, seconds, self.toolkit.depth)
+
+    def _servers(self, own: McpServer, project: str) -> Mapping[str, McpServer]:
+        argv = tuple(self._fill(project, word) for word in own.argv)
+        return {own.name: replace(own, argv=argv, env=tuple(self._env(dict(own.env), project).items()))}
+
+    def _env(self, env: Mapping[str, str], project: str) -> dict[str, str]:
+        return _NO_BYTECODE | {name: self._fill(project, value) for name, value in env.items()}
+
+    def _fill(self, project: str, text: str, for_shell: bool = False) -> str:
+        values = {"PLUGIN_ROOT": self.revision.folder, "PLUGIN_DATA": self.revision.data, "PROJECT_DIR": project}
+
+        def value(variable: re.Match[str]) -> str:
+            if for_shell and _SHELL_SYNTAX.search(path := str(values[variable[1]])):
+                raise ValueError(f'A shell would read the path {path} as code. Pass {variable[0]} in "env" instead.')
+            return str(values[variable[1]])
+
+        return _VARIABLE.sub(value, text)

@@ -1,0 +1,132 @@
+"""The bundles' life cycle. Each step takes effect by one atomic write of the state, so a failed one changes nothing."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.home import Home
+from kward_host.base.names import suggest
+from kward_host.dialects.kairo.bundle import HOOKS, NAME
+from kward_host.dialects.kairo.revision import Revision, drafted
+
+_FORMAT = 1
+
+
+@dataclass
+class Entry:
+    """One bundle's revisions, by their ids."""
+
+    source: str
+    installed: str  # The last one.
+    active: str | None = None
+    reviewed: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)  # What `rollback` returns to, from the end.
+
+    def switch(self, to: str | None) -> None:
+        self.earlier = [each for each in (*self.earlier, self.active) if each and each != to]
+        self.active = to
+
+
+def read_entries(home: Home) -> dict[str, Entry]:
+    """In the order of their names. Raises HostError, since active guards must not vanish with a damaged file."""
+    if (data := read_bytes(home.bundle_state)) is None:
+        return {}
+    state = parse_object(data, home.bundle_state)
+    try:
+        entries = {name: Entry(**fields) for name, fields in sorted(state["bundles"].items())}
+        if state["version"] == _FORMAT and all(_is_sound(*item) for item in entries.items()):
+            return entries
+    except (KeyError, TypeError, AttributeError):
+        pass
+    raise HostError(f"{home.bundle_state} is damaged, or from a later version. Remove it, and install bundles again.")
+
+
+def install(home: Home, source: Path) -> tuple[Revision, Entry]:
+    if read_bytes(source / HOOKS) is None:
+        raise UsageError(f"{source} is no Kairo Code plugin: it has no {HOOKS}. Name the plugin's own folder.")
+    with _changing(home) as entries, drafted(home, source) as draft:
+        name = draft.bundle.name
+        for twin in (each for each in entries if each != name and each.lower() == name.lower()):
+            raise UsageError(f"The bundle {twin} is installed, and some disks cannot tell {name} from it. Remove it.")
+        draft.keep(home)
+        entry = entries.setdefault(name, Entry(str(source), draft.id))
+        entry.source, entry.installed = str(source), draft.id
+        return Revision(home, name, draft.id), entry
+
+
+@contextmanager
+def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
+    """The revision counts as reviewed once the block has shown it."""
+    entry = _find(read_entries(home), name)
+    yield (revision := _intact(home, name, entry.installed)), entry
+    with _changing(home) as entries:  # Not locked meanwhile: the reader may be in a pager.
+        if revision.id not in (reviewed := _find(entries, name).reviewed):
+            reviewed.append(revision.id)
+
+
+def activate(home: Home, name: str) -> Revision:
+    with _changing(home) as entries:
+        entry = _find(entries, name)
+        if entry.installed not in entry.reviewed:
+            raise UsageError(f"{name} has not been reviewed as it is now. Run: kward-host bundle review {name}")
+        entry.switch(entry.installed)
+        return _intact(home, name, entry.installed)
+
+
+def disable(home: Home, name: str) -> None:
+    with _changing(home) as entries:
+        _find(entries, name).switch(None)
+
+
+def rollback(home: Home, name: str) -> Revision:
+    with _changing(home) as entries:
+        entry = _find(entries, name)
+        if not entry.earlier:
+            raise UsageError(f"No earlier revision of {name} has been active. See: kward-host bundle list")
+        entry.active = target = entry.earlier.pop()
+        entry.earlier = [each for each in entry.earlier if each != target]
+        return _intact(home, name, target)
+
+
+def remove(home: Home, name: str) -> None:
+    with locked(home.bundle_state):
+        _find(entries := read_entries(home), name)
+        del entries[name]
+        _write(home, entries)
+        shutil.rmtree(home.bundles / name, ignore_errors=True)
+
+
+@contextmanager
+def _changing(home: Home) -> Iterator[dict[str, Entry]]:
+    with locked(home.bundle_state):
+        yield (entries := read_entries(home))
+        _write(home, entries)
+
+
+def _write(home: Home, entries: dict[str, Entry]) -> None:
+    write_json(home.bundle_state, {"version": _FORMAT, "bundles": {k: asdict(v) for k, v in entries.items()}})
+
+
+def _find(entries: dict[str, Entry], name: str) -> Entry:
+    if name not in entries:
+        raise UsageError(f"No bundle is named {name}.{suggest(name, entries)} See: kward-host bundle list")
+    return entries[name]
+
+
+def _intact(home: Home, name: str, id: str) -> Revision:
+    if fault := (revision := Revision(home, name, id)).fault():
+        raise HostError(fault)
+    return revision
+
+
+def _is_sound(name: str, entry: Entry) -> bool:
+    """Raises TypeError."""
+    ids = [entry.installed, entry.active or entry.installed] + entry.reviewed + entry.earlier  # noqa: RUF005
+    return bool(re.fullmatch(NAME, name)) and all(re.fullmatch("[0-9a-f]{64}", each) for each in ids)

@@ -1,0 +1,156 @@
+"""`kward-host bundle`: the life cycle of Kairo Code plugins. It loads no host, so it works whatever is broken."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import click
+
+from kward_host.base.errors import HostError
+from kward_host.base.home import Home, absolute
+from kward_host.dialects.kairo import store
+from kward_host.dialects.kairo.revision import SHOWN_DIGITS, Revision, differences
+from kward_host.frontends.cli.opening import json_option, show_diagnostic
+from kward_host.frontends.cli.output import one_line, write, write_json, write_table
+from kward_host.frontends.cli.switches import audit_switch
+
+_name_argument = click.argument("name")
+
+
+@click.group()
+def bundle() -> None:
+    """Install, review and activate Kairo Code plugins."""
+
+
+@bundle.command()
+@click.argument("folder", type=click.Path())
+def install(folder: str) -> None:
+    """Copy a plugin's folder, as a new revision. Nothing in it runs yet."""
+    revision, entry = store.install(Home.of_user(), absolute(folder))
+    step = "activate" if revision.id in entry.reviewed else "review"
+    then = "It is active." if entry.active == revision.id else f"Next: kward-host bundle {step} {revision.name}"
+    write(f"Installed {_title(revision)}. {then}")
+
+
+@bundle.command()
+@_name_argument
+def review(name: str) -> None:
+    """Show what the last installed revision would do. After this it can be activated."""
+    home = Home.of_user()
+    with store.reviewing(home, name) as (revision, entry):
+        write(f"{_title(revision)}, from {one_line(entry.source)}")
+        _show_actions(revision)
+        _show_files(revision, _readable(home, name, entry.active) if entry.active != revision.id else None)
+        for note in revision.bundle.notes:
+            show_diagnostic(note)
+    write("\nIt will run with your rights, in every project. Read its files, then run:")
+    write(f"kward-host bundle activate {name}")
+
+
+def _show_actions(revision: Revision) -> None:
+    write("\nEach action is sent its event: prompts, answers, and tools' inputs and results.")
+    for action in revision.bundle.actions:
+        write(one_line(f"  {action.event} {action.matcher.source or '*'}: {action.kind}"))
+        for key, value in action.fields.items():
+            if key != "type":
+                write(one_line(f"    {key}: {json.dumps(value, ensure_ascii=False)}"))
+    for server in revision.bundle.servers.values():
+        started = {"command": server.argv, "env": dict(server.env)}
+        write(one_line(f"  MCP server {server.name}: {json.dumps(started, ensure_ascii=False)}"))
+
+
+def _show_files(revision: Revision, active: Revision | None) -> None:
+    write(f"\nFiles, in {one_line(str(revision.folder))}")
+    changes = differences(active.files, revision.files) if active else {}
+    names = sorted({*revision.files, *changes})
+    write_table((), [(name, revision.files.get(name, "").split(" ")[0], changes.get(name)) for name in names], "  ")
+    if active:
+        write(f"Changes are from the active revision, in {one_line(str(active.folder))}")
+
+
+@bundle.command()
+@_name_argument
+def activate(name: str) -> None:
+    """Run the last installed revision, which must have been reviewed."""
+    _announce(store.activate(Home.of_user(), name))
+
+
+@bundle.command()
+@_name_argument
+def rollback(name: str) -> None:
+    """Run the revision that was active before."""
+    _announce(store.rollback(Home.of_user(), name))
+
+
+@bundle.command()
+@_name_argument
+def disable(name: str) -> None:
+    """Stop running a bundle, and keep it."""
+    store.disable(home := Home.of_user(), name)
+    audit_switch(home, "disable", f"kairo:{name}", None)
+    write(f"Disabled {name}.")
+
+
+@bundle.command()
+@_name_argument
+def remove(name: str) -> None:
+    """Delete a bundle's revisions and its data."""
+    store.remove(home := Home.of_user(), name)
+    audit_switch(home, "disable", f"kairo:{name}", None)
+    write(f"Removed {name}.")
+
+
+@bundle.command("list")
+@json_option
+def list_bundles(as_json: bool) -> None:
+    """List the bundles, with the active and the last installed revision of each."""
+    home = Home.of_user()
+    found: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "active": _describe(home, name, entry.active),
+            "installed": _describe(home, name, entry.installed),
+            "reviewed": entry.installed in entry.reviewed,
+            "source": entry.source,
+        }
+        for name, entry in store.read_entries(home).items()
+    ]
+    if as_json:
+        write_json(found)
+    elif found:
+        rows = [
+            (b["name"], _cell(b["active"]), _cell(b["installed"]), "yes" if b["reviewed"] else "no", b["source"])
+            for b in found
+        ]
+        write_table(("BUNDLE", "ACTIVE", "INSTALLED", "REVIEWED", "FROM"), rows)
+    else:
+        write("No bundles. Add one with: kward-host bundle install FOLDER")
+
+
+def _describe(home: Home, name: str, id: str | None) -> dict[str, Any] | None:
+    revision = _readable(home, name, id)
+    intact = revision is not None and not revision.fault()
+    return {"revision": id, "version": revision and revision.bundle.version, "intact": intact} if id else None
+
+
+def _cell(revision: dict[str, Any] | None) -> str:
+    if revision is None:
+        return "no"
+    return f"{revision['version'] if revision['intact'] else 'damaged'} ({revision['revision'][:SHOWN_DIGITS]})"
+
+
+def _readable(home: Home, name: str, id: str | None) -> Revision | None:
+    try:
+        return Revision(home, name, id) if id else None
+    except HostError:
+        return None
+
+
+def _announce(revision: Revision) -> None:
+    audit_switch(Home.of_user(), "enable", f"kairo:{revision.name}", None)
+    write(f"Activated {_title(revision)}.")
+
+
+def _title(revision: Revision) -> str:
+    return f"{revision.name} {revision.bundle.version} ({revision.id[:SHOWN_DIGITS]})"
