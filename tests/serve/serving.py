@@ -75,3 +75,9 @@ async def decide(client, event, route="kward", **options):
     reply = await client.post(f"hooks/{route}", json=event, **options)
     assert reply.status_code == 200, reply.text
     return reply.json()
+
+
+def lxz_hook(name="check", **fields):
+    reply = '{"action":"block","reason":"From LXZ."}'
+    definition = {"event": "BeforeToolCall", "command": "echo", "args": [reply], "enabled": True, "timeout_secs": 5}
+    return {"name": name} | definition | fields
