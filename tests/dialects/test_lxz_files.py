@@ -1,6 +1,8 @@
+import asyncio
 import json
 
 import pytest
+from foreign import all_files
 
 from kward_host import HostError
 from kward_host.base.home import Home
@@ -12,10 +14,6 @@ HOOK = {"name": "a", "event": "BeforeToolCall", "command": "false", "args": [], 
 @pytest.fixture
 def place(world):
     return Home.at(world.home), world.work
-
-
-def all_files(world):
-    return {path: path.read_bytes() for path in world.root.rglob("*") if path.is_file() and path.suffix != ".lock"}
 
 
 def test_a_saved_hook_is_trusted_and_stays_so(world, place):
@@ -72,3 +70,16 @@ def test_a_refused_change_names_its_cause_and_changes_nothing(world, place, chan
     with pytest.raises(HostError, match=words):
         change(*place, *arguments)
     assert all_files(world) == before
+
+
+async def test_a_guard_never_lapses_while_it_is_saved(world, place):
+    save(*place, HOOK)
+    async with world.session():
+        saving = asyncio.create_task(
+            asyncio.to_thread(lambda: [save(*place, HOOK | {"args": [str(n)]}) for n in range(40)])
+        )
+        while not saving.done():
+            assert world.host.session(world.work).hooks
+            await asyncio.sleep(0)
+        await saving
+    assert not world.reported
