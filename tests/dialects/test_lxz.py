@@ -111,7 +111,7 @@ async def test_other_events_run_where_kward_has_them_and_doctor_says_so(world):
         assert (await session.emit("git_commit_before", {"message": "secret"})).message == "No."
     said = world.cli("hooks", "doctor").stdout
     assert "may never fire BeforeCommit" in said and re.search("notice: .*OnError never runs", said)
-    assert re.search("warning: .*BeforeCommand never runs", said)
+    assert re.search("warning: .*BeforeCommand never runs", said) and "BeforeCommand never runs" in world.reported
 
 
 async def test_http_gets_the_data_as_a_post_and_fails_open(world):

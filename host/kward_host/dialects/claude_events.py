@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any
+from unicodedata import normalize
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Failure
@@ -64,6 +65,15 @@ def tool_name(event: Event, client: str = "claude-code") -> str:
     if event["source"] == "mcp":
         return f"mcp__{event['server_name']}__{event['remote_name']}"
     return counterpart.theirs if (counterpart := counterpart_of(event, client)) else to_text(event["tool_name"])
+
+
+def tool_meant(word: str, *clients: str) -> str | None:
+    """The tool that a matcher's word is a wrong spelling of."""
+    plain = normalize("NFKC", word).lower().rstrip(".")
+    meant = [
+        each.theirs for client in clients for each in COUNTERPARTS[client] if plain in (each.theirs.lower(), each.ours)
+    ]
+    return meant[0] if meant and word not in meant else None
 
 
 def subject(name: str, event: Event) -> str | None:

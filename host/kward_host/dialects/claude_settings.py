@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline, is_positive
@@ -15,8 +14,7 @@ from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
-from kward_host.dialects.agents.tools import COUNTERPARTS
-from kward_host.dialects.claude_events import ENTRY_FORM, KWARD_EVENTS, entries
+from kward_host.dialects.claude_events import ENTRY_FORM, KWARD_EVENTS, entries, tool_meant
 from kward_host.dialects.claude_hook import ClaudeHook, ClaudeSelector, names_in
 from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.dialects.trust import trusted_document
@@ -120,9 +118,7 @@ def read_claude_hooks(
 
 
 def _tools_meant(matcher: str) -> str:
-    tools = {each.theirs.lower(): each.theirs for each in COUNTERPARTS["claude-code"]}
-    plain = {word: normalize("NFKC", word).lower().rstrip(".") for word in names_in(matcher)}
-    return " and ".join(tools[key] for word, key in plain.items() if tools.get(key, word) != word)
+    return " and ".join(filter(None, (tool_meant(word, "claude-code") for word in names_in(matcher))))
 
 
 def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[str]) -> CommandHook | HttpHook:

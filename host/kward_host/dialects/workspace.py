@@ -29,7 +29,7 @@ def read_workspace(
         from kward_host.dialects.lxz.hook import read_lxz_hook
 
         if document := trusted_document(home, path, report):
-            read_lxz_hook(document, found, toolkit, secrets)
+            read_lxz_hook(document, found, toolkit, secrets, report)
     return found
 
 

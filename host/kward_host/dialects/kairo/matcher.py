@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from kward_host.dialects.agents.tools import COUNTERPARTS
-from kward_host.dialects.claude_events import subject, tool_name
+from kward_host.dialects.claude_events import subject, tool_meant, tool_name
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import Selector
 
@@ -42,13 +41,11 @@ class Matcher(Selector):
 
     def doubts(self) -> Iterator[str]:
         """Why some part may never match."""
-        tools = (*COUNTERPARTS["claude-code"], *COUNTERPARTS["kairo"]) if "Tool" in self._event else ()
         for word in self._words:
-            meant = [tool.theirs for tool in tools if word.lower() in (tool.theirs.lower(), tool.ours)]
             if re.search(r"\.[*?]|[][()^$+\\,]", word):
                 yield f"its matcher {word} is no regular expression or list: only |, * and ? are special."
-            elif meant and word not in meant:
-                yield f"its matcher {word} names no tool, since names must be exact. Did you mean {meant[0]}?"
+            elif "Tool" in self._event and (meant := tool_meant(word, "claude-code", "kairo")):
+                yield f"its matcher {word} names no tool, since names must be exact. Did you mean {meant}?"
 
 
 def _fits(target: str, word: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 from kward_host.base.config import Document
 from kward_host.base.errors import HostError
@@ -46,7 +47,7 @@ class Definition:
             raise ValueError(f"it lacks {', '.join(map(json.dumps, missing))}. Only handler may be left out.")
         name, event, enabled = text_in(fields, "name"), text_in(fields, "event"), fields["enabled"]
         # LXZ has events whose names are not published, so only a near miss is certainly a mistake.
-        if event not in KWARD_EVENTS and (meant := nearest(event, KWARD_EVENTS, cutoff=0.9)):
+        if event not in KWARD_EVENTS and (meant := nearest(normalize("NFKC", event), KWARD_EVENTS, cutoff=0.9)):
             raise ValueError(f'its "event" is {event!r}, and names must be exact. Did you mean {meant}?')
         if not isinstance(enabled, bool):
             raise ValueError('its "enabled" must be true or false, without quotes.')

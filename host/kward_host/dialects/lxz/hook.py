@@ -8,7 +8,7 @@ from typing import Any
 
 from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline
-from kward_host.base.errors import Diagnostic, Failure
+from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.values import to_text
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
 from kward_host.dialects.toolkit import HookFile, Toolkit
@@ -22,7 +22,7 @@ from kward_host.pipeline.scope import Scope
 _REPLIES = '{"action":"continue"} or {"action":"block","reason":"<why>"}'
 
 
-def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets: set[str]) -> None:
+def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets: set[str], report: Report) -> None:
     """Raises HostError."""
     definition = Definition.of(document)
     if not definition.enabled:
@@ -30,8 +30,10 @@ def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets:
     event, about = KWARD_EVENTS.get(definition.event), f"the hook {definition.name}"
     if event is None:
         message = f"{about} never runs here: {definition.event} is none of {', '.join(KWARD_EVENTS)}."
-        may_guard = definition.event.startswith("Before")
-        into.advice.append(Diagnostic(message, document.name, level="warning" if may_guard else "notice"))
+        if definition.event.startswith(("After", "On", "Session")):
+            into.advice.append(Diagnostic(message, document.name, level="notice"))
+        else:  # It may be meant as a guard.
+            report(Diagnostic(message, document.name))
         return
     blocks, handler = event.endswith("_before"), _handler(definition, toolkit, secrets)
     lenient = definition.kind == "Http"
