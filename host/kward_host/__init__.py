@@ -16,6 +16,7 @@ _HOMES = {
     "HookApp": "frontends.serve.app",
     "Host": "host",
     "HostError": "base.errors",
+    "KwardCapability": "frontends.capability",
     "Outcome": "pipeline.outcome",
     "Plugin": "plugins.python.plugin",
     "PluginHost": "plugins.python.host",
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from kward_host.frontends.blocking import BlockingHost as BlockingHost
     from kward_host.frontends.blocking import BlockingSession as BlockingSession
     from kward_host.frontends.serve.app import HookApp as HookApp
+    from kward_host.frontends.capability import KwardCapability as KwardCapability
     from kward_host.host import Host as Host
     from kward_host.pipeline.decision import Decision as Decision
     from kward_host.pipeline.event import Event as Event
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
     from kward_host.plugins.records import Result as Result
     from kward_host.session import Session as Session
 else:
-    __all__ = list(_HOMES)
+    __all__ = [name for name in _HOMES if name != "KwardCapability"]  # It needs an extra.
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -45,7 +45,7 @@ def test_lines_from_a_pipe_give_plain_text(world):
     ("line", "cause"),
     [
         ("/helo", "Did you mean /hello?"),
-        ("hello", "no model"),
+        ("hello", "No model is set"),
         ("/typed --n x", "must be integer"),
         ("/typed --n 0", '3 | p.command("typed"'),
         ("/game", "needs a terminal"),

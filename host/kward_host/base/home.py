@@ -61,6 +61,12 @@ class Home:
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 
+    def sessions(self, workspace: Path) -> Path:
+        return self.config.parent / "host" / "sessions" / short_digest(str(workspace))
+
+    def transport_state(self, transport_id: str) -> Path:
+        return self.config.parent / "transports" / transport_id / "state.json"
+
     def plugin_state(self, plugin_id: str) -> Path:
         return self.config.parent / "plugin_state" / plugin_id / "state.json"
 

@@ -11,7 +11,7 @@ from pydantic_ai import messages as ai
 from pydantic_ai.tools import ToolDefinition
 
 from kward_host.base.values import thaw, to_list, to_text
-from kward_host.clients.models import Message, ModelName
+from kward_host.clients.models import Message, ModelName, tool_message
 
 _NO_RESULT = "Error: this call was interrupted. It may or may not have taken effect."
 _SUMMARY_LEAD = "The conversation so far, summarised:\n\n"
@@ -40,6 +40,20 @@ def to_model(messages: Iterable[Message]) -> list[ai.ModelMessage]:
             waiting |= {call.tool_call_id: call.tool_name for call in response.tool_calls}
     close_calls()
     return history
+
+
+def rebuilt(messages: Iterable[Message], originals: Iterable[ai.ModelMessage]) -> list[ai.ModelMessage]:
+    """As `to_model`, but what is unchanged keeps what Kward's shapes cannot hold, such as signed reasoning."""
+
+    def essence(message: ai.ModelMessage) -> str:
+        keys = ("role", "content", "tool_calls", "tool_call_id")
+        return repr([[each.get(key) for key in keys] for each in from_model([message])])
+
+    known: dict[str, ai.ModelMessage] = {}
+    for original in originals:
+        pieces = [ai.ModelRequest([part]) for part in original.parts] if isinstance(original, ai.ModelRequest) else None
+        known |= {essence(piece): piece for piece in ([original] if pieces is None else pieces)}
+    return [known.get(essence(each), each) for each in to_model(messages)]
 
 
 def _request_part(role: Any, message: Message) -> ai.ModelRequestPart:
@@ -93,6 +107,16 @@ def to_definition(tool: Message) -> ToolDefinition:
     )
 
 
+def from_definition(tool: ToolDefinition) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description or "", "parameters": tool.parameters_json_schema}
+    ours = tool.metadata if tool.metadata and "displayName" in tool.metadata else None
+    return {
+        "type": "function",
+        "function": function,
+        "metadata": ours or {"source": "builtin", "displayName": tool.name},
+    }
+
+
 def from_model(history: Sequence[ai.ModelMessage]) -> Iterator[dict[str, Any]]:
     for message in history:
         if isinstance(message, ai.ModelResponse):
@@ -105,6 +129,10 @@ def from_model(history: Sequence[ai.ModelMessage]) -> Iterator[dict[str, Any]]:
                 yield {"role": "user", "content": from_prompt(part.content)}
             elif isinstance(part, ai.ToolReturnPart):
                 yield tool_message(part.tool_call_id, part.tool_name, part.model_response_str())
+            elif isinstance(part, ai.RetryPromptPart) and part.tool_name:
+                yield tool_message(part.tool_call_id, part.tool_name, f"Error: {part.model_response()}")
+            elif isinstance(part, ai.RetryPromptPart):
+                yield {"role": "user", "content": part.model_response()}
 
 
 def from_prompt(content: str | Sequence[ai.UserContent] | None) -> str | list[dict[str, Any]]:
@@ -138,7 +166,3 @@ def from_response(response: ai.ModelResponse, name: ModelName) -> dict[str, Any]
 def from_call(call: ai.ToolCallPart) -> dict[str, Any]:
     arguments = call.args if isinstance(call.args, str) else json.dumps(call.args or {})
     return {"id": call.tool_call_id, "type": "function", "function": {"name": call.tool_name, "arguments": arguments}}
-
-
-def tool_message(call_id: str, name: str, content: str) -> dict[str, Any]:
-    return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}

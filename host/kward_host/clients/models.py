@@ -33,6 +33,10 @@ class ModelError(HostError):
     """The model cannot be reached, or gave no usable answer."""
 
 
+def tool_message(call_id: str, name: str, content: str) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}
+
+
 @dataclass(frozen=True)
 class ModelName:
     """`provider:model` as pydantic-ai spells it, or `url#model` for a server that speaks OpenAI's chat API."""

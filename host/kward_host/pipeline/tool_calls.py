@@ -8,7 +8,7 @@ from typing import Any
 
 from kward_host.base.errors import UsageError
 
-_SHELL_SECONDS = 30
+SHELL_SECONDS = 30
 _WEB_TOOLS = ("fetch_content", "fetch_raw", "web_search")
 _FILE_TOOLS = {"write_file": ("write", "content"), "edit_file": ("edit", "edits")}
 
@@ -36,7 +36,7 @@ def own_event(call: Payload, cwd: str) -> tuple[str, Payload] | None:
     if call["source"] == "mcp":
         return "mcp_tool_before", {key: value for key, value in call.items() if key != "tool_call_id"}
     if name == "run_shell_command":
-        command, seconds = _text(call, "command"), arguments.get("timeout_seconds") or _SHELL_SECONDS
+        command, seconds = _text(call, "command"), arguments.get("timeout_seconds") or SHELL_SECONDS
         return "shell_command_before", {
             "tool_name": name,
             "command": command,

@@ -27,8 +27,11 @@ from kward_host.plugins.records import (
 )
 from kward_host.plugins.services import API_VERSION, PLUGIN_ID, Environment
 
-BUILT_IN_COMMANDS = ("action", "context", "emit", "exit", "help", "hooks", "plugins", "quit", "reload", "tab", "tool")
-BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory")
+BUILT_IN_COMMANDS = (
+    *("action", "context", "emit", "exit", "help", "hooks", "plugins", "quit", "reload", "tab", "tool"),
+    *("new", "resume", "rename", "clone", "fork", "export", "compact", "git"),
+)
+BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory", "retrieve_tool_output")
 
 
 class Registry:

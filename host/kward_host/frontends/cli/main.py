@@ -16,6 +16,7 @@ _INTERRUPTED = 130
 _MODULES = {
     "emit": "emit",
     "hooks": "hooks",
+    "ask": "ask",
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),

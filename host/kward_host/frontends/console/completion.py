@@ -45,8 +45,8 @@ class Completions(Completer):
                 return {f"/{name}": text for name, (_, text) in interpreter.known().items()}
             case [name, *_] if name[1:] not in interpreter.known():
                 return {}
-            case ["/hooks"]:
-                return dict.fromkeys(BUILT_IN["hooks"][0].split("|"), "")
+            case ["/hooks" | "/git" as name]:
+                return dict.fromkeys(BUILT_IN[name[1:]][0].split()[0].split("|"), "")
             case ["/hooks", "disable" | "enable"]:
                 return {hook.id: hook.event for hook in interpreter.session.hooks}
             case ["/tab"]:

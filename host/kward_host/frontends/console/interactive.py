@@ -107,7 +107,9 @@ class _Console:
             typed = self._waiting.popleft() if self._waiting else await self._screen.lines.get()
             if typed is None:
                 return
-            first, *more = typed.split("\n") if self._interpreter.tabs.current is None else [typed]
+            first, *more = (
+                typed.split("\n") if self._interpreter.tabs.current is None and _is_command(typed) else [typed]
+            )
             self._waiting.extendleft(reversed(more))  # Pasted lines are commands of their own, but one chat message.
             write(click.style(self._screen.prompt, fg="green", bold=True) + safe(first))
             self._job = asyncio.create_task(self._interpreter.run(first))
@@ -122,7 +124,7 @@ class _Console:
             self._show_state()
 
     async def _listen_during(self, job: asyncio.Task[bool]) -> None:
-        """A line typed meanwhile steers a tab's turn if it can, and otherwise waits for its own."""
+        """A line typed meanwhile steers the turn if it can, and otherwise waits for its own."""
         while not job.done():
             typing = asyncio.ensure_future(self._screen.lines.get())
             try:
@@ -131,7 +133,7 @@ class _Console:
                 typing.cancel()
             if typing.done() and not typing.cancelled():
                 line = typing.result()
-                if not (line and not line.startswith("/") and await self._interpreter.tabs.steer(line)):
+                if not (line and not _is_command(line) and await self._interpreter.steer(line)):
                     self._waiting.append(line)
 
     def _interrupt(self) -> bool:
@@ -161,6 +163,10 @@ class _Console:
         screen.prompt = f"{one_line(tabs.current.label)}> " if tabs.current else "> "
         screen.busy = self._job is not None
         screen.app.invalidate()
+
+
+def _is_command(line: str) -> bool:
+    return line.lstrip().startswith(("/", "!"))
 
 
 class _PrivateHistory(FileHistory):

@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from kward_host.agent.conversation import Conversation
+from kward_host.agent.turn import Declined
 from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.base.names import suggest
 from kward_host.base.values import valid_text
@@ -17,16 +19,19 @@ from kward_host.frontends.cli.emit import emit
 from kward_host.frontends.cli.hooks import hooks
 from kward_host.frontends.cli.opening import NOT_ALLOWED, Live
 from kward_host.frontends.cli.output import complain, safe, write, write_foreign, write_table
-from kward_host.frontends.cli.plugins import action, plugins, show_result, tool
+from kward_host.frontends.cli.plugins import action, plugins, tool
+from kward_host.frontends.cli.stream import Stream
+from kward_host.frontends.cli.talk import run_command, take_turn, typed_prompt
 from kward_host.frontends.cli.usage import asks_for_help, show_usage
-from kward_host.frontends.console.shell import run_shell
+from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_conversation_command, words_of
+from kward_host.frontends.console.shell import run_typed_command
 from kward_host.frontends.console.tabs import TabBar
 from kward_host.host import Host, generation_of
-from kward_host.pipeline.patterns import split_words
 from kward_host.session import Session
 
 # Each built-in command's argument hint and description.
 BUILT_IN = {
+    **CONVERSATION_COMMANDS,
     "emit": ("EVENT [KEY=VALUE]... [--explain]", "Try an event, with a sample payload"),
     "tool": ("[NAME] [KEY=VALUE]...", "Call a plugin tool through the hooks"),
     "action": ("[ID] [KEY=VALUE]...", "Run a plugin action"),
@@ -51,6 +56,8 @@ class Interpreter:
         self.host = host
         self.session = session
         self.tabs = TabBar(host, session)
+        self.conversation = Conversation(session, generation_of(host))
+        self.conversation.resume_last_if_wanted()
         self.done = False
         self._canvas = canvas
 
@@ -66,12 +73,16 @@ class Interpreter:
         try:
             return await self._run(valid_text(line).strip())
         except HostError as error:
-            complain("error", str(error))
+            complain("not allowed" if isinstance(error, Declined) else "error", str(error))
         except click.ClickException as error:
             complain("error", error.format_message())
         except OSError as error:
             complain("error", describe_os_error(error))
         return False
+
+    async def steer(self, line: str) -> bool:
+        """Whether a turn that is running took the line."""
+        return await self.tabs.steer(line) if self.tabs.current else await self.conversation.steer(valid_text(line))
 
     def _in_main(self) -> dict[str, tuple[str, str]]:
         registry = generation_of(self.host).registry
@@ -96,18 +107,20 @@ class Interpreter:
         if name is not None:
             return await self._slash(name, rest)
         if line.startswith("!"):
-            return await run_shell(self.session, line[1:].strip())
+            return await run_typed_command(self.session, line[1:].strip())
         if line:
-            raise UsageError("There is no model to talk to. Type /help for the commands, or !ls for the shell.")
+            await take_turn(self.conversation, typed_prompt(line, self.session.workspace), Stream("Assistant"))
         return True
 
     async def _slash(self, name: str, rest: str) -> bool:
         if name in _FROM_THE_CLI:
-            words = _words(rest) or ["list"] * (name == "hooks")
+            words = words_of(rest) or ["list"] * (name == "hooks")
             status = await self._through_the_cli([name, *["--sample"] * (name == "emit"), *words])
             return status == 0 or (name == "emit" and status == NOT_ALLOWED)  # A deny is what was being tried.
         if name == "tab":
-            await self.tabs.manage(_words(rest))
+            await self.tabs.manage(words_of(rest))
+        elif name in CONVERSATION_COMMANDS:
+            await run_conversation_command(self.conversation, name, rest)
         elif name == "reload":
             write(safe(f"Reloaded: {await self.host.reload()}."))
             await self.tabs.follow_reload()
@@ -134,11 +147,12 @@ class Interpreter:
         if command.schema and asks_for_help(rest.split(), command):
             show_usage(command, "/")
         else:
-            show_result(await self.session.run_command(name, rest), as_json=False)
+            await run_command(self.conversation, command, rest, Stream("Assistant"))
 
     def _help(self) -> None:
         rows = [(f"/{name} {hint}"[:44], text) for name, (hint, text) in self.known().items() if name != "quit"]
-        write_table((), rows + [("!COMMAND", "Run a shell command through the hooks")] * (self.tabs.current is None))
+        others = [("!COMMAND", "Run a shell command through the hooks"), ("TEXT", "Ask the model")]
+        write_table((), rows + others * (self.tabs.current is None))
 
     async def _through_the_cli(self, words: list[str]) -> int:
         """Click blocks, so it runs in a thread, and hands its work back to this loop."""
@@ -166,10 +180,3 @@ class Interpreter:
         finally:
             for work in running:
                 work.cancel()
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return split_words(text)
-    except ValueError as error:
-        raise UsageError(f"{error}. Close the quote.") from None

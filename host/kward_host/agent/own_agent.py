@@ -1,0 +1,104 @@
+"""Our own agent: pydantic-ai's loop, with the capability, on a history that comes from the transcript."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+from pydantic_ai import Agent, RunContext, UsageLimits
+from pydantic_ai import messages as ai
+from pydantic_ai.exceptions import ModelContextWindowExceededError
+from pydantic_ai.models import AbstractModel, Model, ModelRequestContext
+
+from kward_host.agent.capability import TurnCapability
+from kward_host.agent.own_turn import OwnTurn
+from kward_host.agent.prompt import Prompt
+from kward_host.agent.toolsets import UNLIMITED, Binding
+from kward_host.base.errors import HostError
+from kward_host.clients.messages import rebuilt
+from kward_host.clients.models import Message, ModelName
+from kward_host.clients.requests import Retrying, model_errors, settings_for
+from kward_host.session import one_turn
+
+
+async def run(turn: OwnTurn, prompt: Prompt) -> str:
+    settings = settings_for(turn.options.reasoning)
+    turn.agent = TurnCapability.envelope(turn.model, settings.get("thinking"))
+    async with AsyncExitStack() as stack:
+        capability = _OwnCapability(turn, stack)
+        model = await capability.opened(turn.model)
+        turn.window = model.context_window or turn.window
+        stack.enter_context(one_turn(turn.session))
+        prompt = await turn.accept(prompt)
+        stack.enter_context(turn.transcript.held())
+        agent = Agent(
+            model,
+            output_type=[str, type(None)],
+            model_settings=settings,
+            retries={"tools": UNLIMITED},
+            capabilities=[capability],
+        )
+        try:
+            await turn.begin(prompt)
+            with model_errors(turn.model):
+                return await _answer(agent, turn)
+        except BaseException as error:
+            with suppress(HostError):  # The disk may be what failed.
+                turn.abandon("Cancelled." if isinstance(error, asyncio.CancelledError) else f"Error: {error}")
+            raise
+
+
+async def _answer(agent: Agent[Any, Any], turn: OwnTurn) -> str:
+    while True:
+        try:
+            with agent.parallel_tool_call_execution_mode("sequential"):
+                return (await agent.run(turn.input, usage_limits=UsageLimits(request_limit=None))).output or ""
+        except ModelContextWindowExceededError:
+            if not await turn.compact():
+                raise
+
+
+class _OwnCapability(TurnCapability):
+    def __init__(self, turn: OwnTurn, stack: AsyncExitStack) -> None:
+        super().__init__(Binding())
+        self.binding.turn = self._own = turn
+        self._stack = stack
+        self._opened: dict[ModelName, Model] = {}
+
+    @property
+    def has_wrap_run_event_stream(self) -> bool:
+        return True
+
+    def get_wrapper_model(self, model: Model) -> Model:
+        return Retrying(model, self.serving, self._own.tell)
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        self._own.apply_steering()
+        try:
+            request_context.messages = rebuilt(self._own.history(), request_context.messages)
+        except ValueError as error:
+            raise HostError(f"The session {self._own.transcript.path} cannot be sent: {error}.") from None
+        return await super().before_model_request(ctx, request_context)
+
+    async def begin(self, ctx: RunContext[Any], request: ai.ModelRequest | None) -> None:
+        """The turn began before the run did."""
+
+    def history(self, request: ModelRequestContext) -> list[Message]:
+        return self._own.history()
+
+    async def end_calls_that_never_ran(self, request: ai.ModelRequest) -> None:
+        await self._own.end_unusable_calls()
+
+    def name_of(self, model: AbstractModel) -> ModelName:
+        return self._own.model
+
+    async def other_model(self, current: Model, name: ModelName) -> Model:
+        return await self.opened(name)
+
+    async def opened(self, name: ModelName) -> Model:
+        if name not in self._opened:
+            self._opened[name] = await self._stack.enter_async_context(self._own.models.open(name))
+        return self._opened[name]

@@ -1,0 +1,1 @@
+"""The tools that we offer a model."""

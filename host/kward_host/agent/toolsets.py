@@ -1,0 +1,180 @@
+"""Our tools as a pydantic-ai toolset, and the wrapper through which every call of any tool meets the hooks."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolReturn
+from pydantic_ai.messages import ToolCallPart, ToolReturnPart
+from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
+
+from kward_host.agent.aliases import NEEDED, Alias
+from kward_host.agent.tools.offer import AgentTool
+from kward_host.agent.turn import Turn
+from kward_host.base.values import valid_text
+from kward_host.clients.mcp import McpError
+from kward_host.clients.messages import from_call, to_definition
+from kward_host.clients.models import Message
+from kward_host.pipeline.outcome import Outcome
+
+UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
+_GUARDS_OF_MAPPED_TOOLS = ("shell_command_before", "file_change_before")
+_AN_OBJECT = SchemaValidator(core_schema.dict_schema())
+
+
+@dataclass
+class Binding:
+    """pydantic-ai asks for toolsets before a run begins, so they get their turn by way of this."""
+
+    aliases: Mapping[str, Alias] = field(default_factory=dict)
+    turn: Turn = field(init=False)
+
+
+@dataclass(kw_only=True)
+class _OurTool(ToolsetTool[Any]):
+    ours: AgentTool
+
+
+@dataclass
+class Offered(AbstractToolset[Any]):
+    binding: Binding
+
+    @property
+    def id(self) -> str:
+        return "kward"
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        return {
+            tool.name: _OurTool(
+                toolset=self,
+                tool_def=to_definition(tool.listed()),
+                max_retries=UNLIMITED,
+                args_validator=_AN_OBJECT,
+                ours=tool,
+            )
+            for tool in await self.binding.turn.tools()
+        }
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> str:
+        assert isinstance(tool, _OurTool)
+        return await tool.ours.run(tool_args)
+
+
+class _Postponed(BaseException):
+    """Carries a deferral past the hooks, to which it is no error."""
+
+
+@dataclass
+class Guarded(WrapperToolset[Any]):
+    binding: Binding
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools = await self.wrapped.get_tools(ctx)
+        for tool in tools.values():
+            _alias(self.binding, tool.tool_def).check(_parameters(tool.tool_def))
+        await self._warn_of_unguarded([name for name, tool in tools.items() if not isinstance(tool.toolset, Offered)])
+        return tools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        turn = self.binding.turn
+        call, checked, changed = await check_call(self.binding, ctx, tool.tool_def, tool_args, _mcp_server(tool))
+        if isinstance(checked, str):
+            return await turn.end_call(call, checked, [])
+        try:
+            if changed is not None:
+                tool_args = tool.args_validator.validate_json(json.dumps(changed), context=ctx.validation_context)
+        except ValueError as error:
+            return await turn.end_call(call, _unusable(name, error), [])
+        result: Any = None
+
+        async def work() -> str:
+            nonlocal result
+            try:
+                result = await self.wrapped.call_tool(name, tool_args, ctx, tool)
+            except (ApprovalRequired, CallDeferred) as deferral:
+                raise _Postponed from deferral
+            value = result.return_value if isinstance(result, ToolReturn) else result
+            return valid_text(ToolReturnPart(name, value).model_response_str())
+
+        try:
+            text, context = await turn.perform(checked, work())
+        except _Postponed as postponed:
+            assert postponed.__cause__
+            raise postponed.__cause__ from None
+        except McpError as error:
+            return await turn.end_call(call, f"Error: {error}", [])
+        if isinstance(result, str):
+            return await turn.end_call(call, text, context)
+        turn.context += context  # The result is not text, so the system message takes it.
+        await turn.end_call(call, text, [])
+        return result
+
+    async def _warn_of_unguarded(self, theirs: list[str]) -> None:
+        aliases = self.binding.aliases
+        absent = [name for name in aliases if name not in theirs]
+        is_mapped = any((aliases[name].name if name in aliases else name) in NEEDED for name in theirs)
+        if (absent or (theirs and not is_mapped)) and await self.binding.turn.is_heard(*_GUARDS_OF_MAPPED_TOOLS):
+            fault = f"has no tool {absent[0]}" if absent else "has no tool that is mapped to one of Kward's"
+            warnings.warn(
+                f"Shell and file hooks may not run: this agent {fault}. "
+                'Give KwardCapability a map of its tools, as in tools={"bash": "run_shell_command"}.',
+                stacklevel=1,
+            )
+
+
+async def check_call(
+    binding: Binding, ctx: RunContext[Any], tool: ToolDefinition, arguments: Any, server: str | None = None
+) -> tuple[Message, Outcome | str, dict[str, Any] | None]:
+    """The call in Kward's shape; its outcome, or the result of a refusal; and the arguments, if hooks changed them."""
+    turn, alias, parameters = binding.turn, _alias(binding, tool), _parameters(tool)
+    given = to_jsonable_python(arguments, fallback=str, bytes_mode="utf8")
+    if len(given) == 1 and parameters and given.keys().isdisjoint(parameters):
+        given = next((inner for inner in given.values() if isinstance(inner, dict)), given)  # One model as argument.
+    call = next((call for call in turn.open_calls if call["id"] == ctx.tool_call_id), None)
+    call = call or from_call(ToolCallPart(tool.name, given, ctx.tool_call_id or ""))
+    await turn.begin_call(call)
+    origin = (tool.metadata or {}) if server is None or tool.name in binding.aliases else {"serverName": server}
+    shown = alias.shown(given)
+    checked = await turn.check(
+        alias.name,
+        shown,
+        tool_call_id=call["id"],
+        server_name=origin.get("serverName"),
+        remote_name=origin.get("remoteName"),
+    )
+    if isinstance(checked, str) or (final := checked.payload["arguments"]) == shown:
+        return call, checked, None
+    try:
+        return call, checked, alias.own(final, [*parameters, *given])
+    except ValueError as error:
+        return call, _unusable(tool.name, error), None
+
+
+def _unusable(name: str, error: ValueError) -> str:
+    return f"Error: {name} did not run, because a hook changed its arguments to ones that it cannot take: {error}"
+
+
+def _alias(binding: Binding, tool: ToolDefinition) -> Alias:
+    return binding.aliases.get(tool.name) or Alias(tool.name, tool.name, {})
+
+
+def _parameters(tool: ToolDefinition) -> list[str]:
+    return list(tool.parameters_json_schema.get("properties", ()))
+
+
+def _mcp_server(tool: ToolsetTool[Any]) -> str | None:
+    """By its module's name, since importing pydantic-ai's MCP client needs packages that may be missing."""
+    leaves: list[AbstractToolset[Any]] = []
+    tool.toolset.apply(leaves.append)
+    is_mcp = len(leaves) == 1 and any(kind.__module__ == "pydantic_ai.mcp" for kind in type(leaves[0]).__mro__)
+    return (leaves[0].id or "mcp") if is_mcp else None
