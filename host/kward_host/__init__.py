@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from kward_host.base.errors import HostError as HostError
     from kward_host.frontends.blocking import BlockingHost as BlockingHost
     from kward_host.frontends.blocking import BlockingSession as BlockingSession
-    from kward_host.frontends.serve.app import HookApp as HookApp
     from kward_host.frontends.capability import KwardCapability as KwardCapability
+    from kward_host.frontends.serve.app import HookApp as HookApp
     from kward_host.host import Host as Host
     from kward_host.pipeline.decision import Decision as Decision
     from kward_host.pipeline.event import Event as Event

@@ -14,9 +14,7 @@ from kward_host.frontends.cli.output import complain
 _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
-    "emit": "emit",
-    "hooks": "hooks",
-    "ask": "ask",
+    **{name: name for name in ("ask", "bundle", "emit", "hooks", "serve")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
