@@ -1,3 +1,4 @@
+import asyncio
 import http.client
 import stat
 
@@ -76,7 +77,7 @@ def test_a_token_is_made_once_and_kept_private(world, serve):
     path = world.kward / "host/token"
     token = path.read_text().strip()
     assert len(token) == 64 and stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert str(path) in first.log and token not in first.log
+    assert "no hook to serve" in first.log and str(path) in first.log and token not in first.log
     assert first.url.startswith("http://127.0.0.1:")
     saved = world.write("saved on windows", f"\ufeff{token}\r\n".encode())
     for server in (serve(KWARD_HOST_TOKEN=None), from_file := serve("--token-file", saved)):
@@ -122,3 +123,14 @@ async def test_the_app_works_under_a_prefix_with_no_lifespan(world):
         async with app:
             assert len(children() - before) == 1
     assert children() == before
+
+
+async def test_a_servers_lifespan_starts_and_stops_the_hooks(world):
+    world.ruby(GUARD)
+    before, seen = children(), []
+
+    async def note(message):
+        seen.append((message["type"], len(children() - before)))
+
+    await HookApp(token=TOKEN)({"type": "lifespan"}, lambda: asyncio.sleep(0), note)
+    assert seen == [("lifespan.startup.complete", 1), ("lifespan.shutdown.complete", 0)]

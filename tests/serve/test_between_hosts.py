@@ -80,3 +80,16 @@ def test_replicas_decide_alike_and_know_each_other_by_their_name(world, serve):
 
     assert passed_on("policy.example", "policy.example") == ALLOW
     assert passed_on("policy.example", "other.example") == passed_on("localhost", "localhost") == DENY
+
+
+def test_a_loop_through_a_hook_in_claude_codes_format_ends(world, serve):
+    own = {"type": "http", "url": f"http://localhost:{(port := free_port())}/hooks/claude-code", "headers": BEARER}
+    settings = world.write("team.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [own]}]}}))
+    world.config(kward_host={"claude_code": [str(settings)]})
+    server = serve("--port", port)
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    assert server.http.post("hooks/claude-code", json=event).json() == {}
+    assert runs(server) == [1]
+    call = {"name": "tool_call_before", "payload": {"tool_name": "other", "arguments": {}}}
+    assert server.http.post("hooks/kward", json=call).json() == ALLOW
+    assert runs(server)[0] <= 3

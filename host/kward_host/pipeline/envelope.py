@@ -43,6 +43,8 @@ def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, An
             raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
         if given is not None:
             parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
+    if scope.via:
+        parts["frontend"] = FrozenDict(parts["frontend"], via=scope.via)
     given_id, scope.next_event_id = scope.next_event_id, None
     return Event(
         id=given_id or "hookevt_" + os.urandom(12).hex(),

@@ -39,6 +39,7 @@ class Scope:
         self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Dispatch` that ran a hook.
         self.languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
         self.next_event_id: str | None = None  # For an event that another program has named already.
+        self.via: str | None = None  # The servers that the work has passed through. Each event carries it on.
         self.workers = workers
         self.report = report
         self.sending: asyncio.Task[None] | None = None

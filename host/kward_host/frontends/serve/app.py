@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from kward_host.base.errors import UsageError
+from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.extras import require
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class HookApp:
         self._routes = Routes(policy, Access(policy.token, allow_hosts), allow_changes)
 
     async def __aenter__(self) -> Self:
-        await self._policy.works()
+        if await self._policy.works() and not self._policy.hooks():
+            self._policy.report(Diagnostic("There is no hook to serve. See: kward-host hooks list"))
         return self
 
     async def __aexit__(self, *_error: object) -> None:

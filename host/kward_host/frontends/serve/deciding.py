@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Awaitable, Mapping
@@ -17,7 +18,7 @@ from kward_host.frontends.agents.answering import Conversations, is_ours, safely
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import Marks
 from kward_host.frontends.serve.policy import Policy, log
-from kward_host.frontends.serve.replies import kward_reply, undecided_reply
+from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome
@@ -29,6 +30,7 @@ AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
 _CLAUDE = CLIENTS["claude-code"]
 _CLAUDE_VIA = "kward_host_via"
+_ALLOWED = json.dumps(ALLOWED).encode()
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
@@ -45,7 +47,8 @@ class Deciding:
             outcome = await self.emit(body := parse_body(data), request)
         except HostError as error:
             return json_response(undecided_reply(body.get("name"), str(error)))
-        return json_response(kward_reply(body["name"], body["payload"], outcome))
+        reply = kward_reply(body["name"], body["payload"], outcome)
+        return Response(_ALLOWED, media_type="application/json") if reply == ALLOWED else json_response(reply)
 
     async def claude_code(self, request: Request) -> Response:
         data = await request.body()
@@ -81,13 +84,12 @@ class Deciding:
     async def _emit(
         self, name: str, payload: Any, id: Any, context: dict[str, Any], request: Request
     ) -> Outcome | None:
-        frontend, who = context.get("frontend", EMPTY), context.get("session", EMPTY)
-        if (via := await self._admit(frontend.get("via"), request)) is None:
+        if (via := await self._admit(context.get("frontend", EMPTY).get("via"), request)) is None:
             return None
-        context["frontend"] = {**frontend, "via": via}
-        session = self._policy.borrow()
+        session, who = self._policy.borrow(), context.get("session", EMPTY)
         session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
-        scope_of(session).next_event_id = id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None
+        scope = scope_of(session)
+        scope.via, scope.next_event_id = via, id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None
         outcome = await session.emit(name, payload, **context)
         self._policy.give_back(session)
         return outcome
@@ -98,8 +100,9 @@ class Deciding:
         if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(_CLAUDE_VIA), request)) is None:
             return {}
         event, policy = sendable(body | {_CLAUDE_VIA: via}, "The event"), self._policy
-        context = {"workspace": {"root": _project_of(event) or str(policy.workspace)}, "frontend": {"via": via}}
-        return await self._conversations.answer(_CLAUDE, name, event, policy.host, policy.new_session(), **context)
+        session, workspace = policy.new_session(), {"root": _project_of(event) or str(policy.workspace)}
+        scope_of(session).via = via
+        return await self._conversations.answer(_CLAUDE, name, event, policy.host, session, workspace=workspace)
 
 
 def _project_of(event: Mapping[str, Any]) -> str:

@@ -20,7 +20,7 @@ from kward_host.pipeline.dispatch import Dispatch
 from kward_host.pipeline.hook import Hook
 from kward_host.session import Session, scope_of
 
-LANGUAGES = ("ruby", "python", "command", "http", "claude-code")
+LANGUAGES = ("ruby", "python", "command", "http", "prompt", "agent", "mcp", "claude-code", "kairo", "lxz")
 _RETRY_SECONDS = 1
 _IDLE_SESSIONS = 128
 _REMEMBERED = 1000
@@ -128,7 +128,7 @@ class Policy:
         try:
             await self.host.__aenter__()
             self.is_open, self._failure = True, ""
-        except HostError as error:
+        except (HostError, OSError) as error:
             if str(error) != self._failure:
                 self.report(Diagnostic(f"{error}\nUntil then, all that a hook could stop is denied.", level="error"))
             self._failure, self._failed_at = str(error), now()

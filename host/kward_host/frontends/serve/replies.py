@@ -10,12 +10,13 @@ from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.outcome import Outcome
 
+ALLOWED = {"decision": "allow"}
 _KWARD = Catalog()
 
 
 def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> dict[str, Any]:
     if outcome is None:
-        return {"decision": "allow"}
+        return ALLOWED
     reply: dict[str, Any] = {"decision": outcome.decision}
     if outcome.decision != "allow":
         reply |= _ruling(freeze(sent), outcome)
