@@ -10,19 +10,14 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from kward_host.frontends.cli.bundle import bundle
-from kward_host.frontends.cli.hooks import hooks
+from kward_host.frontends.cli.main import main
 
 JUDGE = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_judge.py"))]}
 
 
-def cli(group, *words):
+def cli(*words):
     """In this process, so a refusal is raised."""
-    return (
-        CliRunner()
-        .invoke({"bundle": bundle, "hooks": hooks}[group], list(map(str, words)), catch_exceptions=False)
-        .output
-    )
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False).output
 
 
 def says(reply):

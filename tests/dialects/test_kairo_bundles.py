@@ -1,5 +1,6 @@
 """The life cycle of a Kairo Code plugin."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -9,7 +10,11 @@ import pytest
 from foreign import activate, all_files, check, cli, plugin, run_shell, says, sh
 
 from kward_host import HostError
+from kward_host.agent.conversation import Conversation
+from kward_host.agent.prompt import Prompt, TurnOptions
+from kward_host.host import generation_of
 from kward_host.session import one_turn
+from scripted_model import call
 from world import until
 
 
@@ -198,3 +203,19 @@ async def test_files_as_people_save_them_and_a_review_that_shows_them_as_text(wo
     hooks.write_text(hooks.read_text("utf-8-sig").replace("{", '{"disableAllHooks": true, ', 1))
     activate(source)
     assert await check(world)
+
+
+async def test_a_real_turn_stays_guarded_by_a_bundle_that_is_disabled_meanwhile(world, model):
+    def disable(_request):
+        cli("bundle", "disable", "p")
+        asyncio.run_coroutine_threadsafe(world.host.reload(), loop).result()
+        return call("list_directory", path=".")
+
+    loop = asyncio.get_running_loop()
+    activate(saying(world, "Guarded."))
+    model.script(disable, "done", call("list_directory", path="."), "done")
+    async with world.session() as session:
+        conversation = Conversation(session, generation_of(world.host))
+        for _ in range(2):
+            await conversation.turn(Prompt("go"), lambda *_: None, TurnOptions())
+    assert ["Guarded." in result for result in model.results] == [True, False]
