@@ -6,13 +6,15 @@ import argparse
 import json
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import truediv
 from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
@@ -60,22 +62,22 @@ def wrong_answers(url: str, requests: int) -> int:
 
 
 def rates(url: str, rounds: int, seconds: int) -> dict[str, Any]:
-    with scratch_home({}) as folder:
-        script = Path(folder, "event.lua")
+    with TemporaryDirectory() as folder:
         lines = [f"wrk.headers[{json.dumps(name)}] = {json.dumps(value)}" for name, value in HEADERS.items()]
-        body = json.dumps(stacks.envelope(stacks.SMALL))
-        script.write_text("\n".join(['wrk.method = "POST"', f"wrk.body = [==[{body}]==]", *lines]))
-        turns = [
-            (load(url + "hooks/kward", seconds, "-s", str(script)), load(url + "health", seconds))
-            for _ in range(rounds + 1)
-        ]
-    measured = turns[1:]  # The first only warms up.
-    errors = sum(ours["errors"] + empty["errors"] for ours, empty in turns)
+        lines.append(f"wrk.body = [==[{json.dumps(stacks.envelope(stacks.SMALL))}]==]")
+        for method in ("POST", "GET"):
+            Path(folder, method).write_text("\n".join([f'wrk.method = "{method}"', *lines]))
+        loads = [("hooks/kward", "-s", f"{folder}/POST"), ("health",), ("health", "-s", f"{folder}/GET")]
+        turns = [[load(url + path, seconds, *options) for path, *options in loads] for _ in range(rounds + 1)]
+    ours, empty, given = ([each["rate"] for each in taken] for taken in zip(*turns[1:], strict=True))  # One warms up.
+    errors = sum(each["errors"] for turn in turns for each in turn)
     return {
-        "10 Ruby hooks, requests/s": round(statistics.median(ours["rate"] for ours, _ in measured)),
-        "empty route, requests/s": round(statistics.median(empty["rate"] for _, empty in measured)),
-        "ratio": round(statistics.median(ours["rate"] / empty["rate"] for ours, empty in measured), 2),
-        "errors": errors + wrong_answers(url, sum(ours["requests"] for ours, _ in turns)),
+        "10 Ruby hooks, requests/s": round(median(ours)),
+        "empty route, requests/s": round(median(empty)),
+        "ratio": round(median(map(truediv, ours, empty)), 3),
+        "empty route sent the same headers and body, requests/s": round(median(given)),
+        "ratio to that": round(median(map(truediv, ours, given)), 3),
+        "errors": errors + wrong_answers(url, sum(turn[0]["requests"] for turn in turns)),
     }
 
 
@@ -92,7 +94,7 @@ def compare(urls: list[str], events: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=10, help="turns that the two routes take (10)")
+    parser.add_argument("--rounds", type=int, default=10, help="turns that each load takes (10)")
     parser.add_argument("--seconds", type=int, default=2, help="the length of a turn (2)")
     options = parser.parse_args()
     if not shutil.which("wrk"):
