@@ -3,6 +3,7 @@
 module KwardHost
   autoload :Canvases, File.join(__dir__, "canvases")
   autoload :Tab, File.join(__dir__, "tab")
+  autoload :Transport, File.join(__dir__, "transport")
 
   # Calls a block that is not a hook with what Kward gives it, and makes its value plain.
   module Invocation
@@ -16,6 +17,7 @@ module KwardHost
         result(block.call(Values.thawed(value), context), handler.kind)
       when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)
       when "tab_type" then Tab.perform(handler, channel, call, value, scope)
+      when "transport" then Transport.perform(handler, channel, call, value, scope)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))
       when "prompt_context" then Values.plain(block.call(Kward::Context.new(channel, scope, call.id)).to_s)
       when "on_transcript_event"

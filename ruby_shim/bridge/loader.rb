@@ -32,7 +32,7 @@ module KwardHost
       raise "Kward.plugin can only be called while loading a plugin" unless @path
 
       number, about = @channel.request("load.identify", *identity.map { |part| part&.to_s })
-      host = @hosts[about.first] = Kward::PluginHost.new(@channel, @path, *about) if about
+      host = @hosts[about["id"]] = Kward::PluginHost.new(@channel, @path, about["id"], about) if about
       Kward::Plugin.new(self, number, @path, host)
     end
 

@@ -17,6 +17,7 @@ module KwardHost
       case request["op"]
       when "describe" then tab.describe
       when "command" then tab.command(request["input"].dup)
+      when "page" then tab.page(request["limit"], request["before"])
       when "steer" then tab.steer(request["input"].dup)
       when "submit" then tab.submit(request, scope, call)
       end
@@ -29,7 +30,7 @@ module KwardHost
 
     # Returns the names of the driver's methods, for the host to check.
     def open(handler, key, request, scope, call)
-      @host = Kward::PluginTabHost.new(@channel, handler.path, key, @channel.request("ctx.tab", scope[0], call.id, key))
+      @host = Kward::PluginTabHost.new(@channel, handler.path, key, @channel.request("ctx.open", scope[0], call.id, key))
       @host.resources.activate
       @driver = handler.block.call(@host, Values.thawed(request["descriptor"]))
       METHODS.select { |name| @driver.respond_to?(name) }.map { |name| name.to_s.delete("?") }
@@ -46,12 +47,16 @@ module KwardHost
       Values.plain(@driver.handle_command(input).to_s)
     end
 
+    def page(limit, before) = Values.plain(@driver.transcript_page(limit:, before:))
+
     def steer(input) = @steering&.submit(input) == true
 
     def submit(request, scope, call)
       input = request["input"].is_a?(String) ? request["input"].dup : Values.symbolized(request["input"])
       @steering = (Kward::Steering.new if request["steering"])
-      options = { display_input: request["display_input"], cancellation: call.cancellation, steering: @steering }
+      options = { display_input: request["display_input"], cancellation: call.cancellation }
+      options[:steering] = @steering if takes?(:steering)
+      options[:context] = { actor: actor(request["actor"]) } if request["actor"] && takes?(:context)
       answer = interruptibly(call.cancellation) do
         @driver.submit(input, **options) do |event|
           @channel.notify("ctx.event", scope[0], call.id, event.class.name.to_s.split("::").last, event.to_h)
@@ -70,6 +75,10 @@ module KwardHost
     end
 
     private
+
+    def takes?(keyword) = @driver.method(:submit).parameters.any? { |kind, name| name == keyword || kind == :keyrest }
+
+    def actor(fields) = Kward::Transport.actor(**Values.symbolized(fields))
 
     # Cancelling raises in the driver. It has a thread of its own, so that a late raise can hit nothing else.
     def interruptibly(cancellation)

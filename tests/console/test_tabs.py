@@ -58,7 +58,7 @@ def write(either):
                 def messages(self): return self.host.storage.get("messages") or []
                 def handles_command(self, input): return input in ("/about", "/model")
                 def handle_command(self, input):
-                    return self.host.client.chat([]) if input == "/model" else f"{{self.host.type_id}} {{self.host.surface}} {{self.descriptor['turns']}}"
+                    return list(self.host.client.chat([])) if input == "/model" else f"{{self.host.type_id}} {{self.host.surface}} {{self.descriptor['turns']}}"
                 def close(self):
                     with open("closed", "a") as file: file.write("x")
                 async def submit(self, input, steering):
@@ -164,7 +164,7 @@ def test_what_a_tab_cannot_do_is_said(world, write):
     causes = [
         "does not match driver",
         "Unknown plugin tab type: remote",
-        "no model",
+        "No model is set",
         "not available in a tab",
         "not a PNG",
         "no tab 9",

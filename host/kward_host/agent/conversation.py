@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kward_host.agent.compaction import ASSUMED_WINDOW
 from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import DEFAULTS, Prompt, TurnOptions
 from kward_host.agent.tools.files import Files
@@ -28,6 +29,7 @@ class Conversation:
     def __init__(self, session: Session, generation: Generation) -> None:
         self.session = session
         self.running: OwnTurn | None = None
+        self.window = ASSUMED_WINDOW  # In tokens, of the model that took the last turn.
         home = generation.environment.home
         self.folder = home.sessions(session.workspace) if home else None
         self._resumes_last = generation.environment.config.section("sessions").get("auto_resume") is True

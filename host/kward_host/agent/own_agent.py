@@ -12,6 +12,7 @@ from pydantic_ai.exceptions import ModelContextWindowExceededError
 from pydantic_ai.models import AbstractModel, Model, ModelRequestContext
 
 from kward_host.agent.capability import TurnCapability
+from kward_host.agent.compaction import ASSUMED_WINDOW
 from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
@@ -28,7 +29,7 @@ async def run(turn: OwnTurn, prompt: Prompt) -> str:
     async with AsyncExitStack() as stack:
         capability = _OwnCapability(turn, stack)
         model = await capability.opened(turn.model)
-        turn.window = model.context_window or turn.window
+        turn.conversation.window = model.context_window or ASSUMED_WINDOW
         stack.enter_context(one_turn(turn.session))
         prompt = await turn.accept(prompt)
         stack.enter_context(turn.transcript.held())

@@ -38,12 +38,11 @@ class OwnTurn(Turn):
         self.models = models
         self.model = model
         self.options = options
-        self.window = compaction.ASSUMED_WINDOW
-        self._conversation = conversation
+        self.conversation = conversation
         self._on_event = on_event
         self._prompt: Message | None = None
         self._steering: list[str] = []
-        self._offered: list[AgentTool] = []
+        self.offered: list[AgentTool] = []
         self._call_began = 0.0
 
     async def accept(self, prompt: Prompt) -> Prompt:
@@ -52,13 +51,14 @@ class OwnTurn(Turn):
         return replace(prompt, text=text, shown=shown)
 
     async def begin(self, prompt: Prompt) -> None:
-        self._offered = await self._conversation.tools(self.options)
+        self.offered = await self.conversation.tools(self.options)
         self.store(message := prompt.message())
         self._prompt = message
         await self.build_context()
 
     async def make_room(self) -> None:
-        if tokens_used(self.transcript.messages) > self.window - compaction.reserve(self.window):
+        window = self.conversation.window
+        if tokens_used(self.transcript.messages) > window - compaction.reserve(window):
             await self.compact()
 
     async def compact(self) -> bool:
@@ -77,7 +77,7 @@ class OwnTurn(Turn):
 
     async def system_texts(self) -> list[str]:
         ours = _SYSTEM.format(workspace=scope_of(self.session).workspace["root"], today=date.today())
-        given = filter(None, [self.options.prompt_context, *self._conversation.context])
+        given = filter(None, [self.options.prompt_context, *self.conversation.context])
         return [ours, *given, *await super().system_texts()]
 
     def history(self) -> list[Message]:
@@ -91,7 +91,7 @@ class OwnTurn(Turn):
         ]
 
     async def tools(self) -> list[AgentTool]:
-        return self._offered
+        return self.offered
 
     async def steer(self, text: str) -> bool:
         if self._prompt is None or self.ended:
@@ -116,7 +116,7 @@ class OwnTurn(Turn):
         while self.open_calls and (call := self.open_calls[0]) is not before:
             self._call_began, name = now(), call["function"]["name"]
             await super().begin_call(call)
-            known = any(tool.name == name for tool in self._offered)
+            known = any(tool.name == name for tool in self.offered)
             text = f"Error: the arguments of {name} must be one JSON object." if known else f"Unknown tool: {name}"
             await self.end_call(call, text, [])
 

@@ -6,7 +6,7 @@ import fcntl
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
@@ -85,6 +85,12 @@ class Transcript:
             *({"type": "message", "id": key, "message": message} for key, message in messages),
         )
         return copy
+
+    def discard_if_empty(self) -> None:
+        """Unless somebody else has written to it."""
+        if self.path and not (self.messages or self.name) and version_of(self.path) == self._version:
+            with suppress(OSError):
+                self.path.unlink()
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -80,6 +80,10 @@ class Workers:
         """From a thread, run `work` on the loop and block until it ends."""
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()
 
+    def awaited_or_waited(self, work: Coroutine[Any, Any, Any]) -> Any:
+        """For plugins: on the loop, something to await; in a thread, the result."""
+        return work if self.on_loop else self.wait_for(work)
+
     def in_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
         future: asyncio.Future[T] = self.loop.create_future()
         self.submit(function, future)

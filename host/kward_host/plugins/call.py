@@ -14,16 +14,16 @@ from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import ui
 from kward_host.plugins.cancellation import Cancellation, Cancelled
-from kward_host.plugins.services import TabScope
+from kward_host.plugins.services import Part
 
-_TURN_BYTES = 65_536
+TURN_BYTES = 65_536
 # Ruby's event classes, by their names as transcript events where the two differ by more than case.
 _EVENT_NAMES = {"retry": "model_retry", "steering": "turn_steered"}
 _keys = count(1)
 
 
 def new_key() -> str:
-    """Names a canvas or a tab that lives in a runtime. No plugin id looks like it."""
+    """Names a canvas, a tab or a transport that lives in a runtime. No plugin id looks like it."""
     return f"#{next(_keys)}"
 
 
@@ -34,7 +34,7 @@ class Call:
     may_ask: bool = False  # Only commands and tools may wait for the user, and only while they run.
     may_request_turn: bool = False
     turn_request: str | None = None
-    tab: TabScope | None = None  # While a tab opens.
+    part: Part | None = None  # While a tab or a transport opens.
     on_event: Callable[[str, Mapping[str, Any]], None] | None = None  # While a tab's driver works on a turn.
     _prompts: set[asyncio.Task[Any]] = field(default_factory=set)
 
@@ -63,8 +63,8 @@ class Call:
             raise RuntimeError("Model turn requests are unavailable here. Check turn_requests_supported first")
         if self.turn_request is not None:
             raise RuntimeError("Only one model turn may be requested by a command")
-        if not isinstance(system, str) or not system.strip() or len(system.encode(errors="replace")) > _TURN_BYTES:
-            raise ValueError(f"System instructions must be nonblank text of at most {_TURN_BYTES} bytes")
+        if not isinstance(system, str) or not system.strip() or len(system.encode(errors="replace")) > TURN_BYTES:
+            raise ValueError(f"System instructions must be nonblank text of at most {TURN_BYTES} bytes")
         self.turn_request = system
 
     def check(self, kind: str, arguments: list[Any]) -> ui.Fields:

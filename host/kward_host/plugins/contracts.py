@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 from kward_host.base.values import to_list, to_text
 
@@ -55,6 +55,10 @@ def execution_profile(given: Any) -> dict[str, Any]:
     given = _options(given, ("id", "prompt_context", *lists, *switches, *_PROFILE_MODES), "execution profile options")
     if not to_text(given.get("id")):
         raise ValueError("execution profile id is required")
+    if given.get("tool_mode") == "allowlist" and not given.get("allowed_tools"):
+        raise ValueError("allowlist tool mode requires allowed_tools")
+    if given.get("tool_mode") == "none" and given.get("allowed_tools"):
+        raise ValueError("none tool mode cannot define allowed_tools")
     return {
         "id": to_text(given["id"]),
         "prompt_context": to_text(given.get("prompt_context")) or None,
@@ -64,10 +68,6 @@ def execution_profile(given: Any) -> dict[str, Any]:
             key: one_of(given.get(key, modes[0]), modes, key.replace("_", " ")) for key, modes in _PROFILE_MODES.items()
         },
     }
-
-
-def no_model() -> NoReturn:
-    raise RuntimeError("host.client has no model to talk to: kward-host has none configured")
 
 
 def _options(given: Any, keys: Collection[str], what: str) -> Mapping[str, Any]:

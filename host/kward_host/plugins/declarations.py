@@ -16,6 +16,7 @@ from kward_host.plugins.contracts import chat_capabilities, execution_profile, o
 from kward_host.plugins.records import Action, Command, Extension, Handler, Record, StatusSource, Tool
 from kward_host.plugins.schemas import NAME, tool_schema
 from kward_host.plugins.status import PRIORITIES
+from kward_host.plugins.storage import KEY
 
 Fields = Mapping[str, Any]
 
@@ -106,9 +107,11 @@ def _tab_type(handler: Handler, fields: Fields) -> Extension:
 
 
 def _transport(handler: Handler, fields: Fields) -> Extension:
-    profile = fields["execution_profile"]
+    profile, transport_id = fields["execution_profile"], _required(fields["id"], "Plugin transport id")
+    if not KEY.fullmatch(transport_id):  # It names a folder.
+        raise ValueError(f"Plugin transport id is invalid: {transport_id}. Write it as com.example.name")
     options = {
-        "id": _required(fields["id"], "Plugin transport id"),
+        "id": transport_id,
         "capabilities": transport_capabilities({} if fields["capabilities"] is None else fields["capabilities"]),
         "execution_profile": None if profile is None else execution_profile(profile),
     }

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from kward_host.base.errors import Failure, UsageError
+from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
@@ -72,8 +72,15 @@ async def prompt_context(registry: Registry, scope: Scope, seconds: float) -> st
 
 async def status(registry: Registry, scope: Scope, seconds: float, width: int | None) -> Status:
     sources = sorted(registry.statuses.values(), key=lambda source: source.order)
+    faults: list[Diagnostic] = []
     # Together, so that slow renderers cost one deadline in all.
-    replies = await asyncio.gather(*(_try(s.handler, None, scope, seconds, f"status {s.id}") for s in sources))
+    replies = await asyncio.gather(
+        *(_try(s.handler, None, scope, seconds, f"status {s.id}", faults.append) for s in sources)
+    )
+    for fault in faults:
+        if fault not in registry.failing_statuses:  # A footer asks every second.
+            scope.report(fault)
+    registry.failing_statuses = set(faults)
     return fit([segment for pair in zip(sources, replies, strict=True) if (segment := segment_of(*pair))], width)
 
 
@@ -86,11 +93,13 @@ def _result(reply: Any) -> Result:
     return Result(**reply) if isinstance(reply, dict) else Result(reply)
 
 
-async def _try(handler: Handler, value: Any, scope: Scope, seconds: float, what: str) -> Any:
+async def _try(
+    handler: Handler, value: Any, scope: Scope, seconds: float, what: str, report: Report | None = None
+) -> Any:
     """An error here is a warning, and the other plugins still run."""
     try:
         return await handler(value, Call(scope), seconds)
     except Failure as failure:
         path = handler.plugin.path
-        scope.report(failure.at(path, handler.line).diagnostic(f"Kward plugin {what} error", path))
+        (report or scope.report)(failure.at(path, handler.line).diagnostic(f"Kward plugin {what} error", path))
         return None

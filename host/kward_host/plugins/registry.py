@@ -50,7 +50,8 @@ class Registry:
         self.statuses: dict[str, StatusSource] = {}
         self.callbacks: dict[str, list[Handler]] = defaultdict(list)
         self.extensions: dict[str, dict[str, Extension]] = defaultdict(dict)
-        self.closers: list[Callable[[], Awaitable[None]]] = []  # One for each open tab.
+        self.closers: list[Callable[[], Awaitable[None]]] = []  # One for each open tab and running transport.
+        self.failing_statuses: set[Diagnostic] = set()
 
     def identify(self, file: PluginFile, identity: list[Any]) -> PluginInfo:
         """Begin one plugin of the file, from its id, version and api."""

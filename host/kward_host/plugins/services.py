@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -38,6 +38,12 @@ class Environment:
     models: Models
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
 
+    def storage(self, kind: str, owner: str, prefix: str = "") -> Storage:
+        """`kind` is plugin or transport."""
+        if self.home is None:
+            return Storage(self.memory.setdefault(f"{kind}/{owner}", {}), prefix)
+        return Storage(self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner), prefix)
+
 
 @dataclass(frozen=True)
 class TabScope:
@@ -48,32 +54,49 @@ class TabScope:
     scope_key: str
     workspace: str
     capabilities: Mapping[str, Any] | None
+    surface: str
+
+
+@dataclass(frozen=True)
+class TransportScope:
+    """One running transport. `gateway` is how it reaches sessions and turns: by a name, with JSON both ways."""
+
+    plugin: PluginInfo
+    transport_id: str
+    gateway: Callable[[str, Mapping[str, Any]], Coroutine[Any, Any, Any]]
+
+
+Part = TabScope | TransportScope
 
 
 class Services:
-    def __init__(self, plugin: PluginInfo, environment: Environment, tab: TabScope | None = None) -> None:
+    def __init__(self, plugin: PluginInfo, environment: Environment, part: Part | None = None) -> None:
         """Raises ValueError or HostError if the config or state cannot be used.
 
-        An anonymous plugin's tab goes by the id of its type.
+        A transport goes by its own id, and an anonymous plugin's tab by the id of its type.
         """
-        self.id: str = plugin.id or (tab.type_id if tab else "")
+        self._kind = "transport" if isinstance(part, TransportScope) else "plugin"
+        tab = part if isinstance(part, TabScope) else None
+        self.id: str = (
+            part.transport_id if isinstance(part, TransportScope) else plugin.id or (tab.type_id if tab else "")
+        )
         self.version: str = plugin.version or ""
         self.api_version: str = API_VERSION
         self.source_path: str = plugin.path
-        self.config: Mapping[str, Any] = environment.config.section("plugins").get(self.id, EMPTY)
+        self.config: Mapping[str, Any] = environment.config.section(f"{self._kind}s").get(self.id, EMPTY)
         if not isinstance(self.config, dict):
-            where = environment.config.fault("make it one.", "plugins", self.id)
-            raise ValueError(f"Kward plugin config for {self.id} must be an object. {where}")
-        home, owner = environment.home, plugin.id or f"chat.{short_digest(self.id)}"
+            where = environment.config.fault("make it one.", f"{self._kind}s", self.id)
+            raise ValueError(f"Kward {self._kind} config for {self.id} must be an object. {where}")
+        owner = f"chat.{short_digest(self.id)}" if tab and not plugin.id else self.id
         prefix = f"scope.{short_digest(f'plugin_chat:{tab.type_id}:{tab.scope_key}')}." if tab else ""
-        self.storage = Storage(home.plugin_state(owner) if home else environment.memory.setdefault(owner, {}), prefix)
+        self.storage = environment.storage(self._kind, owner, prefix)
         self._environment = environment
 
     def secret(self, name: str, env: str | None = None) -> str | None:
-        """From the plugin's config, else the variable `env`, else `KWARD_PLUGIN_<ID>_<NAME>`."""
+        """From the plugin's config, else the variable `env`, else `KWARD_<PLUGIN or TRANSPORT>_<ID>_<NAME>`."""
         if not name:
             raise ValueError("secret key is required")
-        conventional = re.sub("[^A-Za-z0-9]", "_", f"KWARD_PLUGIN_{self.id}_{name}").upper()
+        conventional = re.sub("[^A-Za-z0-9]", "_", f"KWARD_{self._kind}_{self.id}_{name}").upper()
         places = (self.config.get(name), os.environ.get(env) if env else None, os.environ.get(conventional))
         found = next((to_text(value) for value in places if value is not None), None)
         if found:
@@ -90,7 +113,7 @@ class Services:
         def report(logger: Any, level: str, entry: EventDict) -> str:
             message, trace = entry.pop("event", ""), entry.pop("exception", "")
             line = " ".join(
-                filter(None, (f"Kward plugin {self.id}: {level}:", str(message), fields(logger, level, entry)))
+                filter(None, (f"Kward {self._kind} {self.id}: {level}:", str(message), fields(logger, level, entry)))
             )
             self._environment.report(Diagnostic(f"{line}\n{trace}".rstrip(), level="log"))
             raise structlog.DropEvent

@@ -1,4 +1,4 @@
-"""A plugin's durable values, in Kward's `state.json`."""
+"""A plugin's or a transport's durable values, in Kward's `state.json`."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError
 from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.values import freeze, thaw, to_text
 
 T = TypeVar("T")
 
-_KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._-]*")
+_CLAIMS = 10_000
+KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9:._-]*")
 
 
 class Storage:
@@ -33,7 +35,7 @@ class Storage:
     def put(self, key: str, value: T) -> T:
         """Write the value at once, and return it."""
         key, stored = self._prefix + _checked(key), freeze(value)
-        with self._changing() as values:
+        with self._changing("values") as values:
             values[key] = stored
         return value
 
@@ -41,23 +43,36 @@ class Storage:
         """Remove the value, and return what it was."""
         if (key := self._prefix + _checked(key)) not in self._state()["values"]:
             return None
-        with self._changing() as values:
+        with self._changing("values") as values:
             return thaw(values.pop(key, None))
 
+    def claim(self, key: str, max_keys: int = _CLAIMS) -> bool:
+        """True the first time only, so that a message which is delivered twice is answered once."""
+        if max_keys < 1:
+            raise ValueError("max_keys must be positive")
+        if (key := self._prefix + _checked(key)) in self._state().get("processed", ()):
+            return False
+        with self._changing("processed") as claimed:
+            is_first = key not in claimed
+            claimed.setdefault(key, timestamp())
+            for old in list(claimed)[:-max_keys]:
+                del claimed[old]
+        return is_first
+
     @contextmanager
-    def _changing(self) -> Iterator[dict[str, Any]]:
+    def _changing(self, section: str) -> Iterator[dict[str, Any]]:
         if isinstance(self._place, dict):
-            yield self._place
+            yield self._place.setdefault(section, {})
             return
         with locked(self._place):
             state = self._state()
-            values = dict(state["values"])
+            values = dict(state.get(section, {}))
             yield values
-            write_json(self._place, state | {"values": values})
+            write_json(self._place, state | {section: values})
 
     def _state(self) -> dict[str, Any]:
         if isinstance(self._place, dict):
-            return {"values": self._place}
+            return {"values": {}} | self._place
         data = read_bytes(self._place, limit=None)
         known, state = self._parsed
         if data != known:
@@ -65,13 +80,13 @@ class Storage:
                 state = {"values": {}} | ({} if data is None else parse_object(data, self._place))
             except HostError as error:
                 raise HostError(f"Invalid plugin state {error}") from None
-            if not isinstance(state["values"], dict):
-                raise HostError(f'Invalid plugin state {self._place}: "values" must be an object. Mend or remove it.')
+            for name in [name for name in ("values", "processed") if not isinstance(state.get(name, {}), dict)]:
+                raise HostError(f'Invalid plugin state {self._place}: "{name}" must be an object. Mend or remove it.')
             self._parsed = data, state
         return state
 
 
 def _checked(key: Any) -> str:
-    if not _KEY.fullmatch(text := to_text(key)):
+    if not KEY.fullmatch(text := to_text(key)):
         raise ValueError(f"storage key is required: a letter or digit, then those and :._- (got {text!r})")
     return text

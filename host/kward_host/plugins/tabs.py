@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from kward_host.base.errors import Failure, UsageError
-from kward_host.base.limits import STOP_CALLBACK_SECONDS, STOP_TASKS_SECONDS
-from kward_host.base.values import to_list, to_text
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.values import freeze, to_list, to_text
+from kward_host.clients.models import OnEvent
+from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import operations
-from kward_host.plugins.call import Call, new_key
+from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.instances import Instance
 from kward_host.plugins.records import Extension
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import TabScope
 
 _REQUIRED = ("messages", "submit", "descriptor", "supports_steering", "assistant_label")
-_LOST = {"lost": True}
-
-# Hears each event of a turn, by its name as a transcript event.
-OnEvent = Callable[[str, Mapping[str, Any]], None]
+_NOT_FOR_OBSERVERS = ("tool_update", "steering_applied")
 
 
 def new_descriptor(tab_type: Extension) -> dict[str, Any]:
@@ -31,49 +32,60 @@ def new_descriptor(tab_type: Extension) -> dict[str, Any]:
     return {"kind": "plugin", "plugin_tab_type": options["id"], "label": options["title"], "scope_key": scope_key}
 
 
-class Tab:
-    """It belongs to one generation, which closes it on stopping. `descriptor` is enough to build it again."""
+@dataclass
+class _ChatAsSession:
+    """What observers see while they hear a tab's events: its messages, and no workspace session."""
+
+    frontend: Frontend
+    messages: Sequence[Mapping[str, Any]]
+    id: str | None = None
+    name: str | None = None
+    path: str | None = None
+
+
+class Tab(Instance):
+    """`descriptor` is enough to build it again. `surface` is local, rpc, transport or shared."""
+
+    noun = "tab"
 
     def __init__(
-        self, tab_type: Extension, descriptor: Mapping[str, Any], registry: Registry, scope: Scope, seconds: float
+        self,
+        tab_type: Extension,
+        descriptor: Mapping[str, Any],
+        surface: str,
+        registry: Registry,
+        scope: Scope,
+        seconds: float,
     ) -> None:
-        self.type = tab_type
+        super().__init__(tab_type, registry, scope, seconds)
         self.descriptor = descriptor
         self.messages: list[Any] = []
         self.commands: list[Any] = []
         self.assistant_label = "Plugin"
         self.steering = False
-        self.is_open = False
+        self.pages = False
+        self._surface = surface
         self._declared: Mapping[str, Any] | None = tab_type.options["capabilities"]
-        self._registry = registry
-        self._scope = scope
-        self._seconds = seconds
-        self._key = new_key()
         self._turn: Call | None = None
 
     @property
     def takes_images(self) -> bool:
         return self._declared is None or "image" in self._declared["attachments"]
 
-    async def open(self) -> None:
-        """Raises HostError, and then leaves nothing running."""
-        self.is_open = True
-        self._registry.closers.append(self.close)
+    async def _build(self) -> None:
         scope_key = to_text(self.descriptor.get("scope_key")) or "global"
-        own = TabScope(self.type.handler.plugin, self.type.options["id"], scope_key, self._scope.root, self._declared)
-        try:
-            methods = await self._ask("open", Call(self._scope, tab=own), self._seconds, descriptor=self.descriptor)
-            needed = ("submit",) if self._declared is None else _REQUIRED
-            if missing := [name for name in needed if name not in methods]:
-                raise UsageError(f"Plugin chat driver is missing required methods: {', '.join(missing)}")
-            await self.refresh()
-            if self._declared and self._declared["steering"] != self.steering:
-                raise UsageError("Plugin chat steering capability does not match driver.supports_steering?")
-            if self._declared and self._declared["transcript_paging"] and "transcript_page" not in methods:
-                raise UsageError("Plugin chat declares transcript paging but driver does not implement transcript_page")
-        except BaseException:
-            await self.close()
-            raise
+        plugin, type_id = self.type.handler.plugin, self.type.options["id"]
+        own = TabScope(plugin, type_id, scope_key, self._scope.root, self._declared, self._surface)
+        methods = await self._ask("open", Call(self._scope, part=own), self._seconds, descriptor=self.descriptor)
+        needed = ("submit",) if self._declared is None else _REQUIRED
+        if missing := [name for name in needed if name not in methods]:
+            raise UsageError(f"Plugin chat driver is missing required methods: {', '.join(missing)}")
+        await self.refresh()
+        if self._declared and self._declared["steering"] != self.steering:
+            raise UsageError("Plugin chat steering capability does not match driver.supports_steering?")
+        self.pages = self._declared["transcript_paging"] if self._declared else "transcript_page" in methods
+        if self.pages and "transcript_page" not in methods:
+            raise UsageError("Plugin chat declares transcript paging but driver does not implement transcript_page")
 
     async def refresh(self) -> None:
         """Read again what the driver says of itself."""
@@ -90,14 +102,33 @@ class Tab:
         reply: str | None = await self._ask("command", Call(self._scope), None, input=text)
         return reply
 
-    async def submit(self, content: Any, shown: str, on_event: OnEvent) -> str | None:
-        self._turn = Call(self._scope, Cancellation(), on_event=on_event)
-        try:
-            answer: str | None = await self._ask(
-                "submit", self._turn, None, input=content, display_input=shown, steering=self.steering
+    async def page(self, limit: int, before: Any) -> Mapping[str, Any]:
+        page = await self._ask("page", Call(self._scope), self._seconds, limit=limit, before=before)
+        if not isinstance(page, dict):
+            raise HostError(
+                f"Plugin tab {self.type.name}: transcript_page must give messages, has_more and next_before."
             )
+        return page
+
+    async def submit(self, content: Any, shown: str, on_event: OnEvent, actor: Any = None) -> str | None:
+        """Only the console can steer, and only a transport has an `actor`."""
+        events = asyncio.Queue[Mapping[str, Any] | None]()
+        observing = asyncio.create_task(self._tell_observers(events))
+
+        def hear(kind: str, payload: Mapping[str, Any]) -> None:
+            on_event(kind, payload)
+            if self.type.options["transcript_events"] and kind not in _NOT_FOR_OBSERVERS:
+                events.put_nowait({"type": kind, "payload": freeze(payload)})
+
+        self._turn = Call(self._scope, Cancellation(), on_event=hear)
+        fields = {"input": content, "display_input": shown, "steering": self.steering and self._surface == "local"}
+        try:
+            answer: str | None = await self._ask("submit", self._turn, None, **fields, actor=actor)
+            events.put_nowait(None)
+            await observing
         finally:
             self._turn = None
+            observing.cancel()
         return answer
 
     async def steer(self, text: str) -> bool:
@@ -106,25 +137,9 @@ class Tab:
             self._turn and self.steering and await self._ask("steer", Call(self._scope), self._seconds, input=text)
         )
 
-    async def close(self) -> None:
-        if not self.is_open:
-            return
-        self.is_open = False
-        self._registry.closers.remove(self.close)
-        handler = self.type.handler
-        try:
-            seconds = min(self._seconds, STOP_CALLBACK_SECONDS) + STOP_TASKS_SECONDS
-            await handler({"op": "close", "key": self._key}, None, seconds)
-        except Failure as failure:
-            self._scope.report(
-                failure.diagnostic(f"Kward plugin tab {self.type.name} close error", handler.plugin.path)
-            )
-
-    async def _ask(self, op: str, call: Call, seconds: float | None, **fields: Any) -> Any:
-        request, label = {"op": op, "key": self._key, **fields}, f"Plugin tab {self.type.name}"
-        reply = await operations.run(self.type.handler, request, call, label, seconds)
-        if reply == _LOST:  # Its process was replaced, and nothing of this request ran.
-            await self.close()
-            await self.open()
-            reply = await operations.run(self.type.handler, request, call, label, seconds)
-        return reply
+    async def _tell_observers(self, events: asyncio.Queue[Mapping[str, Any] | None]) -> None:
+        own = self._scope
+        scope = Scope(_ChatAsSession(own.session.frontend, self.messages), own.root, own.env, own.workers, own.report)
+        while event := await events.get():
+            await operations.publish(self._registry, scope, self._seconds, event)
+        await scope.flush()

@@ -10,7 +10,10 @@ from kward_host.plugins.contracts import one_of
 
 BLOCKING = ("question", "select", "confirm", "input")
 PRIMITIVES = (*BLOCKING, "progress", "notify")
-_TEXT_BYTES = 16_384
+TEXT_BYTES = 16_384
+QUESTIONS = 4
+OPTIONS = 100
+LEVELS = ("info", "success", "warning", "error")
 _ID_BYTES = 128
 
 Fields = dict[str, Any]
@@ -19,8 +22,8 @@ Fields = dict[str, Any]
 def _question(questions: Any) -> Fields:
     if not isinstance(questions, list):
         raise ValueError("questions must be an array")
-    if not 1 <= len(questions) <= 4:
-        raise ValueError("ui/question requires 1-4 questions")
+    if not 1 <= len(questions) <= QUESTIONS:
+        raise ValueError(f"ui/question requires 1-{QUESTIONS} questions")
     return {"questions": [_one_question(question, f"question {n}") for n, question in enumerate(questions, 1)]}
 
 
@@ -50,8 +53,8 @@ def _stripped(item: Any, what: str, keys: tuple[str, str], unsupported: str) -> 
 def _select(title: Any, options: Any, message: Any) -> Fields:
     if not isinstance(options, list):
         raise ValueError("select options must be an array")
-    if not 1 <= len(options) <= 100:
-        raise ValueError("select requires 1-100 options")
+    if not 1 <= len(options) <= OPTIONS:
+        raise ValueError(f"select requires 1-{OPTIONS} options")
     checked = [_option(option, f"select option {n}") for n, option in enumerate(options, 1)]
     for key in ("label", "value"):
         if len({option[key] for option in checked}) < len(checked):
@@ -102,7 +105,7 @@ def _percent(percent: Any) -> float:
 
 
 def _notify(message: Any, level: Any) -> Fields:
-    level = one_of(level, ("info", "success", "warning", "error"), "plugin notification level")
+    level = one_of(level, LEVELS, "plugin notification level")
     return {"message": _required(message, "notification message"), "level": level}
 
 
@@ -139,7 +142,7 @@ def read_answer(kind: str, fields: Fields, answer: Any) -> Any:
     raise ValueError("plugin UI returned an unknown selection")
 
 
-def _required(value: Any, what: str, limit: int = _TEXT_BYTES) -> str:
+def _required(value: Any, what: str, limit: int = TEXT_BYTES) -> str:
     if not (text := _bounded(value, what, limit)).strip():
         raise ValueError(f"{what} is required")
     return text
@@ -149,7 +152,7 @@ def _optional(value: Any) -> str | None:
     return None if value is None else _bounded(value, "text")
 
 
-def _bounded(value: Any, what: str, limit: int = _TEXT_BYTES) -> str:
+def _bounded(value: Any, what: str, limit: int = TEXT_BYTES) -> str:
     if len((text := to_text(value)).encode()) > limit:
         raise ValueError(f"{what} exceeds {limit} bytes")
     return text

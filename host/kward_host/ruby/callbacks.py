@@ -11,15 +11,15 @@ from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import Call
-from kward_host.plugins.services import Environment, Services, TabScope
-from kward_host.ruby.loading import Recording, Replay
+from kward_host.plugins.services import Environment, Part, Services, TransportScope
+from kward_host.ruby.chats import Chats
+from kward_host.ruby.loading import Recording, Replay, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 
 _LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "critical"}
 _CONTRACTS: dict[str, Callable[..., Any]] = {
     "capabilities": contracts.transport_capabilities,
     "execution_profile": contracts.execution_profile,
-    "client": contracts.no_model,
 }
 
 
@@ -28,6 +28,8 @@ class Callbacks:
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}
         self._environment = environment
+        self._transports: dict[str, TransportScope] = {}
+        self._chats = Chats(environment)
         self._scopes: WeakValueDictionary[int, Scope] = WeakValueDictionary()
 
     def introduce(self, scope: Scope) -> list[Any]:
@@ -44,6 +46,8 @@ class Callbacks:
             return self.loading.answer(name, arguments)
         if group == "host":
             return self._host(name, *arguments)
+        if group == "client":
+            return getattr(self._chats, name)(*arguments)
         if group == "ctx":
             scope_key, call_id, *rest = arguments
             return self._context(name, process.calls.get(call_id), self._scopes.get(scope_key), rest)
@@ -52,8 +56,10 @@ class Callbacks:
     def _host(self, name: str, plugin_id: str, *arguments: Any) -> Any:
         services = (self.loading and self.loading.services.get(plugin_id)) or self.services[plugin_id]
         match name:
-            case "get" | "put" | "delete":  # In a thread, since the disk or another host's lock may be slow.
+            case "get" | "put" | "delete" | "claim":  # In a thread, since the disk or another host's lock may be slow.
                 return self._environment.workers.in_thread(lambda: freeze(getattr(services.storage, name)(*arguments)))
+            case "gateway":
+                return self._transports[plugin_id].gateway(*arguments)
             case "secret":
                 return services.secret(*arguments)
             case "log":
@@ -77,8 +83,8 @@ class Callbacks:
                 return scope.show("say", arguments[0])
             case "event":
                 return call.event(*arguments)
-            case "tab" if call.tab:
-                return self._open_tab(arguments[0], call.tab)
+            case "open" if call.part:
+                return self._open(arguments[0], call.part)
             case "messages":
                 return call.messages()
             case "capabilities":
@@ -90,8 +96,10 @@ class Callbacks:
         fields = call.check(name, arguments)
         return call.ask(name, fields) if name in ui.BLOCKING else call.tell(name, fields)
 
-    def _open_tab(self, key: str, tab: TabScope) -> dict[str, Any]:
-        own = self.services[key] = Services(tab.plugin, self._environment, tab)
-        about = {name: getattr(own, name) for name in ("id", "version", "api_version", "config")}
-        about |= {name: getattr(tab, name) for name in ("type_id", "scope_key", "capabilities")}
-        return about | {"plugin_id": tab.plugin.id, "workspace_root": tab.workspace}
+    def _open(self, key: str, part: Part) -> dict[str, Any]:
+        own = self.services[key] = Services(part.plugin, self._environment, part)
+        if isinstance(part, TransportScope):
+            self._transports[key] = part
+            return host_facts(own)
+        about = {name: getattr(part, name) for name in ("type_id", "scope_key", "capabilities", "surface")}
+        return host_facts(own) | about | {"plugin_id": part.plugin.id, "workspace_root": part.workspace}

@@ -14,6 +14,11 @@ from kward_host.plugins.services import Services
 _MAY_DIFFER = ("description", "argument_hint")
 
 
+def host_facts(services: Services) -> dict[str, Any]:
+    """What a Ruby `host` holds itself."""
+    return {name: getattr(services, name) for name in ("id", "version", "api_version", "config")}
+
+
 class Recording:
     def __init__(self, file: PluginFile, registry: Registry, runtime: Runtime, next_target: Callable[[], int]) -> None:
         self.file = file
@@ -41,7 +46,7 @@ class Recording:
         except BaseException:
             self.file.plugins.pop()  # The plugin's code may rescue the error and go on.
             raise
-        return [number, [own.id, own.version, own.api_version, own.config]]
+        return [number, host_facts(own)]
 
     def _declare(self, plugin: int, kind: str, fields: dict[str, Any], line: int | None) -> int:
         target = self._next_target()

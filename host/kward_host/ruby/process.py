@@ -12,7 +12,7 @@ from typing import Any
 
 from kward_host.base.child import Child, describe_exit
 from kward_host.base.concurrency import Workers, settle
-from kward_host.base.errors import Crash, Failure, timed_out
+from kward_host.base.errors import Crash, Failure, UsageError, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
 from kward_host.base.values import valid_text
 from kward_host.plugins.call import Call
@@ -26,7 +26,7 @@ OnReply = Callable[[Failure | None, Any], None]
 Serve = Callable[["ShimProcess", str, list[Any]], Any]  # Gives the result, or something to await for it.
 
 # The Ruby class that each of our errors is raised as. Anything else is a RuntimeError.
-_RUBY_ERRORS = ((ValueError, "ArgumentError"), (Cancelled, "CancelledError"))
+_RUBY_ERRORS = ((ValueError | UsageError, "ArgumentError"), (Cancelled, "CancelledError"))
 
 
 class ShimProcess:

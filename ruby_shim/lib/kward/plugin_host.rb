@@ -19,6 +19,8 @@ module Kward
 
     def delete(key) = KwardHost::Values.thawed(@channel.request("host.delete", @plugin_id, key.to_s))
 
+    def claim(key, max_keys: 10_000) = @channel.request("host.claim", @plugin_id, key.to_s, Integer(max_keys))
+
     def inspect = "#<#{self.class} #{@plugin_id}>"
   end
 
@@ -32,11 +34,11 @@ module Kward
     attr_reader :id, :version, :api_version, :source_path, :config, :storage, :resources
 
     # The host knows these services by `key`, which for a plugin is its id.
-    def initialize(channel, source_path, key, *about)
+    def initialize(channel, source_path, key, about)
       @channel = channel
-      @id = @key = key
+      @key = key
       @source_path = source_path.dup.freeze
-      @version, @api_version, @config = about
+      @id, @version, @api_version, @config = about.values_at("id", "version", "api_version", "config")
       @storage = PluginStore.new(channel, key)
       @resources = PluginResources.new("Kward plugin #{id}") do |what, error|
         channel.notify("host.warn", key, what, error && KwardHost::Errors.describe(error, source_path))
@@ -55,6 +57,13 @@ module Kward
 
     def on_cleanup(...) = resources.on_cleanup(...)
     alias manage on_cleanup
+
+    def http_server(**options, &handler)
+      raise ArgumentError, "host.http_server requires a block" unless handler
+
+      require_relative "plugin_http_server"
+      PluginHTTPServer.new(logger, **options, &handler).tap { |server| on_cleanup { server.stop } }
+    end
 
     def to_h = { id:, version:, api_version: }.freeze
 

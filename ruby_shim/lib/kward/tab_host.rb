@@ -1,20 +1,20 @@
 # frozen_string_literal: true
 
+require_relative "plugin_client"
+
 module Kward
   # The `host` of one open tab, with storage and resources of its own.
   class PluginTabHost < PluginHost
-    attr_reader :plugin_id, :type_id, :scope_key, :workspace_root, :capabilities
+    attr_reader :plugin_id, :type_id, :scope_key, :workspace_root, :capabilities, :surface, :client
 
     def initialize(channel, source_path, key, about)
-      super(channel, source_path, key, *about.values_at("version", "api_version", "config"))
-      @id, @plugin_id, @type_id, @scope_key, @workspace_root =
-        about.values_at("id", "plugin_id", "type_id", "scope_key", "workspace_root")
+      super
+      @plugin_id, @type_id, @scope_key, @workspace_root =
+        about.values_at("plugin_id", "type_id", "scope_key", "workspace_root")
       @capabilities = PluginChatCapabilities.new(about["capabilities"])
+      @surface = about["surface"].to_sym
+      @client = PluginClient.new(channel)
     end
-
-    def surface = :local
-
-    def client = NoModel.new(@channel)
   end
 
   # What a tab type declared. A legacy one declared nothing.
@@ -28,16 +28,6 @@ module Kward
     def steering? = declared? && @declared["steering"]
     def transcript_paging? = declared? && @declared["transcript_paging"]
     def to_h = declared? ? { api_version:, **KwardHost::Values.symbolized(@declared) } : {}
-  end
-
-  # `host.client`. A driver may keep it, as Kward's manual does; using it raises the host's error.
-  class NoModel
-    def initialize(channel) = @channel = channel
-
-    %i[chat current_provider current_model current_reasoning_effort current_context_window available_models
-       supports_in_flight_steer? reload_config].each do |name|
-      define_method(name) { |*, **| @channel.request("contract.client") }
-    end
   end
 
   # How a driver hears what the user types while it works.

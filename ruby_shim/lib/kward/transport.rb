@@ -6,6 +6,10 @@ module Kward
     extend Internals
 
     Actor = Struct.new(:id, :display_name, :metadata, keyword_init: true)
+    Attachment = Struct.new(:name, :mime_type, :data, :url, :metadata, keyword_init: true)
+    TurnEvent = Struct.new(:type, :session_id, :turn_id, :sequence, :payload, keyword_init: true)
+    InteractionRequest = Struct.new(:id, :session_id, :turn_id, :kind, :prompt, :choices, :expires_at, :metadata,
+                                    keyword_init: true)
     ConversationKey = Struct.new(:transport_id, :external_id, keyword_init: true)
     Capabilities = Struct.new(:inbound, :outbound, :streaming, :limits, keyword_init: true)
     ExecutionProfile = Struct.new(:id, :tool_mode, :allowed_tools, :disabled_tools, :plugin_commands, :approval_mode,
@@ -14,6 +18,12 @@ module Kward
     class << self
       def actor(id:, display_name: nil, metadata: {})
         Actor.new(id: required(id, "actor id"), display_name: display_name&.to_s, metadata: metadata.dup.freeze).freeze
+      end
+
+      def attachment(mime_type:, name: nil, data: nil, url: nil, metadata: {})
+        raise ArgumentError, "attachment requires either data or url" if data.nil? == url.nil?
+
+        Attachment.new(name: name&.to_s, mime_type: required(mime_type, "attachment MIME type"), data:, url:, metadata:).freeze
       end
 
       def conversation_key(transport_id:, external_id:)

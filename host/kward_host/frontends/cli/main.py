@@ -14,19 +14,28 @@ from kward_host.frontends.cli.output import complain
 _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
-    **{name: name for name in ("ask", "bundle", "emit", "hooks", "serve")},
+    **{name: name for name in ("ask", "bundle", "emit", "hooks", "rpc", "serve", "transport")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
 }
 
 
+class _Main(LazyGroup):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if not cmd_name.startswith("-") or ctx.resilient_parsing:
+            return super().get_command(ctx, cmd_name)
+        from kward_host.frontends.cli.modes import startup_option
+
+        return startup_option(cmd_name)
+
+
 @click.group(
     _NAME,
-    cls=LazyGroup,
+    cls=_Main,
     modules=_MODULES,
     invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100, "ignore_unknown_options": True},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @host_options

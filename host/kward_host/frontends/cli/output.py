@@ -49,6 +49,19 @@ def private_stdout() -> Iterator[None]:
             os.dup2(ours.fileno(), 1)
 
 
+@contextmanager
+def private_stdin() -> Iterator[TextIO]:
+    """So that no plugin, or child of one, can take what is meant for us."""
+    # It is never closed: a thread may be blocked in a read of it when the program ends.
+    ours = open(os.dup(0), encoding=sys.stdin.encoding, errors="replace", closefd=False)  # noqa: SIM115
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    try:
+        yield ours
+    finally:
+        os.dup2(ours.fileno(), 0)
+
+
 def safe(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 

@@ -16,7 +16,7 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from kward_host import __version__
 from kward_host.base.concurrency import Workers
-from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.errors import HostError
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import show_diagnostic
@@ -57,7 +57,7 @@ async def converse(keys: TextIO, folders: list[str], workspace: str) -> int:
         stream = cast(TextIO, _ScreenStream(screen, workers))
         console = _Console(screen)
         with redirected(stream, stream):
-            async with Host(on_diagnostic=console.report, plugin_dirs=folders, watch=True) as host:
+            async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
                 await console.run(Interpreter(host, session, Stage(screen).play))
@@ -73,17 +73,7 @@ class _Console:
         self._job: asyncio.Task[bool] | None = None
         self._waiting: deque[str | None] = deque()
         self._status = ""
-        self._warned: set[Diagnostic] = set()
         screen.on_interrupt = self._interrupt
-
-    def report(self, diagnostic: Diagnostic) -> None:
-        """A status that fails would say so every second, so it is told once for each load."""
-        if diagnostic.message.startswith("Reloaded"):
-            self._warned.clear()
-        if diagnostic not in self._warned:
-            show_diagnostic(diagnostic)
-        if diagnostic.message.startswith("Kward plugin status"):
-            self._warned.add(diagnostic)
 
     async def run(self, interpreter: Interpreter) -> None:
         self._interpreter, screen = interpreter, self._screen

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TextIO
 
 from kward_host.base.concurrency import Workers
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, run_loop, show_diagnostic
-from kward_host.frontends.cli.output import private_stdout
+from kward_host.frontends.cli.output import private_stdin, private_stdout
 from kward_host.frontends.cli.terminal import Printer
 from kward_host.frontends.console.interpreter import Interpreter
 from kward_host.host import Host
@@ -19,26 +16,13 @@ from kward_host.host import Host
 def open_console() -> int:
     folders, workspace = chosen_folders(), chosen_workspace()
     on_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-    with _private_stdin() as keys:
+    with private_stdin() as keys:
         if on_terminal:
             from kward_host.frontends.console.interactive import converse
 
             return run_loop(lambda: converse(keys, folders, workspace))
         with private_stdout():
             return run_loop(lambda: _follow(keys, folders, workspace))
-
-
-@contextmanager
-def _private_stdin() -> Iterator[TextIO]:
-    """So that no plugin, or child of one, can take what is typed."""
-    # It is never closed: a thread may be blocked in a read of it when the console ends.
-    ours = open(os.dup(0), encoding=sys.stdin.encoding, errors="replace", closefd=False)  # noqa: SIM115
-    with open(os.devnull) as nothing:
-        os.dup2(nothing.fileno(), 0)
-    try:
-        yield ours
-    finally:
-        os.dup2(ours.fileno(), 0)
 
 
 async def _follow(lines: TextIO, folders: list[str], workspace: str) -> int:

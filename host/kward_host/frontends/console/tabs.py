@@ -21,7 +21,6 @@ from kward_host.plugins.records import Extension
 from kward_host.plugins.tabs import Tab, new_descriptor
 from kward_host.session import Session, behind
 
-_NOT_FOR_OBSERVERS = ("tool_update", "steering_applied")
 _USAGE = "Use /tab open TYPE, /tab list, /tab close [NUMBER] or /tab NUMBER."
 
 
@@ -126,21 +125,11 @@ class TabBar:
     async def submit(self, line: str) -> None:
         assert self.current
         tab = await self._ready(self.current)
-        stream, events = Stream(tab.assistant_label), asyncio.Queue[tuple[str, Mapping[str, Any]] | None]()
-        observing = asyncio.create_task(self._publish(tab, events))
-
-        def on_event(kind: str, payload: Mapping[str, Any]) -> None:
-            stream.show(kind, payload)
-            if tab.type.options["transcript_events"] and kind not in _NOT_FOR_OBSERVERS:
-                events.put_nowait((kind, payload))
-
+        stream = Stream(tab.assistant_label)
         try:
-            stream.end(await tab.submit(self._content(tab, line), line, on_event))
-            events.put_nowait(None)
-            await observing
+            stream.end(await tab.submit(self._content(tab, line), line, stream.show))
         finally:
             stream.end()
-            observing.cancel()
         await self._after_use(tab)
 
     async def steer(self, line: str) -> bool:
@@ -156,7 +145,12 @@ class TabBar:
                 type_id = slot.descriptor["plugin_tab_type"]
                 tab_type = find({each.options["id"]: each for each in self.types.values()}, type_id, "tab type")
                 tab = Tab(
-                    tab_type, slot.descriptor, generation.registry, scope, generation.settings.hook_timeout_seconds
+                    tab_type,
+                    slot.descriptor,
+                    "local",
+                    generation.registry,
+                    scope,
+                    generation.settings.hook_timeout_seconds,
                 )
                 await tab.open()
                 slot.tab = tab
@@ -199,15 +193,6 @@ class TabBar:
         if paths and not tab.takes_images:
             complain("notice", "This tab takes no images, so it gets only the text.")
         return [{"type": "text", "text": line}, *map(image_part, paths)] if paths and tab.takes_images else line
-
-    async def _publish(self, tab: Tab, events: asyncio.Queue[tuple[str, Mapping[str, Any]] | None]) -> None:
-        """Observers see the tab's messages as the transcript."""
-        while event := await events.get():
-            own, self._session.messages = self._session.messages, tab.messages
-            try:
-                await self._session.publish(*event)
-            finally:
-                self._session.messages = own
 
     async def _after_use(self, tab: Tab) -> None:
         if tab.is_open:

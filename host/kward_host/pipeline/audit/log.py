@@ -15,6 +15,8 @@ from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import make_private_folder
 from kward_host.base.limits import AUDIT_FILE_BYTES
 
+LOG_NAME = "hooks.jsonl"
+
 
 class AuditLog:
     def __init__(self, folder: Path, report: Report) -> None:
@@ -62,7 +64,7 @@ class AuditLog:
         number = max(files, default=0)
         if number in files and files[number][1].st_size >= AUDIT_FILE_BYTES:
             number += 1
-        self._path = str(self._folder / (f"hooks-{number}.jsonl" if number else "hooks.jsonl"))
+        self._path = str(self._folder / (f"hooks-{number}.jsonl" if number else LOG_NAME))
         self._fd = os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         self._inode = os.fstat(self._fd).st_ino
         if self.keep:

@@ -16,7 +16,7 @@ from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.cancellation import Cancellation, Cancelled
 from kward_host.plugins.python.function import failure_of, is_async, lenient
 from kward_host.plugins.records import PluginInfo
-from kward_host.plugins.services import Environment, Services, TabScope
+from kward_host.plugins.services import Environment, Part, Services
 
 
 class Task:
@@ -82,8 +82,8 @@ class Disposable:
 
 
 class PluginHost(Services):
-    def __init__(self, plugin: PluginInfo, environment: Environment, tab: TabScope | None = None) -> None:
-        super().__init__(plugin, environment, tab)
+    def __init__(self, plugin: PluginInfo, environment: Environment, part: Part | None = None) -> None:
+        super().__init__(plugin, environment, part)
         self._workers = environment.workers
         self._state = "loaded"
         self._lock = threading.Lock()

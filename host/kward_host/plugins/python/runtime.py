@@ -22,6 +22,7 @@ from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
 from kward_host.plugins.python.tabs import Tabs
+from kward_host.plugins.python.transports import Transports
 from kward_host.plugins.records import Handler, PluginFile, PluginInfo, Result
 from kward_host.plugins.registry import Registry
 
@@ -46,7 +47,11 @@ class PythonRuntime:
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
         self._runners = {on_loop: HookRunner(self._watchdog, self._hosts, on_loop=on_loop) for on_loop in (False, True)}
-        self._keepers: dict[str, Any] = {"interactive_command": Canvases(), "tab_type": Tabs(registry.environment)}
+        self._keepers: dict[str, Any] = {
+            "interactive_command": Canvases(),
+            "tab_type": Tabs(registry.environment),
+            "transport": Transports(registry.environment),
+        }
         self._packages: list[Package] = []
         self._running: set[asyncio.Future[Any]] = set()
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
+from kward_host.base.clock import timestamp
 from kward_host.base.values import freeze, thaw
 from kward_host.plugins.call import Call
-from kward_host.plugins.contracts import no_model
+from kward_host.plugins.python.client import Client
 from kward_host.plugins.python.context import text_of
 from kward_host.plugins.python.function import Caller
 from kward_host.plugins.python.host import PluginHost
@@ -22,16 +22,8 @@ _METHODS = ("messages", "submit", "descriptor", "supports_steering", "assistant_
 _DESCRIBED = ("messages", "descriptor", "supports_steering", "assistant_label", "slash_command_entries")
 
 
-class NoModel:
-    def chat(self, *_arguments: Any, **_options: Any) -> NoReturn:
-        no_model()
-
-
 class TabHost(PluginHost):
     """A plugin's host for one open tab, with storage and resources of its own."""
-
-    surface = "local"
-    client = NoModel()
 
     def __init__(self, tab: TabScope, environment: Environment) -> None:
         super().__init__(tab.plugin, environment, tab)
@@ -40,6 +32,8 @@ class TabHost(PluginHost):
         self.scope_key = tab.scope_key
         self.workspace_root = Path(tab.workspace)
         self.capabilities = tab.capabilities
+        self.surface = tab.surface
+        self.client = Client(environment)
 
 
 @dataclass(frozen=True)
@@ -77,8 +71,8 @@ class Tabs:
     ) -> Any:
         if call is None:
             return await self._close(self._open.pop(request["key"], None), run)
-        if call.tab:
-            tab = self._open[request["key"]] = _Tab(TabHost(call.tab, self._environment))
+        if isinstance(call.part, TabScope):
+            tab = self._open[request["key"]] = _Tab(TabHost(call.part, self._environment))
             tab.host._activate()
             tab.driver = await run(factory, tab.host, thaw(request["descriptor"]))
             return await run(lambda: [name for name in _METHODS if hasattr(tab.driver, name)])
@@ -89,10 +83,14 @@ class Tabs:
             case "command":
                 handles = hasattr(tab.driver, "handles_command") and await run(tab.driver.handles_command, text)
                 return text_of(await run(tab.driver.handle_command, text)) if handles else None
+            case "page":
+                return freeze(
+                    await run(partial(tab.driver.transcript_page, limit=request["limit"], before=request["before"]))
+                )
             case "steer":
                 listeners = list(tab.steering._listeners) if tab.steering else []
                 for listener in listeners:
-                    await run(listener, SteeringEvent(str(text), datetime.now(UTC).isoformat()))
+                    await run(listener, SteeringEvent(str(text), timestamp()))
                 return bool(listeners)
         tab.steering = Steering() if request["steering"] else None
         try:
@@ -118,6 +116,7 @@ def _read(driver: Any, name: str) -> Any:
 async def _submit(tab: _Tab, request: Mapping[str, Any], call: Call, run: Caller) -> str | None:
     method, cancellation = tab.driver.submit, call.cancellation
     offered = {"display_input": request["display_input"], "cancellation": cancellation, "steering": tab.steering}
+    offered |= {"context": {"actor": request["actor"]}} if request["actor"] else {}
     taken = inspect.signature(method).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values())
     start = partial(method, request["input"], **{name: offered[name] for name in offered if takes_any or name in taken})

@@ -1,0 +1,37 @@
+"""`kward-host --<flag>`: the modes that plugins add as startup options."""
+
+from __future__ import annotations
+
+import click
+
+from kward_host.base.errors import Failure, HostError, UsageError
+from kward_host.base.names import suggest
+from kward_host.frontends.cli.opening import inspect, with_host
+from kward_host.host import Host, generation_of
+from kward_host.session import Session
+
+
+def startup_option(flag: str) -> click.Command:
+    """Plugins are started only once it is known that one of them has the flag."""
+
+    @click.command(flag, add_help_option=False, context_settings={"ignore_unknown_options": True})
+    @click.argument("rest", nargs=-1, type=click.UNPROCESSED)
+    @click.pass_context
+    def mode(context: click.Context, rest: tuple[str, ...]) -> None:
+        flags = inspect(lambda generation, _: list(generation.registry.extensions["startup_option"]))
+        if flag not in flags:
+            ours = [name for option in context.find_root().command.params for name in option.opts]
+            raise UsageError(f"No such option: {flag}.{suggest(flag, [*ours, *flags]) or ' See: kward-host --help'}")
+        if rest:
+            raise UsageError(f"{flag} is a mode of its own, and takes nothing more.")
+
+        async def work(host: Host, _session: Session) -> None:
+            handler = generation_of(host).registry.extensions["startup_option"][flag].handler
+            try:
+                await handler()
+            except Failure as failure:
+                raise HostError(str(failure.diagnostic(f"Kward plugin {flag} failed", handler.plugin.path))) from None
+
+        with_host(work)
+
+    return mode

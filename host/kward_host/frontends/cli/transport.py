@@ -1,0 +1,82 @@
+"""`kward-host transport`."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+import click
+
+from kward_host.frontends.cli.opening import (
+    chosen_folders,
+    chosen_workspace,
+    host_options,
+    inspect,
+    json_option,
+    run_loop,
+    show_diagnostic,
+)
+from kward_host.frontends.cli.output import complain, write, write_json, write_table
+from kward_host.frontends.remote.gateway import Gateway
+from kward_host.host import Unattended, generation_of
+from kward_host.plugins.operations import find
+from kward_host.plugins.services import TransportScope
+from kward_host.plugins.transports import Transport
+from kward_host.session import behind
+
+_CHECK_SECONDS = 0.5
+
+
+@click.group()
+def transport() -> None:
+    """List and run the transports of plugins, which connect outside messaging to the agent."""
+
+
+@transport.command("list")
+@json_option
+@host_options
+def list_transports(as_json: bool) -> None:
+    """List the transports."""
+    declared = inspect(lambda generation, _: list(generation.registry.extensions["transport"].values()))
+    found = [{"name": each.name, **each.options, "path": each.handler.plugin.path} for each in declared]
+    if as_json:
+        write_json(found)
+    elif found:
+        rows = [(e["name"], e["id"], (e["execution_profile"] or {}).get("id", "none"), e["path"]) for e in found]
+        write_table(("NAME", "ID", "PROFILE", "FROM"), rows)
+    else:
+        write("No plugin has a transport.")
+
+
+@transport.command("run")
+@click.argument("name")
+@click.argument("folder", metavar="[WORKSPACE]", required=False, type=click.Path())
+@host_options
+def run_transport(name: str, folder: str | None) -> None:
+    """Run a transport, by its name or id, until Ctrl-C."""
+    folders, chosen = chosen_folders(), folder or chosen_workspace()
+
+    async def serve() -> None:
+        async with Unattended(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
+            generation = generation_of(host)
+            named = generation.registry.extensions["transport"]
+            declared = find({each.options["id"]: each for each in named.values()} | named, name, "transport")
+            config = generation.environment.config.section("transports").get(declared.options["id"])
+            configured = config.get("workspace") if isinstance(config, dict) and chosen == "." and not folder else None
+            session = host.session(configured if isinstance(configured, str) else chosen)
+            gateway = Gateway(host, declared, session.workspace)
+            own = TransportScope(declared.handler.plugin, declared.options["id"], gateway)
+            running = Transport(
+                declared, own, generation.registry, (await behind(session))[1], generation.settings.load_timeout_seconds
+            )
+            try:
+                await running.open()
+                complain("notice", f"The transport {declared.name} is running. Ctrl-C stops it.")
+                while True:
+                    await asyncio.sleep(_CHECK_SECONDS)
+                    await running.keep_alive()
+            finally:
+                await gateway.close()
+
+    with suppress(click.Abort, KeyboardInterrupt):
+        run_loop(serve)

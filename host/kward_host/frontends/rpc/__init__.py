@@ -1,0 +1,1 @@
+"""Kward's JSON-RPC, on stdio."""

@@ -1,0 +1,161 @@
+"""The methods on sessions, their turns and their open requests."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from kward_host.agent.operations import read_for
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.home import absolute, workspace_at
+from kward_host.frontends.remote.dialogs import ID_KEYS, Telling
+from kward_host.frontends.remote.sessions import RemoteSession
+from kward_host.frontends.remote.turns import Json, Notify, TurnQueue, present
+from kward_host.frontends.rpc.protocol import Method, Params
+from kward_host.frontends.rpc.turns import turn_methods
+from kward_host.host import Host, generation_of
+from kward_host.session import Session, behind, scope_of
+
+_FOOTER_SECONDS = 1
+
+
+class RpcSession(RemoteSession):
+    def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
+        super().__init__(host, workspace, "rpc", notify)
+        self.buffer = Telling(self.line, holds=True)
+        self._aside = host.session(workspace)
+        self._aside.frontend = self.buffer
+        self._footer: Json = {"text": "", "segments": []}
+        self._stale = asyncio.Event()
+        self._refreshing: asyncio.Task[None] | None = None
+        scope_of(self._aside).on_decided = scope_of(self.session).on_decided
+
+    @property
+    def aside(self) -> Session:
+        """The same session for work beside its turns, which cannot wait for the user and whose words are kept."""
+        for name in ("id", "name", "path", "messages"):
+            setattr(self._aside, name, getattr(self.session, name))
+        return self._aside
+
+    async def open(self) -> None:
+        self.tell_faults()
+        await self.refresh_footer()
+        self._refreshing = asyncio.create_task(self._keep_fresh())
+
+    def tell_faults(self) -> None:
+        """An editor's user may never see stderr, and must still learn of a guard that is not in force."""
+        generation = generation_of(self._host)
+        for fault in [*generation.faults, *generation.workspace(self.session.workspace)[1]]:
+            if fault.level in ("error", "warning"):
+                self.line.tell("ui/notification", {"message": str(fault), "level": fault.level})
+
+    async def refresh_footer(self) -> None:
+        with suppress(HostError):
+            status, (generation, _) = await self.aside.status(), await behind(self.session)
+            orders = {key: source.order for key, source in generation.registry.statuses.items()}
+            segments = [present(**vars(segment), order=orders.get(segment.id)) for segment in status.segments]
+            if (footer := {"text": status.text, "segments": segments}) != self._footer:
+                self._footer = footer
+                self.line.tell("ui/footer", footer)
+
+    def after_turn(self) -> None:
+        self._stale.set()
+
+    async def close(self) -> None:
+        if self._refreshing:
+            self._refreshing.cancel()
+        await super().close()
+
+    async def _keep_fresh(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_FOOTER_SECONDS):
+                    await self._stale.wait()
+            self._stale.clear()
+            await self.refresh_footer()
+
+
+class SessionMethods:
+    def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
+        self.open: dict[str, RpcSession] = {}
+        self.workspace = workspace
+        self._host = host
+        self._notify = notify
+
+    def methods(self) -> dict[str, Method]:
+        def queues() -> list[TurnQueue]:
+            return [remote.queue for remote in self.open.values()]
+
+        async def queue_named(params: Params) -> TurnQueue | None:
+            return self.find(params).queue if params.get("sessionId") else None
+
+        return {
+            "sessions/create": self._create,
+            "sessions/resume": self._resume,
+            "sessions/transcript": self._transcript,
+            "sessions/close": self._close,
+            "turns/start": self._start_turn,
+            **turn_methods("turns/", queues, queue_named, lambda key: HostError(f"Unknown turn: {key}")),
+            "tool/answerApproval": partial(self._answer, "tool/approvalRequested", "approved"),
+            "ui/answerQuestion": partial(self._answer, "ui/question", "answers"),
+            "ui/answerRequest": partial(self._answer, "ui/request", "value"),
+        }
+
+    def find(self, params: Params) -> RpcSession:
+        if (key := params.text("sessionId")) not in self.open:
+            raise HostError(f"Unknown session: {key}")
+        return self.open[key]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(remote.close() for remote in self.open.values()))
+
+    async def _create(self, params: Params) -> Json:
+        remote, name = self._new(params.optional_text("workspaceRoot") or self.workspace), params.optional_text("name")
+        if not name and params.get("resumeLast") is not False and remote.conversation.resume_last_if_wanted():
+            return await self._opened(remote) | {"resumed": True, "messages": remote.transcript()["messages"]}
+        remote.save(name or None)
+        return await self._opened(remote)
+
+    async def _resume(self, params: Params) -> Json:
+        root = params.optional_text("workspaceRoot")
+        try:
+            transcript = read_for(absolute(params.text("path")), workspace_at(root) if root else None)
+        except UsageError as error:
+            raise HostError(str(error)) from None
+        remote = self._new(transcript.header["workspace"])
+        remote.conversation.take(transcript)
+        return await self._opened(remote) | {"resumed": True}
+
+    def _new(self, workspace: str) -> RpcSession:
+        try:
+            return RpcSession(self._host, workspace, self._notify)
+        except UsageError as error:  # Kward counts a bad workspace as an internal error.
+            raise HostError(str(error)) from None
+
+    async def _opened(self, remote: RpcSession) -> Json:
+        for other in list(self.open.values()):
+            if other.is_unused and other.session.path != remote.session.path:
+                await self.open.pop(other.id).close()
+        await remote.open()
+        self.open[remote.id] = remote
+        return remote.describe()
+
+    async def _transcript(self, params: Params) -> Json:
+        return self.find(params).transcript()
+
+    async def _close(self, params: Params) -> Json:
+        await self.open.pop(self.find(params).id).close()
+        return {"closed": True}
+
+    async def _start_turn(self, params: Params) -> Json:
+        rest: list[Any] = [params.get(key) for key in ("attachments", "options", "streamingBehavior", "context")]
+        return (await self.find(params).start_turn(params.text("input"), *rest)).describe()
+
+    async def _answer(self, asked_by: str, key: str, params: Params) -> Json:
+        if key == "answers" and not isinstance(params.get(key), list | None):
+            raise UsageError("answers must be an array, or null")
+        for remote in [self.find(params)] if params.get("sessionId") else self.open.values():
+            remote.line.answer(asked_by, params.text(ID_KEYS[asked_by]), params.get(key))
+        return {"ok": True}

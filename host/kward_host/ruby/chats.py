@@ -1,0 +1,33 @@
+"""The model requests that Ruby drivers have under way. Its methods are the shim's `client.*` calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.plugins.call import new_key
+from kward_host.plugins.client import Chat, current_model
+from kward_host.plugins.services import Environment
+
+
+class Chats:
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._open: dict[str, Chat] = {}
+
+    def current(self) -> Any:
+        return current_model(self._environment.models)
+
+    def begin(self, messages: Any, options: Mapping[str, Any]) -> str:
+        self._open[key := new_key()] = Chat(self._environment, messages, options)
+        return key
+
+    def next(self, key: str) -> Any:
+        return self._open[key].next()
+
+    def cancel(self, key: str) -> None:
+        if chat := self._open.get(key):
+            chat.task.cancel()
+
+    def end(self, key: str) -> None:
+        self._open.pop(key).task.cancel()
