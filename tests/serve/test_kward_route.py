@@ -96,7 +96,7 @@ async def test_what_cannot_load_denies_until_it_is_mended(world, monkeypatch, br
         world.cli("hooks", "trust")
     path = {"config": world.kward / "config.json", "plugin": world.plugins / "a.py"}.get(broken)
     path = world.write(path or world.work / ".kward/hooks.json", "{,")
-    async with in_process(world, allow_changes=True) as client:
+    async with in_process(world) as client:
         reply = await decide(client, shell_event("ls"))
         assert reply["decision"] == "deny" and str(path) in reply["message"]
         assert (await decide(client, {"name": "turn_end", "payload": {}}))["decision"] == "warn"
@@ -106,8 +106,6 @@ async def test_what_cannot_load_denies_until_it_is_mended(world, monkeypatch, br
         assert str(path) in (await client.get("page/state")).json()["faults"][0]
         assert len([each for each in world.diagnostics if each.level == "error"]) == 1
         path.write_text("{}")
-        if broken == "workspace":
-            await client.post("api/hooks/reload")
         assert await decide(client, shell_event("ls")) == ALLOW
         assert (await client.get("health")).json() == {"ok": True}
 

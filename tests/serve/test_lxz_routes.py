@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from serving import ALLOW, decide, in_process, lxz_hook
 
@@ -55,3 +57,12 @@ async def test_a_save_says_when_another_fault_keeps_it_from_running(world, broke
         saved = (await client.post("api/hooks/save", json={"hook": lxz_hook()})).json()
         assert saved["success"] and "config.json:1" in saved["warning"]
         assert (await client.post("api/hooks/reload")).status_code == 409
+
+
+async def test_an_untrusted_file_does_not_run_and_is_reported_once(world):
+    world.write(world.work / ".lxz/hooks/check.json", json.dumps(lxz_hook()))
+    claude = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    async with in_process(world) as client:
+        assert [await decide(client, claude, "claude-code") for _ in range(2)] == [{}, {}]
+        assert "not trusted" in (await client.get("page/state")).json()["faults"][0]
+    assert world.reported.count("not trusted") == 1

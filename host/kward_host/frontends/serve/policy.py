@@ -70,6 +70,7 @@ class Policy:
         if (generation := generation_of(self.host)) is not self._generation:
             if self._generation:
                 self._shown.clear()
+            self._idle.clear()
             self._generation = generation
             generation.environment.secrets.add(self.token)
         return generation
@@ -105,8 +106,9 @@ class Policy:
 
     def hooks(self) -> list[Hook]:
         """Those that are served, in run order. Raises HostError if the workspace's cannot be used."""
-        self.give_back(session := self.borrow())
-        return [hook for hook in session.hooks if not self._only or hook.language in self._only]
+        hooks = (session := self.borrow()).hooks
+        self.give_back(session)
+        return [hook for hook in hooks if not self._only or hook.language in self._only]
 
     def new_session(self) -> Session:
         """Always in our own workspace. A request's is a path on another machine, and only goes into its event."""
@@ -121,6 +123,7 @@ class Policy:
         return self._idle.pop() if self._idle else self.new_session()
 
     def give_back(self, session: Session) -> None:
+        """Only one that has worked: a new one must look again at a workspace that was broken."""
         if self.is_open and len(self._idle) < _IDLE_SESSIONS:
             self._idle.append(session)
 

@@ -61,13 +61,14 @@ class Page:
             state["lxz"] = list_hooks(policy.host.home, policy.workspace) if policy.host.home else []
             generation = await policy.ready()
             hooks = policy.hooks()
+            faults = [*policy.host.standing_faults, *generation.workspace(policy.workspace)[1]]
         except HostError as error:
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": {}})
         catalog, off = generation.registry.catalog, generation.disabled.current()
         events = dict.fromkeys([*catalog.known, *(hook.event for hook in hooks)])
         state["samples"] = {name: with_sample(catalog[name], {}, state["workspace"]) for name in events}
         state["hooks"] = [self._describe(hook, generation, off) for hook in hooks]
-        return json_response(state | {"works": True, "faults": [str(fault) for fault in policy.host.standing_faults]})
+        return json_response(state | {"works": True, "faults": list(map(str, faults))})
 
     async def try_event(self, request: Request) -> Response:
         outcome = await self._deciding.emit(parse_body(await request.body()), request)
@@ -80,9 +81,7 @@ class Page:
         disabled, home = (await self._policy.ready()).disabled, self._policy.home()
         if all(hook.id != target for hook in self._policy.hooks()):
             raise Refusal(400, f"No hook has the id {target}.", "id")
-        await (
-            asyncio.to_thread(disabled.enable, target) if enabled else asyncio.to_thread(disabled.disable, target, None)
-        )
+        await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
         with closing(AuditLog(home.logs, self._policy.report)) as log:
             log.append(switch_line("enable" if enabled else "disable", target, None))
         return json_response({"success": True})
