@@ -259,9 +259,9 @@ async def test_a_full_context_is_compacted(world, model, overflow):
     refusal = Status(
         400, "This model's maximum context length is 4096 tokens. However, your messages resulted in 5000 tokens."
     )
-    model.script("one", *[refusal] * overflow, "The gist.", "two")
+    model.script("one", *[refusal] * 2 * overflow, "The gist.", "two")
     async with talking(world) as talk:
-        await talk.say("first")
+        await talk.say("first" * 500)
         assert await talk.say("second") == "two"
     assert talk.roles == ["compactionSummary", "user", "assistant"]
     assert "The gist." in json.dumps(model.requests[-1]) and "first" not in json.dumps(model.requests[-1]["messages"])

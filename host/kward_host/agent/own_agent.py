@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic_ai import Agent, RunContext, UsageLimits
 from pydantic_ai import messages as ai
-from pydantic_ai.exceptions import ModelContextWindowExceededError
 from pydantic_ai.models import AbstractModel, Model, ModelRequestContext
 
 from kward_host.agent.capability import TurnCapability
@@ -18,7 +17,7 @@ from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
 from kward_host.base.errors import HostError
 from kward_host.clients.messages import rebuilt
-from kward_host.clients.models import Message, ModelName
+from kward_host.clients.models import ContextFull, Message, ModelName
 from kward_host.clients.requests import Retrying, model_errors, settings_for
 from kward_host.session import one_turn
 
@@ -42,8 +41,7 @@ async def run(turn: OwnTurn, prompt: Prompt) -> str:
         )
         try:
             await turn.begin(prompt)
-            with model_errors(turn.model):
-                return await _answer(agent, turn)
+            return await _answer(agent, turn)
         except BaseException as error:
             with suppress(HostError):  # The disk may be what failed.
                 turn.abandon("Cancelled." if isinstance(error, asyncio.CancelledError) else f"Error: {error}")
@@ -53,9 +51,9 @@ async def run(turn: OwnTurn, prompt: Prompt) -> str:
 async def _answer(agent: Agent[Any, Any], turn: OwnTurn) -> str:
     while True:
         try:
-            with agent.parallel_tool_call_execution_mode("sequential"):
+            with model_errors(turn.model), agent.parallel_tool_call_execution_mode("sequential"):
                 return (await agent.run(turn.input, usage_limits=UsageLimits(request_limit=None))).output or ""
-        except ModelContextWindowExceededError:
+        except ContextFull:
             if not await turn.compact():
                 raise
 

@@ -33,6 +33,10 @@ class ModelError(HostError):
     """The model cannot be reached, or gave no usable answer."""
 
 
+class ContextFull(ModelError):
+    """The request is more than the model can take."""
+
+
 def tool_message(call_id: str, name: str, content: str) -> dict[str, Any]:
     return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}
 

@@ -19,7 +19,7 @@ from pydantic_ai.settings import ModelSettings, ThinkingEffort
 from kward_host.base.errors import UsageError
 from kward_host.base.limits import MODEL_ATTEMPTS
 from kward_host.clients.messages import from_response, to_definition, to_model
-from kward_host.clients.models import Message, ModelError, ModelName, OnEvent
+from kward_host.clients.models import ContextFull, Message, ModelError, ModelName, OnEvent
 
 _LONGEST_WAIT_SECONDS = 30
 _EXCERPT = 500
@@ -97,6 +97,8 @@ def model_errors(name: ModelName) -> Iterator[None]:
     except exceptions.ModelConnectionError as error:
         hint = f"Is a server running at {name.url}?" if name.url else "Check the network."
         raise ModelError(f"The model {name.model} cannot be reached: {_describe(error)} {hint}") from None
+    except exceptions.ModelContextWindowExceededError as error:
+        raise ContextFull(f"The model {name.model} cannot take this much: {_describe(error)}") from None
     except (exceptions.AgentRunError, exceptions.UserError) as error:
         raise ModelError(f"The model {name.model} failed: {_describe(error)}") from None
 
