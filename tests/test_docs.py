@@ -16,9 +16,16 @@ from kward_host.base import limits
 from kward_host.base.config import Settings
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from kward_host.pipeline.patterns import PATTERN_SECONDS
+from scripted_model import call
 from world import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+# The pages whose examples need a model, and what it says.
+REPLIES = {
+    "agent": [call("run_shell_command", command="rm -rf build"), "A hook refused."],
+    "sessions": ["Hello.", "Hello again."],
+    "transports": ["Hello."],
+}
 
 
 def blocks(page):
@@ -64,7 +71,9 @@ def type_in_the_console(transcript, console):
 
 
 @pytest.mark.parametrize(("page", "plugin_language"), list(runs()))
-def test_the_examples_do_what_they_show(world, terminal, page, plugin_language):
+def test_the_examples_do_what_they_show(world, terminal, request, page, plugin_language):
+    if page.stem in REPLIES:
+        request.getfixturevalue("model").script(*REPLIES[page.stem])
     shutil.copytree(PROJECT / "plugins_example", world.work / "plugins_example")
     console = cache(terminal)
     for language, file, text in blocks(page):
@@ -109,6 +118,13 @@ def test_the_stated_limits_and_defaults_are_the_real_ones():
         limits.HOOK_OUTPUT_BYTES / limits.MIB,
         limits.CONFIG_BYTES / limits.MIB,
         limits.IMAGE_BYTES / limits.MIB,
+        limits.TOOL_OUTPUT_BYTES / 1024,
+        limits.PAGE_LINES,
+        limits.PAGE_BYTES / 1024,
+        limits.MODEL_ATTEMPTS,
+        limits.HOOK_AGENT_REQUESTS,
+        limits.KEPT_TURNS,
+        limits.KEPT_TURN_EVENTS,
         PATTERN_SECONDS,
         limits.HOST_DEPTH,
         limits.ASYNC_HOOKS_RUNNING,

@@ -9,7 +9,7 @@ import pytest
 from editor import Editor
 from pylsp_jsonrpc.exceptions import JsonRpcException
 
-from kward_host.base.limits import RPC_FRAME_BYTES
+from kward_host.base.limits import EVENT_BYTES
 from kward_host.frontends.rpc.framing import BadFrame, Decoder, frame
 from scripted_model import Status, call
 from world import CLI
@@ -326,7 +326,7 @@ def test_bad_frames_get_errors_and_the_next_is_answered(world):
         (b'{"jsonrpc": "2.0", "id": 3, "method": "initialize"}\n', -32600),
         (request(id="sk-0123456789").replace(b"Content-Length", b"X: y\ncontent-length").replace(b"\r", b""), None),
         (b"Content-Length: many\r\n\r\n{}", -32600),
-        (request() + frame(b" " * (RPC_FRAME_BYTES + 1)), -32600),
+        (request() + frame(b" " * (EVENT_BYTES + 1)), -32600),
         (request(id=4), None),
     ]
     done = subprocess.run([*CLI, "rpc"], input=b"".join(data for data, _ in sent), capture_output=True, check=True)

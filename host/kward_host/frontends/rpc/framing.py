@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from kward_host.base.limits import MIB, RPC_FRAME_BYTES
+from kward_host.base.limits import EVENT_BYTES, MIB
 
 _LINE_BYTES = 8192
 _LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,18})[ \t]*\r?\n\Z", re.IGNORECASE)
@@ -64,9 +64,9 @@ class Decoder:
                 self._state = "headers"
         elif self._length is None:
             yield from self._lose() if self._state == "headers" else ()
-        elif self._length > RPC_FRAME_BYTES:
+        elif self._length > EVENT_BYTES:
             self._state = "skipping"
-            yield BadFrame(f"a message is larger than the limit of {RPC_FRAME_BYTES // MIB} MiB")
+            yield BadFrame(f"a message is larger than the limit of {EVENT_BYTES // MIB} MiB")
         else:
             self._state = "body"
 
