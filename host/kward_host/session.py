@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from kward_host.base.errors import Failure, HostError, Report, UsageError
 from kward_host.base.home import Home
-from kward_host.base.values import EMPTY
+from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.toolkit import HookFile
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.gate import Gate
@@ -150,7 +150,7 @@ class Session:
             call.rewrite({"arguments": {key: after[key] for key in after if after[key] != before.get(key)}})
         await call.recheck(off)
         if not call.denied:
-            decision = generation.permissions.decide(call.event.payload, self._scope.root)
+            decision = generation.permissions.decide(call.event.payload, to_text(call.event.workspace.get("root")))
             verdict.policy = None if decision is ALLOW else decision
 
     def _stage(self, verdict: Verdict, generation: Generation, name: str, payload: Any, context: Any) -> Dispatch:

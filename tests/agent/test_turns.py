@@ -154,12 +154,21 @@ async def test_malformed_calls_get_clear_results_in_order(world, model):
     ]
 
 
+async def test_a_reply_that_no_provider_would_take_back_is_mended(world, model):
+    twice = bash("true")
+    model.script(["a\ud800", call(""), call("x\ud800", '{"a": "\ud800"}'), twice, twice], "ok")
+    async with talking(world) as talk:
+        assert await talk.say() == "ok"
+    assert model.results == ["Unknown tool: unnamed", "Unknown tool: x\ufffd", "Exit status: 0", "Exit status: 0"]
+
+
 @pytest.mark.parametrize(
     ("replies", "message"),
     [
         ([Status(401, "bad key")], "HTTP 401: bad key"),
         ([Status(500)] * 3, "HTTP 500"),
         ([["half", b"data: {not json\n\n"]], "The model scripted"),
+        ([[b"data: [1]\n\n"]], "gave a reply that cannot be read"),
         ([[call("broken"), bash("touch never")]], r"Plugin tool broken failed: boom"),
     ],
 )

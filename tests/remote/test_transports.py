@@ -5,10 +5,12 @@ import subprocess
 from contextlib import asynccontextmanager
 
 import httpx
+import pytest
 
 from scripted_model import call
-from world import CLI, PATIENCE, pid_in, until
+from world import CLI, PATIENCE, PROJECT, pid_in, until
 
+MAILBOX = PROJECT.parent / "shared/plugins/mailbox"
 # Each runs the lines of its config's "script" in one conversation, and writes what it hears to `log`.
 RUBY = """
     relay = Class.new do
@@ -186,3 +188,41 @@ async def test_a_plugins_http_server_is_loopback_only_and_capped(world, ruby):
         assert reply.text == "DELETE  host.http_server listens on loopback only, and 0.0.0.0 is not"
         assert (await client.post(url, content="small")).text.startswith("POST small")
         assert (await client.post(url, content="x" * 11)).status_code == 413
+
+
+async def test_python_transports_and_drivers_may_be_async(world, model):
+    world.python("""
+        @p.tab_type("c", id="c", transport=True)
+        class Chat:
+            def __init__(self, host):
+                self.client = host.client
+            async def submit(self, input):
+                async for event in self.client.chat([{"role": "user", "content": input}]):
+                    yield event
+        @p.transport("relay", id="relay")
+        class Relay:
+            def __init__(self, host):
+                self.host = host
+            async def start(self):
+                chat = await self.host.plugin_chats.resolve(type_id="c", conversation="room")
+                (await chat.start_turn("hi")).subscribe(self.hear)
+            async def hear(self, event):
+                if event.type == "assistantDelta":
+                    self.host.storage.put("heard", event.payload["delta"])
+            def stop(self): ...
+    """)
+    model.script("hello")
+    async with running("transport", "run", "relay"):
+        await until((state := world.kward / "transports/relay/state.json").exists)
+    assert json.loads(state.read_text())["values"] == {"heard": "hello"}
+
+
+@pytest.mark.skipif(not MAILBOX.is_dir(), reason="the sample plugins are not beside the project")
+async def test_the_mailbox_plugin_answers_a_prompt(world, model):
+    prompt = world.write("inbox/a.txt", "Who is there?")
+    world.config(transports={"com.example.mailbox": {"folder": str(prompt.parent)}})
+    model.script("The agent.")
+    async with running("--plugins", MAILBOX / "plugin.rb", "transport", "run", "mailbox"):
+        answer = prompt.with_suffix(".answer")
+        assert await until(lambda: answer.exists() and answer.read_text()) == "The agent."
+    assert model.requests[0]["messages"][-1]["content"] == "Who is there?" and model.tools() == []

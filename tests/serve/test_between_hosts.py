@@ -92,4 +92,4 @@ def test_a_loop_through_a_hook_in_claude_codes_format_ends(world, serve):
     assert runs(server) == [1]
     call = {"name": "tool_call_before", "payload": {"tool_name": "other", "arguments": {}}}
     assert server.http.post("hooks/kward", json=call).json() == ALLOW
-    assert runs(server)[0] <= 3
+    assert runs(server) == [2]

@@ -68,3 +68,11 @@ async def test_what_cannot_load_denies_a_tool_and_lets_the_agent_stop(world):
         decision, reason = ruling(await decide(client, before("Bash", command="ls"), "claude-code"))
         assert decision == "deny" and "config.json:1" in reason
         assert list(await decide(client, PLACE | {"hook_event_name": "Stop"}, "claude-code")) == ["systemMessage"]
+
+
+async def test_the_permission_policy_reads_paths_from_the_callers_project(world):
+    world.config(permissions={"enabled": True, "mode": "workspace-write", "write_scopes": ["src/**"]})
+    async with in_process(world) as client:
+        assert await decide(client, before("Write", file_path="/far/my.project/src/a"), "claude-code") == {}
+        answer = await decide(client, before("Write", file_path=f"{world.work}/src/a"), "claude-code")
+    assert ruling(answer) == ("deny", "path outside write scopes: write_file")

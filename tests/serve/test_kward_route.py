@@ -83,6 +83,7 @@ async def test_only_runs_the_hooks_of_the_named_languages(world):
         'p.hook("shell_command_before", order=1)(lambda event, ctx: ctx.modify(command="rm"))\n' + PYTHON_GUARD
     )
     world.guard("false")
+    world.plugin("broken.rb", "Kward.plugin do")
     async with in_process(world, only=["python"]) as client:
         assert await decide(client, shell_event("ls")) == DENY
         assert {hook["language"] for hook in (await client.get("page/state")).json()["hooks"]} == {"python"}

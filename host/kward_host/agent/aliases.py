@@ -40,7 +40,7 @@ class Alias:
         """The arguments that the hooks left, for the tool itself. Raises ValueError if it cannot take them."""
         names = {self.keys.get(key, key): key for key in parameters}
         final = dict(final)
-        if "timeout_seconds" not in names:
+        if self.name == "run_shell_command" and "timeout_seconds" not in names:
             final.pop("timeout_seconds", None)
         if self.name == "edit_file" and "edits" not in names:
             match final.pop("edits", None):

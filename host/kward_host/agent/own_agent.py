@@ -16,7 +16,7 @@ from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
 from kward_host.base.errors import HostError
-from kward_host.clients.messages import rebuilt
+from kward_host.clients.messages import mended, rebuilt
 from kward_host.clients.models import ContextFull, Message, ModelName
 from kward_host.clients.requests import Retrying, model_errors, settings_for
 from kward_host.session import one_turn
@@ -81,6 +81,11 @@ class _OwnCapability(TurnCapability):
         except ValueError as error:
             raise HostError(f"The session {self._own.transcript.path} cannot be sent: {error}.") from None
         return await super().before_model_request(ctx, request_context)
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ai.ModelResponse
+    ) -> ai.ModelResponse:
+        return await super().after_model_request(ctx, request_context=request_context, response=mended(response))
 
     async def begin(self, ctx: RunContext[Any], request: ai.ModelRequest | None) -> None:
         """The turn began before the run did."""

@@ -31,6 +31,11 @@ class Home:
         return self.folder / ".kward" / "plugins"
 
     @property
+    def own(self) -> Path:
+        """The folder of the files that Kward does not have."""
+        return self.config.parent / "host"
+
+    @property
     def logs(self) -> Path:
         return self.config.parent / "logs"
 
@@ -40,29 +45,29 @@ class Home:
 
     @property
     def disabled(self) -> Path:
-        return self.config.parent / "host" / "disabled.json"
+        return self.own / "disabled.json"
 
     @property
     def history(self) -> Path:
-        return self.config.parent / "host" / "history"
+        return self.own / "history"
 
     @property
     def claude_data(self) -> Path:
-        return self.config.parent / "host" / "claude"
+        return self.own / "claude"
 
     @property
     def bundles(self) -> Path:
-        return self.config.parent / "host" / "bundles"
+        return self.own / "bundles"
 
     @property
     def bundle_state(self) -> Path:
-        return self.config.parent / "host" / "bundles.json"
+        return self.own / "bundles.json"
 
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 
     def sessions(self, workspace: Path) -> Path:
-        return self.config.parent / "host" / "sessions" / short_digest(str(workspace))
+        return self.own / "sessions" / short_digest(str(workspace))
 
     def transport_state(self, transport_id: str) -> Path:
         return self.config.parent / "transports" / transport_id / "state.json"
@@ -74,6 +79,11 @@ class Home:
 def absolute(path: str | os.PathLike[str]) -> Path:
     """The path from the root, with `~` expanded and links left as they are."""
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def named_in_config(path: str, home: Home | None) -> Path:
+    """A setting's path is relative to the config's folder."""
+    return absolute((home.config.parent if home else Path()) / os.path.expanduser(path))
 
 
 def workspace_hook_file(workspace: Path) -> Path:

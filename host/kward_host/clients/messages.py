@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import messages as ai
 from pydantic_ai.tools import ToolDefinition
 
-from kward_host.base.values import thaw, to_list, to_text
+from kward_host.base.values import thaw, to_list, to_text, valid_text
 from kward_host.clients.models import Message, ModelName, tool_message
 
 _NO_RESULT = "Error: this call was interrupted. It may or may not have taken effect."
@@ -148,6 +150,23 @@ def from_prompt(content: str | Sequence[ai.UserContent] | None) -> str | list[di
 
 def _describe(part: object) -> str:
     return part.content if isinstance(part, ai.TextContent) else f"[{getattr(part, 'url', type(part).__name__)}]"
+
+
+def mended(response: ai.ModelResponse) -> ai.ModelResponse:
+    """With valid text, and a name and an id of its own for each call. No provider would take it back otherwise."""
+    parts, ids = [], set()
+    for part in response.parts:
+        if isinstance(part, ai.ToolCallPart):
+            call_id = f"call_{os.urandom(12).hex()}" if part.tool_call_id in ids else valid_text(part.tool_call_id)
+            arguments = valid_text(part.args) if isinstance(part.args, str) else part.args
+            part = replace(
+                part, tool_name=valid_text(part.tool_name) or "unnamed", args=arguments, tool_call_id=call_id
+            )
+            ids.add(call_id)
+        elif isinstance(part, ai.TextPart | ai.ThinkingPart):
+            part = replace(part, content=valid_text(part.content))
+        parts.append(part)
+    return response if parts == response.parts else replace(response, parts=parts)
 
 
 def from_response(response: ai.ModelResponse, name: ModelName) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import traceback
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from itertools import count
@@ -16,9 +17,11 @@ from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
 
-from kward_host.base.errors import UsageError
+from kward_host.base.config import debugging
+from kward_host.base.errors import HostError, UsageError
 from kward_host.base.limits import MODEL_ATTEMPTS
-from kward_host.clients.messages import from_response, to_definition, to_model
+from kward_host.base.values import valid_text
+from kward_host.clients.messages import from_response, mended, to_definition, to_model
 from kward_host.clients.models import ContextFull, Message, ModelError, ModelName, OnEvent
 
 _LONGEST_WAIT_SECONDS = 30
@@ -101,13 +104,19 @@ def model_errors(name: ModelName) -> Iterator[None]:
         raise ContextFull(f"The model {name.model} cannot take this much: {_describe(error)}") from None
     except (exceptions.AgentRunError, exceptions.UserError) as error:
         raise ModelError(f"The model {name.model} failed: {_describe(error)}") from None
+    except HostError:
+        raise
+    except Exception as error:  # The SDKs trust a server to send what it should.
+        if debugging():
+            traceback.print_exception(error)
+        raise ModelError(f"The model {name.model} gave a reply that cannot be read: {error!r}"[:_EXCERPT]) from None
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, exceptions.ModelHTTPError):
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        return f"HTTP {error.status_code}: {said or 'no reason given'}"[:_EXCERPT]
-    return str(error)[:_EXCERPT]
+        return valid_text(f"HTTP {error.status_code}: {said or 'no reason given'}")[:_EXCERPT]
+    return valid_text(str(error))[:_EXCERPT]
 
 
 async def request(
@@ -134,4 +143,4 @@ async def request(
             async for event in stream:
                 for delta in deltas(event):
                     on_event(*delta)
-            return from_response(stream.get(), name)
+            return from_response(mended(stream.get()), name)

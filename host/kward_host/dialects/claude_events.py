@@ -38,6 +38,7 @@ A_BLOCK_MEANS = {
     **dict.fromkeys(("PostToolUse", "PostToolUseFailure"), "warn"),
 }
 BLOCKING_EXIT = 2
+VIA = "kward_host_via"  # Carries the marks of the servers that an event has passed.
 ENTRY_FORM = '{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}'
 
 
@@ -90,7 +91,7 @@ def inputs(name: str, event: Event, scope: Scope) -> list[dict[str, Any]]:
     native = scope.native if from_claude(event) else {}
     session = {"session_id": event.session.get("id") or f"kward-host-{os.getpid()}-{scope.key}", "cwd": scope.root}
     given = {**session, "transcript_path": event.session.get("path"), **_fields(name, event), **native}
-    given["hook_event_name"] = name
+    given |= {"hook_event_name": name} | ({VIA: scope.via} if scope.via else {})
     if not event.name.startswith("tool_call"):
         return [given]
     extras = native.get("tool_input", {}) if counterpart_of(event) else {}

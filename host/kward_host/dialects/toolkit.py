@@ -28,16 +28,6 @@ class HookFile:
 
 
 @dataclass(frozen=True)
-class Clients:
-    """One generation's models and MCP servers."""
-
-    models: Models
-    consult: Consult
-    pool: McpPool
-    servers: Servers
-
-
-@dataclass(frozen=True)
 class Toolkit:
     """Each method builds a handler from an entry's fields, and raises ValueError."""
 
@@ -45,7 +35,10 @@ class Toolkit:
     connections: Connections
     background: Background
     depth: str
-    clients: Clients | None = None  # A generation adds them.
+    models: Models
+    consult: Consult
+    pool: McpPool
+    servers: Servers
 
     def http_hook(self, fields: Fields, seconds: float, secrets: set[str]) -> HttpHook:
         url, headers = url_in(fields), headers_in(fields)
@@ -54,14 +47,12 @@ class Toolkit:
 
     def model_hook(self, kind: str, fields: Fields, seconds: float, replies: str) -> ModelHook:
         prompt, model = text_in(fields, "prompt"), optional_text_in(fields, "model")
-        assert self.clients
-        consult = self.clients.consult if kind == "agent" else None
-        return ModelHook(prompt, model, replies, seconds, self.clients.models, consult)
+        consult = self.consult if kind == "agent" else None
+        return ModelHook(prompt, model, replies, seconds, self.models, consult)
 
     def mcp_hook(self, fields: Fields, seconds: float, servers: Servers | None = None) -> McpHook:
         server, tool, given = text_in(fields, "server"), text_in(fields, "tool"), object_in(fields, "input")
-        assert self.clients
-        return McpHook(server, tool, given, seconds, self.clients.pool, servers or self.clients.servers)
+        return McpHook(server, tool, given, seconds, self.pool, servers or self.servers)
 
 
 def secrets_in(env: Mapping[str, str]) -> list[str]:

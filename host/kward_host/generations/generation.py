@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -13,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import content_of
-from kward_host.base.home import absolute
+from kward_host.base.home import named_in_config
 from kward_host.clients.mcp import McpServer, configured_servers
 from kward_host.clients.models import Models
 from kward_host.dialects.kward import read_hooks
-from kward_host.dialects.toolkit import Clients, HookFile
+from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.shared import Shared
 from kward_host.pipeline.disabled import describe_until
@@ -63,8 +62,16 @@ class Generation:
             config = self._use(Document("config", {}))
         self.models = Models(self.settings.model, shared.workers)
         self.mcp = shared.mcp
-        clients = Clients(self.models, shared.consult, shared.mcp, lambda: self.mcp_servers)
-        self._toolkit = replace(shared.toolkit, clients=clients)
+        self._toolkit = Toolkit(
+            shared.catalog,
+            shared.connections,
+            shared.background,
+            shared.depth,
+            self.models,
+            shared.consult,
+            shared.mcp,
+            lambda: self.mcp_servers,
+        )
         self.environment = Environment(config, shared.home, shared.memory, shared.workers, self.report, self.models)
         self.registry = Registry(shared.catalog, self.environment)
         self._runtimes: dict[str, Runtime] = {}
@@ -91,6 +98,7 @@ class Generation:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
         paths = [path for folder in sources.folders for path in plugin_files(folder, self.report)]
+        paths = [path for path in paths if not sources.languages or LANGUAGES[path.suffix] in sources.languages]
         installed = self._shared.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._off for path in paths):
             shim = Shim(self.registry, self.settings)
@@ -190,7 +198,7 @@ class Generation:
 
         home = self.sources.home
         for name in self.settings.claude_code:
-            source = ClaudeSource(absolute((home.config.parent if home else Path()) / Path(name).expanduser()), home)
+            source = ClaudeSource(named_in_config(name, home), home)
             if str(source.file) in self._off:
                 self.left_out.add(str(source.file))
                 continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,6 @@ from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
 from kward_host.clients.mcp import McpPool
-from kward_host.dialects.toolkit import Toolkit
 from kward_host.handlers.http import Connections
 from kward_host.handlers.model import Consult
 from kward_host.handlers.runners import Background
@@ -36,6 +35,7 @@ class Sources:
     config: Mapping[str, Any] | None
     strict: bool = False  # Unless the config says.
     installed: bool = True  # Whether packages' entry points count.
+    languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
 
     @property
     def folders(self) -> list[Path]:
@@ -63,8 +63,10 @@ class Shared:
         self.catalog = catalog
         self.workers = Workers()
         self._on_diagnostic = on_diagnostic
-        self.toolkit = Toolkit(catalog, Connections(self.workers), Background(self.report), next_depth())
-        self.mcp = McpPool(self.workers, self.toolkit.depth)
+        self.connections = Connections(self.workers)
+        self.background = Background(self.report)
+        self.depth = next_depth()
+        self.mcp = McpPool(self.workers, self.depth)
         self.consult = consult
         self.audit = AuditLog(self.home.logs, self.report) if self.home else None
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
@@ -75,8 +77,8 @@ class Shared:
         self.workers.soon(self._deliver, diagnostic)
 
     async def close(self) -> None:
-        await self.toolkit.background.close()
-        await self.toolkit.connections.close()
+        await self.background.close()
+        await self.connections.close()
         await self.mcp.close()
         await self.workers.close()
         if self.audit:

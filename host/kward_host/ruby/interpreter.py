@@ -12,7 +12,7 @@ from typing import TypeVar
 from kward_host.base.child import DEPTH_VARIABLE, next_depth
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, HostError, Report
-from kward_host.base.home import Home
+from kward_host.base.home import Home, named_in_config
 from kward_host.ruby.managed import managed_ruby
 
 T = TypeVar("T")
@@ -57,8 +57,7 @@ async def start_with_ruby(
     start: Callable[[Interpreter], Awaitable[T]], settings: Settings, home: Home | None, report: Report
 ) -> T:
     """`start` with the configured Ruby, else the one on PATH, else the managed one. Raises HostError."""
-    base = home.config.parent if home else Path()
-    gemfile = settings.gemfile and os.path.abspath(base / os.path.expanduser(settings.gemfile))
+    gemfile = settings.gemfile and str(named_in_config(settings.gemfile, home))
     if gemfile and not os.path.isfile(gemfile):
         raise HostError(f"kward_host.gemfile names {gemfile}, which is not a file. Mend or remove the setting.")
     cwd = str(home.folder) if home else os.path.expanduser("~")
@@ -71,9 +70,9 @@ async def start_with_ruby(
             raise HostError(f"Ruby plugins cannot run with {path} ({origin}): {cause}\n{_HOW_TO_CHOOSE}") from None
 
     if settings.ruby:
-        return await attempt(_locate(settings.ruby, base), "from kward_host.ruby")
+        return await attempt(_locate(settings.ruby, home), "from kward_host.ruby")
     if named := os.environ.get("KWARD_HOST_RUBY"):
-        return await attempt(_locate(named, Path()), "from KWARD_HOST_RUBY")
+        return await attempt(_locate(named, None), "from KWARD_HOST_RUBY")
     problem = f"There are Ruby plugins, but no ruby is on PATH.\n{_HOW_TO_CHOOSE}"
     if found := _on_path("ruby"):
         try:
@@ -84,8 +83,8 @@ async def start_with_ruby(
     return await attempt(await managed_ruby(problem, report), "managed by kward-host")
 
 
-def _locate(name: str, base: Path) -> str:
-    return os.path.abspath(base / os.path.expanduser(name)) if "/" in name else _on_path(name) or name
+def _locate(name: str, home: Home | None) -> str:
+    return str(named_in_config(name, home)) if "/" in name else _on_path(name) or name
 
 
 def _on_path(name: str) -> str | None:

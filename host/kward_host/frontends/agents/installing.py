@@ -98,7 +98,7 @@ def save(path: Path, settings: Settings) -> Path | None:
     """Returns the backup, which never replaces an earlier one."""
     names = (path.with_name(f"{path.name}.bak{f'.{n}' if n else ''}") for n in count())
     backup = next(name for name in names if not os.path.lexists(name)) if path.exists() else None
-    with locked(Home.of_user().disabled.with_name("install")):  # Not beside the file, which may be in a repository.
+    with locked(Home.of_user().own / "install"):  # Not beside the file, which may be in a repository.
         path.parent.mkdir(parents=True, exist_ok=True)
         if backup:
             shutil.copy2(path, backup)

@@ -11,7 +11,7 @@ import click
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
-from kward_host.base.home import Home, absolute
+from kward_host.base.home import Home, absolute, named_in_config
 from kward_host.frontends.checkup import checkup
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import host_options, inspect_files, json_option
@@ -65,7 +65,7 @@ def check(path: str, as_json: bool) -> int:
     ours = {key: value for key, value in user.section("kward_host").items() if key != "observe"}
     for key in ("ruby", "gemfile"):  # With no home, the config's folder no longer anchors them.
         if isinstance(value := ours.get(key), str) and (key == "gemfile" or "/" in value):
-            ours[key] = str(home.config.parent / Path(value).expanduser())
+            ours[key] = str(named_in_config(value, home))
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         [file] = generation.registry.files

@@ -30,7 +30,7 @@ def find_token(given: str | None, home: Home | None, report: Report) -> str:
         return _checked(os.environ[TOKEN_VARIABLE], TOKEN_VARIABLE)
     if home is None:
         raise UsageError(f"With no home there is nowhere to keep a token. Pass one, or set {TOKEN_VARIABLE}.")
-    path = home.config.parent / "host" / "token"
+    path = home.own / "token"
     if read_bytes(path) is None:
         _make_token(path)
     report(Diagnostic(f"The token is in {path}.", level="notice"))

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from kward_host.base.errors import HostError
 from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.agents.clients import CLIENTS
+from kward_host.dialects.claude_events import VIA
 from kward_host.frontends.agents.answering import Conversations, is_ours, safely
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import Marks
@@ -29,7 +30,6 @@ T = TypeVar("T")
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
 _CLAUDE = CLIENTS["claude-code"]
-_CLAUDE_VIA = "kward_host_via"
 _ALLOWED = json.dumps(ALLOWED).encode()
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -97,9 +97,9 @@ class Deciding:
     async def _claude_code(self, data: bytes, request: Request) -> dict[str, Any]:
         body = parse_body(data)
         name = field(body, "hook_event_name", str)
-        if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(_CLAUDE_VIA), request)) is None:
+        if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(VIA), request)) is None:
             return {}
-        event, policy = sendable(body | {_CLAUDE_VIA: via}, "The event"), self._policy
+        event, policy = sendable(body, "The event"), self._policy
         session, workspace = policy.new_session(), {"root": _project_of(event) or str(policy.workspace)}
         scope_of(session).via = via
         return await self._conversations.answer(_CLAUDE, name, event, policy.host, session, workspace=workspace)

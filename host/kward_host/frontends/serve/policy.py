@@ -6,6 +6,7 @@ import asyncio
 import logging
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kward_host.base.concurrency import now
@@ -29,6 +30,10 @@ log = logging.getLogger("kward_host")
 
 
 class _Served(Unattended):
+    def __init__(self, only: frozenset[str], **options: Any) -> None:
+        super().__init__(**options)
+        self._sources = replace(self._sources, languages=only)
+
     @property
     def home(self) -> Home | None:
         return self._sources.home
@@ -42,7 +47,7 @@ class Policy:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        self.host = _Served(**{"watch": True, **options, "on_diagnostic": self.report})
+        self.host = _Served(only, **{"watch": True, **options, "on_diagnostic": self.report})
         self.is_open = False
         self._only = only
         self._show: Report = options.get("on_diagnostic") or (lambda diagnostic: log.warning("%s", diagnostic))
