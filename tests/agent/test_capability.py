@@ -4,8 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from fastmcp.client import StdioTransport
 from pydantic import BaseModel
 from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, DeferredToolResults, ExternalToolset, ToolDefinition
+from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
@@ -16,7 +18,7 @@ from kward_host import HostError, KwardCapability
 from kward_host.agent.consult import consult
 from kward_host.clients.models import ModelName
 from scripted_model import call
-from world import Approver
+from world import PROJECT, Approver
 
 GUARD = """
     p.hook("shell_command_before") do |e, ctx|
@@ -190,6 +192,16 @@ async def test_tools_that_run_elsewhere_or_after_approval_are_guarded_too(world)
             message_history=history, deferred_tool_results=DeferredToolResults(approvals={"id": True})
         )
     assert results(run) == ["Declined: No removing."] and recorder.heard[-1] == "turn_end"
+
+
+async def test_their_mcp_tools_meet_the_mcp_guards(world):
+    world.ruby('p.hook("mcp_tool_before", match: { mcp_server: "mine" }) { |e, ctx| ctx.deny(e[:remote_name]) }')
+    server = MCPToolset(
+        StdioTransport(sys.executable, [str(PROJECT / "tests/mcp_tools.py")], keep_alive=False), id="mine"
+    )
+    async with world.session() as session:
+        agent = Agent(replying(("where", {}), "ok"), toolsets=[server], capabilities=[KwardCapability(session)])
+        assert results(await agent.run("go")) == ["Declined: where"]
 
 
 async def test_their_tools_error_is_heard_and_is_still_theirs(world):

@@ -155,8 +155,9 @@ def _describe(part: object) -> str:
 def mended(response: ai.ModelResponse) -> ai.ModelResponse:
     """With valid text, and a name and an id of its own for each call. No provider would take it back otherwise."""
     parts, ids = [], set()
+    part: Any
     for part in response.parts:
-        if isinstance(part, ai.ToolCallPart):
+        if part.part_kind == "tool-call":
             call_id = f"call_{os.urandom(12).hex()}" if part.tool_call_id in ids else valid_text(part.tool_call_id)
             arguments = valid_text(part.args) if isinstance(part.args, str) else part.args
             part = replace(
