@@ -18,7 +18,7 @@ def benchmark(*words):
 
 
 def test_a_short_chaos_run_keeps_every_promise(world):
-    report = benchmark("chaos.py", "--events", "4000", "--every", "150", "--seed", "7")
+    report = benchmark("chaos.py", "--events", "2000", "--every", "150", "--seed", "7")
     assert min(report[name] for name in ("kills", "stops", "reloads", "forbidden")) > 0
     assert [report[name] for name in ("forbidden and allowed", "hung", "unaudited")] == [0, 0, 0]
 

@@ -180,7 +180,9 @@ async def test_tools_that_run_elsewhere_or_after_approval_are_guarded_too(world)
     async with world.session(plugins=[recorder.plugin]) as session:
         options = {"output_type": [str, DeferredToolRequests], "capabilities": [KwardCapability(session, tools=BASH)]}
         run = await Agent(
-            replying(("bash", {"cmd": "rm x"}), ("bash", {"cmd": "ls"})), toolsets=[outside], **options
+            replying(("bash", {"cmd": "rm x", "command": "a decoy"}), ("bash", {"cmd": "ls"})),
+            toolsets=[outside],
+            **options,
         ).run("go")
         assert results(run) == ["Declined: No removing."] and run.output.calls[0].args == {"cmd": "nice ls"}
         assert "turn_end" not in recorder.heard

@@ -183,7 +183,7 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_lines_and_takes_more(world):
         ('"version": 1', '"version": 2', ":1: the format's version is 2, not 1. Upgrade"),
         ('"workspace"', '"cwd"', ":1: this is not a session of kward-host"),
         ('"long"', "'long'", ":3: invalid JSON"),
-        ('"content": "long"', '"content": 1', ":3: this entry is damaged"),
+        ('"content": "long"', '"content": 1', ':3: the "content" of this entry is missing or wrong'),
     ],
 )
 def test_a_damaged_file_is_named_and_left_alone(world, old, new, message):

@@ -276,6 +276,20 @@ async def test_a_full_context_is_compacted(world, model, overflow):
     assert "The gist." in json.dumps(model.requests[-1]) and "first" not in json.dumps(model.requests[-1]["messages"])
 
 
+async def test_what_a_hook_masks_in_requests_is_masked_in_the_one_for_a_summary(world, model):
+    world.ruby("""
+        p.hook("model_request_before") do |e, ctx|
+          ctx.modify(messages: JSON.parse(JSON.generate(e.payload[:messages]).gsub("hunter2", e.turn[:purpose] || "***")))
+        end
+    """)
+    model.prompt_tokens = 120_000
+    model.script("one", "The gist.", "two")
+    async with talking(world) as talk:
+        await talk.say("It is hunter2.")
+        await talk.say()
+    assert "hunter2" not in json.dumps(model.requests) and "It is summary." in json.dumps(model.requests[1])
+
+
 async def test_mcp_tools_meet_their_hooks_and_a_broken_server_is_left_out(world, model):
     server = {"command": sys.executable, "args": [str(PROJECT / "tests/mcp_tools.py")], "timeout_seconds": 60}
     world.config(mcpServers={"my tools": server, "gone": {"command": "no-such-program"}})

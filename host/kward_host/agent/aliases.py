@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kward_host.base.errors import UsageError
+from kward_host.base.values import to_list
 
 ToolMap = Mapping[str, str | tuple[str, Mapping[str, str]]]
 
@@ -31,14 +32,14 @@ class Alias:
                 raise UsageError(f"Guards of {self.name} read its {key}, which {self.own_name} lacks. Give {example}.")
 
     def shown(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        shown = {self.keys.get(key, key): value for key, value in arguments.items()}
-        if self.name == "edit_file" and "edits" not in shown and all(key in shown for key in _EDIT):
-            shown["edits"] = [{key: shown.pop(key) for key in _EDIT}]
+        shown = {ours: arguments[theirs] for ours, theirs in self._names(arguments).items() if theirs in arguments}
+        if self.name == "edit_file" and all(key in shown for key in _EDIT):
+            shown["edits"] = [*to_list(shown.get("edits")), {key: shown.pop(key) for key in _EDIT}]
         return shown
 
     def own(self, final: Mapping[str, Any], parameters: Collection[str]) -> dict[str, Any]:
         """The arguments that the hooks left, for the tool itself. Raises ValueError if it cannot take them."""
-        names = {self.keys.get(key, key): key for key in parameters}
+        names = self._names(parameters)
         final = dict(final)
         if self.name == "run_shell_command" and "timeout_seconds" not in names:
             final.pop("timeout_seconds", None)
@@ -49,6 +50,10 @@ class Alias:
                 case _:
                     raise ValueError("it takes exactly one edit")
         return {names.get(key, key): value for key, value in final.items()}
+
+    def _names(self, own: Collection[str]) -> dict[str, str]:
+        """By Kward's names. The map wins, or a model could show the guards a decoy under Kward's name."""
+        return {key: key for key in own if key not in self.keys} | {ours: theirs for theirs, ours in self.keys.items()}
 
 
 def read_aliases(tools: ToolMap) -> dict[str, Alias]:

@@ -24,6 +24,8 @@ from kward_host.clients import messages
 from kward_host.clients.models import Message, ModelName
 from kward_host.clients.requests import deltas, settings_for
 
+_TEXT = str | ai.TextContent
+
 
 class Innermost(AbstractCapability[Any]):
     """Nothing may change a call or a request after the guards have seen it."""
@@ -202,9 +204,6 @@ class TurnCapability(Innermost):
         if changed & {"provider", "model"}:
             self.serving = self.serving.changed(to_text(final["provider"]), to_text(final["model"]))
             request.model = await self.other_model(request.model, self.serving)
-
-
-_TEXT = str | ai.TextContent
 
 
 def _text(output: Any) -> str:

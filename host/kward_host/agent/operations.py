@@ -96,7 +96,7 @@ async def compact(conversation: Conversation, instructions: str) -> int:
     outcome = await permitted(session, "session_compact_before", {"instructions": instructions})
     with transcript.held():
         count = len(transcript.messages)
-        await summarise(transcript, count, generation.models, model, "\n\n".join([instructions, *outcome.context]))
+        await summarise(session, transcript, count, model, "\n\n".join([instructions, *outcome.context]))
     await _announce(
         conversation, "session_compact_after", old_message_count=count, new_message_count=len(transcript.messages)
     )

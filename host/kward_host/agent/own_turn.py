@@ -12,7 +12,7 @@ from kward_host.agent.prompt import Prompt, TurnOptions
 from kward_host.agent.texts import tokens_used
 from kward_host.agent.tools import outputs
 from kward_host.agent.tools.offer import AgentTool
-from kward_host.agent.turn import Turn
+from kward_host.agent.turn import Declined, Turn
 from kward_host.base.clock import timestamp
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic
@@ -68,8 +68,8 @@ class OwnTurn(Turn):
             return False
         report = scope_of(self.session).report
         try:
-            await compaction.summarise(self.transcript, first, self.models, self.model)
-        except ModelError as error:
+            await compaction.summarise(self.session, self.transcript, first, self.model)
+        except (ModelError, Declined) as error:
             report(Diagnostic(f"The conversation could not be compacted: {error}"))
             return False
         report(Diagnostic("The conversation was long, so its earlier turns are now a summary.", level="notice"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolReturn
@@ -25,6 +25,7 @@ from kward_host.pipeline.outcome import Outcome
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
 _GUARDS_OF_MAPPED_TOOLS = ("shell_command_before", "file_change_before")
+_TOOLSET_ID = "kward"
 _AN_OBJECT = SchemaValidator(core_schema.dict_schema())
 
 
@@ -47,13 +48,13 @@ class Offered(AbstractToolset[Any]):
 
     @property
     def id(self) -> str:
-        return "kward"
+        return _TOOLSET_ID
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return {
             tool.name: _OurTool(
                 toolset=self,
-                tool_def=to_definition(tool.listed()),
+                tool_def=replace(to_definition(tool.listed()), toolset_id=_TOOLSET_ID),
                 max_retries=UNLIMITED,
                 args_validator=_AN_OBJECT,
                 ours=tool,
@@ -80,7 +81,7 @@ class Guarded(WrapperToolset[Any]):
         tools = await self.wrapped.get_tools(ctx)
         for tool in tools.values():
             _alias(self.binding, tool.tool_def).check(_parameters(tool.tool_def))
-        await self._warn_of_unguarded([name for name, tool in tools.items() if not isinstance(tool.toolset, Offered)])
+        await self._warn_of_unguarded([name for name, tool in tools.items() if not _is_ours(tool.tool_def)])
         return tools
 
     async def call_tool(
@@ -138,19 +139,19 @@ async def check_call(
     """The call in Kward's shape; its outcome, or the result of a refusal; and the arguments, if hooks changed them."""
     turn, alias, parameters = binding.turn, _alias(binding, tool), _parameters(tool)
     given = to_jsonable_python(arguments, fallback=str, bytes_mode="utf8")
-    if len(given) == 1 and parameters and given.keys().isdisjoint(parameters):
+    if len(given) == 1 and parameters and given.keys().isdisjoint(parameters) and not _is_ours(tool):
         given = next((inner for inner in given.values() if isinstance(inner, dict)), given)  # One model as argument.
     call = next((call for call in turn.open_calls if call["id"] == ctx.tool_call_id), None)
     call = call or from_call(ToolCallPart(tool.name, given, ctx.tool_call_id or ""))
     await turn.begin_call(call)
-    origin = (tool.metadata or {}) if server is None or tool.name in binding.aliases else {"serverName": server}
+    origin = tool.metadata if _is_ours(tool) else None if tool.name in binding.aliases else {"serverName": server}
     shown = alias.shown(given)
     checked = await turn.check(
         alias.name,
         shown,
         tool_call_id=call["id"],
-        server_name=origin.get("serverName"),
-        remote_name=origin.get("remoteName"),
+        server_name=origin and origin.get("serverName"),
+        remote_name=origin and origin.get("remoteName"),
     )
     if isinstance(checked, str) or (final := checked.payload["arguments"]) == shown:
         return call, checked, None
@@ -166,6 +167,10 @@ def _unusable(name: str, error: ValueError) -> str:
 
 def _alias(binding: Binding, tool: ToolDefinition) -> Alias:
     return binding.aliases.get(tool.name) or Alias(tool.name, tool.name, {})
+
+
+def _is_ours(tool: ToolDefinition) -> bool:
+    return tool.toolset_id == _TOOLSET_ID
 
 
 def _parameters(tool: ToolDefinition) -> list[str]:

@@ -197,10 +197,11 @@ def _entry(line: bytes, path: Path, *, is_first: bool) -> dict[str, Any]:
     if is_first and (entry.get("type"), "workspace" in entry) != ("session", True):
         raise _Unreadable("this is not a session of kward-host, whose format is not Kward's.")
     if is_first and entry.get("version") != VERSION:
-        raise _Unreadable(f"the format's version is {entry.get('version')}, not {VERSION}. Upgrade kward-host.")
+        raise _Unreadable(f"the format's version is {entry.get('version')!r}, not {VERSION}. Upgrade kward-host.")
     fields = _FIELDS.get(str(entry.get("type")), {})
-    if not fields or not all(key in entry and isinstance(entry[key], kind) for key, kind in fields.items()):
-        raise _Unreadable("this entry is damaged. Mend or remove the line.")
+    wrong = [key for key, kind in fields.items() if not isinstance(entry.get(key, ...), kind)] if fields else ["type"]
+    if wrong:
+        raise _Unreadable(f'the "{wrong[0]}" of this entry is missing or wrong. Mend or remove the line.')
     return entry
 
 

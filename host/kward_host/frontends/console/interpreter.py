@@ -57,7 +57,8 @@ class Interpreter:
         self.session = session
         self.tabs = TabBar(host, session)
         self.conversation = Conversation(session, generation_of(host))
-        self.conversation.resume_last_if_wanted()
+        if self.conversation.resume_last_if_wanted():
+            complain("notice", "Your last session goes on. /new begins another.")
         self.done = False
         self._canvas = canvas
 
