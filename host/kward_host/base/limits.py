@@ -1,4 +1,4 @@
-"""Every fixed limit. `docs/faults.md` states them, and a test keeps the two alike."""
+"""The fixed limits of the pipeline and the agent. `docs/faults.md` states them, and a test keeps the two alike."""
 
 MIB = 1024 * 1024
 
