@@ -105,7 +105,8 @@ def project_path(path: str, cwd: str, root: str) -> str:
     # The client may know the project by a link, as /tmp is on macOS. Links inside it stay as written.
     folders = takewhile(os.path.isdir, reversed(full.parents))
     top = next((folder for folder in folders if os.path.realpath(folder) == root), None)
-    return str(full.relative_to(top) if top else full)
+    # A project on another machine is no folder here, so there only the spelling can tell.
+    return str(full.relative_to(top)) if top else str(full).removeprefix(f"{root}/")
 
 
 def tool_call(client: str, event: Fields, root: str) -> ToolCall:

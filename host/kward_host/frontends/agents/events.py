@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from kward_host.base.errors import UsageError
@@ -138,7 +138,7 @@ class Translation:
             await self._emit(name, worker | {"session_path": self._event.get("agent_transcript_path")})
 
     async def _before_tool(self) -> None:
-        call = self._tool_call()
+        call = tool_call(self._client.name, self._event, self._root)
         if not self._is_patch(call):
             arguments = await self._check(call)
             if self.reply.block is None and arguments != call.arguments:
@@ -163,7 +163,7 @@ class Translation:
         await self._ended(error, error)
 
     async def _ended(self, error: str | None, content: str) -> None:
-        call = self._tool_call()
+        call = tool_call(self._client.name, self._event, self._root)
         for each in self._file_changes(call) if self._is_patch(call) else [call]:
             payload = call_payload(
                 each.name, each.arguments, False, self._event.get("tool_use_id"), each.server, each.remote
@@ -171,13 +171,6 @@ class Translation:
             failed = error is not None and each.name != "run_shell_command"  # To Kward a non-zero exit is a result.
             for name, fields in after_events(payload, each.cwd, error if failed else None, content):
                 await self._emit(name, fields)
-
-    def _tool_call(self) -> ToolCall:
-        call = tool_call(self._client.name, self._event, self._root)
-        if call.counterpart and isinstance(path := call.arguments.get("path"), str):
-            # A project on another machine is no folder here, so its paths are still absolute.
-            return replace(call, arguments={**call.arguments, "path": path.removeprefix(f"{self._root}/")})
-        return call
 
     def _is_patch(self, call: ToolCall) -> bool:
         return self._client.name == "codex" and call.name == "apply_patch"
