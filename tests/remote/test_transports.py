@@ -127,6 +127,22 @@ async def test_an_isolated_profile_has_no_tools_and_no_commands(world, model, ei
     assert model.tools(0) == [] and model.requests[0]["messages"][-1]["content"] == "/hi"
 
 
+def test_a_profile_without_attachments_refuses_them(world):
+    world.python("""
+        @p.transport("relay", id="com.x.relay", execution_profile=dict(id="p", attachments=False))
+        class Relay:
+            def __init__(self, host):
+                self.host = host
+            def stop(self):
+                pass
+            def start(self):
+                image = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
+                self.host.sessions.resolve(conversation="room").start_turn("look", attachments=[image])
+    """)
+    done = world.cli("transport", "run", "relay")
+    assert done.returncode == 1 and "execution profile does not allow attachments" in done.stderr
+
+
 async def test_a_transport_reaches_a_plugins_chat_with_its_actor(world, either):
     relay(either)
     assert (await run_script(world, "hello", chat=True))[0] == ["answer", "hello ann"]

@@ -18,6 +18,7 @@ from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, with_hos
 from kward_host.frontends.cli.output import complain
 from kward_host.frontends.cli.stream import Stream
 from kward_host.frontends.cli.talk import run_command, take_turn, typed_prompt
+from kward_host.frontends.lines import first_word
 from kward_host.host import Host, generation_of
 from kward_host.session import Session
 
@@ -43,7 +44,7 @@ def ask(words: tuple[str, ...], resume: str | None) -> int:
         conversation = Conversation(session, generation_of(host))
         if resume:
             await operations.resume(conversation, operations.find(conversation, resume))
-        first, rest = [*text.split(maxsplit=1), ""][:2]
+        first, rest = first_word(text)
         if typed.startswith("/") and (command := host.commands.get(first[1:])):
             await run_command(conversation, command, rest, Stream(None))
         else:  # Only what the user typed can name an image to send.

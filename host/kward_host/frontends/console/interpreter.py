@@ -26,6 +26,7 @@ from kward_host.frontends.cli.usage import asks_for_help, show_usage
 from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_conversation_command, words_of
 from kward_host.frontends.console.shell import run_typed_command
 from kward_host.frontends.console.tabs import TabBar
+from kward_host.frontends.lines import first_word
 from kward_host.host import Host, generation_of
 from kward_host.session import Session
 
@@ -95,7 +96,7 @@ class Interpreter:
         }
 
     async def _run(self, line: str) -> bool:
-        first, rest = [*line.split(maxsplit=1), "", ""][:2]
+        first, rest = first_word(line)
         name = first[1:] if first.startswith("/") else None
         if self.tabs.current and line and name not in _NEVER_A_TABS:
             if name and await self.tabs.command(line):

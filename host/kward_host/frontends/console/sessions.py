@@ -14,6 +14,7 @@ from kward_host.agent.turn import Declined
 from kward_host.base.errors import UsageError
 from kward_host.frontends.cli.output import one_line, safe, write, write_foreign, write_table
 from kward_host.frontends.cli.stream import show_transcript
+from kward_host.frontends.lines import first_word
 from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.patterns import split_words
 
@@ -54,7 +55,7 @@ async def run_conversation_command(conversation: Conversation, name: str, rest: 
         case "compact":
             write(f"A summary now stands for {await operations.compact(conversation, rest)} messages.")
         case "git":
-            await _git(Git(conversation.session), *[*rest.split(maxsplit=1), "", ""][:2])
+            await _git(Git(conversation.session), *first_word(rest))
 
 
 def words_of(text: str) -> list[str]:

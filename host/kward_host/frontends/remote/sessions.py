@@ -15,6 +15,7 @@ from kward_host.agent.turn import Declined
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import UsageError
 from kward_host.frontends.activity import activity
+from kward_host.frontends.lines import first_word
 from kward_host.frontends.remote import inputs, shapes
 from kward_host.frontends.remote.dialogs import Approving, Asking, Line, Telling
 from kward_host.frontends.remote.turns import Json, Notify, RemoteTurn, TurnQueue, present
@@ -80,8 +81,6 @@ class RemoteSession:
         self, text: str, attachments: Any, options: Any, behavior: Any, context: Any = None
     ) -> RemoteTurn:
         images, chosen = inputs.images(attachments), inputs.turn_options(options, self._profile)
-        if images and self._profile and not self._profile["attachments"]:
-            raise UsageError("transport execution profile does not allow attachments")
         if behavior not in _BEHAVIORS:
             raise UsageError(f"Unsupported streamingBehavior: {behavior}. Use newTurn, followUp or steer")
         if not (text.strip() or images):
@@ -105,15 +104,14 @@ class RemoteSession:
         pass
 
     def _command(self, text: str) -> tuple[Command, str] | None:
-        first, rest = [*text.split(maxsplit=1), "", ""][:2]
+        first, rest = first_word(text)
         may = first.startswith("/") and (self._profile is None or self._profile["plugin_commands"])
         return (self._host.commands[first[1:]], rest) if may and first[1:] in self._host.commands else None
 
     async def _take(self, turn: RemoteTurn, prompt: Prompt, options: TurnOptions) -> None:
         def on_event(kind: str, payload: Mapping[str, Any]) -> None:
             running = self.conversation.running
-            metadata = {tool.name: tool.metadata for tool in running.offered} if running else {}
-            turn.add(*shapes.session_event(kind, payload, metadata))
+            turn.add(*shapes.session_event(kind, payload, running.offered if running else ()))
 
         kind: type[Telling] = Approving if options.approve_each else Asking
         if self._profile and self._profile["approval_mode"] == "deny":

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from kward_host.agent.texts import function_of, text_of
+from kward_host.agent.tools.offer import AgentTool
 from kward_host.base.values import freeze, to_list, to_text
 from kward_host.frontends.remote.turns import Json, present
 from kward_host.pipeline.tool_calls import SHELL_SECONDS
@@ -51,12 +52,12 @@ def _changes(call: Json, text: str) -> Json:
     return present(diff=diff, changedFiles=to_list(call["args"].get("path")) or None)
 
 
-def session_event(kind: str, payload: Mapping[str, Any], metadata: Mapping[str, Json]) -> tuple[str, Json]:
-    """`metadata` is that of each tool, by its name."""
+def session_event(kind: str, payload: Mapping[str, Any], offered: Iterable[AgentTool]) -> tuple[str, Json]:
     if not kind.startswith("tool_"):
         return _camel(kind), dict(payload) if kind == "assistant_message" else present(**camel(dict(payload)))
     call, text = _call(payload["tool_call"]), payload.get("content", "")
-    fields = call | present(metadata=metadata.get(function_of(payload["tool_call"])[0]))
+    name, _ = function_of(payload["tool_call"])
+    fields = call | present(metadata=next((tool.metadata for tool in offered if tool.name == name), None))
     if kind == "tool_update":
         fields |= {"delta": {"content": text}, "elapsedMs": payload["elapsed_ms"]}
     elif kind == "tool_result":

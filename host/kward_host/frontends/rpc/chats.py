@@ -39,7 +39,7 @@ class ChatMethods:
             "subscribe": partial(self._subscribe, True),
             "unsubscribe": partial(self._subscribe, False),
             "turns/start": self._start_turn,
-            **turn_methods("turns/", queues, queue_named, lambda key: UsageError(f"Unknown plugin chat turn: {key}")),
+            **turn_methods(queues, queue_named, lambda key: UsageError(f"Unknown plugin chat turn: {key}")),
         }
         return {f"pluginChats/{name}": method for name, method in methods.items()}
 

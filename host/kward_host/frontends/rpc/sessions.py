@@ -97,7 +97,7 @@ class SessionMethods:
             "sessions/transcript": self._transcript,
             "sessions/close": self._close,
             "turns/start": self._start_turn,
-            **turn_methods("turns/", queues, queue_named, lambda key: HostError(f"Unknown turn: {key}")),
+            **turn_methods(queues, queue_named, lambda key: HostError(f"Unknown turn: {key}")),
             "tool/answerApproval": partial(self._answer, "tool/approvalRequested", "approved"),
             "ui/answerQuestion": partial(self._answer, "ui/question", "answers"),
             "ui/answerRequest": partial(self._answer, "ui/request", "value"),

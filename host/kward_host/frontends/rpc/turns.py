@@ -10,7 +10,6 @@ from kward_host.frontends.rpc.protocol import Method, Params
 
 
 def turn_methods(
-    prefix: str,
     queues: Callable[[], Iterable[TurnQueue]],
     queue_named: Callable[[Params], Awaitable[TurnQueue | None]],
     unknown: Callable[[str], HostError],
@@ -38,4 +37,4 @@ def turn_methods(
 
     methods: dict[str, Method] = {"cancel": cancel, "status": status, "events": events, "list": listed}
     methods["listActive"] = lambda params: listed(params, only_active=True)
-    return {f"{prefix}{name}": method for name, method in methods.items()}
+    return {f"turns/{name}": method for name, method in methods.items()}

@@ -1,0 +1,7 @@
+"""Take apart a line that the user typed."""
+
+
+def first_word(line: str) -> tuple[str, str]:
+    """That word and the rest. Either may be empty."""
+    first, rest, *_ = *line.split(maxsplit=1), "", ""
+    return first, rest
