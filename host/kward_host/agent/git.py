@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kward_host.agent.tools.shell import Ran, execute
-from kward_host.agent.turn import permitted, show_warnings
+from kward_host.agent.turn import announce, permitted
 from kward_host.base.errors import HostError, UsageError, timed_out
 from kward_host.session import Session
 
@@ -73,7 +73,7 @@ class Git:
             raise HostError("git is not on PATH. Install it.") from None
 
     async def _after(self, event: str, **payload: Any) -> None:
-        show_warnings(self._session, await self._session.emit(event, {"root": self._root, **payload}))
+        await announce(self._session, event, {"root": self._root, **payload})
 
 
 def _output_of(ran: Ran) -> str:

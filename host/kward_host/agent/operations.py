@@ -10,7 +10,7 @@ from kward_host.agent.compaction import summarise
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.texts import markdown, text_of
 from kward_host.agent.transcript import Transcript
-from kward_host.agent.turn import permitted, show_warnings
+from kward_host.agent.turn import announce, permitted
 from kward_host.base.errors import UsageError
 from kward_host.base.home import absolute
 from kward_host.session import behind
@@ -104,6 +104,5 @@ async def compact(conversation: Conversation, instructions: str) -> int:
 
 
 async def _announce(conversation: Conversation, event: str, **payload: Any) -> None:
-    outcome = await conversation.session.emit(event, payload)
-    show_warnings(conversation.session, outcome)
+    outcome = await announce(conversation.session, event, payload)
     conversation.context += [text for text in outcome.context if text not in conversation.context]

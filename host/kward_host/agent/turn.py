@@ -17,10 +17,16 @@ class Declined(HostError):
     """A hook refused a prompt or an operation."""
 
 
-async def permitted(session: Session, event: str, payload: Mapping[str, Any], **context: Any) -> Outcome:
-    """Emit an event at which a hook can stop something. Raises Declined if one does."""
+async def announce(session: Session, event: str, payload: Mapping[str, Any], **context: Any) -> Outcome:
+    """Emit an event, and show its warnings."""
     outcome = await session.emit(event, payload, **context)
     show_warnings(session, outcome)
+    return outcome
+
+
+async def permitted(session: Session, event: str, payload: Mapping[str, Any], **context: Any) -> Outcome:
+    """Emit an event at which a hook can stop something. Raises Declined if one does."""
+    outcome = await announce(session, event, payload, **context)
     if not outcome.allowed:
         raise Declined(DECLINED + (outcome.message or "lifecycle hook denied the operation"))
     return outcome
@@ -131,8 +137,7 @@ class Turn:
         return reason
 
     async def emit(self, name: str, payload: Mapping[str, Any], **context: Any) -> Outcome:
-        outcome = await self.session.emit(name, payload, agent=self.agent, **context)
-        show_warnings(self.session, outcome)
+        outcome = await announce(self.session, name, payload, agent=self.agent, **context)
         self.context += outcome.context
         return outcome
 

@@ -7,7 +7,6 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -158,8 +157,7 @@ class _Connection:
             settle(self.ready, _describe(error, server.seconds))
         finally:
             self.stop.set()
-            with suppress(asyncio.InvalidStateError):
-                self.ready.set_result("the host is closing")
+            settle(self.ready, "the host is closing")
 
     async def _list(self, server: McpServer) -> list[McpTool]:
         page = await self.client.list_tools()

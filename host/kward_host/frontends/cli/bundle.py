@@ -13,7 +13,7 @@ from kward_host.dialects.kairo import store
 from kward_host.dialects.kairo.revision import SHOWN_DIGITS, Revision, differences
 from kward_host.frontends.cli.opening import json_option, show_diagnostic
 from kward_host.frontends.cli.output import one_line, write, write_json, write_table
-from kward_host.frontends.cli.switches import audit_switch
+from kward_host.pipeline.audit.switches import audit_switch
 
 _name_argument = click.argument("name")
 
@@ -88,7 +88,7 @@ def rollback(name: str) -> None:
 def disable(name: str) -> None:
     """Stop running a bundle, and keep it."""
     store.disable(home := Home.of_user(), name)
-    audit_switch(home, "disable", f"kairo:{name}", None)
+    audit_switch(home, show_diagnostic, "disable", f"kairo:{name}")
     write(f"Disabled {name}.")
 
 
@@ -97,7 +97,7 @@ def disable(name: str) -> None:
 def remove(name: str) -> None:
     """Delete a bundle's revisions and its data."""
     store.remove(home := Home.of_user(), name)
-    audit_switch(home, "disable", f"kairo:{name}", None)
+    audit_switch(home, show_diagnostic, "disable", f"kairo:{name}")
     write(f"Removed {name}.")
 
 
@@ -148,7 +148,7 @@ def _readable(home: Home, name: str, id: str | None) -> Revision | None:
 
 
 def _announce(revision: Revision) -> None:
-    audit_switch(Home.of_user(), "enable", f"kairo:{revision.name}", None)
+    audit_switch(Home.of_user(), show_diagnostic, "enable", f"kairo:{revision.name}")
     write(f"Activated {_title(revision)}.")
 
 

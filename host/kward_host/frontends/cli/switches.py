@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -14,8 +14,7 @@ from kward_host.base.home import Home, absolute, lxz_hook_files, workspace_at, w
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, show_diagnostic
 from kward_host.frontends.cli.output import safe, write
 from kward_host.frontends.cli.times import seconds_in
-from kward_host.pipeline.audit.log import AuditLog
-from kward_host.pipeline.audit.records import switch_line
+from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.disabled import Disabled, describe_until
 from kward_host.plugins.discovery import plugin_files
 
@@ -39,7 +38,7 @@ def disable(target: str, span: str | None) -> None:
     if file is None and "/" in target and absolute(target).exists():
         raise UsageError(f"{target} is no plugin or hook file of this host. See: kward-host plugins")
     Disabled(home.disabled, show_diagnostic).disable(file or target, until)
-    audit_switch(home, "disable", file or target, until)
+    audit_switch(home, show_diagnostic, "disable", file or target, until)
     write(safe(f"Disabled {file or f'every hook with the id {target}'} {describe_until(until)}."))
 
 
@@ -55,7 +54,7 @@ def enable(target: str) -> None:
     if name is None:
         raise UsageError(f"{target} is not disabled. " + (f"These are: {', '.join(off)}" if off else "Nothing is."))
     disabled.enable(name)
-    audit_switch(home, "enable", name, None)
+    audit_switch(home, show_diagnostic, "enable", name)
     write(safe(f"Enabled {name}."))
 
 
@@ -76,8 +75,3 @@ def _file_named(target: str, home: Home) -> str | None:
             if os.path.realpath(file) == real or whole_folder:
                 return str(file)
     return None
-
-
-def audit_switch(home: Home, kind: str, target: str, until: float | None) -> None:
-    with closing(AuditLog(home.logs, show_diagnostic)) as log:
-        log.append(switch_line(kind, target, until))

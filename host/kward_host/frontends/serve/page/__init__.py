@@ -6,7 +6,6 @@ import asyncio
 import base64
 import hashlib
 from collections.abc import Mapping
-from contextlib import closing
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -20,8 +19,7 @@ from kward_host.frontends.serve.deciding import Deciding
 from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.policy import Policy
 from kward_host.generations.generation import Generation
-from kward_host.pipeline.audit.log import AuditLog
-from kward_host.pipeline.audit.records import switch_line
+from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.dispatch import is_off
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.samples import with_sample
@@ -82,8 +80,7 @@ class Page:
         if all(hook.id != target for hook in self._policy.hooks()):
             raise Refusal(400, f"No hook has the id {target}.", "id")
         await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
-        with closing(AuditLog(home.logs, self._policy.report)) as log:
-            log.append(switch_line("enable" if enabled else "disable", target, None))
+        audit_switch(home, self._policy.report, "enable" if enabled else "disable", target)
         return json_response({"success": True})
 
     def _describe(self, hook: Hook, generation: Generation, off: Mapping[str, object]) -> dict[str, Any]:
