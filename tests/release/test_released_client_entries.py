@@ -1,0 +1,53 @@
+"""The entries that a release's `install` wrote, which name either its program or its Python module."""
+
+import json
+import subprocess
+
+import pytest
+
+from release.stored_files import CLIENT_FILES, USERS_OWN
+
+
+@pytest.fixture(params=["installed_program", "installed_module"], autouse=True)
+def installed(request, restore, world, monkeypatch):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    restore(request.param)
+
+
+def settings(world, client):
+    return json.loads((world.home / CLIENT_FILES[client]).read_text())
+
+
+def run_entry(world, client, event, **fields):
+    """Run our entry in a shell, as the client does, and return its answer."""
+    command = settings(world, client)["hooks"][event][-1]["hooks"][0]["command"]
+    data = json.dumps({"session_id": "s", "cwd": str(world.work), "hook_event_name": event} | fields)
+    done = subprocess.run(command, shell=True, input=data, capture_output=True, text=True, timeout=90)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def test_each_clients_entry_denies_with_the_guards_own_words(warm):
+    """An entry that cannot run blocks too, so only the guard's message shows that it ran."""
+    tool_input = {"command": "rm -rf build"}
+    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "Not that."}
+    for client in ("claude-code", "codex"):
+        answer = run_entry(warm, client, "PreToolUse", tool_name="Bash", tool_input=tool_input)
+        assert answer == {"hookSpecificOutput": denial}, client
+    answer = run_entry(warm, "gemini", "BeforeTool", tool_name="run_shell_command", tool_input=tool_input)
+    assert answer == {"decision": "deny", "reason": "Not that."}
+
+
+def test_doctor_finds_each_clients_entries_and_no_fault(world, monkeypatch):
+    monkeypatch.setenv("PATH", str(world.root / "empty"))  # Or it would ask a real Codex about its trust.
+    done = world.cli("hooks", "doctor")
+    assert done.returncode == 0, done.stdout
+    for title in ("Claude Code", "Codex", "Gemini CLI"):
+        assert f"installed for {title}" in done.stdout
+
+
+@pytest.mark.parametrize("client", CLIENT_FILES)
+def test_uninstall_leaves_only_the_users_own_settings(world, client):
+    assert world.cli("uninstall", client).returncode == 0
+    assert settings(world, client) == USERS_OWN
