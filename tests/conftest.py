@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from kward_host.frontends.agents.answering import Answerer
-from kward_host.frontends.blocking import BlockingHost
-from scripted_model import ScriptedModel
-from terminal import Terminal
-from world import World
+from kward_host.embedding.blocking import BlockingHost
+from kward_host.frontends.guard.answering import Answerer
+from support.scripted_model import ScriptedModel
+from support.terminal import Terminal
+from support.world import World
 
 USER_DATA = os.path.expanduser("~/.local/share")
 # A run in a shell's background ignores Ctrl-C, and so would the programs that the tests send it to.

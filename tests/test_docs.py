@@ -14,10 +14,10 @@ import pytest
 
 from kward_host.base import limits
 from kward_host.base.config import Settings
+from kward_host.patterns import PATTERN_SECONDS
 from kward_host.pipeline.catalog import KWARD_EVENTS
-from kward_host.pipeline.patterns import PATTERN_SECONDS
-from scripted_model import call
-from world import PROJECT
+from support.scripted_model import call
+from support.world import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # The pages whose examples need a model, and what it says.
@@ -87,7 +87,11 @@ def test_the_examples_do_what_they_show(world, terminal, request, page, plugin_l
 
 
 def test_the_readmes_picture_can_be_made(world):
-    subprocess.run([sys.executable, PROJECT / "tests/screenshot.py", "new.svg"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "support.screenshot", "new.svg"],
+        env=os.environ | {"PYTHONPATH": str(PROJECT / "tests")},
+        check=True,
+    )
     assert "force-with-lease" in "".join(ElementTree.parse("new.svg").getroot().itertext())
 
 

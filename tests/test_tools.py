@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from support.world import PROJECT
 from targets import TARGETS
-from world import PROJECT
 
 
 def benchmark(*words):

@@ -4,8 +4,8 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `kward-host --version` and other quick callers load none of this.
 _HOMES = {
-    "BlockingHost": "frontends.blocking",
-    "BlockingSession": "frontends.blocking",
+    "BlockingHost": "embedding.blocking",
+    "BlockingSession": "embedding.blocking",
     "Cancellation": "plugins.cancellation",
     "Canvas": "plugins.python.canvas",
     "Context": "plugins.python.context",
@@ -16,7 +16,7 @@ _HOMES = {
     "HookApp": "frontends.serve.app",
     "Host": "host",
     "HostError": "base.errors",
-    "KwardCapability": "frontends.capability",
+    "KwardCapability": "embedding.capability",
     "Outcome": "pipeline.outcome",
     "Plugin": "plugins.python.plugin",
     "PluginHost": "plugins.python.host",
@@ -28,9 +28,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
-    from kward_host.frontends.blocking import BlockingHost as BlockingHost
-    from kward_host.frontends.blocking import BlockingSession as BlockingSession
-    from kward_host.frontends.capability import KwardCapability as KwardCapability
+    from kward_host.embedding.blocking import BlockingHost as BlockingHost
+    from kward_host.embedding.blocking import BlockingSession as BlockingSession
+    from kward_host.embedding.capability import KwardCapability as KwardCapability
     from kward_host.frontends.serve.app import HookApp as HookApp
     from kward_host.host import Host as Host
     from kward_host.pipeline.decision import Decision as Decision

@@ -11,7 +11,7 @@ def main() -> None:
         print(f"kward-host {__version__}")
         return
     if sys.argv[1:2] == ["hook"]:
-        from kward_host.frontends.agents.client import quick
+        from kward_host.frontends.guard.hook_command import quick
 
         if quick(sys.argv[2:]):
             return

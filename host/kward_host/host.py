@@ -11,17 +11,17 @@ from types import MappingProxyType
 from typing import Any, Self, cast
 from weakref import WeakSet
 
+from kward_host.backends.models import ModelName
 from kward_host.base.concurrency import uninterrupted
 from kward_host.base.config import Settings
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at, workspace_hook_file
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.base.values import to_text
-from kward_host.clients.models import ModelName
 from kward_host.generations.changes import Changes, changes, regressions
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
-from kward_host.generations.shared import Shared, Sources
+from kward_host.generations.resources import HostResources, Sources
 from kward_host.generations.watch import Watcher
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.scope import Scope
@@ -70,7 +70,7 @@ class Host:
     async def __aenter__(self) -> Self:
         if self._opened:
             raise UsageError("This host is already open.")
-        self._shared = Shared(self._sources, self._catalog, self._on_diagnostic, _consult)
+        self._shared = HostResources(self._sources, self._catalog, self._on_diagnostic, _consult)
         self._sessions: WeakSet[Session] = WeakSet()
         self._generations: set[Generation] = set()  # The one that serves, and any with a command still running.
         self._reloading = asyncio.Lock()
@@ -225,7 +225,7 @@ class Host:
         await self._shared.close()
 
 
-class Inspection(Host):
+class InspectingHost(Host):
     """A host that only looks: it starts no plugin, and goes on past load faults even under `strict`."""
 
     def _accept(self, generation: Generation) -> None:
@@ -235,7 +235,7 @@ class Inspection(Host):
         pass
 
 
-class Unattended(Host):
+class UnattendedHost(Host):
     """A host whose diagnostics nobody watches, so it is `strict` unless the config says otherwise."""
 
     def __init__(self, **options: Any) -> None:

@@ -10,21 +10,21 @@ from typing import Any, TypeVar
 from kward_host.base.errors import Failure, HostError, Report, UsageError
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
-from kward_host.dialects.toolkit import HookFile
+from kward_host.dialects.handler_factory import HookFile
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
-from kward_host.generations.shared import Shared
+from kward_host.generations.resources import HostResources
 from kward_host.pipeline import tool_calls
+from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW
-from kward_host.pipeline.dispatch import Dispatch
+from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.envelope import new_event, sendable
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.table import Table
-from kward_host.pipeline.verdict import Verdict
+from kward_host.pipeline.table import HookTable
 from kward_host.plugins import operations
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancellation
@@ -39,7 +39,7 @@ DECLINED = "Declined: "
 class Session:
     """Made by `Host.session`. Set `frontend`, `id`, `name`, `path` and `messages` to what plugins should see."""
 
-    def __init__(self, shared: Shared, gate: Gate, workspace: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, shared: HostResources, gate: Gate, workspace: Path, env: Mapping[str, str]) -> None:
         self.workspace = workspace
         self.frontend = Frontend()
         self.id: str | None = None
@@ -60,7 +60,7 @@ class Session:
 
     async def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
         """Send an event through its hooks. `context` may give its `session`, `turn`, `frontend` and `agent`."""
-        with Verdict(self._scope, self._shared.audit) as verdict:
+        with Check(self._scope, self._shared.audit) as verdict:
             with await self._gate.lease() as generation:
                 stage = self._stage(verdict, generation, name, EMPTY if payload is None else payload, context)
                 if stage.matched:
@@ -82,7 +82,7 @@ class Session:
         **context: Any,
     ) -> Outcome:
         """Check a call at every stage, then ask the user once. Run it with `outcome.payload["arguments"]`."""
-        with Verdict(self._scope, self._shared.audit) as verdict:
+        with Check(self._scope, self._shared.audit) as verdict:
             with await self._gate.lease() as generation:
                 is_plugin = name in generation.registry.tools
                 payload = tool_calls.call_payload(name, args, is_plugin, tool_call_id, server_name, remote_name)
@@ -95,7 +95,7 @@ class Session:
         outcome = await self.check_tool(name, EMPTY if args is None else args)
         if not outcome.allowed:
             return DECLINED + refusal(outcome, name)
-        return await carry_out(self, outcome, run_plugin_tool(self, name, outcome.payload["arguments"]))
+        return await run_checked_tool(self, outcome, run_plugin_tool(self, name, outcome.payload["arguments"]))
 
     async def run_command(
         self,
@@ -134,9 +134,7 @@ class Session:
     async def untrust(self) -> None:
         await self._change_trust(untrust)
 
-    async def _check_stages(
-        self, verdict: Verdict, generation: Generation, payload: Any, cwd: str, context: Any
-    ) -> None:
+    async def _check_stages(self, verdict: Check, generation: Generation, payload: Any, cwd: str, context: Any) -> None:
         off = self._shared.disabled.current()
         call = self._stage(verdict, generation, "tool_call_before", payload, context)
         await call.run(off)
@@ -153,11 +151,11 @@ class Session:
             decision = generation.permissions.decide(call.event.payload, to_text(call.event.workspace.get("root")))
             verdict.policy = None if decision is ALLOW else decision
 
-    def _stage(self, verdict: Verdict, generation: Generation, name: str, payload: Any, context: Any) -> Dispatch:
+    def _stage(self, verdict: Check, generation: Generation, name: str, payload: Any, context: Any) -> Stage:
         table = self._table(generation)
-        chain = table.chains.get(name) or table.chain_for_stranger(name, self._shared.report)
+        chain = table.chains.get(name) or table.chain_for_unknown_event(name, self._shared.report)
         verdict.secrets = generation.environment.secrets
-        verdict.stages.append(stage := Dispatch(chain, new_event(chain, payload, self._scope, context), self._scope))
+        verdict.stages.append(stage := Stage(chain, new_event(chain, payload, self._scope, context), self._scope))
         return stage
 
     async def _current(self) -> Generation:
@@ -179,7 +177,7 @@ class Session:
         (await self._current()).epoch = object()
         self._read_workspace()
 
-    def _table(self, generation: Generation) -> Table:
+    def _table(self, generation: Generation) -> HookTable:
         if self._epoch is not generation.epoch:
             self._read_workspace()
         if isinstance(self._hooks, str):
@@ -189,7 +187,7 @@ class Session:
     def _read_workspace(self) -> None:
         generation = self._gate.generation
         self._epoch = generation.epoch
-        self._hooks: Table | str  # Or why no event may pass.
+        self._hooks: HookTable | str  # Or why no event may pass.
         try:
             entries, faults = generation.workspace(self.workspace)
             for fault in faults:
@@ -231,7 +229,7 @@ async def run_plugin_tool(session: Session, name: str, arguments: Mapping[str, A
     return await operations.run(tool.handler, sendable(arguments, "The arguments"), call, f"Plugin tool {name}") or ""
 
 
-async def carry_out(
+async def run_checked_tool(
     session: Session, checked: Outcome, work: Awaitable[str], heed: Callable[[Outcome], object] = bool
 ) -> str:
     """Do the work of an allowed tool call, and emit the events that follow it. `heed` gets their outcomes."""

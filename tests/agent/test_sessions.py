@@ -11,8 +11,8 @@ import pytest
 from kward_host import HostError
 from kward_host.agent.transcript import Transcript
 from kward_host.pipeline.catalog import KWARD_EVENTS
-from scripted_model import call
-from world import CLI, PROJECT, until
+from support.scripted_model import call
+from support.world import CLI, PROJECT, until
 
 LOG_ALL = """
     %w[{}].each {{ |name| p.hook(name, order: 0) {{ |e| File.write(File.expand_path("~/events"), JSON.generate([e.name, e.payload, e.session]) + "\\n", mode: "a"); nil }} }}
@@ -49,7 +49,7 @@ def repository(world):
 
 def test_every_event_but_the_workers_is_fired_by_what_the_catalog_says(world, model, repository):
     world.ruby(LOG_ALL)
-    server = {"command": sys.executable, "args": [str(PROJECT / "tests/mcp_tools.py")], "timeout_seconds": 60}
+    server = {"command": sys.executable, "args": [str(PROJECT / "tests/support/mcp_tools.py")], "timeout_seconds": 60}
     world.config(mcpServers={"s": server})
     calls = [call("run_shell_command", command="seq 9000"), call("write_file", path="a", content="x\n")]
     model.script([*calls, call("s__where"), call("s__misbehave", how="die")], "done", "gist")

@@ -4,12 +4,12 @@ import sys
 import threading
 
 import pytest
-from talking import Recorder, talking
 
 from kward_host import HostError
 from kward_host.agent.turn import Declined
-from scripted_model import Status, Thought, call
-from world import PROJECT, Approver, alive, pid_in, until
+from support.scripted_model import Status, Thought, call
+from support.talking import Recorder, talking
+from support.world import PROJECT, Approver, alive, pid_in, until
 
 ROUND = ["model_request_before", "turn_model_request_before"]
 PARSED = ["model_response_after_parse", "turn_model_response_complete", "T assistant_message"]
@@ -291,7 +291,7 @@ async def test_what_a_hook_masks_in_requests_is_masked_in_the_one_for_a_summary(
 
 
 async def test_mcp_tools_meet_their_hooks_and_a_broken_server_is_left_out(world, model):
-    server = {"command": sys.executable, "args": [str(PROJECT / "tests/mcp_tools.py")], "timeout_seconds": 60}
+    server = {"command": sys.executable, "args": [str(PROJECT / "tests/support/mcp_tools.py")], "timeout_seconds": 60}
     world.config(mcpServers={"my tools": server, "gone": {"command": "no-such-program"}})
     world.ruby('p.hook("mcp_tool_before", match: { mcp_tool: "where" }) { |_, ctx| ctx.deny("Not that.") }')
     recorder = Recorder()

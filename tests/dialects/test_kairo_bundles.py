@@ -7,15 +7,15 @@ import shutil
 import sys
 
 import pytest
-from foreign import activate, all_files, check, cli, plugin, run_shell, says, sh
 
 from kward_host import HostError
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.prompt import Prompt, TurnOptions
 from kward_host.host import generation_of
 from kward_host.session import one_turn
-from scripted_model import call
-from world import until
+from support.hook_files import activate, all_files, check, cli, plugin, run_shell, says, sh
+from support.scripted_model import call
+from support.world import until
 
 
 def saying(world, word, **manifest):

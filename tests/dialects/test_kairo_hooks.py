@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from foreign import JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh
 
-from generate import json_value
 from kward_host import HostError
 from kward_host.base.errors import Failure
 from kward_host.dialects.kairo.bundle import HOOKS, Bundle
 from kward_host.dialects.kairo.matcher import Matcher
 from kward_host.dialects.kairo.replies import read_reply
-from world import ran
+from support.generate import json_value
+from support.hook_files import JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh
+from support.world import ran
 
 EDITS = [{"old_text": "a", "new_text": "b"}, {"old_text": "c", "new_text": "d"}]
 

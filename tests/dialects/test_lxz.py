@@ -1,4 +1,4 @@
-"""Each rule of LXZ's manual. Its routes are in tests/serve."""
+"""Each rule of LXZ's manual. Its routes are in tests/frontends/serve."""
 
 import asyncio
 import json
@@ -8,14 +8,14 @@ import sys
 from contextlib import suppress
 
 import pytest
-from foreign import JUDGE, check, cli, endpoint, lxz, run_shell, says
 
-from generate import json_value
 from kward_host import HostError
 from kward_host.base.errors import Failure
 from kward_host.dialects.lxz.definition import Definition
 from kward_host.dialects.lxz.hook import read_reply
-from world import alive, pid_in, ran, until
+from support.generate import json_value
+from support.hook_files import JUDGE, check, cli, endpoint, lxz, run_shell, says
+from support.world import alive, pid_in, ran, until
 
 GO = says({"action": "continue"})
 BLOCK = says({"action": "block", "reason": "No."})

@@ -2,11 +2,11 @@ import asyncio
 import json
 
 import pytest
-from foreign import all_files
 
 from kward_host import HostError
 from kward_host.base.home import Home
 from kward_host.dialects.lxz.files import list_hooks, save, toggle
+from support.hook_files import all_files
 
 HOOK = {"name": "a", "event": "BeforeToolCall", "command": "false", "args": [], "enabled": True, "timeout_secs": 5}
 

@@ -5,9 +5,9 @@ import re
 import shutil
 
 import pytest
-from foreign import activate, cli, run_shell
 
-from world import PROJECT, ran
+from support.hook_files import activate, cli, run_shell
+from support.world import PROJECT, ran
 
 REFERENCE = PROJECT.parent / "shared/reference"
 pytestmark = [

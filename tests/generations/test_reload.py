@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from kward_host import HostError
-from world import SHELL, Listener, children, ran, shell, until
+from support.world import SHELL, Listener, children, ran, shell, until
 
 GUARD = f'p.hook("{SHELL}", id: "guard") {{ |_, ctx| ctx.deny("%s") }}'
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 import watchfiles
 
-from world import SHELL, shell, until
+from support.world import SHELL, shell, until
 
 
 def guard(word):

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from kward_host.base.limits import ASYNC_HOOKS_RUNNING, ASYNC_HOOKS_WAITING
-from world import CLI, MISBEHAVING, SHELL, alive, children, pid_in, shell, until
+from support.world import CLI, MISBEHAVING, SHELL, alive, children, pid_in, shell, until
 
 
 def script(name):

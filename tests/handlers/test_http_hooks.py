@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from world import SHELL
+from support.world import SHELL
 
 REPLIES = {
     "deny": (200, b'\xef\xbb\xbf{"decision": "deny", "message": "remote"}\r\n'),

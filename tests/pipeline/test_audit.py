@@ -8,7 +8,7 @@ import pytest
 
 from kward_host.base.limits import AUDIT_FILE_BYTES
 from kward_host.pipeline.audit.log import AuditLog, read_records
-from world import MISBEHAVING, SHELL, Approver, shell, until
+from support.world import MISBEHAVING, SHELL, Approver, shell, until
 
 SECRET = "hunter2-Zebra\nquokka é"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kward_host import HostError
-from world import SHELL, Approver, ran
+from support.world import SHELL, Approver, ran
 
 
 async def check(world, name, arguments, user=None):

@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from kward_host import Decision, Host, HostError, Plugin
-from world import SHELL, Approver, Listener, ran
+from support.world import SHELL, Approver, Listener, ran
 
 
 async def decide(*replies, event=SHELL, payload=None, frontend=None, **host_options):

@@ -1,7 +1,7 @@
 import pytest
 
 from kward_host import Host, Plugin
-from world import SHELL
+from support.world import SHELL
 
 
 async def outcome_of(match, payload, workspace=".", **context):

@@ -4,9 +4,9 @@ import shlex
 
 import pytest
 
-from generate import text
 from kward_host import HostError
 from kward_host.plugins.arguments import Arguments
+from support.generate import text
 
 PROPERTIES = {
     "name": {},

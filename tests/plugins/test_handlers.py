@@ -4,7 +4,7 @@ import gc
 import pytest
 
 from kward_host import HostError
-from world import Listener, until
+from support.world import Listener, until
 
 
 class User(Listener):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 import kward_host
 from kward_host import BlockingHost, Host, HostError, Plugin
-from world import SHELL, Approver, ran
+from support.world import SHELL, Approver, ran
 
 WAYS = ["interrupt", "cancel", "stop", "mute", "exit", "block", "true", "object", "no-decision"]
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from kward_host.plugins.storage import Storage
-from world import until
+from support.world import until
 
 WRITER = """if True:
     import itertools, pathlib, sys

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from kward_host import HostError
-from world import SHELL
+from support.world import SHELL
 
 
 @pytest.fixture(autouse=True)

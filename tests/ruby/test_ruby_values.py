@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from generate import json_value
-from world import SHELL
+from support.generate import json_value
+from support.world import SHELL
 
 
 @pytest.fixture(params=["installed", "plain"], autouse=True)

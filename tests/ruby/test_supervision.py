@@ -9,7 +9,7 @@ import pytest
 
 from kward_host import HostError
 from kward_host.base.limits import RUBY_CALLS
-from world import CLI, SHELL, alive, children, pid_in, ran, shell, until
+from support.world import CLI, SHELL, alive, children, pid_in, ran, shell, until
 
 QUICK = {"hook_timeout_seconds": 1, "load_timeout_seconds": 2}
 SURVIVED = {

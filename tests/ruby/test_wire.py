@@ -5,9 +5,9 @@ import subprocess
 import msgpack
 import pytest
 
-from generate import json_value
 from kward_host.ruby.interpreter import SHIM
 from kward_host.ruby.wire import GREETING, NOTICE, REPLY, Decoder, Encoder, WireError
+from support.generate import json_value
 
 
 def frames(messages):

@@ -18,11 +18,11 @@ from pydantic_graph import End
 
 from kward_host.agent.toolsets import Binding, Guarded, Offered, check_call
 from kward_host.agent.turn import Declined, Turn
+from kward_host.backends import messages
+from kward_host.backends.models import Message, ModelName
+from kward_host.backends.requests import deltas, settings_for
 from kward_host.base.errors import HostError
 from kward_host.base.values import to_text
-from kward_host.clients import messages
-from kward_host.clients.models import Message, ModelName
-from kward_host.clients.requests import deltas, settings_for
 
 _TEXT = str | ai.TextContent
 

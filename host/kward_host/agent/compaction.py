@@ -5,8 +5,8 @@ from __future__ import annotations
 from kward_host.agent.texts import markdown, tokens_used
 from kward_host.agent.transcript import Transcript
 from kward_host.agent.turn import permitted
+from kward_host.backends.models import ContextFull, ModelError, ModelName
 from kward_host.base.values import to_list, to_text
-from kward_host.clients.models import ContextFull, ModelError, ModelName
 from kward_host.session import Session, behind
 
 ASSUMED_WINDOW = 128_000  # For a model whose context window nobody knows.

@@ -9,8 +9,8 @@ from typing import Any
 from kward_host.agent.tools.files import Files
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Turn
+from kward_host.backends.models import ModelName
 from kward_host.base.limits import HOOK_AGENT_REQUESTS
-from kward_host.clients.models import ModelName
 from kward_host.session import Session, behind
 
 
@@ -36,7 +36,7 @@ async def consult(session: Session, prompt: str, name: ModelName) -> str:
         from pydantic_ai import Agent, UsageLimits
 
         from kward_host.agent.toolsets import Binding, Guarded, Offered
-        from kward_host.clients.requests import model_errors
+        from kward_host.backends.requests import model_errors
 
         binding = Binding()
         binding.turn = _Aside(session)

@@ -13,9 +13,9 @@ from kward_host.agent.prompt import DEFAULTS, Prompt, TurnOptions
 from kward_host.agent.tools.files import Files
 from kward_host.agent.tools.offer import AgentTool, mcp_tools, plugin_tools
 from kward_host.agent.transcript import Transcript
+from kward_host.backends.models import OnEvent
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.extras import require
-from kward_host.clients.models import OnEvent
 from kward_host.plugins.records import Command, Result
 from kward_host.session import Session, behind, scope_of
 

@@ -15,10 +15,10 @@ from kward_host.agent.compaction import ASSUMED_WINDOW
 from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
+from kward_host.backends.messages import mended, rebuilt
+from kward_host.backends.models import ContextFull, Message, ModelName
+from kward_host.backends.requests import Retrying, model_errors, settings_for
 from kward_host.base.errors import HostError
-from kward_host.clients.messages import mended, rebuilt
-from kward_host.clients.models import ContextFull, Message, ModelName
-from kward_host.clients.requests import Retrying, model_errors, settings_for
 from kward_host.session import one_turn
 
 

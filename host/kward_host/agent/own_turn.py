@@ -13,10 +13,10 @@ from kward_host.agent.texts import tokens_used
 from kward_host.agent.tools import outputs
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Declined, Turn
+from kward_host.backends.models import Message, ModelError, ModelName, Models, OnEvent
 from kward_host.base.clock import timestamp
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic
-from kward_host.clients.models import Message, ModelError, ModelName, Models, OnEvent
 from kward_host.pipeline.outcome import Outcome
 from kward_host.session import DECLINED, scope_of
 

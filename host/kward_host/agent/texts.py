@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from kward_host.backends.models import Message
 from kward_host.base.values import to_list, to_text
-from kward_host.clients.models import Message
 
 _CHARACTERS_A_TOKEN = 4
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "tool": "Tool result", "compactionSummary": "Summary"}

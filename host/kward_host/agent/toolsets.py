@@ -17,10 +17,10 @@ from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 from kward_host.agent.aliases import NEEDED, Alias
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Turn
+from kward_host.backends.mcp import McpError
+from kward_host.backends.messages import from_call, to_definition
+from kward_host.backends.models import Message
 from kward_host.base.values import valid_text
-from kward_host.clients.mcp import McpError
-from kward_host.clients.messages import from_call, to_definition
-from kward_host.clients.models import Message
 from kward_host.pipeline.outcome import Outcome
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Mapping
 from typing import Any
 
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
+from kward_host.backends.models import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.limits import EXTRA_ROUNDS
-from kward_host.clients.models import Message, tool_message
 from kward_host.pipeline.outcome import Outcome
-from kward_host.session import DECLINED, Session, behind, carry_out, refusal, scope_of
+from kward_host.session import DECLINED, Session, behind, refusal, run_checked_tool, scope_of
 
 
 class Declined(HostError):
@@ -106,7 +106,7 @@ class Turn:
             show_warnings(self.session, outcome)
             context.extend(outcome.context)
 
-        return await carry_out(self.session, checked, work, heed), context
+        return await run_checked_tool(self.session, checked, work, heed), context
 
     async def end_call(self, call: Message, text: str, context: list[str]) -> str:
         """The text that the model gets."""

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from kward_host.base.config import Document
 from kward_host.base.errors import Failure
 from kward_host.base.values import to_list, to_text
-from kward_host.dialects.agents.tools import COUNTERPARTS, Counterpart
+from kward_host.foreign.tools import COUNTERPARTS, Counterpart
 from kward_host.handlers.model import inside_an_agent
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope

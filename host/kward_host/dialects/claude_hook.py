@@ -15,10 +15,10 @@ from kward_host.dialects import claude_events
 from kward_host.dialects.claude_events import A_BLOCK_MEANS, BLOCKING_EXIT, from_claude, new_arguments
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
+from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
-from kward_host.pipeline.patterns import PatternError, Regexp
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
 

@@ -16,11 +16,11 @@ from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.claude_events import ENTRY_FORM, KWARD_EVENTS, entries, tool_meant
 from kward_host.dialects.claude_hook import ClaudeHook, ClaudeSelector, names_in
-from kward_host.dialects.toolkit import HookFile, Toolkit
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile
 from kward_host.dialects.trust import trusted_document
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
-from kward_host.handlers.runners import Single
+from kward_host.handlers.runners import HandlerRunner
 from kward_host.pipeline.hook import Hook
 
 OUR_OWN = re.compile(r"""kward[-_]host['"]? hook """)
@@ -65,7 +65,7 @@ class ClaudeSource:
 
 
 def read_claude_hooks(
-    source: ClaudeSource, into: HookFile, toolkit: Toolkit, secrets: set[str], report: Report
+    source: ClaudeSource, into: HookFile, factory: HandlerFactory, secrets: set[str], report: Report
 ) -> None:
     """Raises HostError if the file is missing or cannot be parsed."""
     if not source.file.is_file():
@@ -92,7 +92,7 @@ def read_claude_hooks(
         if not kward_events:
             continue
         try:
-            handler = _handler(entry, source, toolkit, secrets)
+            handler = _handler(entry, source, factory, secrets)
             selector = ClaudeSelector(event, matcher, twice, source.project)
             decider = ClaudeHook(event, handler)
             for kward_event in kward_events:
@@ -107,7 +107,7 @@ def read_claude_hooks(
                         path=document.name,
                         line=line,
                         selector=selector,
-                        runner=Single(decider, toolkit.background if entry.get("async") is True else None),
+                        runner=HandlerRunner(decider, factory.background if entry.get("async") is True else None),
                         target=handler,
                     )
                 )
@@ -121,7 +121,7 @@ def _tools_meant(matcher: str) -> str:
     return " and ".join(filter(None, (tool_meant(word, "claude-code") for word in names_in(matcher))))
 
 
-def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[str]) -> CommandHook | HttpHook:
+def _handler(entry: Any, source: ClaudeSource, factory: HandlerFactory, secrets: set[str]) -> CommandHook | HttpHook:
     if not isinstance(entry, dict):
         raise ValueError(f"write it as {ENTRY_FORM}.")
     seconds = deadline(entry["timeout"] if is_positive(entry.get("timeout")) else _DEFAULT_SECONDS)
@@ -132,7 +132,7 @@ def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[st
             key: re.sub(r"\$\{?(\w+)\}?", lambda m: allowed.get(m[1], ""), to_text(text))
             for key, text in (headers or {}).items()
         }
-        return toolkit.http_hook({**entry, "headers": filled}, seconds, secrets)
+        return factory.http_hook({**entry, "headers": filled}, seconds, secrets)
     command = entry.get("command")
     if entry.get("type") != "command":
         raise ValueError(f"its type {to_text(entry.get('type'))} is not supported. Use command or http.")
@@ -142,4 +142,4 @@ def _handler(entry: Any, source: ClaudeSource, toolkit: Toolkit, secrets: set[st
     if source.is_plugin and source.home:
         env["CLAUDE_PLUGIN_DATA"] = str(data := source.home.claude_data / source.path.name)
         make_private_folder(data)
-    return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, toolkit.depth)
+    return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, factory.depth)

@@ -12,13 +12,13 @@ from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import suggest
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import env_in
-from kward_host.dialects.toolkit import HookFile, Toolkit, secrets_in
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile, secrets_in
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.model import DEFAULT_SECONDS, KWARD_REPLIES
-from kward_host.handlers.runners import Decider, Single
+from kward_host.handlers.runners import Decider, HandlerRunner
+from kward_host.patterns import split_words
 from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
-from kward_host.pipeline.hook import Hook, mistakes
-from kward_host.pipeline.patterns import split_words
+from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.selectors import Selector
 
 _COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
@@ -36,7 +36,7 @@ _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
 
 
 def read_hooks(
-    document: Document, toolkit: Toolkit, secrets: set[str], report: Report, after: HookFile | None = None
+    document: Document, factory: HandlerFactory, secrets: set[str], report: Report, after: HookFile | None = None
 ) -> HookFile:
     """A malformed entry is reported and the rest load. Default ids go on from those of the file `after`."""
     found = HookFile()
@@ -46,16 +46,16 @@ def read_hooks(
         for position, value in enumerate(to_list(entries), 1):
             entry = _Entry(document, event, position, value, report, found.advice.append)
             try:
-                hook = entry.hook(toolkit, secrets, position + (after.positions[event] if after else 0))
+                hook = entry.hook(factory, secrets, position + (after.positions[event] if after else 0))
             except ValueError as error:
                 report(fault := entry.fault(f"is skipped: {error}", "error"))
                 found.broken.setdefault(event, []).append(fault)
                 continue
             if hook:
                 found.hooks.append(hook)
-                for mistake in mistakes(hook, toolkit.catalog):
-                    report(mistake)
-    for key in document.values.keys() & toolkit.catalog.known.keys():
+                for problem in hook_problems(hook, factory.catalog):
+                    report(problem)
+    for key in document.values.keys() & factory.catalog.known.keys():
         report(document.fault(f'{key} is not read here. Move it inside "hooks".', key, level="warning"))
     return found
 
@@ -75,7 +75,7 @@ class _Entry:
     def fault(self, message: str, level: Level = "warning") -> Diagnostic:
         return Diagnostic(f"{self._label} {message}", self._document.name, self._line, level)
 
-    def hook(self, toolkit: Toolkit, secrets: set[str], number: int) -> Hook | None:
+    def hook(self, factory: HandlerFactory, secrets: set[str], number: int) -> Hook | None:
         """None for a disabled entry. Raises ValueError for a malformed one."""
         fields = self._fields
         if not isinstance(fields, dict):
@@ -96,34 +96,34 @@ class _Entry:
             order = to_integer(100 if fields.get("order") is None else fields["order"])
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
-        decider = self._decider(kind, toolkit, secrets)
-        background = toolkit.background if self._switch("async") else None
+        decider = self._decider(kind, factory, secrets)
+        background = factory.background if self._switch("async") else None
         return Hook(
             id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
             event=self._event,
             order=order,
             description=to_text(fields.get("description")),
-            failure_policy=self._policy(toolkit.catalog, background is not None),
+            failure_policy=self._policy(factory.catalog, background is not None),
             source="config",
             path=self._document.name,
             line=self._line,
             selector=self._selector(),
-            runner=Single(decider, background),
+            runner=HandlerRunner(decider, background),
             target=decider,
             recheck=self._switch("recheck"),
         )
 
-    def _decider(self, kind: str, toolkit: Toolkit, secrets: set[str]) -> Decider:
+    def _decider(self, kind: str, factory: HandlerFactory, secrets: set[str]) -> Decider:
         seconds = deadline(self._seconds(DEFAULT_SECONDS.get(kind, _DEFAULT_SECONDS)))
         if kind == "command":
-            return self._command(toolkit, seconds, secrets)
+            return self._command(factory, seconds, secrets)
         if kind == "http":
-            return toolkit.http_hook(self._fields, seconds, secrets)
+            return factory.http_hook(self._fields, seconds, secrets)
         if kind == "mcp_tool":
-            return toolkit.mcp_hook(self._fields, seconds)
-        return toolkit.model_hook(kind, self._fields, seconds, KWARD_REPLIES)
+            return factory.mcp_hook(self._fields, seconds)
+        return factory.model_hook(kind, self._fields, seconds, KWARD_REPLIES)
 
-    def _command(self, toolkit: Toolkit, seconds: float, secrets: set[str]) -> Decider:
+    def _command(self, factory: HandlerFactory, seconds: float, secrets: set[str]) -> Decider:
         command = self._fields.get("command")
         for kind, (key, *_) in _OWN_KEYS.items():
             if command is None and kind != "command" and key in self._fields:
@@ -135,7 +135,7 @@ class _Entry:
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
         argv = tuple(os.path.expanduser(for_system(word)) for word in words)
         secrets.update(secrets_in(env := env_in(self._fields)))
-        return CommandHook(argv, env, seconds, toolkit.depth)
+        return CommandHook(argv, env, seconds, factory.depth)
 
     def _selector(self) -> Selector | None:
         match = self._fields.get("match")

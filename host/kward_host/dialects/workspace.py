@@ -9,17 +9,17 @@ from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import read_bytes
 from kward_host.base.home import Home, lxz_folder, lxz_hook_files, workspace_hook_file
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile
 from kward_host.dialects.kward import read_hooks
-from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.dialects.trust import forget, remember, trusted_document
 
 
 def read_workspace(
-    home: Home, root: Path, toolkit: Toolkit, secrets: set[str], report: Report, after: HookFile
+    home: Home, root: Path, factory: HandlerFactory, secrets: set[str], report: Report, after: HookFile
 ) -> HookFile:
     """The trusted hooks. Raises HostError if a trusted file cannot be used."""
     document = trusted_document(home, workspace_hook_file(root), report)
-    found = read_hooks(document, toolkit, secrets, report, after) if document else HookFile()
+    found = read_hooks(document, factory, secrets, report, after) if document else HookFile()
     try:
         paths = lxz_hook_files(root)
     except HostError as error:
@@ -29,7 +29,7 @@ def read_workspace(
         from kward_host.dialects.lxz.hook import read_lxz_hook
 
         if document := trusted_document(home, path, report):
-            read_lxz_hook(document, found, toolkit, secrets, report)
+            read_lxz_hook(document, found, factory, secrets, report)
     return found
 
 

@@ -9,20 +9,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from kward_host.backends.mcp import McpServer, configured_servers
+from kward_host.backends.models import Models
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import content_of
 from kward_host.base.home import named_in_config
-from kward_host.clients.mcp import McpServer, configured_servers
-from kward_host.clients.models import Models
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile
 from kward_host.dialects.kward import read_hooks
-from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.dialects.workspace import read_workspace
-from kward_host.generations.shared import Shared
+from kward_host.generations.resources import HostResources
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
-from kward_host.pipeline.table import Table
+from kward_host.pipeline.table import HookTable
 from kward_host.plugins import lifecycle
 from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
 from kward_host.plugins.python.plugin import Plugin
@@ -37,9 +37,9 @@ if TYPE_CHECKING:
 
 class Generation:
     entries: HookFile
-    table: Table
+    table: HookTable
 
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, shared: HostResources) -> None:
         """Reads the config. Raises HostError if that cannot be used."""
         self.faults: list[Diagnostic] = []  # Held back until it is known that this generation will serve.
         self.left_out: set[str] = set()  # Files that were not loaded because the user has disabled them.
@@ -62,7 +62,7 @@ class Generation:
             config = self._use(Document("config", {}))
         self.models = Models(self.settings.model, shared.workers)
         self.mcp = shared.mcp
-        self._toolkit = Toolkit(
+        self._factory = HandlerFactory(
             shared.catalog,
             shared.connections,
             shared.background,
@@ -91,7 +91,7 @@ class Generation:
     async def load(self) -> None:
         """Raises HostError if Ruby is needed and missing. Call `close` in any case."""
         sources, seconds = self.sources, self.settings.load_timeout_seconds
-        self.entries = read_hooks(self.environment.config, self._toolkit, self.environment.secrets, self.report)
+        self.entries = read_hooks(self.environment.config, self._factory, self.environment.secrets, self.report)
         self._read_claude_hooks()
         await self._read_bundles()
         for folder in sources.plugin_dirs:
@@ -123,10 +123,10 @@ class Generation:
         faults: list[Diagnostic] = []
         if (home := self._shared.home) is None:
             return HookFile(), faults
-        found = read_workspace(home, root, self._toolkit, self.environment.secrets, faults.append, self.entries)
+        found = read_workspace(home, root, self._factory, self.environment.secrets, faults.append, self.entries)
         return found, [fault for fault in faults if fault.path not in self.disabled.current()]
 
-    def table_with(self, workspace: HookFile, bundles: HookFile | None = None) -> Table:
+    def table_with(self, workspace: HookFile, bundles: HookFile | None = None) -> HookTable:
         """`bundles` are an earlier generation's, for a turn that began under it."""
         bundles = bundles or self.bundles
         return (
@@ -204,7 +204,7 @@ class Generation:
                 continue
             self.hook_files.append(str(source.file))
             self.contents[str(source.file)] = content_of(source.file)
-            read_claude_hooks(source, self.entries, self._toolkit, self.environment.secrets, self.report)
+            read_claude_hooks(source, self.entries, self._factory, self.environment.secrets, self.report)
 
     async def _read_bundles(self) -> None:
         home = self.sources.home
@@ -213,12 +213,12 @@ class Generation:
         from kward_host.dialects.kairo.loading import read_bundles
 
         self.contents[str(home.bundle_state)] = content_of(home.bundle_state)
-        read = partial(read_bundles, home, self._toolkit, self.environment.secrets, self.report)
+        read = partial(read_bundles, home, self._factory, self.environment.secrets, self.report)
         self.bundles = await self._shared.workers.in_thread(read)
 
-    def _table(self, more: list[Hook]) -> Table:
+    def _table(self, more: list[Hook]) -> HookTable:
         hooks = [*self.registry.hooks, *self.entries.hooks, *more]
-        return Table(hooks, self._shared.catalog, frozenset(self.settings.observe))
+        return HookTable(hooks, self._shared.catalog, frozenset(self.settings.observe))
 
     async def _load_file(self, file: PluginFile) -> None:
         check_source(Path(file.path), self.report)

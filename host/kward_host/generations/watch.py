@@ -11,7 +11,7 @@ from pathlib import Path
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import content_of, version_of
 from kward_host.base.home import lxz_hook_files, workspace_hook_file
-from kward_host.generations.shared import Sources
+from kward_host.generations.resources import Sources
 from kward_host.plugins.discovery import LANGUAGES
 
 _DATA = (".yml", ".yaml", ".toml", ".json", ".erb")

@@ -57,16 +57,16 @@ class CommandHook:
         except OSError as error:
             if error.errno == errno.E2BIG:
                 raise Failure("Command hook failed: its environment is larger than the system allows") from None
-            cause = self.obstacle(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
+            cause = self.why_unusable(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
             raise Failure(f"Command hook failed: {cause}") from None
         return await run.finish(data, self.seconds)
 
-    def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
+    def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
-        return obstacle_to(self.argv[0], workspace, {**env, **self.env})
+        return why_it_cannot_start(self.argv[0], workspace, {**env, **self.env})
 
 
-def obstacle_to(name: str, workspace: str, env: Mapping[str, str]) -> str | None:
+def why_it_cannot_start(name: str, workspace: str, env: Mapping[str, str]) -> str | None:
     if not os.path.isdir(workspace):
         return f"the workspace {workspace} is gone"
     search = {**os.environ, **env}.get("PATH")

@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kward_host.backends.mcp import McpPool, McpServer
 from kward_host.base.errors import Failure, HostError
 from kward_host.base.extras import lacking
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.base.names import suggest
-from kward_host.clients.mcp import McpPool, McpServer
-from kward_host.handlers.command import obstacle_to
+from kward_host.handlers.command import why_it_cannot_start
 from kward_host.pipeline.decision import Decision, read_json_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
@@ -51,12 +51,12 @@ class McpHook:
             raise Failure(f"{_FAILED}: the result is over the limit of {HOOK_OUTPUT_BYTES // MIB} MiB")
         return text
 
-    def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
+    def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
         try:
             server = self._find()
         except HostError as error:
             return str(error)
-        return lacking("mcp") or obstacle_to(server.argv[0], workspace, dict(server.env))
+        return lacking("mcp") or why_it_cannot_start(server.argv[0], workspace, dict(server.env))
 
     def _find(self) -> McpServer:
         if server := (servers := self.servers()).get(self.server):

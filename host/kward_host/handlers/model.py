@@ -11,9 +11,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from kward_host.backends.models import ModelName, Models
 from kward_host.base.errors import Failure, HostError
 from kward_host.base.values import to_text
-from kward_host.clients.models import ModelName, Models
 from kward_host.pipeline.decision import Decision, read_json_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
@@ -75,7 +75,7 @@ class ModelHook:
     async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
         """The model's answer. Raises Failure."""
         failed = f"{self.language.title()} hook failed"
-        if obstacle := self.obstacle(scope.root, scope.env):
+        if obstacle := self.why_unusable(scope.root, scope.env):
             raise Failure(f"{failed}: {obstacle}")
         prompt = self.prompt if _PLACEHOLDER in self.prompt else f"{self.prompt}\n\nThe event: {_PLACEHOLDER}"
         try:
@@ -90,8 +90,8 @@ class ModelHook:
             raise Failure(f"{failed}: the model gave no decision")
         return reply.strip()
 
-    def obstacle(self, workspace: str, env: Mapping[str, str]) -> str | None:
-        return self.models.obstacle(self.model)
+    def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
+        return self.models.why_unusable(self.model)
 
     async def _answer(self, prompt: str, scope: Scope) -> str:
         name, brief = self.models.choose(self.model), _BRIEF + self.replies

@@ -16,7 +16,7 @@ from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook, held_back, inside_an_agent
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 
 # What a hook's `target` is, whichever dialect translates for it.
@@ -71,7 +71,7 @@ class Background:
 
 
 @dataclass(frozen=True, eq=False)
-class Single:
+class HandlerRunner:
     """The runner of one hook. With a `background`, it allows at once and the reply is ignored."""
 
     decider: Decider
@@ -81,7 +81,7 @@ class Single:
     def language(self) -> str:
         return self.decider.language
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
         if inside_an_agent() and isinstance(hooks[0].target, ModelHook):
             return [(held_back(event), 0.0)]
         if self.background:

@@ -11,12 +11,12 @@ from kward_host.base.errors import Failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.decision import ALLOW, Decision, merge
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import Chain
 
 
-class Ruling(NamedTuple):
+class HookDecision(NamedTuple):
     """A hook's answer other than a plain allow."""
 
     hook: Hook
@@ -26,10 +26,10 @@ class Ruling(NamedTuple):
 
 
 # A hook that ran: the hook, the event that it saw, its milliseconds, and its ruling unless it plainly allowed.
-Step = tuple[Hook, Event, float, Ruling | None]
+Step = tuple[Hook, Event, float, HookDecision | None]
 
 
-class Dispatch:
+class Stage:
     """One event on its way through its chain."""
 
     def __init__(self, chain: Chain, event: Event, scope: Scope) -> None:
@@ -92,7 +92,7 @@ class Dispatch:
         self.disabled += [hook for hook in hooks if is_off(hook, off) and hook not in self.disabled]
         return [hook for hook in hooks if hook not in self.disabled]
 
-    async def _next_answers(self, pending: Sequence[Hook]) -> list[Answer]:
+    async def _next_answers(self, pending: Sequence[Hook]) -> list[TimedDecision]:
         undecidable = self._undecidable
         if undecidable and pending[0] in undecidable:
             return [(undecidable[pending[0]], 0.0)]
@@ -104,7 +104,7 @@ class Dispatch:
             size += 1
         return await runner.run(pending[:size], self.event, self._scope)
 
-    def _rule(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> Ruling:
+    def _rule(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
         failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None
         decision = answer if isinstance(answer, Decision) else failure_decision(hook, str(failure))
         if decision.decision == "modify":
@@ -112,7 +112,7 @@ class Dispatch:
             kept = {k: v for k, v in (decision.payload or {}).items() if modifiable is None or k in modifiable}
             decision = replace(decision, payload=kept)
         if hook.id in self.chain.observed or (only and decision.decision not in only):
-            return Ruling(hook, decision, failure, applied=False)
+            return HookDecision(hook, decision, failure, applied=False)
         if decision.payload:
             try:
                 self.rewrite(decision.payload)
@@ -120,7 +120,7 @@ class Dispatch:
                 return self._rule(hook, Failure(f"The modified payload cannot be used: {error}"))
         self.denied = decision.decision == "deny"
         self.said.append((hook.id, decision))
-        return Ruling(hook, decision, failure, applied=True)
+        return HookDecision(hook, decision, failure, applied=True)
 
 
 def is_off(hook: Hook, off: Collection[str]) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from kward_host.patterns import PatternError
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.patterns import PatternError
 
 
 def not_run(outcome: Outcome) -> Iterator[tuple[Hook, str]]:

@@ -15,15 +15,15 @@ from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS, Selector
 
 # What one hook answered, and how many milliseconds it took.
-Answer = tuple[Decision | Failure, float]
+TimedDecision = tuple[Decision | Failure, float]
 
 
 class Runner(Protocol):
     @property
     def language(self) -> str: ...
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
-        """Answer for the first of `hooks`, and for as many more as may run without the loop deciding in between."""
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
+        """Run the first of `hooks`, and as many more as may run without the loop deciding in between."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Hook:
         return self.failure_policy in ("deny", "ask")
 
 
-def mistakes(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
+def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
     """What would keep this hook from running as its author meant."""
     if meant := catalog.meant(hook.event):
         message = f"hook {hook.id} waits for {hook.event}, which is no known event. Did you mean {meant}?"

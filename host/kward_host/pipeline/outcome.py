@@ -9,7 +9,7 @@ from typing import Any
 
 from kward_host.base.values import thaw
 from kward_host.pipeline.decision import ALLOW, Decision
-from kward_host.pipeline.dispatch import Dispatch
+from kward_host.pipeline.dispatch import Stage
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def warnings_of(decisions: Sequence[Decision]) -> list[str]:
 class Outcome:
     """Act on `allowed`, with `payload`. An approved ask has the decision "ask" and is allowed."""
 
-    def __init__(self, stages: Sequence[Dispatch], decisions: Sequence[Decision], approved: bool) -> None:
+    def __init__(self, stages: Sequence[Stage], decisions: Sequence[Decision], approved: bool) -> None:
         self._stages = stages
         combined = combine(decisions) if decisions else ALLOW
         self.event_id: str = stages[0].event.id

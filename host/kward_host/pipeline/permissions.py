@@ -11,8 +11,8 @@ from kward_host.base.config import Document
 from kward_host.base.errors import HostError
 from kward_host.base.names import suggest
 from kward_host.base.values import to_list, to_text
+from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision
-from kward_host.pipeline.patterns import PatternError, Regexp
 from kward_host.pipeline.selectors import path_spellings
 
 _RULE_KEYS = ("tool", "source", "path", "command", "host")

@@ -36,7 +36,7 @@ class Scope:
         self.env = env
         self.inherits_env = True  # Whether `env` is added to the host's, or is all.
         self.native: Mapping[str, Any] = {}  # The event as another agent sent it.
-        self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Dispatch` that ran a hook.
+        self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Stage` that ran a hook.
         self.languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
         self.next_event_id: str | None = None  # For an event that another program has named already.
         self.via: str | None = None  # The servers that the work has passed through. Each event carries it on.

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from kward_host.base.values import to_list, to_text
+from kward_host.patterns import Glob, PatternError, Regexp
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.patterns import Glob, PatternError, Regexp
 
 P = TypeVar("P", Regexp, Glob)
 

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
 from kward_host.base.values import valid_text
+from kward_host.patterns import PatternError, any_of
 from kward_host.pipeline.catalog import Catalog, EventType, phase_of
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.patterns import PatternError, any_of
 from kward_host.pipeline.selectors import command_of
 
 _MOST_CHAINS = 1000  # A caller that invents names without end must not fill the memory.
@@ -55,7 +55,7 @@ def _has_only_valid_regexps(hook: Hook) -> bool:
     return bool(hook.selector and hook.selector.commands and not hook.selector.commands.errors)
 
 
-class Table:
+class HookTable:
     def __init__(self, hooks: Iterable[Hook], catalog: Catalog, observed: Collection[str]) -> None:
         self.hooks = tuple(sorted(hooks, key=lambda hook: (hook.order, hook.id.encode())))
         self._catalog = catalog
@@ -64,7 +64,7 @@ class Table:
             grouped.setdefault(hook.event, []).append(hook)
         self.chains = {name: Chain(catalog[name], group, observed) for name, group in grouped.items()}
 
-    def chain_for_stranger(self, name: object, report: Report) -> Chain:
+    def chain_for_unknown_event(self, name: object, report: Report) -> Chain:
         """For an event that is neither known nor awaited by any hook."""
         if not isinstance(name, str) or not name or name != valid_text(name):
             raise UsageError(f"An event's name must be text, such as shell_command_before, not {name!r}.")

@@ -11,7 +11,7 @@ from typing import Any
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import freeze, to_text
-from kward_host.pipeline.patterns import split_words
+from kward_host.patterns import split_words
 from kward_host.plugins.schemas import Schema, argument_schema, check_object
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

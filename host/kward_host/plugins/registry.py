@@ -11,7 +11,7 @@ from typing import Any
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze, to_text
 from kward_host.pipeline.catalog import Catalog
-from kward_host.pipeline.hook import Hook, mistakes
+from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.plugins.declarations import DECLARE, declare_hook
 from kward_host.plugins.records import (
     Action,
@@ -97,8 +97,8 @@ class Registry:
         match record:
             case Hook():
                 self.hooks.append(record)
-                for mistake in mistakes(record, self.catalog):
-                    self.environment.report(mistake)
+                for problem in hook_problems(record, self.catalog):
+                    self.environment.report(problem)
             case Handler():
                 self.callbacks[record.kind].append(record)
             case Command() | Extension(handler=Handler(kind="interactive_command")):

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from kward_host.backends.models import Models
 from kward_host.base.concurrency import Workers
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
-from kward_host.clients.models import Models
 from kward_host.plugins.records import PluginInfo
 from kward_host.plugins.storage import Storage
 

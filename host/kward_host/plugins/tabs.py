@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kward_host.backends.models import OnEvent
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import freeze, to_list, to_text
-from kward_host.clients.models import OnEvent
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import operations

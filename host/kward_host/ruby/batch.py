@@ -11,7 +11,7 @@ from kward_host.base.errors import Crash, Failure, timed_out
 from kward_host.base.limits import ABORT_SECONDS
 from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.ruby.process import ShimProcess, failure_from
 from kward_host.ruby.progress import Note
 
@@ -25,7 +25,7 @@ class Batch:
     def __init__(
         self, process: ShimProcess, watchdog: Watchdog, hooks: Sequence[Hook], event: Event, scope: list[Any]
     ) -> None:
-        self.answers: asyncio.Future[list[Answer]] = process.loop.create_future()
+        self.answers: asyncio.Future[list[TimedDecision]] = process.loop.create_future()
         self._process = process
         self._watchdog = watchdog
         self._replied = False
@@ -69,21 +69,21 @@ class Batch:
         self._process.progress.release(self._slot)
         settle(self.answers, answers)
 
-    def _completed(self, durations: list[float], last: list[Any] | None) -> list[Answer]:
-        answers: list[Answer] = [(ALLOW, milliseconds) for milliseconds in durations]
+    def _completed(self, durations: list[float], last: list[Any] | None) -> list[TimedDecision]:
+        answers: list[TimedDecision] = [(ALLOW, milliseconds) for milliseconds in durations]
         if durations[-1] >= self._watchdog.seconds * 1000:
             answers[-1] = (timed_out(self._watchdog.seconds), durations[-1])
         elif last:
             answers[-1] = (_read(*last), durations[-1])
         return answers
 
-    def _interrupted(self, failure: Failure) -> list[Answer]:
+    def _interrupted(self, failure: Failure) -> list[TimedDecision]:
         if (note := self._note()) is None:
             return [] if self._process.death else [(failure, 0.0)]
         if self._overran(note):
             late = timed_out(self._watchdog.seconds)
             failure = Crash(f"{late}, and {failure.cause}", failure.quote) if isinstance(failure, Crash) else late
-        passed: list[Answer] = [(ALLOW, 0.0)] * note.position  # Their times went with the reply.
+        passed: list[TimedDecision] = [(ALLOW, 0.0)] * note.position  # Their times went with the reply.
         return [*passed, (failure, (now() - note.started) * 1000)]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kward_host.plugins.call import new_key
-from kward_host.plugins.client import Chat, current_model
+from kward_host.plugins.model_chat import Chat, current_model
 from kward_host.plugins.services import Environment
 
 

@@ -11,7 +11,7 @@ from kward_host.base.concurrency import Watchdog, now
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, Diagnostic, Failure, HostError
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import lifecycle
 from kward_host.plugins.call import Call
@@ -67,7 +67,7 @@ class Shim:
     def runner_for(self, target: int) -> Shim:
         return self
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
         try:
             for _ in range(_SENDS):
                 process = self.process

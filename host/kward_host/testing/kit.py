@@ -13,7 +13,7 @@ from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import absolute
-from kward_host.frontends.blocking import BlockingHost, BlockingSession
+from kward_host.embedding.blocking import BlockingHost, BlockingSession
 from kward_host.pipeline.frontend import Frontend
 from kward_host.plugins.discovery import entry_file
 from kward_host.plugins.python.plugin import Plugin

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from kward_host.backends.mcp import McpError, McpServer, McpTool
 from kward_host.base.errors import Diagnostic
-from kward_host.clients.mcp import McpError, McpServer, McpTool
 from kward_host.session import Session, behind, run_plugin_tool
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kward_host.backends.mcp import configured_servers
 from kward_host.base.config import Document, is_positive
 from kward_host.base.errors import Diagnostic, HostError, Level, place
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_text
-from kward_host.clients.mcp import configured_servers
 from kward_host.dialects import claude_events
 from kward_host.dialects.fields import Fields, args_in, env_in, headers_in, object_in, optional_text_in, text_in, url_in
 from kward_host.dialects.kairo.matcher import Matcher

@@ -8,20 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from kward_host.backends.mcp import McpServer
 from kward_host.base.child import for_system
 from kward_host.base.config import deadline
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
-from kward_host.clients.mcp import McpServer
 from kward_host.dialects.fields import args_in, env_in, headers_in
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile, secrets_in
 from kward_host.dialects.kairo.bundle import HOOKS, KWARD_EVENTS, Action
 from kward_host.dialects.kairo.hook import KairoHook
 from kward_host.dialects.kairo.replies import REPLIES
 from kward_host.dialects.kairo.revision import Revision
 from kward_host.dialects.kairo.store import read_entries
-from kward_host.dialects.toolkit import HookFile, Toolkit, secrets_in
 from kward_host.handlers.command import CommandHook
-from kward_host.handlers.runners import Handler, Single
+from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
 
 _FAIL_CLOSED = ("tool_call_before", "turn_start", "session_compact_before", "turn_end")
@@ -30,7 +30,7 @@ _SHELL_SYNTAX = re.compile(r"""[$`"'\\;&|<>()\n]""")
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # It would be a change to the bundle.
 
 
-def read_bundles(home: Home, toolkit: Toolkit, secrets: set[str], report: Report) -> HookFile:
+def read_bundles(home: Home, factory: HandlerFactory, secrets: set[str], report: Report) -> HookFile:
     """It reads every active file. Raises HostError if it cannot be known what was activated."""
     found = HookFile()
     for name, entry in read_entries(home).items():
@@ -43,14 +43,14 @@ def read_bundles(home: Home, toolkit: Toolkit, secrets: set[str], report: Report
         if fault := revision.fault():
             report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
         found.advice += revision.bundle.notes
-        found.hooks += _Builder(revision, toolkit, secrets).hooks()
+        found.hooks += _Builder(revision, factory, secrets).hooks()
     return found
 
 
 @dataclass(frozen=True)
 class _Builder:
     revision: Revision
-    toolkit: Toolkit
+    factory: HandlerFactory
     secrets: set[str]
 
     def hooks(self) -> list[Hook]:
@@ -71,7 +71,7 @@ class _Builder:
                     path=path,
                     line=action.line,
                     selector=action.matcher,
-                    runner=Single(KairoHook(action.event, self.revision, partial(self._handler, action))),
+                    runner=HandlerRunner(KairoHook(action.event, self.revision, partial(self._handler, action))),
                     target=target,
                 )
                 for event in KWARD_EVENTS.get(action.event, ())
@@ -81,19 +81,19 @@ class _Builder:
     def _handler(self, action: Action, project: str) -> Handler:
         fields, seconds, fill = action.fields, deadline(action.seconds), partial(self._fill, project)
         if action.kind in ("prompt", "agent"):
-            return self.toolkit.model_hook(action.kind, fields, seconds, REPLIES)
+            return self.factory.model_hook(action.kind, fields, seconds, REPLIES)
         if action.kind == "mcp_tool":
             own = self.revision.bundle.servers.get(fields["server"])
-            return self.toolkit.mcp_hook(fields, seconds, (lambda: self._servers(own, project)) if own else None)
+            return self.factory.mcp_hook(fields, seconds, (lambda: self._servers(own, project)) if own else None)
         if action.kind == "http":
             headers = {name: fill(value) for name, value in headers_in(fields).items()}
-            return self.toolkit.http_hook({"url": fill(fields["url"]), "headers": headers}, seconds, self.secrets)
+            return self.factory.http_hook({"url": fill(fields["url"]), "headers": headers}, seconds, self.secrets)
         if action.kind != "command":
             raise ValueError(f"There is no adapter for the type {action.kind}.")
         words, shell = (fields["command"], *args_in(fields)), fields.get("shell")
         argv = (shell, "-c", fill(" ".join(words), for_shell=True)) if shell else map(fill, words)
         self.secrets.update(secrets_in(env := self._env(env_in(fields), project)))
-        return CommandHook(tuple(map(for_system, argv)), env, seconds, self.toolkit.depth)
+        return CommandHook(tuple(map(for_system, argv)), env, seconds, self.factory.depth)
 
     def _servers(self, own: McpServer, project: str) -> Mapping[str, McpServer]:
         argv = tuple(self._fill(project, word) for word in own.argv)

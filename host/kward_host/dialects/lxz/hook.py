@@ -10,10 +10,10 @@ from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline
 from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.values import to_text
+from kward_host.dialects.handler_factory import HandlerFactory, HookFile
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
-from kward_host.dialects.toolkit import HookFile, Toolkit
 from kward_host.handlers.command import CommandHook
-from kward_host.handlers.runners import Handler, Single
+from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
@@ -22,7 +22,9 @@ from kward_host.pipeline.scope import Scope
 _REPLIES = '{"action":"continue"} or {"action":"block","reason":"<why>"}'
 
 
-def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets: set[str], report: Report) -> None:
+def read_lxz_hook(
+    document: Document, into: HookFile, factory: HandlerFactory, secrets: set[str], report: Report
+) -> None:
     """Raises HostError."""
     definition = Definition.of(document)
     if not definition.enabled:
@@ -35,7 +37,7 @@ def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets:
         else:  # It may be meant as a guard.
             report(Diagnostic(message, document.name))
         return
-    blocks, handler = event.endswith("_before"), _handler(definition, toolkit, secrets)
+    blocks, handler = event.endswith("_before"), _handler(definition, factory, secrets)
     lenient = definition.kind == "Http"
     notes = {
         f"{about} runs here, but LXZ itself may never fire {definition.event}.": not event.startswith("tool_call"),
@@ -53,21 +55,21 @@ def read_lxz_hook(document: Document, into: HookFile, toolkit: Toolkit, secrets:
             path=document.name,
             line=None,
             selector=None,
-            runner=Single(LxzHook(definition.event, handler, "deny" if blocks else "warn", lenient)),
+            runner=HandlerRunner(LxzHook(definition.event, handler, "deny" if blocks else "warn", lenient)),
             target=handler,
         )
     )
 
 
-def _handler(definition: Definition, toolkit: Toolkit, secrets: set[str]) -> Handler:
+def _handler(definition: Definition, factory: HandlerFactory, secrets: set[str]) -> Handler:
     seconds, options = deadline(definition.seconds), definition.options
     if definition.kind == "Http":
-        return toolkit.http_hook(options, seconds, secrets)
+        return factory.http_hook(options, seconds, secrets)
     if definition.kind == "Prompt":
-        return toolkit.model_hook("prompt", options, seconds, _REPLIES)
+        return factory.model_hook("prompt", options, seconds, _REPLIES)
     if definition.kind == "Mcp":
-        return toolkit.mcp_hook(options, seconds)
-    return CommandHook(tuple(map(for_system, definition.argv)), {}, seconds, toolkit.depth, confined=True)
+        return factory.mcp_hook(options, seconds)
+    return CommandHook(tuple(map(for_system, definition.argv)), {}, seconds, factory.depth, confined=True)
 
 
 @dataclass(frozen=True)

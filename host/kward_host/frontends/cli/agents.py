@@ -18,18 +18,11 @@ import click
 
 from kward_host.base.extras import require
 from kward_host.base.home import workspace_at
-from kward_host.dialects.agents.clients import CLIENTS
-from kward_host.frontends.agents import client as hook_client
-from kward_host.frontends.agents import installing, link
-from kward_host.frontends.cli.opening import (
-    chosen_folders,
-    chosen_workspace,
-    host_options,
-    json_option,
-    run_loop,
-    show_diagnostic,
-)
-from kward_host.frontends.cli.output import safe, write, write_json, write_table
+from kward_host.foreign.clients import CLIENTS
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, json_option
+from kward_host.frontends.guard import hook_command, installing, link
+from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.running import run_loop
 
 _GRACE_SECONDS = 10
 
@@ -40,11 +33,11 @@ client_argument = click.argument("client", type=click.Choice(list(CLIENTS)))
 @client_argument
 @click.option("--event", default="", help="The event's name, for when stdin cannot be read.")
 @click.option(
-    "--timeout", default=hook_client.INSTALLED_TIMEOUT_SECONDS, help="The client's timeout for this hook, in seconds."
+    "--timeout", default=hook_command.INSTALLED_TIMEOUT_SECONDS, help="The client's timeout for this hook, in seconds."
 )
 def hook(client: str, event: str, timeout: int) -> None:
     """Answer one hook event of another agent, given on stdin. `install` sets this up."""
-    hook_client.answer(client, event, timeout)
+    hook_command.answer(client, event, timeout)
 
 
 def _edits_settings(command: Callable[..., None]) -> click.Command:
@@ -142,6 +135,6 @@ def _is_held(lock: Path) -> bool:
 def mcp() -> None:
     """Offer plugin tools, through the hooks, as an MCP server on stdio."""
     require("mcp")
-    from kward_host.frontends.mcp_server import serve
+    from kward_host.frontends.mcp.server import serve
 
     run_loop(lambda: serve(chosen_folders(), chosen_workspace(), show_diagnostic))

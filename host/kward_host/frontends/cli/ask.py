@@ -14,11 +14,12 @@ from kward_host.base.errors import UsageError
 from kward_host.base.files import encoding_fault
 from kward_host.base.limits import CONFIG_BYTES, MIB
 from kward_host.base.values import valid_text
-from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, with_host
-from kward_host.frontends.cli.output import complain
-from kward_host.frontends.cli.stream import Stream
-from kward_host.frontends.cli.talk import run_command, take_turn, typed_prompt
-from kward_host.frontends.lines import first_word
+from kward_host.frontends.cli.opening import host_options, with_host
+from kward_host.frontends.shared.lines import first_word
+from kward_host.frontends.shared.terminal.output import complain
+from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
+from kward_host.frontends.shared.terminal.stream import Stream
+from kward_host.frontends.shared.terminal.turns import run_command, take_turn, typed_prompt
 from kward_host.host import Host, generation_of
 from kward_host.session import Session
 

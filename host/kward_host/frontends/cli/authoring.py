@@ -12,12 +12,12 @@ import click
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.home import Home, absolute, named_in_config
-from kward_host.frontends.checkup import checkup
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import host_options, inspect_files, json_option
-from kward_host.frontends.cli.output import safe, write
 from kward_host.frontends.cli.plugins import describe_file, show_file
-from kward_host.frontends.portability import portability
+from kward_host.frontends.shared.doctor.findings import find_problems
+from kward_host.frontends.shared.doctor.portability import portability
+from kward_host.frontends.shared.terminal.output import safe, write
 from kward_host.generations.generation import Generation
 from kward_host.plugins.discovery import entry_file
 from kward_host.plugins.registry import BUILT_IN_COMMANDS
@@ -69,7 +69,7 @@ def check(path: str, as_json: bool) -> int:
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         [file] = generation.registry.files
-        findings.extend([*checkup(generation, session.workspace)[1], *portability(file)])
+        findings.extend([*find_problems(generation, session.workspace)[1], *portability(file)])
         return describe_file(file)
 
     config = {"plugins": user.section("plugins"), "kward_host": ours}

@@ -11,8 +11,8 @@ from kward_host.base.errors import HostError
 from kward_host.base.home import Home, absolute
 from kward_host.dialects.kairo import store
 from kward_host.dialects.kairo.revision import SHOWN_DIGITS, Revision, differences
-from kward_host.frontends.cli.opening import json_option, show_diagnostic
-from kward_host.frontends.cli.output import one_line, write, write_json, write_table
+from kward_host.frontends.cli.opening import json_option
+from kward_host.frontends.shared.terminal.output import one_line, show_diagnostic, write, write_json, write_table
 from kward_host.pipeline.audit.switches import audit_switch
 
 _name_argument = click.argument("name")

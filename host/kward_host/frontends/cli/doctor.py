@@ -8,10 +8,10 @@ import click
 
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import workspace_at
-from kward_host.frontends.agents.traps import traps
-from kward_host.frontends.checkup import checkup
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect_files, json_option
+from kward_host.frontends.guard.installation_problems import installation_problems
+from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.generations.generation import Generation
 from kward_host.session import Session
 
@@ -27,7 +27,7 @@ def doctor(as_json: bool) -> int:
     findings: list[Diagnostic] = []
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
-        hooks, more = checkup(generation, session.workspace)
+        hooks, more = find_problems(generation, session.workspace)
         findings.extend(more)
         ruby = generation.shim and generation.shim.process.about
         return {"hooks": len(hooks), "guards": sum(hook.is_guard for hook in hooks), "ruby": ruby}
@@ -37,7 +37,7 @@ def doctor(as_json: bool) -> int:
     except HostError as error:
         stopped = Diagnostic(f"{error}\nNo hook can run until this is mended.", level="error")
         return show_findings([*findings, stopped], {}, "", as_json)
-    findings += traps(workspace_at(chosen_workspace()))
+    findings += installation_problems(workspace_at(chosen_workspace()))
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
     if ruby := facts["ruby"]:
         codec = "the msgpack gem" if ruby["codec"] == "gem" else "no msgpack gem"

@@ -11,10 +11,11 @@ import click
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import thaw
-from kward_host.frontends.cli.excerpts import excerpts
-from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, json_option, with_host
-from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_json, write_table
+from kward_host.frontends.cli.opening import host_options, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
+from kward_host.frontends.shared.terminal.excerpts import excerpts
+from kward_host.frontends.shared.terminal.output import coloured, one_line, safe, write, write_json, write_table
+from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.host import Host
 from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
 from kward_host.pipeline.explain import not_run, payload_as_emitted

@@ -12,16 +12,8 @@ from kward_host.base.errors import place
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.dialects import workspace
 from kward_host.frontends.cli.groups import LazyGroup
-from kward_host.frontends.cli.opening import (
-    chosen_workspace,
-    host_options,
-    in_console,
-    inspect,
-    json_option,
-    show_diagnostic,
-    with_host,
-)
-from kward_host.frontends.cli.output import one_line, safe, write, write_json, write_table
+from kward_host.frontends.cli.opening import chosen_workspace, host_options, in_console, inspect, json_option, with_host
+from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write, write_json, write_table
 from kward_host.generations.generation import Generation
 from kward_host.host import Host, generation_of
 from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of

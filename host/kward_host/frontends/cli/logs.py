@@ -11,8 +11,8 @@ import click
 
 from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import host_options, json_option
-from kward_host.frontends.cli.output import safe, write, write_json, write_table
 from kward_host.frontends.cli.times import moment
+from kward_host.frontends.shared.terminal.output import safe, write, write_json, write_table
 from kward_host.pipeline.audit.log import read_records
 from kward_host.pipeline.decision import DECISIONS
 

@@ -8,8 +8,8 @@ from click.shell_completion import get_completion_class
 from kward_host import __version__
 from kward_host.base.errors import HostError, describe_os_error
 from kward_host.frontends.cli.groups import LazyGroup
-from kward_host.frontends.cli.opening import host_options
-from kward_host.frontends.cli.output import complain
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.shared.terminal.output import complain
 
 _NAME = "kward-host"
 _INTERRUPTED = 130
@@ -55,9 +55,11 @@ def main(context: click.Context) -> int:
     """
     if context.invoked_subcommand:
         return 0
+    from kward_host.frontends.console.interpreter import FROM_THE_CLI
     from kward_host.frontends.console.main import open_console
 
-    return open_console()
+    commands = {name: command for name in FROM_THE_CLI if (command := main.get_command(context, name))}
+    return open_console(chosen_folders(), chosen_workspace(), commands)
 
 
 @main.command()

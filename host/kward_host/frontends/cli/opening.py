@@ -2,39 +2,26 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-import signal
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import click
 
+from kward_host.backends.models import MODEL_VARIABLE
 from kward_host.base.config import DEBUG_VARIABLE
 from kward_host.base.errors import Diagnostic
-from kward_host.clients.models import MODEL_VARIABLE
-from kward_host.frontends.cli.output import complain, private_stdout
-from kward_host.frontends.cli.terminal import terminal_frontend
+from kward_host.frontends.shared.terminal.output import private_stdout, show_diagnostic
+from kward_host.frontends.shared.terminal.prompts import terminal_frontend
+from kward_host.frontends.shared.terminal.running import ConsoleHost, run_loop
 from kward_host.generations.generation import Generation
-from kward_host.host import Host, Inspection, generation_of
+from kward_host.host import Host, InspectingHost, generation_of
 from kward_host.session import Session
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
-NOT_ALLOWED = 2
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-
-
-@dataclass(frozen=True)
-class Live:
-    """The console's running host. As click's `obj`, it takes the place of a host of the command's own."""
-
-    host: Host
-    session: Session
-    wait_for: Callable[[Coroutine[Any, Any, Any]], Any]  # Runs work on the console's loop, from the command's thread.
 
 
 def host_options(command: F) -> F:
@@ -60,28 +47,24 @@ def host_options(command: F) -> F:
 
 
 def chosen_folders() -> list[str]:
-    if live := _live():
-        return [str(folder) for folder in generation_of(live.host).sources.plugin_dirs]
+    if console := _console():
+        return [str(folder) for folder in generation_of(console.host).sources.plugin_dirs]
     return list(click.get_current_context().meta.get("plugins", ()))
 
 
 def chosen_workspace() -> str:
-    if live := _live():
-        return str(live.session.workspace)
+    if console := _console():
+        return str(console.session.workspace)
     return str([".", *click.get_current_context().meta.get("workspace", ())][-1])
-
-
-def show_diagnostic(diagnostic: Diagnostic) -> None:
-    complain(diagnostic.level, str(diagnostic))
 
 
 def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = False) -> T:
     """Start the plugins, do the work, and stop them."""
-    live = _live()
+    console = _console()
 
     async def serve() -> T:
-        if live:
-            return await work(live.host, live.session)
+        if console:
+            return await work(console.host, console.session)
         async with Host(on_diagnostic=show_diagnostic, plugin_dirs=chosen_folders()) as host:
             session = host.session(chosen_workspace())
             session.frontend = terminal_frontend(stdout_is_taken=as_json)
@@ -92,13 +75,13 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = 
 
 def inspect(look: Callable[[Generation, Session], T]) -> T:
     """Look at what is loaded, without starting it."""
-    if _live() is None:
+    if _console() is None:
         return inspect_files(look, show_diagnostic, plugin_dirs=chosen_folders())
 
-    async def look_at_live(host: Host, session: Session) -> T:
+    async def look_in_console(host: Host, session: Session) -> T:
         return look(generation_of(host), session)
 
-    return with_host(look_at_live)
+    return with_host(look_in_console)
 
 
 def inspect_files(
@@ -108,38 +91,23 @@ def inspect_files(
     workspace = chosen_workspace()
 
     async def serve() -> T:
-        async with Inspection(on_diagnostic=report, **options) as host:
+        async with InspectingHost(on_diagnostic=report, **options) as host:
             return look(generation_of(host), host.session(workspace))
 
     return _run(serve)
 
 
 def in_console() -> bool:
-    return _live() is not None
+    return _console() is not None
 
 
-def run_loop(serve: Callable[[], Awaitable[T]]) -> T:
-    async def until_told_to_end() -> T:
-        task = asyncio.current_task()
-        assert task
-        for number in (signal.SIGTERM, signal.SIGHUP):  # As Ctrl-C does, so that no hook's process is left behind.
-            if signal.getsignal(number) is signal.SIG_DFL:
-                task.get_loop().add_signal_handler(number, task.cancel)
-        return await serve()
-
-    try:
-        return asyncio.run(until_told_to_end())
-    except asyncio.CancelledError:
-        raise click.Abort from None
-
-
-def _live() -> Live | None:
-    return click.get_current_context().find_object(Live)
+def _console() -> ConsoleHost | None:
+    return click.get_current_context().find_object(ConsoleHost)
 
 
 def _run(serve: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    if live := _live():
-        result: T = live.wait_for(serve())
+    if console := _console():
+        result: T = console.wait_for(serve())
         return result
     with private_stdout():
         return run_loop(serve)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,10 +10,20 @@ from typing import Any
 import click
 
 from kward_host.base.home import Home
-from kward_host.frontends.cli.opening import NOT_ALLOWED, host_options, inspect, json_option, with_host
-from kward_host.frontends.cli.output import coloured, one_line, safe, write, write_foreign, write_json, write_table
+from kward_host.frontends.cli.opening import host_options, inspect, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
-from kward_host.frontends.cli.usage import asks_for_help, show_usage
+from kward_host.frontends.shared.terminal.output import (
+    coloured,
+    one_line,
+    safe,
+    write,
+    write_foreign,
+    write_json,
+    write_table,
+)
+from kward_host.frontends.shared.terminal.results import show_result
+from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
+from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
 from kward_host.host import Host
 from kward_host.pipeline.hook import Hook
 from kward_host.plugins.operations import find
@@ -155,12 +164,3 @@ def _list(what: str, as_json: bool) -> None:
         write_table((), [(name, item.description) for name, item in items.items()])
     else:
         write(f"No plugin has {what}.")
-
-
-def show_result(result: Result | None, as_json: bool) -> None:
-    if as_json:
-        write_json(result and vars(result))
-    elif result and result.message is not None:
-        write_foreign(result.message)
-    elif result and result.data is not None:
-        write_foreign(json.dumps(result.data, indent=2, ensure_ascii=False))

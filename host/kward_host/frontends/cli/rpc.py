@@ -6,9 +6,10 @@ import os
 
 import click
 
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, run_loop, show_diagnostic
-from kward_host.frontends.cli.output import private_stdin, private_stdout
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.rpc.server import serve
+from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
+from kward_host.frontends.shared.terminal.running import run_loop
 
 
 @click.command()

@@ -9,8 +9,8 @@ import click
 from kward_host.base.extras import require
 from kward_host.base.home import absolute
 from kward_host.base.network import is_loopback
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, show_diagnostic
-from kward_host.frontends.cli.output import complain, write
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write
 
 
 @click.command()

@@ -11,9 +11,9 @@ import click
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import Home, absolute, lxz_hook_files, workspace_at, workspace_hook_file
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, show_diagnostic
-from kward_host.frontends.cli.output import safe, write
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.cli.times import seconds_in
+from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.disabled import Disabled, describe_until
 from kward_host.plugins.discovery import plugin_files

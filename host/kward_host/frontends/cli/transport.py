@@ -7,18 +7,11 @@ from contextlib import suppress
 
 import click
 
-from kward_host.frontends.cli.opening import (
-    chosen_folders,
-    chosen_workspace,
-    host_options,
-    inspect,
-    json_option,
-    run_loop,
-    show_diagnostic,
-)
-from kward_host.frontends.cli.output import complain, write, write_json, write_table
-from kward_host.frontends.remote.gateway import Gateway
-from kward_host.host import Unattended, generation_of
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect, json_option
+from kward_host.frontends.shared.remote.gateway import Gateway
+from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.running import run_loop
+from kward_host.host import UnattendedHost, generation_of
 from kward_host.plugins.operations import find
 from kward_host.plugins.services import TransportScope
 from kward_host.plugins.transports import Transport
@@ -57,7 +50,7 @@ def run_transport(name: str, folder: str | None) -> None:
     folders, chosen = chosen_folders(), folder or chosen_workspace()
 
     async def serve() -> None:
-        async with Unattended(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
+        async with UnattendedHost(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
             generation = generation_of(host)
             named = generation.registry.extensions["transport"]
             declared = find({each.options["id"]: each for each in named.values()} | named, name, "transport")

@@ -10,8 +10,8 @@ from prompt_toolkit.keys import Keys
 
 from kward_host.base.concurrency import now, uninterrupted
 from kward_host.base.errors import Failure, HostError
-from kward_host.frontends.cli.output import write
 from kward_host.frontends.console.screen import Screen
+from kward_host.frontends.shared.terminal.output import write
 from kward_host.plugins.canvas import CanvasRun
 from kward_host.plugins.operations import find
 from kward_host.session import Session, behind
@@ -34,7 +34,7 @@ def key_names(press: KeyPress) -> list[str]:
     return [named[1] if named else press.data]
 
 
-class Stage:
+class CanvasPlayer:
     """It writes to the terminal itself, and only the rows that changed: the screen's own renderer is too slow."""
 
     def __init__(self, screen: Screen) -> None:

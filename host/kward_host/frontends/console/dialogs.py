@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kward_host.frontends.cli.output import one_line, write
-from kward_host.frontends.cli.terminal import Prompter
 from kward_host.frontends.console.screen import Screen
+from kward_host.frontends.shared.terminal.output import one_line, write
+from kward_host.frontends.shared.terminal.prompts import Prompter
 
 if TYPE_CHECKING:
     from kward_host import requests

@@ -19,14 +19,13 @@ from kward_host.base.concurrency import Workers
 from kward_host.base.errors import HostError
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
-from kward_host.frontends.cli.opening import show_diagnostic
-from kward_host.frontends.cli.output import complain, one_line, redirected, safe, write
-from kward_host.frontends.console.canvas import Stage
+from kward_host.frontends.console.canvas import CanvasPlayer
 from kward_host.frontends.console.capture import captured
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.console.dialogs import Dialogs
-from kward_host.frontends.console.interpreter import Interpreter
+from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.console.screen import Screen, stacked
+from kward_host.frontends.shared.terminal.output import complain, one_line, redirected, safe, show_diagnostic, write
 from kward_host.host import Host
 
 _FOOTER_SECONDS = 1
@@ -49,7 +48,7 @@ class _ScreenStream(io.TextIOBase):
         return len(text)
 
 
-async def converse(keys: TextIO, folders: list[str], workspace: str) -> int:
+async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCommands) -> int:
     workers, history = Workers(), _history()
     cast(io.TextIOWrapper, sys.stdout).reconfigure(line_buffering=True)
     with captured(lambda lines: workers.soon(lambda: screen.print_lines(safe(lines)))) as terminal:
@@ -60,7 +59,7 @@ async def converse(keys: TextIO, folders: list[str], workspace: str) -> int:
             async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
-                await console.run(Interpreter(host, session, Stage(screen).play))
+                await console.run(Interpreter(host, session, cli, CanvasPlayer(screen).play))
         await asyncio.sleep(0)  # For what plugins printed last.
     return 0
 

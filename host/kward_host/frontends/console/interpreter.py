@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,18 +15,15 @@ from kward_host.agent.turn import Declined
 from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.base.names import suggest
 from kward_host.base.values import valid_text
-from kward_host.frontends.cli.emit import emit
-from kward_host.frontends.cli.hooks import hooks
-from kward_host.frontends.cli.opening import NOT_ALLOWED, Live
-from kward_host.frontends.cli.output import complain, safe, write, write_foreign, write_table
-from kward_host.frontends.cli.plugins import action, plugins, tool
-from kward_host.frontends.cli.stream import Stream
-from kward_host.frontends.cli.talk import run_command, take_turn, typed_prompt
-from kward_host.frontends.cli.usage import asks_for_help, show_usage
 from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_conversation_command, words_of
 from kward_host.frontends.console.shell import run_typed_command
 from kward_host.frontends.console.tabs import TabBar
-from kward_host.frontends.lines import first_word
+from kward_host.frontends.shared.lines import first_word
+from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign, write_table
+from kward_host.frontends.shared.terminal.running import NOT_ALLOWED, ConsoleHost
+from kward_host.frontends.shared.terminal.stream import Stream
+from kward_host.frontends.shared.terminal.turns import run_command, take_turn, typed_prompt
+from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
 from kward_host.host import Host, generation_of
 from kward_host.session import Session
 
@@ -45,15 +42,19 @@ BUILT_IN = {
     "exit": ("", "Leave"),
     "quit": ("", "Leave"),
 }
-_FROM_THE_CLI = {command.name: command for command in (emit, tool, action, hooks, plugins)}
+FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins")
 _NEVER_A_TABS = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
 
+# The command line's own commands that the console offers too, by name. The command line hands them in.
+CliCommands = Mapping[str, click.Command]
 PlayCanvas = Callable[[Session, str, str], Awaitable[None]]
 
 
 class Interpreter:
-    def __init__(self, host: Host, session: Session, canvas: PlayCanvas | None) -> None:
+    """Runs the lines of one console, with its conversation and tabs."""
+
+    def __init__(self, host: Host, session: Session, cli: CliCommands, canvas: PlayCanvas | None) -> None:
         self.host = host
         self.session = session
         self.tabs = TabBar(host, session)
@@ -61,6 +62,7 @@ class Interpreter:
         if self.conversation.resume_last_if_wanted():
             complain("notice", "Your last session goes on. /new begins another.")
         self.done = False
+        self._cli = cli
         self._canvas = canvas
 
     def known(self) -> dict[str, tuple[str, str]]:
@@ -115,9 +117,13 @@ class Interpreter:
         return True
 
     async def _slash(self, name: str, rest: str) -> bool:
-        if name in _FROM_THE_CLI:
-            words = words_of(rest) or ["list"] * (name == "hooks")
-            status = await self._through_the_cli([name, *["--sample"] * (name == "emit"), *words])
+        if name in self._cli:
+            words = words_of(rest)
+            if name == "hooks" and not words:
+                words = ["list"]
+            if name == "emit":
+                words = ["--sample", *words]
+            status = await self._through_the_cli([name, *words])
             return status == 0 or (name == "emit" and status == NOT_ALLOWED)  # A deny is what was being tried.
         if name == "tab":
             await self.tabs.manage(words_of(rest))
@@ -154,7 +160,7 @@ class Interpreter:
     def _help(self) -> None:
         rows = [(f"/{name} {hint}"[:44], text) for name, (hint, text) in self.known().items() if name != "quit"]
         others = [("!COMMAND", "Run a shell command through the hooks"), ("TEXT", "Ask the model")]
-        write_table((), rows + others * (self.tabs.current is None))
+        write_table((), rows if self.tabs.current else rows + others)
 
     async def _through_the_cli(self, words: list[str]) -> int:
         """Click blocks, so it runs in a thread, and hands its work back to this loop."""
@@ -166,7 +172,7 @@ class Interpreter:
             return running[-1].result()
 
         def invoke() -> int:
-            command, live = _FROM_THE_CLI[words[0]], Live(self.host, self.session, wait_for)
+            command, live = self._cli[words[0]], ConsoleHost(self.host, self.session, wait_for)
             try:
                 with (
                     suppress(concurrent.futures.CancelledError),

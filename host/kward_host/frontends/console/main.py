@@ -6,33 +6,32 @@ import os
 from typing import TextIO
 
 from kward_host.base.concurrency import Workers
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, run_loop, show_diagnostic
-from kward_host.frontends.cli.output import private_stdin, private_stdout
-from kward_host.frontends.cli.terminal import Printer
-from kward_host.frontends.console.interpreter import Interpreter
+from kward_host.frontends.console.interpreter import CliCommands, Interpreter
+from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
+from kward_host.frontends.shared.terminal.prompts import Printer
+from kward_host.frontends.shared.terminal.running import run_loop
 from kward_host.host import Host
 
 
-def open_console() -> int:
-    folders, workspace = chosen_folders(), chosen_workspace()
+def open_console(folders: list[str], workspace: str, cli: CliCommands) -> int:
     on_terminal = os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
     with private_stdin() as keys:
         if on_terminal:
             from kward_host.frontends.console.interactive import converse
 
-            return run_loop(lambda: converse(keys, folders, workspace))
+            return run_loop(lambda: converse(keys, folders, workspace, cli))
         with private_stdout():
-            return run_loop(lambda: _follow(keys, folders, workspace))
+            return run_loop(lambda: _follow(keys, folders, workspace, cli))
 
 
-async def _follow(lines: TextIO, folders: list[str], workspace: str) -> int:
+async def _follow(lines: TextIO, folders: list[str], workspace: str, cli: CliCommands) -> int:
     """Run each line in turn. Nobody can be asked, and a failure does not stop the lines after it."""
     workers, failed = Workers(), False
     async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
         session = host.session(workspace)
         session.frontend = Printer(stdout_is_taken=False)
         session.frontend.name = "console"
-        interpreter = Interpreter(host, session, canvas=None)
+        interpreter = Interpreter(host, session, cli, canvas=None)
         await interpreter.tabs.restore(switch=False)
         while not interpreter.done and (line := await workers.in_thread(lines.readline)):
             failed |= not await interpreter.run(line.removeprefix("\ufeff").rstrip("\r\n"))

@@ -7,9 +7,9 @@ from kward_host.agent.turn import Declined, show_warnings
 from kward_host.base.child import describe_exit
 from kward_host.base.config import is_positive
 from kward_host.base.errors import HostError, UsageError, timed_out
-from kward_host.frontends.cli.output import complain, safe, write, write_foreign
+from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign
 from kward_host.pipeline.tool_calls import own_event
-from kward_host.session import DECLINED, Session, carry_out, refusal
+from kward_host.session import DECLINED, Session, refusal, run_checked_tool
 
 _TOOL = "run_shell_command"
 
@@ -35,7 +35,7 @@ async def run_typed_command(session: Session, command: str) -> bool:
         ran = await _shown(final, str(session.workspace), seconds)
         return ran.text
 
-    await carry_out(session, outcome, work(), lambda after: show_warnings(session, after))
+    await run_checked_tool(session, outcome, work(), lambda after: show_warnings(session, after))
     if ran.status != 0:
         complain("failed", str(timed_out(seconds)) if ran.status is None else describe_exit(ran.status))
     return ran.status == 0

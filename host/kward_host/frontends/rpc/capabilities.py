@@ -6,9 +6,9 @@ from collections.abc import Collection
 from typing import Any
 
 from kward_host.base.limits import IMAGE_BYTES
-from kward_host.frontends.remote.chats import chat_types, describe_type
-from kward_host.frontends.remote.inputs import IMAGE_TYPES
-from kward_host.frontends.remote.turns import Json
+from kward_host.frontends.shared.remote.chats import chat_types, describe_type
+from kward_host.frontends.shared.remote.inputs import IMAGE_TYPES
+from kward_host.frontends.shared.remote.turns import Json
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.log import LOG_NAME
 from kward_host.pipeline.catalog import KWARD_EVENTS

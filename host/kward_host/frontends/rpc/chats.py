@@ -6,11 +6,11 @@ import asyncio
 from functools import partial
 
 from kward_host.base.errors import UsageError
-from kward_host.frontends.remote.chats import RemoteChat, chat_id, chat_types, describe_type
-from kward_host.frontends.remote.dialogs import Line, Telling
-from kward_host.frontends.remote.turns import Json, Notify, TurnQueue
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.turns import turn_methods
+from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types, describe_type
+from kward_host.frontends.shared.remote.dialogs import ClientChannel, NotifyingFrontend
+from kward_host.frontends.shared.remote.turns import Json, Notify, TurnQueue
 from kward_host.host import Host, generation_of
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
@@ -57,7 +57,7 @@ class ChatMethods:
     async def _opened(self, declared: Extension) -> RemoteChat:
         if (key := chat_id(declared, _SCOPE_KEY)) not in self._open:
             session = self._host.session(self._workspace)
-            session.frontend = Telling(Line("rpc", key, self._notify), holds=False)
+            session.frontend = NotifyingFrontend(ClientChannel("rpc", key, self._notify), holds=False)
             chat = RemoteChat(session, declared, "rpc", {"scope_key": _SCOPE_KEY}, self._notify)
             await chat.tab()
             self._open[key] = chat

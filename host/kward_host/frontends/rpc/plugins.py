@@ -7,10 +7,10 @@ from typing import Any
 
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.prompt import DEFAULTS
-from kward_host.frontends.remote.sessions import wire_result
-from kward_host.frontends.remote.turns import Json, present
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.sessions import RpcSession, SessionMethods
+from kward_host.frontends.shared.remote.sessions import wire_result
+from kward_host.frontends.shared.remote.turns import Json, present
 from kward_host.host import Host, generation_of
 from kward_host.pipeline.audit.log import LOG_NAME, read_records
 from kward_host.plugins.operations import find

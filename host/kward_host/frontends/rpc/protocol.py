@@ -9,8 +9,8 @@ from typing import Any
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import freeze
-from kward_host.frontends.remote.turns import Json, describe_error
 from kward_host.frontends.rpc.framing import BadFrame, frame
+from kward_host.frontends.shared.remote.turns import Json, describe_error
 from kward_host.pipeline.audit.redaction import REDACTED, redact
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603

@@ -7,12 +7,12 @@ from collections.abc import Collection
 
 from kward_host.agent import compaction
 from kward_host.agent.texts import tokens_used
-from kward_host.frontends.remote.turns import Json, present
 from kward_host.frontends.rpc.capabilities import capabilities
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.sessions import RpcSession, SessionMethods
+from kward_host.frontends.shared.remote.turns import Json, present
 from kward_host.host import Host, generation_of
-from kward_host.plugins.client import current_model
+from kward_host.plugins.model_chat import current_model
 
 
 class RuntimeMethods:

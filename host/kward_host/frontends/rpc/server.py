@@ -9,13 +9,13 @@ from queue import SimpleQueue
 
 from kward_host.base.concurrency import Workers, uninterrupted
 from kward_host.base.errors import Report
-from kward_host.frontends.remote.turns import Json
 from kward_host.frontends.rpc.chats import ChatMethods
 from kward_host.frontends.rpc.framing import Decoder
 from kward_host.frontends.rpc.plugins import PluginMethods
 from kward_host.frontends.rpc.protocol import Method, Params, answer, encode
 from kward_host.frontends.rpc.runtime import RuntimeMethods
 from kward_host.frontends.rpc.sessions import SessionMethods
+from kward_host.frontends.shared.remote.turns import Json
 from kward_host.host import Host
 
 _READ_BYTES = 1 << 20

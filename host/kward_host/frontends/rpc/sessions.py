@@ -10,11 +10,11 @@ from typing import Any
 from kward_host.agent.operations import read_for
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import absolute, workspace_at
-from kward_host.frontends.remote.dialogs import ID_KEYS, Telling
-from kward_host.frontends.remote.sessions import RemoteSession
-from kward_host.frontends.remote.turns import Json, Notify, TurnQueue, present
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.turns import turn_methods
+from kward_host.frontends.shared.remote.dialogs import ID_KEYS, NotifyingFrontend
+from kward_host.frontends.shared.remote.sessions import RemoteSession
+from kward_host.frontends.shared.remote.turns import Json, Notify, TurnQueue, present
 from kward_host.host import Host, generation_of
 from kward_host.session import Session, behind, scope_of
 
@@ -24,7 +24,7 @@ _FOOTER_SECONDS = 1
 class RpcSession(RemoteSession):
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         super().__init__(host, workspace, "rpc", notify)
-        self.buffer = Telling(self.line, holds=True)
+        self.buffer = NotifyingFrontend(self.channel, holds=True)
         self._aside = host.session(workspace)
         self._aside.frontend = self.buffer
         self._footer: Json = {"text": "", "segments": []}
@@ -49,7 +49,7 @@ class RpcSession(RemoteSession):
         generation = generation_of(self._host)
         for fault in [*generation.faults, *generation.workspace(self.session.workspace)[1]]:
             if fault.level in ("error", "warning"):
-                self.line.tell("ui/notification", {"message": str(fault), "level": fault.level})
+                self.channel.tell("ui/notification", {"message": str(fault), "level": fault.level})
 
     async def refresh_footer(self) -> None:
         with suppress(HostError):
@@ -58,7 +58,7 @@ class RpcSession(RemoteSession):
             segments = [present(**vars(segment), order=orders.get(segment.id)) for segment in status.segments]
             if (footer := {"text": status.text, "segments": segments}) != self._footer:
                 self._footer = footer
-                self.line.tell("ui/footer", footer)
+                self.channel.tell("ui/footer", footer)
 
     def after_turn(self) -> None:
         self._stale.set()
@@ -157,5 +157,5 @@ class SessionMethods:
         if key == "answers" and not isinstance(params.get(key), list | None):
             raise UsageError("answers must be an array, or null")
         for remote in [self.find(params)] if params.get("sessionId") else self.open.values():
-            remote.line.answer(asked_by, params.text(ID_KEYS[asked_by]), params.get(key))
+            remote.channel.answer(asked_by, params.text(ID_KEYS[asked_by]), params.get(key))
         return {"ok": True}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterable
 
 from kward_host.base.errors import HostError
-from kward_host.frontends.remote.turns import Json, RemoteTurn, TurnQueue
 from kward_host.frontends.rpc.protocol import Method, Params
+from kward_host.frontends.shared.remote.turns import Json, RemoteTurn, TurnQueue
 
 
 def turn_methods(

@@ -31,22 +31,22 @@ class HookApp:
     ) -> None:
         require("serve")
         from kward_host.frontends.serve.access import Access, find_token
-        from kward_host.frontends.serve.policy import Policy
         from kward_host.frontends.serve.routes import Routes
+        from kward_host.frontends.serve.served import ServedHost
 
         if isinstance(only, str) or isinstance(allow_hosts, str):
             raise UsageError("only and allow_hosts each take a list of names.")
-        self._policy = policy = Policy(workspace, frozenset(only), options)
-        policy.token = find_token(token, policy.host.home, policy.report)
-        self._routes = Routes(policy, Access(policy.token, allow_hosts), allow_changes)
+        self._served = served = ServedHost(workspace, frozenset(only), options)
+        served.token = find_token(token, served.host.home, served.report)
+        self._routes = Routes(served, Access(served.token, allow_hosts), allow_changes)
 
     async def __aenter__(self) -> Self:
-        if await self._policy.works() and not self._policy.hooks():
-            self._policy.report(Diagnostic("There is no hook to serve. See: kward-host hooks list"))
+        if await self._served.works() and not self._served.hooks():
+            self._served.report(Diagnostic("There is no hook to serve. See: kward-host hooks list"))
         return self
 
     async def __aexit__(self, *_error: object) -> None:
-        await self._policy.close()
+        await self._served.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -63,4 +63,4 @@ class HookApp:
 
 def end_streams(app: HookApp) -> None:
     """A server waits for open responses before it stops the app, and a stream has no end of its own."""
-    app._policy.stream.close()
+    app._served.stream.close()

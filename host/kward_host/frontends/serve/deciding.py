@@ -13,13 +13,13 @@ from starlette.responses import Response
 
 from kward_host.base.errors import HostError
 from kward_host.base.values import EMPTY, to_text
-from kward_host.dialects.agents.clients import CLIENTS
 from kward_host.dialects.claude_events import VIA
-from kward_host.frontends.agents.answering import Conversations, is_ours, safely
+from kward_host.foreign.clients import CLIENTS
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
-from kward_host.frontends.serve.loops import Marks
-from kward_host.frontends.serve.policy import Policy, log
+from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply
+from kward_host.frontends.serve.served import ServedHost, log
+from kward_host.frontends.shared.guarding.conversations import Conversations, is_ours, safely
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome
@@ -34,10 +34,10 @@ _ALLOWED = json.dumps(ALLOWED).encode()
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
-class Deciding:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        self._marks = Marks(policy.token)
+class DecisionRoutes:
+    def __init__(self, served: ServedHost) -> None:
+        self._served = served
+        self._marks = LoopMarks(served.token)
         self._conversations = Conversations()
         self._running = 0
 
@@ -68,7 +68,7 @@ class Deciding:
         except Refusal:
             raise
         except Exception as error:
-            self._policy.metrics.undecided += 1
+            self._served.metrics.undecided += 1
             if isinstance(error, HostError):
                 raise
             log.exception("An event could not be decided.")
@@ -79,19 +79,19 @@ class Deciding:
     async def _admit(self, via: Any, request: Request) -> str | None:
         if self._running > AT_ONCE:  # This ends a loop through a hook that drops the marks, too.
             raise HostError(f"The server is deciding {AT_ONCE} events already.")
-        return self._marks.onward(via, request, await self._policy.ready())
+        return self._marks.onward(via, request, await self._served.ready())
 
     async def _emit(
         self, name: str, payload: Any, id: Any, context: dict[str, Any], request: Request
     ) -> Outcome | None:
         if (via := await self._admit(context.get("frontend", EMPTY).get("via"), request)) is None:
             return None
-        session, who = self._policy.borrow(), context.get("session", EMPTY)
+        session, who = self._served.borrow(), context.get("session", EMPTY)
         session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
         scope = scope_of(session)
         scope.via, scope.next_event_id = via, id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None
         outcome = await session.emit(name, payload, **context)
-        self._policy.give_back(session)
+        self._served.give_back(session)
         return outcome
 
     async def _claude_code(self, data: bytes, request: Request) -> dict[str, Any]:
@@ -99,10 +99,10 @@ class Deciding:
         name = field(body, "hook_event_name", str)
         if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(VIA), request)) is None:
             return {}
-        event, policy = sendable(body, "The event"), self._policy
-        session, workspace = policy.new_session(), {"root": _project_of(event) or str(policy.workspace)}
+        event, served = sendable(body, "The event"), self._served
+        session, workspace = served.new_session(), {"root": _project_of(event) or str(served.workspace)}
         scope_of(session).via = via
-        return await self._conversations.answer(_CLAUDE, name, event, policy.host, session, workspace=workspace)
+        return await self._conversations.answer(_CLAUDE, name, event, served.host, session, workspace=workspace)
 
 
 def _project_of(event: Mapping[str, Any]) -> str:

@@ -17,7 +17,7 @@ from kward_host.frontends.serve.bodies import Request
 from kward_host.generations.generation import Generation
 
 
-class Marks:
+class LoopMarks:
     def __init__(self, token: str) -> None:
         self._token = token.encode()
         self._process = secrets.token_hex(8)

@@ -15,12 +15,12 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import valid_text
 from kward_host.dialects.lxz import files
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
-from kward_host.frontends.serve.policy import Policy
+from kward_host.frontends.serve.served import ServedHost
 
 
 class Lxz:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, served: ServedHost) -> None:
+        self._served = served
 
     async def list(self, request: Request) -> Response:
         self._check_root(QueryParams(request.query))
@@ -28,7 +28,7 @@ class Lxz:
 
     async def reload(self, request: Request) -> Response:
         self._check_root(QueryParams(request.query))
-        await self._policy.reload()
+        await self._served.reload()
         return await self.list(request)
 
     async def toggle(self, request: Request) -> Response:
@@ -43,19 +43,19 @@ class Lxz:
             self._check_root(given)
         reply = {"success": True, "hook": await self._with_files(change, *map(body.get, names))}
         try:
-            await self._policy.reload()
+            await self._served.reload()
         except HostError as error:
             reply["warning"] = f"The file is saved, but not yet in force: {error}"
         return json_response(reply)
 
     async def _with_files(self, work: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return await asyncio.to_thread(work, self._policy.home(), self._policy.workspace, *arguments)
+            return await asyncio.to_thread(work, self._served.home(), self._served.workspace, *arguments)
         except UsageError as error:
             named = re.match(r'"(\w+)"', str(error))
             raise Refusal(400, str(error), named[1] if named else None) from None
 
     def _check_root(self, given: Mapping[str, Any]) -> None:
-        root, ours = field(given, "project_root", str, required=False), str(self._policy.workspace)
+        root, ours = field(given, "project_root", str, required=False), str(self._served.workspace)
         if root is not None and ("\0" in root or os.path.realpath(valid_text(root)) != ours):
             raise Refusal(400, f"The field project_root must be the server's workspace, {ours}.", "project_root")

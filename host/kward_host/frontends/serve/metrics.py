@@ -10,7 +10,7 @@ from itertools import accumulate
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from kward_host.pipeline.dispatch import Dispatch
+from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.outcome import combine
 
 HOOKS = 2000  # Ids can change with every reload, and the ones that are gone are never forgotten.
@@ -43,7 +43,7 @@ class Metrics(Collector):
         self.undecided = 0
         self._decisions: Counter[tuple[str, str]] = Counter()
 
-    def decided(self, stage: Dispatch) -> None:
+    def decided(self, stage: Stage) -> None:
         name, tallies = stage.event.name, self.tallies
         for hook, _, milliseconds, ruling in stage.steps:
             tally = tallies.get((name, hook.id)) or self._new_tally(name, hook.id)

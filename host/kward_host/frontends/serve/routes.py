@@ -15,10 +15,10 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.names import suggest
 from kward_host.frontends.serve.access import CHALLENGE, Access
 from kward_host.frontends.serve.bodies import Refusal, Request, json_response
-from kward_host.frontends.serve.deciding import Deciding
+from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.lxz import Lxz
 from kward_host.frontends.serve.page import Page, document
-from kward_host.frontends.serve.policy import Policy
+from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.serve.stream import LISTENERS
 
 
@@ -29,12 +29,12 @@ class _Route(NamedTuple):
 
 
 class Routes:
-    def __init__(self, policy: Policy, access: Access, allow_changes: bool) -> None:
-        self._policy = policy
+    def __init__(self, served: ServedHost, access: Access, allow_changes: bool) -> None:
+        self._served = served
         self._access = access
         self._allow_changes = allow_changes
-        deciding, lxz = Deciding(policy), Lxz(policy)
-        page = Page(policy, deciding, allow_changes)
+        deciding, lxz = DecisionRoutes(served), Lxz(served)
+        page = Page(served, deciding, allow_changes)
         self._routes = {
             "/hooks/kward": _Route("POST", deciding.kward),
             "/hooks/claude-code": _Route("POST", deciding.claude_code),
@@ -55,7 +55,7 @@ class Routes:
         try:
             response = await self._answer(Request(scope, receive))
         except Refusal as refusal:
-            self._policy.metrics.refused[refusal.status] += 1
+            self._served.metrics.refused[refusal.status] += 1
             response = refusal.response()
         with suppress(ClientDisconnect):
             await response(scope, receive, send)
@@ -79,14 +79,14 @@ class Routes:
             raise Refusal(400 if isinstance(error, UsageError) else 409, str(error)) from None
 
     async def _health(self, _request: Request) -> Response:
-        works = await self._policy.works()
+        works = await self._served.works()
         return json_response({"ok": works}, 200 if works else 503)
 
     async def _metrics(self, _request: Request) -> Response:
-        return Response(generate_latest(self._policy.metrics), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(self._served.metrics), media_type=CONTENT_TYPE_LATEST)
 
     async def _events(self, _request: Request) -> Response:
-        if len(self._policy.stream.listeners) >= LISTENERS:
+        if len(self._served.stream.listeners) >= LISTENERS:
             raise Refusal(429, f"The stream has {LISTENERS} listeners already. Close one.")
         unbuffered = {"cache-control": "no-store", "x-accel-buffering": "no"}
-        return StreamingResponse(self._policy.stream.frames(), headers=unbuffered, media_type="text/event-stream")
+        return StreamingResponse(self._served.stream.frames(), headers=unbuffered, media_type="text/event-stream")

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from kward_host.base.limits import MIB
-from kward_host.frontends.activity import activity
-from kward_host.pipeline.dispatch import Dispatch
+from kward_host.frontends.shared.activity import activity
+from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
 
 LISTENERS = 100
@@ -36,7 +36,7 @@ class Stream(Frontend):
     async def say(self, text: str) -> None:
         self._send("hook_message", {"message": text})
 
-    def decided(self, stage: Dispatch) -> None:
+    def decided(self, stage: Stage) -> None:
         if self.listeners:
             told = activity(stage)
             self._send("hook_event", told | {"event": {name: told["event"][name] for name in _PAN_FIELDS}})

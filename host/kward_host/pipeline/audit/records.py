@@ -11,7 +11,7 @@ from typing import Any
 from kward_host.base.errors import Crash
 from kward_host.pipeline.audit.redaction import TEXT_LENGTH, Redactor, redact
 from kward_host.pipeline.decision import Decision
-from kward_host.pipeline.dispatch import Dispatch, Ruling, failure_decision
+from kward_host.pipeline.dispatch import HookDecision, Stage, failure_decision
 from kward_host.pipeline.outcome import combine, warnings_of
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -20,7 +20,7 @@ _ALL_ALLOWED = '"decision":"allow","warnings":[],"messages":[]'
 
 
 def event_lines(
-    stage: Dispatch, secrets: Collection[str], policy: Decision | None, answer: str | None, cancelled: bool
+    stage: Stage, secrets: Collection[str], policy: Decision | None, answer: str | None, cancelled: bool
 ) -> str:
     """One record for each hook that ran and one for the result. `policy` is the permission policy's decision."""
     event = stage.emitted
@@ -58,13 +58,13 @@ def switch_line(kind: str, target: str, until: float | None) -> str:
     return f"{{{_fields(fields)}}}\n"
 
 
-def _redactor(stage: Dispatch, secrets: Collection[str]) -> Redactor:
+def _redactor(stage: Stage, secrets: Collection[str]) -> Redactor:
     events = {id(event): event for event in (stage.event, *(step[1] for step in stage.steps))}
     changes = [step[3].decision.payload for step in stage.steps if step[3]]
     return Redactor([*(event.payload for event in events.values()), *changes], secrets)
 
 
-def _redacted(ruling: Ruling, redactor: Redactor) -> Decision:
+def _redacted(ruling: HookDecision, redactor: Redactor) -> Decision:
     message = ruling.decision.message
     if ruling.failure:
         quote = "" if isinstance(ruling.failure, Crash) else redactor.quote(ruling.failure.quote)
@@ -74,7 +74,7 @@ def _redacted(ruling: Ruling, redactor: Redactor) -> Decision:
     return Decision(ruling.decision.decision, message)
 
 
-def _ruled(ruling: Ruling, decision: Decision) -> str:
+def _ruled(ruling: HookDecision, decision: Decision) -> str:
     return _fields(
         {
             "decision": decision.decision,
@@ -85,7 +85,7 @@ def _ruled(ruling: Ruling, decision: Decision) -> str:
     )
 
 
-def _result(stage: Dispatch, decisions: list[Decision], answer: str | None, cancelled: bool) -> str:
+def _result(stage: Stage, decisions: list[Decision], answer: str | None, cancelled: bool) -> str:
     combined = combine(decisions)
     return _fields(
         {

@@ -11,7 +11,7 @@ from kward_host.base.concurrency import Watchdog, now, settle
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.pipeline.decision import ALLOW, read_decision
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Answer, Hook
+from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins.call import Call
 from kward_host.plugins.python.context import Context
@@ -30,7 +30,7 @@ class HookRunner:
         self.hosts = hosts
         self._on_loop = on_loop
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[Answer]:
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
         batch = _Batch(self, hooks, event, scope)
         self.watchdog.watch(batch)
         try:
@@ -49,18 +49,18 @@ class HookRunner:
 
 class _Batch:
     def __init__(self, runner: HookRunner, hooks: Sequence[Hook], event: Event, scope: Scope) -> None:
-        self.done: asyncio.Future[list[Answer]] = scope.workers.loop.create_future()
+        self.done: asyncio.Future[list[TimedDecision]] = scope.workers.loop.create_future()
         self.task: asyncio.Task[None] | None = None
         self._runner = runner
         self._hooks = hooks
         self._event = event
         self._scope = scope
-        self._answers: list[Answer] = []
+        self._answers: list[TimedDecision] = []
         self._started = now()
         self._over = False
         self._lock = threading.Lock()  # The thread and the timer must agree on which hook is running.
 
-    def run_in_thread(self) -> list[Answer]:
+    def run_in_thread(self) -> list[TimedDecision]:
         running_hosts.set(self._runner.hosts)
         event, context = self._event, Context(Call(self._scope))
         for hook in self._hooks:

@@ -13,7 +13,7 @@ from kward_host.base.concurrency import Watchdog
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.call import Call
-from kward_host.plugins.python import models
+from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
 from kward_host.plugins.python.function import dropped_decisions, failure_of, is_async, lenient
@@ -142,8 +142,8 @@ class PythonRuntime:
         try:
             if not callable(function):
                 raise ValueError(f"Plugin {kind} requires a handler. Write it as a decorator: @plugin.{kind}(...)")
-            if models.is_model(fields.get("schema")):
-                fields = fields | {"schema": models.schema_of(fields["schema"], for_flags=kind != "tool")}
+            if pydantic_schemas.is_model(fields.get("schema")):
+                fields = fields | {"schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool")}
             call = lenient(function, 1 if kind in (*_TAKE_CONTEXT, *_TAKE_HOST) else 2)
             target = Target(call, is_async(function), declaration, plugin, file.path)
             line = declaration.line if declaration.path == file.path else None
@@ -162,8 +162,10 @@ class PythonRuntime:
             return (Context(call),)
         if kind == "on_transcript_event":
             return TranscriptEvent(**value), Context(call)
-        if models.is_model(fields.get("schema")):
-            value = models.build(fields["schema"], value, f"Plugin {kind} {'/' * (kind == 'command')}{fields['name']}")
+        if pydantic_schemas.is_model(fields.get("schema")):
+            value = pydantic_schemas.build(
+                fields["schema"], value, f"Plugin {kind} {'/' * (kind == 'command')}{fields['name']}"
+            )
         return value, Context(call, value)
 
     async def _call(self, path: str, seconds: float | None, function: Callable[..., Any], *arguments: Any) -> Any:

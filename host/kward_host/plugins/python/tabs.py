@@ -12,10 +12,10 @@ from typing import Any
 from kward_host.base.clock import timestamp
 from kward_host.base.values import freeze, thaw
 from kward_host.plugins.call import Call
-from kward_host.plugins.python.client import Client
 from kward_host.plugins.python.context import text_of
 from kward_host.plugins.python.function import Caller
 from kward_host.plugins.python.host import PluginHost
+from kward_host.plugins.python.model_client import ModelClient
 from kward_host.plugins.services import Environment, TabScope
 
 _METHODS = ("messages", "submit", "descriptor", "supports_steering", "assistant_label", "transcript_page")
@@ -33,7 +33,7 @@ class TabHost(PluginHost):
         self.workspace_root = Path(tab.workspace)
         self.capabilities = tab.capabilities
         self.surface = tab.surface
-        self.client = Client(environment)
+        self.client = ModelClient(environment)
 
 
 @dataclass(frozen=True)

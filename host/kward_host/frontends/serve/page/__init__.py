@@ -15,9 +15,9 @@ from starlette.responses import HTMLResponse, Response
 from kward_host.base.errors import HostError, place
 from kward_host.dialects.lxz.files import list_hooks
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
-from kward_host.frontends.serve.deciding import Deciding
+from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.metrics import Tally
-from kward_host.frontends.serve.policy import Policy
+from kward_host.frontends.serve.served import ServedHost
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.dispatch import is_off
@@ -44,8 +44,8 @@ def document(status: int, headers: Mapping[str, str]) -> Response:
 
 
 class Page:
-    def __init__(self, policy: Policy, deciding: Deciding, allow_changes: bool) -> None:
-        self._policy = policy
+    def __init__(self, served: ServedHost, deciding: DecisionRoutes, allow_changes: bool) -> None:
+        self._served = served
         self._deciding = deciding
         self._allow_changes = allow_changes
 
@@ -53,13 +53,13 @@ class Page:
         return document(200, {})
 
     async def state(self, _request: Request) -> Response:
-        policy = self._policy
-        state: dict[str, Any] = {"workspace": str(policy.workspace), "allow_changes": self._allow_changes}
+        served = self._served
+        state: dict[str, Any] = {"workspace": str(served.workspace), "allow_changes": self._allow_changes}
         try:
-            state["lxz"] = list_hooks(policy.host.home, policy.workspace) if policy.host.home else []
-            generation = await policy.ready()
-            hooks = policy.hooks()
-            faults = [*policy.host.standing_faults, *generation.workspace(policy.workspace)[1]]
+            state["lxz"] = list_hooks(served.host.home, served.workspace) if served.host.home else []
+            generation = await served.ready()
+            hooks = served.hooks()
+            faults = [*served.host.standing_faults, *generation.workspace(served.workspace)[1]]
         except HostError as error:
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": {}})
         catalog, off = generation.registry.catalog, generation.disabled.current()
@@ -76,15 +76,15 @@ class Page:
         """As `hooks disable` and `hooks enable` do."""
         body = parse_body(await request.body())
         target, enabled = field(body, "id", str), field(body, "enabled", bool)
-        disabled, home = (await self._policy.ready()).disabled, self._policy.home()
-        if all(hook.id != target for hook in self._policy.hooks()):
+        disabled, home = (await self._served.ready()).disabled, self._served.home()
+        if all(hook.id != target for hook in self._served.hooks()):
             raise Refusal(400, f"No hook has the id {target}.", "id")
         await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
-        audit_switch(home, self._policy.report, "enable" if enabled else "disable", target)
+        audit_switch(home, self._served.report, "enable" if enabled else "disable", target)
         return json_response({"success": True})
 
     def _describe(self, hook: Hook, generation: Generation, off: Mapping[str, object]) -> dict[str, Any]:
-        tally = self._policy.metrics.tallies.get((hook.event, hook.id)) or Tally()
+        tally = self._served.metrics.tallies.get((hook.event, hook.id)) or Tally()
         names = ("id", "event", "order", "description", "language", "failure_policy", "match")
         return {name: getattr(hook, name) for name in names} | {
             "place": place(hook.path, hook.line),

@@ -1,0 +1,136 @@
+"""Which model to talk to, and how to reach it. pydantic-ai is imported only when one is opened."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from kward_host.base.concurrency import Workers
+from kward_host.base.errors import HostError
+from kward_host.base.extras import lacking
+from kward_host.base.network import is_loopback
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+MODEL_VARIABLE = "KWARD_HOST_MODEL"
+KEY_VARIABLE = "KWARD_HOST_MODEL_KEY"
+LOCAL = "local"
+_FORMS = "PROVIDER:NAME, such as openai:gpt-5, or a server's URL, such as http://127.0.0.1:8080/v1"
+NO_MODEL = f"No model is set. Give --model, or kward_host.model in config.json, as {_FORMS}."
+
+Message = Mapping[str, Any]
+# Hears what streams, by its name as a transcript event.
+OnEvent = Callable[[str, Mapping[str, Any]], object]
+
+
+class ModelError(HostError):
+    """The model cannot be reached, or gave no usable answer."""
+
+
+class ContextFull(ModelError):
+    """The request is more than the model can take."""
+
+
+def tool_message(call_id: str, name: str, content: str) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """`provider:model` as pydantic-ai spells it, or `url#model` for a server that speaks OpenAI's chat API."""
+
+    provider: str
+    model: str
+    url: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> ModelName:
+        if text.lower().startswith(("http://", "https://")):
+            url, _, model = text.partition("#")
+            return cls(LOCAL, model or "default", url)
+        provider, _, model = text.partition(":")
+        if not (provider and model):
+            raise ModelError(f"{text} does not name a model. Write {_FORMS}.")
+        return cls(provider, model)
+
+    def changed(self, provider: str | None, model: str | None) -> ModelName:
+        """With another model of the same provider or server, or with another provider."""
+        if provider and provider != self.provider:
+            return ModelName(provider, model or self.model)
+        return ModelName(self.provider, model or self.model, self.url)
+
+
+class Models:
+    """One generation's choice of model."""
+
+    def __init__(self, configured: str | None, workers: Workers) -> None:
+        self._default = (os.environ.get(MODEL_VARIABLE) or configured or "").strip()
+        self._workers = workers
+
+    def choose(self, model: str | None = None, provider: str | None = None) -> ModelName:
+        """The default, unless told otherwise. A `model` with no provider in it is the default provider's."""
+        if model and not provider and (":" in model or not self._default):
+            return ModelName.parse(model)
+        if self._default:
+            return ModelName.parse(self._default).changed(provider, model)
+        if not (provider and model):
+            raise ModelError(NO_MODEL)
+        return ModelName(provider, model)
+
+    def why_unusable(self, model: str | None = None) -> str | None:
+        """Why no request could be made, as far as that shows without making one."""
+        try:
+            self.choose(model)
+        except ModelError as error:
+            return str(error)
+        return lacking("agent")
+
+    @asynccontextmanager
+    async def open(self, name: ModelName) -> AsyncIterator[Model]:
+        """Raises ModelError."""
+        if advice := lacking("agent"):
+            raise ModelError(advice)
+        async with AsyncExitStack() as stack:
+            model = await self._workers.in_thread(lambda: _build(name, stack))  # Its imports take seconds.
+            yield await stack.enter_async_context(model)
+
+    async def chat(
+        self,
+        messages: Sequence[Message],
+        name: ModelName,
+        *,
+        tools: Sequence[Message] = (),
+        reasoning: str | None = None,
+        max_tokens: int | None = None,
+        on_event: OnEvent = lambda _kind, _payload: None,
+    ) -> dict[str, Any]:
+        """One streamed request, with retries, in Kward's shapes. It runs no tools. Raises ModelError."""
+        async with self.open(name) as model:
+            from kward_host.backends.requests import request
+
+            return await request(model, name, messages, tools, reasoning, max_tokens, on_event)
+
+
+def _build(name: ModelName, stack: AsyncExitStack) -> Model:
+    import_module("kward_host.backends.requests")
+    from pydantic_ai.models import infer_model
+
+    try:
+        if name.url is None:
+            return infer_model(f"{name.provider}:{name.model}")
+        from openai import DefaultAsyncHttpxClient
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        client = DefaultAsyncHttpxClient(trust_env=not is_loopback(urlsplit(name.url).hostname or ""))
+        stack.push_async_callback(client.aclose)
+        key = os.environ.get(KEY_VARIABLE) or "none"  # Never OPENAI_API_KEY, which is not this server's to see.
+        return OpenAIChatModel(name.model, provider=OpenAIProvider(name.url, key, http_client=client))
+    except Exception as error:  # Each provider's SDK has errors of its own for a missing key or package.
+        raise ModelError(f"The model {name.provider}:{name.model} cannot be used: {error}") from None

@@ -1,0 +1,1 @@
+"""Ways to put the host inside another program: a blocking twin, and a pydantic-ai capability."""

@@ -1,0 +1,48 @@
+"""The pydantic-ai capability, for anybody's own agent."""
+
+from __future__ import annotations
+
+from contextlib import AsyncExitStack
+from typing import Any
+
+from kward_host.base.extras import require
+
+require("agent")
+
+from pydantic_ai import RunContext  # noqa: E402
+
+from kward_host.agent.aliases import ToolMap, read_aliases  # noqa: E402
+from kward_host.agent.capability import Innermost, TurnCapability  # noqa: E402
+from kward_host.agent.toolsets import Binding  # noqa: E402
+from kward_host.agent.turn import Turn  # noqa: E402
+from kward_host.base.values import EMPTY  # noqa: E402
+from kward_host.host import UnattendedHost  # noqa: E402
+from kward_host.session import Session, one_turn  # noqa: E402
+
+
+class KwardCapability(Innermost):
+    """Gives an agent the user's hooks, plugin tools, prompt context and transcript events.
+
+    Without a `session`, each run opens a host of its own, in the current folder. `tools` maps the agent's tools to
+    Kward's: `{"bash": "run_shell_command", "save": ("write_file", {"file": "path", "text": "content"})}`.
+    """
+
+    def __init__(self, session: Session | None = None, *, tools: ToolMap = EMPTY) -> None:
+        self._session = session
+        self._aliases = read_aliases(tools)
+
+    async def for_run(self, ctx: RunContext[Any]) -> TurnCapability:
+        return _Run(Binding(self._aliases), self._session)
+
+
+class _Run(TurnCapability):
+    def __init__(self, binding: Binding, session: Session | None) -> None:
+        super().__init__(binding)
+        self._session = session
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
+        async with AsyncExitStack() as stack:
+            session = self._session or (await stack.enter_async_context(UnattendedHost())).session()
+            self.binding.turn = Turn(session)
+            with one_turn(session):
+                return await handler()

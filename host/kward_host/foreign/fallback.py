@@ -1,0 +1,39 @@
+"""The safe answer when no hook could decide: a tool does not run, and nothing else is disturbed."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from kward_host.foreign.clients import CLIENTS, Reply
+
+BEFORE_A_TOOL = {client.event_for("before_tool") for client in CLIENTS.values()}
+_WAY_OUT = "See `kward-host hooks doctor`. To go on without what is broken: kward-host hooks disable ID|FILE --for 15m"
+_NAMED = re.compile(rb'"hook_event_name"\s*:\s*"(\w+)"')
+_NOT_BEFORE_A_TOOL = re.compile(rb'"(stop_hook_active|prompt|source|trigger|tool_response)"\s*:')
+
+
+def safe_answer(client_name: str, event: str, data: bytes, reason: str) -> bytes:
+    """`event` may be empty, and `data` may be anything."""
+    client = CLIENTS[client_name]
+    event = event or _event_in(data) or ""
+    if not event and (b'"tool_input"' in data or not _NOT_BEFORE_A_TOOL.search(data)):
+        event = client.event_for("before_tool")
+    denial = f"kward-host could not check this call, so it is denied: {reason}\n{_WAY_OUT}"
+    if client.events.get(event) == "before_tool":
+        reply = Reply(block=denial)
+    elif event in BEFORE_A_TOOL:  # Another client's event. All three obey this form.
+        return json.dumps({"decision": "block", "reason": denial}).encode()
+    else:
+        reply = Reply(notes=[f"kward-host ran no hook: {reason}"] if event in client.events else [])
+    return json.dumps(client.answer(event, reply)).encode()
+
+
+def _event_in(data: bytes) -> str | None:
+    try:
+        name = json.loads(data)["hook_event_name"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        # In cut JSON, a name that follows a tool's input may be the model's own text.
+        found = _NAMED.search(data.partition(b'"tool_input"')[0])
+        return found[1].decode() if found else None
+    return name if isinstance(name, str) else None

@@ -1,0 +1,106 @@
+"""Our entries in an agent's settings file."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.home import Home
+from kward_host.dialects.claude_settings import OUR_OWN
+from kward_host.foreign.clients import Client
+from kward_host.frontends.guard.hook_command import INSTALLED_TIMEOUT_SECONDS
+
+# If we cannot even start, this still blocks the tool in all three clients. At a Stop it would mean "go on".
+OR_BLOCK = ' || { echo "kward-host failed" >&2; exit 2; }'
+_MOVED_BY = {"claude-code": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
+
+Settings = dict[str, Any]
+
+
+def settings_file(client: Client, project: Path | None) -> Path:
+    moved = None if project else os.environ.get(_MOVED_BY.get(client.name, ""))
+    return Path(moved, Path(client.settings).name) if moved else (project or Path.home()) / client.settings
+
+
+def read_settings(path: Path) -> Settings:
+    """Raises HostError for a file that could not be written back whole."""
+
+    def refuse(key: str) -> None:
+        raise HostError(f'{path} has the key "{key}" twice in one object. Merge the two first.')
+
+    data = read_bytes(path)
+    settings = parse_object(data, path, refuse) if data and data.strip() else {}
+    hooks = settings.get("hooks", {})
+    if not isinstance(hooks, dict):
+        raise HostError(f'In {path}, "hooks" must be an object.')
+    return settings
+
+
+def handlers(settings: Settings) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """Each well-formed handler, with its event and its group."""
+    groups = [
+        (event, group) for event, each in settings.get("hooks", {}).items() if isinstance(each, list) for group in each
+    ]
+    return [
+        (event, group, handler)
+        for event, group in groups
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for handler in group["hooks"]
+        if isinstance(handler, dict)
+    ]
+
+
+def is_ours(handler: dict[str, Any]) -> bool:
+    return OUR_OWN.search(str(handler.get("command"))) is not None
+
+
+def matches_all(group: dict[str, Any]) -> bool:
+    return group.get("matcher") in (None, "", "*")
+
+
+def entry_for(client: Client, event: str) -> dict[str, Any]:
+    script = Path(sys.executable).with_name("kward-host")
+    program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "kward_host"]
+    guards = client.events[event] == "before_tool"
+    command = shlex.join([*program, "hook", client.name, "--event", event]) + (OR_BLOCK if guards else " || true")
+    entry = {"type": "command", "command": command, "timeout": INSTALLED_TIMEOUT_SECONDS * client.timeout_unit}
+    return entry | ({"onFailure": "block"} if guards and client.name != "gemini" else {})
+
+
+def edit(settings: Settings, client: Client, *, install: bool) -> None:
+    """An entry that is right already keeps its place, since Codex asks for new trust after any edit."""
+    wanted = {event: entry_for(client, event) for event in client.events} if install else {}
+    for event, group, handler in handlers(settings):
+        if handler == wanted.get(event) and matches_all(group):
+            del wanted[event]
+        elif is_ours(handler):
+            group["hooks"].remove(handler)
+            if not group["hooks"]:
+                settings["hooks"][event].remove(group)
+            if not settings["hooks"][event]:
+                del settings["hooks"][event]
+            if not settings["hooks"]:
+                del settings["hooks"]
+    for event, entry in wanted.items():
+        if not isinstance(groups := settings.setdefault("hooks", {}).setdefault(event, []), list):
+            raise HostError(f'In the settings, "{event}" must be a list.')
+        groups.append({"hooks": [entry]})
+
+
+def save(path: Path, settings: Settings) -> Path | None:
+    """Returns the backup, which never replaces an earlier one."""
+    names = (path.with_name(f"{path.name}.bak{f'.{n}' if n else ''}") for n in count())
+    backup = next(name for name in names if not os.path.lexists(name)) if path.exists() else None
+    with locked(Home.of_user().own / "install"):  # Not beside the file, which may be in a repository.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if backup:
+            shutil.copy2(path, backup)
+        write_json(path, settings, path.stat().st_mode & 0o777 if backup else 0o600)
+    return backup

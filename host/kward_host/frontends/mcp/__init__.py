@@ -1,0 +1,1 @@
+"""`kward-host mcp`: plugin tools for any agent."""

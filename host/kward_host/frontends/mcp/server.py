@@ -1,0 +1,94 @@
+"""`kward-host mcp`: plugin tools for any agent, each call through the hooks."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import mcp_types as types
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from kward_host import __version__
+from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.values import thaw
+from kward_host.host import UnattendedHost
+from kward_host.pipeline.frontend import Frontend
+from kward_host.session import DECLINED
+
+
+class _Log(Frontend):
+    """Nobody can be asked here, so an ask is refused."""
+
+    name = "mcp"
+
+    async def say(self, text: str) -> None:
+        print(text, file=sys.stderr)
+
+
+class _Tools:
+    def __init__(self, host: UnattendedHost, workspace: str) -> None:
+        self.session = host.session(workspace)
+        self.session.frontend = _Log()
+        self.bus = InMemorySubscriptionBus()
+        self._host = host
+        self._client: Any = None
+
+    async def list(self, context: Any, _params: object) -> types.ListToolsResult:
+        self._client = context.session
+        await self._host.catch_up()
+        return types.ListToolsResult(tools=self._offered())
+
+    async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            await self._host.catch_up()
+            text = await self.session.call_tool(params.name, params.arguments)
+            failed = text.startswith(DECLINED)
+        except HostError as error:
+            text, failed = str(error), True
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+    async def announce_changes(self, news: asyncio.Event) -> None:
+        known = self._offered()
+        while await news.wait():
+            news.clear()
+            if known != (known := self._offered()):
+                await self.bus.publish(ToolsListChanged())  # Newer clients subscribe, and older ones are just told.
+                if self._client:
+                    await self._client.send_tool_list_changed()
+
+    def _offered(self) -> Any:
+        return [
+            types.Tool(name=name, description=tool.description, input_schema=thaw(tool.schema))
+            for name, tool in self._host.tools.items()
+        ]
+
+
+async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagnostic], object]) -> None:
+    news = asyncio.Event()
+
+    def on_diagnostic(diagnostic: Diagnostic) -> None:
+        report(diagnostic)
+        news.set()  # Every reload is reported.
+
+    # The server comes first: it takes stdin and stdout for itself, before a plugin can print.
+    host = UnattendedHost(on_diagnostic=on_diagnostic, plugin_dirs=folders, watch=True)
+    async with stdio_server() as (reader, writer), host:
+        tools = _Tools(host, workspace)
+        server = Server(
+            "kward-host",
+            version=__version__,
+            instructions=await tools.session.prompt_context(),
+            on_list_tools=tools.list,
+            on_call_tool=tools.call,
+            on_subscriptions_listen=ListenHandler(tools.bus),
+        )
+        announcing = asyncio.create_task(tools.announce_changes(news))
+        try:
+            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            await server.run(reader, writer, options)
+        finally:
+            announcing.cancel()

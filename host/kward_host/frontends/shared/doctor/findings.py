@@ -1,0 +1,75 @@
+"""What `doctor` looks for beyond the checks that every load makes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from kward_host.base.errors import Diagnostic
+from kward_host.base.names import suggest
+from kward_host.base.values import to_list
+from kward_host.generations.generation import Generation
+from kward_host.handlers.command import CommandHook
+from kward_host.handlers.mcp import McpHook
+from kward_host.handlers.model import ModelHook
+from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS
+
+
+def find_problems(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], list[Diagnostic]]:
+    """The workspace's hooks, and the findings."""
+    entries, _ = generation.workspace(workspace)
+    hooks = generation.table_with(entries).hooks
+    findings = [*generation.entries.advice, *generation.bundles.advice, *entries.advice]
+    for hook in hooks:
+        findings += _about_hook(hook, generation.registry.catalog, workspace)
+    findings += _blind_spots(hooks)
+    for file in generation.registry.files:
+        if not (file.records or file.error or file.disabled):
+            findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
+    ids = {hook.id for hook in hooks}
+    for name in generation.settings.observe:
+        state = "is only observed: it runs, and decides nothing." if name in ids else f"is no hook.{suggest(name, ids)}"
+        findings.append(Diagnostic(f"kward_host.observe: {name} {state}", level="notice"))
+    if os.environ.get("KWARD_CONFIG_PATH") and (config := generation.sources.config_file) and not config.exists():
+        findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
+    if (home := generation.environment.home) and not _can_write_in(home.logs):
+        findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))
+    return hooks, findings
+
+
+def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagnostic]:
+    if isinstance(target := hook.target, CommandHook | McpHook | ModelHook) and (
+        obstacle := target.why_unusable(str(workspace), {})
+    ):
+        yield Diagnostic(f"hook {hook.id} cannot start: {obstacle}", hook.path, hook.line, "error")
+    event = catalog.known.get(hook.event)
+    if event is None and not catalog.meant(hook.event):
+        message = f"hook {hook.id} waits for the unknown event {hook.event}, so it runs only if a program emits that."
+        yield Diagnostic(message, hook.path, hook.line, "warning" if hook.is_guard else "notice")
+    for key, wanted in hook.match.items():
+        fields = PAYLOAD_FIELDS.get(key, (key,))
+        if not to_list(wanted):
+            yield Diagnostic(f"hook {hook.id} never runs: its {key} has no value to match.", hook.path, hook.line)
+        elif event and event.fields and key not in ENVELOPE_READERS and not set(fields) & set(event.fields):
+            message = f"hook {hook.id} matches on {key}, but {hook.event} has only: {', '.join(event.fields)}."
+            yield Diagnostic(message, hook.path, hook.line)
+
+
+def _blind_spots(hooks: Sequence[Hook]) -> Iterator[Diagnostic]:
+    judges = [hook for hook in hooks if isinstance(hook.target, ModelHook)]
+    agents = [hook for hook in judges if hook.target.consult]
+    for hook in judges:
+        if hook.event == "tool_call_before" and (other := next((each for each in agents if each is not hook), None)):
+            message = (
+                f"hook {hook.id} asks a model, so it does not judge what the agent of {other.id} reads. "
+                "To keep a file from that agent, use another kind of hook or a permission rule."
+            )
+            yield Diagnostic(message, hook.path, hook.line, "notice")
+
+
+def _can_write_in(folder: Path) -> bool:
+    existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    return existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)

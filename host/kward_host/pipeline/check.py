@@ -1,0 +1,80 @@
+"""Close an event: put its asks to the user once, write its audit records, and give its outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from kward_host.base.errors import Diagnostic
+from kward_host.base.values import thaw
+from kward_host.pipeline.audit.log import AuditLog
+from kward_host.pipeline.audit.records import event_lines
+from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.dispatch import Stage
+from kward_host.pipeline.frontend import supports
+from kward_host.pipeline.outcome import Outcome, combine
+from kward_host.pipeline.scope import Scope
+
+
+class Check:
+    """The stages of one event or tool call. As a context manager it audits them, however the block ends."""
+
+    def __init__(self, scope: Scope, audit: AuditLog | None) -> None:
+        self.stages: list[Stage] = []
+        self.policy: Decision | None = None  # The permission policy's, unless it allows.
+        self.secrets: Collection[str] = ()
+        self._scope = scope
+        self._audit = audit
+        self._answer: str | None = None
+
+    def __enter__(self) -> Check:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_details: object) -> None:
+        if (listener := self._scope.on_decided) and error is None:
+            for stage in self.stages:
+                if stage.steps:
+                    listener(stage)
+        if self._audit is None:
+            return
+        lines = ""
+        for stage in self.stages:
+            policy = self.policy if stage is self.stages[0] else None
+            if stage.steps or stage.disabled or policy or (error and stage.matched):
+                lines += event_lines(stage, self.secrets, policy, self._answer, cancelled=error is not None)
+        if lines:
+            self._audit.append(lines)
+
+    async def outcome(self) -> Outcome:
+        said: list[tuple[str, Decision]] = []
+        for stage in self.stages:
+            said += stage.said
+        if self.policy:
+            said.append(("permissions", self.policy))
+        if self._scope.sending:
+            await self._scope.flush()
+        if not said:
+            return Outcome(self.stages, (), approved=False)
+        decisions = [decision for _, decision in said]
+        if combine(decisions).decision == "ask":
+            self._answer = await self._ask([(who, each.message) for who, each in said if each.decision == "ask"])
+        return Outcome(self.stages, decisions, approved=self._answer in ("approved", "not needed"))
+
+    async def _ask(self, asks: Sequence[tuple[str, str | None]]) -> str:
+        frontend, first = self._scope.session.frontend, self.stages[0]
+        if not first.chain.type.stops:
+            return "not needed"
+        if not supports(frontend, "approve"):
+            return "forwarded" if frontend.forwards_asks else "nobody to ask"
+        from kward_host.requests import Approval, Ask
+
+        request = Approval(
+            event_id=first.event.id,
+            event=first.event.name,
+            payload=thaw(first.event.payload),
+            asks=[Ask(hook_id=who, message=message) for who, message in asks],
+        )
+        try:
+            return "approved" if await frontend.approve(request) is True else "declined"
+        except Exception as error:
+            self._scope.report(Diagnostic(f"The frontend's approve failed, which counts as no: {error!r}"))
+            return "nobody to ask"

@@ -1,0 +1,46 @@
+"""What a tab's `host.client` does, in either language: one request to the model. No hook or tool runs."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.backends.models import ModelError, Models
+from kward_host.base.values import freeze
+from kward_host.plugins.cancellation import Cancelled
+from kward_host.plugins.services import Environment
+
+DONE = "done"
+
+
+def current_model(models: Models) -> dict[str, str | None]:
+    try:
+        name = models.choose()
+    except ModelError:
+        return {"provider": None, "model": None}
+    return {"provider": name.provider, "model": name.model}
+
+
+class Chat:
+    """It runs on the loop, and the plugin takes its events at its own pace, in its own thread."""
+
+    def __init__(self, environment: Environment, messages: Any, options: Mapping[str, Any]) -> None:
+        if not (isinstance(messages, list) and isinstance(options["tools"], list)):
+            raise ValueError("host.client.chat needs its messages and its tools as lists")
+        self._events = asyncio.Queue[tuple[str, Mapping[str, Any]] | None]()
+        name = environment.models.choose(options["model"], options["provider"])
+        given = {key: options[key] for key in ("tools", "reasoning", "max_tokens")}
+        request = environment.models.chat(
+            messages, name, **given, on_event=lambda *event: self._events.put_nowait(event)
+        )
+        self.task = environment.workers.spawn(request)
+        self.task.add_done_callback(lambda _: self._events.put_nowait(None))
+
+    async def next(self) -> Any:
+        """An event's name and payload; at the end, `done` and the assistant's message."""
+        if event := await self._events.get():
+            return freeze(event)
+        if self.task.cancelled():
+            raise Cancelled("cancelled")
+        return freeze([DONE, self.task.result()])

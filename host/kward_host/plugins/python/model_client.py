@@ -1,0 +1,70 @@
+"""A Python tab's `host.client`."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from typing import Any
+
+from kward_host.base.values import freeze, thaw
+from kward_host.plugins.model_chat import DONE, Chat, current_model
+from kward_host.plugins.services import Environment
+
+Event = dict[str, Any]
+
+
+class ModelClient:
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self.current_provider, self.current_model = current_model(environment.models).values()
+
+    def chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        tools: Sequence[Mapping[str, Any]] = (),
+        provider: str | None = None,
+        model: str | None = None,
+        reasoning: str | None = None,
+        max_tokens: int | None = None,
+    ) -> _Reply:
+        """Iterate over it, with `for` or `async for`, for events that a driver can yield as they are.
+
+        The last has the type `assistant_message`, and the whole `message`.
+        """
+        options = {
+            "tools": tools,
+            "provider": provider,
+            "model": model,
+            "reasoning": reasoning,
+            "max_tokens": max_tokens,
+        }
+        return _Reply(self._environment, freeze(messages), freeze(options))
+
+
+class _Reply:
+    def __init__(self, environment: Environment, messages: Any, options: Any) -> None:
+        self._environment = environment
+        self._request = messages, options
+
+    async def __aiter__(self) -> AsyncGenerator[Event, None]:
+        chat = Chat(self._environment, *self._request)
+        try:
+            while (event := await chat.next())[0] != DONE:
+                yield {"type": event[0], **event[1]}
+        finally:
+            chat.task.cancel()
+        yield {"type": "assistant_message", "message": thaw(event[1])}
+
+    def __iter__(self) -> Iterator[Event]:
+        workers, events = self._environment.workers, self.__aiter__()
+        if workers.on_loop:
+            raise RuntimeError("in an async driver, write `async for`")
+
+        async def take() -> Event | None:
+            return await anext(events, None)
+
+        try:
+            while event := workers.wait_for(take()):
+                yield event
+        finally:
+            workers.soon(lambda: workers.spawn(events.aclose()))

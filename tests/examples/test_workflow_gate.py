@@ -1,0 +1,157 @@
+"""The example workflow gate, driven as Claude Code drives it."""
+
+import json
+
+import pytest
+
+from support.world import PROJECT, SHELL
+
+FLOW = {"task": "login", "steps": ["plan", "build"], "protected": ["*.lock", "db/*"]}
+
+
+class Claude:
+    def __init__(self, world):
+        self.world = world
+        self.flow = world.write(world.work / ".kward/workflow.json", json.dumps(FLOW))
+        self.state = world.kward / "plugin_state/org.example.workflow/state.json"
+
+    def send(self, name, **fields):
+        event = {"session_id": "one", "cwd": str(self.world.work), "hook_event_name": name, **fields}
+        done = self.world.cli("hook", "claude-code", input=json.dumps(event))
+        assert done.returncode == 0
+        answer = json.loads(done.stdout)
+        return answer | answer.pop("hookSpecificOutput", {})
+
+    def start(self, source="startup"):
+        return self.send("SessionStart", source=source)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def stop(self, text):
+        return self.send("Stop", last_assistant_message=text, stop_hook_active=False)
+
+    def refusal(self, tool, **arguments):
+        answer = self.send("PreToolUse", tool_name=tool, tool_input=arguments)
+        assert answer == {} or answer["permissionDecision"] == "deny"
+        return answer.get("permissionDecisionReason", "")
+
+    def bash(self, command):
+        return self.refusal("Bash", command=command)
+
+    def write(self, path):
+        return self.refusal("Write", file_path=str(self.world.work / path), content="x")
+
+
+@pytest.fixture
+def gate(world):
+    world.plugin("gate.py", (PROJECT / "plugins_example/workflow/gate.py").read_bytes())
+
+
+@pytest.fixture
+def claude(world, gate, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(world.work))
+    yield Claude(world)
+    world.cli("daemon", "stop")
+
+
+def test_a_task_from_start_to_push(claude):
+    assert "step 1 of 2 (plan) is active" in claude.start()["additionalContext"]
+    assert "nothing to approve" in claude.prompt("approve")["additionalContext"]
+    assert [claude.stop("Some of it.").get("decision") for _ in range(4)] == ["block"] * 3 + [None]
+    assert claude.prompt("approve of this?") == {}
+    assert claude.stop("Which database?") == {}
+    assert "is blocked" in claude.stop("BLOCKED: no network")["systemMessage"]
+    assert "(plan) is active" in claude.prompt("retry")["additionalContext"]
+    assert "is waiting" in claude.stop("Here it is.\n**DONE**")["systemMessage"]
+    assert "No edits now" in claude.write("a.py")
+    assert "(plan) is active" in claude.prompt("Reject: too long")["additionalContext"]
+    claude.stop("DONE")
+    assert "(build) is active" in claude.prompt("APPROVE")["additionalContext"]
+    claude.stop("DONE")
+    assert "(build) is waiting" in claude.start("compact")["additionalContext"]
+    assert "until every step is approved" in claude.bash("make && git -C x push")
+    assert "every step is approved" in claude.prompt("approve")["additionalContext"]
+    assert claude.bash("git push") == ""
+    assert claude.stop("Pushed.") == {}
+    claude.flow.write_text(json.dumps(FLOW | {"task": "logout"}))
+    assert "(plan) is active" in claude.bash("git push")
+
+
+def test_files_and_faults(claude, world):
+    (world.work / "link").symlink_to(".kward")
+    assert claude.write("src/a.py") == ""
+    assert "is protected" in claude.write("src/../db/new/1.sql")
+    for path in ("link/workflow.json", claude.state, world.plugins / "gate.py", ".claude/settings.local.json"):
+        assert "part of the gate" in claude.write(path)
+
+    claude.stop("DONE")
+    claude.state.write_text(claude.state.read_text().replace("waiting", "wating"))
+    assert "saved state is broken" in claude.bash("git push")
+    claude.state.write_text("{")
+    assert "state.json" in claude.bash("git push")
+    claude.state.unlink()
+
+    claude.flow.write_text('{"steps": ["plan"], "protect": ["db/*"]}')
+    assert "workflow.json is broken" in claude.write("db/1.sql")
+    claude.flow.write_text("{")
+    assert "workflow.json is broken" in claude.bash("git push")
+    assert claude.bash("ls") == ""
+    for answer in (claude.start(), claude.prompt("approve"), claude.stop("Some of it.")):
+        assert "workflow.json is broken" in answer["systemMessage"]
+        assert "decision" not in answer
+    assert "workflow.json is broken" in json.dumps([line for line in world.audit if "turn_end" in json.dumps(line)])
+
+    claude.flow.unlink()
+    assert claude.bash("git push") == claude.write("db/1.sql") == ""
+    assert claude.start() == claude.prompt("approve") == claude.stop("Some of it.") == {}
+
+
+SHELL_LINES = {
+    "until every step is approved": [
+        "git push",
+        "make&&git push -u origin x",
+        'git -C "my work" -c a=b --no-pager push',
+        "git -C $(pwd) push",
+        "ls\nA=1 /usr/bin/git \\\n push>out",
+        "(cd x; git merge topic)",
+        "bash -lc 'git push'",
+        'git commit -m "$(git push)"',
+        "echo `git push`",
+        "cat <<EOF\nit's\nEOF\ngit push",
+        "# don't\ngit push # won't",
+        "gh pr create --fill",
+        "gh -R a/b pr merge 1",
+        "glab mr create",
+        "az repos pr update --id 1",
+    ],
+    "for the user only": [
+        "rm -r .kward",
+        "echo {} > ~/.kward/plugin_state/org.example.workflow/state.json",
+        "kward-host emit turn_start input=approve",
+        "python -m kward_host hooks disable workflow-shell",
+    ],
+    "is protected": ["echo x >>uv.lock", "rm -r db", "cd db && sed -i s/a/b/ 1.sql"],
+    None: [
+        "git status 2>&1",
+        "git stash push",
+        "git merge-base a b",
+        "git merge --abort",
+        'git commit -m "Explain git push"',
+        "git log --grep push",
+        "gh pr view 1",
+        "cat uv.lock > /dev/null",
+        "echo '' ' ' \"it's\"",
+    ],
+}
+
+
+async def test_how_shell_lines_are_read(world, gate):
+    """In one process, since there are many."""
+    Claude(world)
+    async with world.session() as session:
+        for reason, lines in SHELL_LINES.items():
+            for line in lines:
+                outcome = await session.emit(SHELL, {"command": line})
+                assert outcome.allowed == (reason is None), line
+                assert reason is None or reason in outcome.message, line

@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from kward_host import HostError, Plugin, testing
+from support.world import CLI, SHELL
+
+
+@pytest.mark.parametrize("language", ["--ruby", "--python"])
+def test_a_new_plugin_runs_checks_and_passes_its_test(world, language):
+    folder = world.plugins / "my-tool"
+    assert world.cli("new", "my-tool", language).returncode == 0
+    assert world.cli("run", "my-tool", "Ada").stdout == "Hello, Ada.\n"
+    assert world.cli("check", folder).returncode == 0
+    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", folder], capture_output=True, text=True)
+    assert "2 passed" in tests.stdout, tests.stdout
+    before = {path: path.read_bytes() for path in folder.glob("*.*") if path.is_file()}
+    assert "exists already" in world.cli("new", "my-tool").stderr
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("name", ["../up", "a b", "reload"])
+def test_a_name_that_would_not_work_is_refused(world, name):
+    assert world.cli("new", name).returncode == 1 and not world.kward.exists()
+
+
+def test_check_loads_one_plugin_alone_and_says_where_kward_differs(world):
+    world.plugin("broken.rb", "def (")
+    world.config(plugins={"a": {"event": SHELL}})
+    path = world.ruby(
+        """
+        p.hook(p.host.config.fetch("event"), recheck: true) { |_, ctx| ctx.modify(command: "ls") }
+        p.hook("git_commit_after", match: { success: false }) { |_, ctx| ctx.warn("x", context: "y") }
+        p.hook("turn_start") { |_, ctx| ctx.modify({ input: Kward::ConfigFiles.config_dir }) } # Kward::Hooks
+        p.on_start { File.write("started", "") }
+        """,
+        id="a",
+    )
+    done = world.cli("check", path, "--json")
+    found = [
+        (each["line"], each["level"], each["message"].split(",")[0]) for each in json.loads(done.stdout)["findings"]
+    ]
+    assert sorted(found) == [
+        (2, "notice", "Kward has no recheck"),
+        (2, "notice", "Kward raises on modify with bare keywords. Write modify({ key: value })."),
+        (3, "notice", "In Kward a selector never matches false."),
+        (3, "notice", "Kward has no context on a decision"),
+        (4, "warning", "Kward::ConfigFiles is a Kward internal"),
+    ]
+    assert done.returncode == 1 and not (world.work / "started").exists()
+    assert "broken.rb:1" in world.cli("check", world.plugins / "broken.rb").stdout
+    assert "is no plugin" in world.cli("check", "absent.rb").stderr
+
+
+def test_debug_lifts_deadlines_and_prints_whole_backtraces(world, either):
+    world.config(
+        kward_host={"hook_timeout_seconds": 0.05}, hooks={"x": {"command": "sleep 0.2", "timeout_seconds": 0.05}}
+    )
+    either(
+        'deeply = -> { sleep 0.2; Integer("x") }; p.hook("x") { deeply.call }',
+        'import time; p.hook("x")(lambda: time.sleep(0.2) or int("x"))',
+    )
+    plain, debugged = (
+        subprocess.run([*CLI, *flag, "emit", "x"], capture_output=True, text=True) for flag in ([], ["--debug"])
+    )
+    assert plain.stdout.count("timed out") >= 2 and "timed out" not in debugged.stdout
+    assert "hook_batch.rb" in debugged.stderr or "Traceback" in debugged.stderr
+
+
+def test_the_kit_scripts_the_user_in_a_scratch_home(world, load_plugin):
+    world.ruby(f'p.hook("{SHELL}") {{ :deny }}', "other.rb")
+    path = world.ruby(
+        f"""
+        p.hook("{SHELL}") {{ |_, ctx| ctx.ask(p.host.config["question"]) }}
+        p.command("go") {{ |_, ctx| ctx.say(p.host.storage.put("zone", ctx.ui.select("Zone", %w[a b])).inspect) }}
+        """,
+        id="a",
+    )
+    plugin = load_plugin(path, config={"plugins": {"a": {"question": "Sure?"}}})
+    plugin.answer(True, "b")
+    assert plugin.emit(SHELL).allowed and plugin.requests[0].messages == ["Sure?"]
+    plugin.run_command("go")
+    plugin.run_command("go")
+    assert plugin.said == ['"b"', "nil"]
+    assert (plugin.home / ".kward/plugin_state/a/state.json").exists() and not (world.kward / "plugin_state").exists()
+
+
+def test_the_kit_refuses_a_plugin_that_would_not_run_as_written():
+    plugin = Plugin()
+    plugin.hook("shell_comand_before")(print)
+    with pytest.raises(HostError, match="Did you mean"), testing.load_plugin(plugin):
+        pass

@@ -1,0 +1,133 @@
+import json
+import os
+import shutil
+import signal
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import kward_host
+from support.calling import CLIENTS, GUARD, call, command_event, denial, hosts, run
+from support.world import SHELL, alive, until
+
+CLAUDE = "claude-code"
+
+
+def test_racing_clients_start_one_private_host(warm):
+    warm.ruby(f'{GUARD}\np.on_start {{ File.write("{warm.root}/starts", "x", mode: "a") }}', id="a")
+    with ThreadPoolExecutor(9) as pool:
+        assert set(pool.map(lambda client: denial(client, run("rm -rf x", client)), CLIENTS * 3)) == {"Not that."}
+    assert (warm.root / "starts").read_text() == "x"
+    [socket] = (warm.kward / "host/run").glob("*.sock")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (socket, socket.parent)] == [0o600, 0o700]
+    [host] = hosts(warm)
+    assert warm.cli("daemon", "stop").stdout == "Stopped 1.\n"
+    assert hosts(warm) == [] and host["workspace"] == str(warm.work)
+
+
+def test_each_workspace_has_a_host_that_runs_in_it(warm):
+    warm.ruby(f'p.hook("{SHELL}") {{ |_, ctx| ctx.deny(`cat name`) }}')
+    folders = [warm.write(f"{name}/name", name).parent for name in "ab"]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda cwd: denial("codex", run("ls", "codex", cwd=cwd)), folders)) == ["a", "b"]
+    assert denial(CLAUDE, run("ls", cwd=folders[0], CLAUDE_PROJECT_DIR=str(folders[1]))) == "b"
+    assert len(hosts(warm)) == 2
+
+
+def test_a_command_hook_gets_the_callers_environment(warm):
+    warm.guard(warm.write("hook", """#!/bin/sh\necho '{"decision":"deny","message":"'"$FIRST/$SECOND"'"}'\n"""))
+    assert denial(CLAUDE, run("ls", FIRST="1")) == "1/"
+    assert denial(CLAUDE, run("ls", SECOND="2")) == "/2"
+
+
+def test_a_guard_counts_from_its_save_and_outlasts_a_bad_one(warm):
+    assert run("rm -rf x") == {}
+    warm.ruby(GUARD)
+    assert denial(CLAUDE, run("rm -rf x")) == "Not that."
+    warm.ruby("def")
+    said = run("rm -rf x")
+    assert denial(CLAUDE, said) == "Not that." and "The reload is refused" in said["systemMessage"]
+    assert run("ls") == {}
+    assert "The reload is refused" in call(CLAUDE, command_event(CLAUDE, "ls", session_id="new"))["systemMessage"]
+
+
+def test_a_failed_load_denies_tools_alone_and_has_a_way_out(warm):
+    broken = warm.ruby("def")
+    for client in CLIENTS:
+        reason = denial(client, run("ls", client))
+        assert "a.rb" in reason and "hooks disable" in reason
+    assert list(call(CLAUDE, {"hook_event_name": "Stop"})) == ["systemMessage"]
+    assert warm.cli("hooks", "disable", broken, "--for", "15m").returncode == 0
+    assert denial(CLAUDE, run("ls")) is None
+
+
+def test_a_host_that_dies_or_hangs_denies_and_is_replaced(warm):
+    warm.python(f"""
+        import os
+        p.hook("{SHELL}", match={{"command_regex": "die"}})(lambda e, ctx: os.kill(os.getpid(), 9))
+    """)
+    assert "ended before it answered" in denial(CLAUDE, run("die"))
+    assert run("ls") == {}
+    [host] = hosts(warm)
+    os.kill(host["pid"], signal.SIGSTOP)
+    try:
+        assert "did not answer in 1s" in denial(CLAUDE, run("ls", CLAUDE, "--timeout", "6"))
+    finally:
+        os.kill(host["pid"], signal.SIGCONT)
+
+
+def test_a_host_that_cannot_start_denies(warm):
+    warm.write(warm.kward / "host", "a file")
+    assert "cannot start" in denial("gemini", run("ls", "gemini"))
+
+
+async def test_an_upgrade_replaces_the_host(warm):
+    newer = shutil.copytree(Path(kward_host.__file__).parent, warm.root / "newer/kward_host").parent
+    assert run("ls") == {}
+    [old] = hosts(warm)
+    assert run("ls", PYTHONPATH=str(newer)) == {}
+    await until(lambda: not alive(old["pid"]))
+    assert len(hosts(warm)) == 1
+
+
+async def test_a_host_whose_socket_was_removed_makes_way(warm):
+    assert run("ls") == {}
+    [old] = hosts(warm)
+    shutil.rmtree(warm.kward / "host")
+    assert run("ls") == {}
+    [new] = hosts(warm)
+    await until(lambda: not alive(old["pid"]))
+    assert run("ls") == {} and hosts(warm) == [new]
+
+
+def test_a_plugin_that_changes_folder_does_not_end_the_host(warm):
+    warm.python('import os; os.chdir("/")')
+    assert run("ls") == {}
+    first = hosts(warm)
+    assert run("ls") == {} and hosts(warm) == first
+
+
+def test_a_tool_event_under_a_wrong_name_is_denied(warm):
+    assert call("gemini", command_event(CLAUDE, "ls"))["decision"] == "block"
+    renamed = command_event(CLAUDE, "ls", hook_event_name="Novel")
+    assert "Novel is no event" in denial(CLAUDE, call(CLAUDE, renamed, "--event", "PreToolUse"))
+
+
+async def test_an_idle_host_goes(warm):
+    warm.config(kward_host={"idle_seconds": 0.2})
+    assert run("ls") == {}
+    await until(lambda: not hosts(warm))
+    assert run("ls") == {}
+
+
+def test_bad_input_gets_the_safe_answer_for_its_event(warm):
+    warm.ruby(GUARD)
+    for client in CLIENTS:
+        whole = json.dumps(command_event(client, "ls")).encode()
+        assert call(client, b"\xef\xbb\xbf" + whole) == {}
+        for bad in (whole[:-5], whole[:9], b"", b"[]", b"\xff\xfe", whole.replace(b"tool_input", b"x")):
+            assert "could not check" in denial(client, call(client, bad))
+        assert call(client, {"hook_event_name": "Novel"}) == {}
+    assert list(call("codex", b'{"hook_event_name": "Stop", "stop_h')) == ["systemMessage"]
+    assert list(call("codex", b"", "--event", "Stop")) == ["systemMessage"]
+    assert denial(CLAUDE, run("x" * 10_000_000 + "; rm -rf x")) == "Not that."

@@ -1,0 +1,1 @@
+"""What tests share: scratch worlds, scripted models, terminals, servers and misbehaving plugins."""
