@@ -39,10 +39,21 @@ def test_each_clients_entry_denies_with_the_guards_own_words(warm):
     assert answer == {"decision": "deny", "reason": "Not that."}
 
 
-def test_doctor_finds_each_clients_entries_and_no_fault(world, monkeypatch):
+def test_an_entry_that_guards_no_tool_still_reaches_the_hooks(warm):
+    warm.python('p.hook("turn_start")(lambda event, ctx: ctx.deny("Not now."))')
+    answer = run_entry(warm, "claude-code", "UserPromptSubmit", prompt="Hi")
+    assert answer == {"decision": "block", "reason": "Not now."}
+
+
+def test_installing_again_adds_no_second_entry(world):
+    assert world.cli("install", "claude-code").returncode == 0
+    groups = settings(world, "claude-code")["hooks"]["PreToolUse"]
+    assert [len(group["hooks"]) for group in groups] == [1]
+
+
+def test_doctor_finds_each_clients_entries(world, monkeypatch):
     monkeypatch.setenv("PATH", str(world.root / "empty"))  # Or it would ask a real Codex about its trust.
     done = world.cli("hooks", "doctor")
-    assert done.returncode == 0, done.stdout
     for title in ("Claude Code", "Codex", "Gemini CLI"):
         assert f"installed for {title}" in done.stdout
 

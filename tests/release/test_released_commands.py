@@ -77,3 +77,9 @@ def test_the_console_runs_its_commands(world):
     done = world.cli(input="\n".join(lines))
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("the end\n")
+
+
+def test_the_console_forks_a_session(world, restore):
+    restore("sessions")
+    done = world.cli(input="/resume Notes\n/fork 1\n")
+    assert done.returncode == 0, done.stderr

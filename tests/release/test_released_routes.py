@@ -29,6 +29,7 @@ def http(tmp_path_factory):
     with subprocess.Popen(argv, env=env, cwd=work, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().removeprefix("Serving on ").strip()
+            assert url, "the server did not start"
             headers = {"Authorization": f"Bearer {TOKEN}"}
             with httpx.Client(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False) as client:
                 yield client

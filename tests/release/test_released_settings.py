@@ -1,10 +1,14 @@
 """The keys under `kward_host`, and the documented environment variables."""
 
 import json
+import os
+import shlex
 
+import pexpect
 import pytest
 
 from kward_host import BlockingHost, HostError
+from world import CLI
 
 SETTINGS = {
     "strict": True,
@@ -92,3 +96,13 @@ def test_kward_host_model_and_its_key_reach_the_server(world, model, monkeypatch
     model.script("Hello.")
     assert world.cli("ask", "Hi").stdout == "Hello.\n"
     assert (model.requests[0]["model"], model.headers[0]["authorization"]) == ("mine", "Bearer my-key")
+
+
+@pytest.mark.parametrize("no_color", [False, True])
+def test_no_color_turns_colour_off_on_a_terminal(world, no_color):
+    env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm-256color"}
+    if no_color:
+        env["NO_COLOR"] = "1"
+    shown = pexpect.run(shlex.join([*CLI, "emit", "turn_start"]), env=env, encoding="utf-8")
+    assert "allowed" in shown
+    assert ("\x1b[" not in shown) == no_color
