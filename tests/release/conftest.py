@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from release.stored_files import HERE, RELEASES, copy_replacing, placeholders
-from world import CLI, PATIENCE, until
+from support.world import CLI, PATIENCE, until
 
 
 @pytest.fixture(params=RELEASES)

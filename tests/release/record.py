@@ -11,7 +11,7 @@ from pathlib import Path
 import kward_host
 from release.help_pages import read_help_pages
 from release.stored_files import CLIENT_FILES, HERE, USERS_OWN, copy_replacing, placeholders
-from scripted_model import ScriptedModel, call
+from support.scripted_model import ScriptedModel, call
 
 
 def cli(*words, typed="", python=sys.executable, status=0):

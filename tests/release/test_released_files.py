@@ -6,8 +6,8 @@ import pytest
 
 from kward_host import BlockingHost
 from release.keeper_plugin import VALUES
-from scripted_model import call
-from world import SHELL
+from support.scripted_model import call
+from support.world import SHELL
 
 
 @pytest.fixture

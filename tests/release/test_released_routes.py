@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from release.stored_files import HERE
-from world import CLI, PATIENCE
+from support.world import CLI, PATIENCE
 
 TOKEN = "the-token-of-the-tests"
 LXZ_HOOK = {

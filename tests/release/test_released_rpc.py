@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from world import CLI
+from support.world import CLI
 
 PLUGIN = """
 import kward_host

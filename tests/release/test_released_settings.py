@@ -8,7 +8,7 @@ import pexpect
 import pytest
 
 from kward_host import BlockingHost, HostError
-from world import CLI
+from support.world import CLI
 
 SETTINGS = {
     "strict": True,
