@@ -12,7 +12,8 @@ from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.values import freeze
 from kward_host.dialects.handler_factory import HandlerFactory
-from kward_host.dialects.kward import read_hooks
+from kward_host.dialects.kward.entries import read_hooks
+from kward_host.dialects.protocol import HookFile
 from kward_host.foreign.patches import read_patch
 from kward_host.frontends.cli.pairs import add_pairs
 from kward_host.frontends.cli.times import moment
@@ -82,7 +83,7 @@ def config(data: bytes) -> None:
         document = Document.parse(data, Path("config.json"), str)
         with suppress(ValueError):
             Arguments("x", document.values, document.values.get("positionals"))
-        read_hooks(document, HandlerFactory(Catalog(), _UNUSED, _UNUSED, "1", *[_UNUSED] * 4), set(), str)
+        read_hooks(document, HookFile(), HandlerFactory(Catalog(), _UNUSED, _UNUSED, "1", *[_UNUSED] * 4), set(), str)
         Settings.read(document, str)
         Permissions(document).decide(freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}}), "/")
 

@@ -14,6 +14,7 @@ import pytest
 
 from kward_host.base import limits
 from kward_host.base.config import Settings
+from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.patterns import PATTERN_SECONDS
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from support.scripted_model import call
@@ -108,7 +109,7 @@ def test_every_link_leads_somewhere(page):
 def test_the_table_of_events_is_the_catalog():
     def row(event):
         payload = ", ".join(f"**{field}**" if field in event.modifiable else field for field in event.fields)
-        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {event.fired_by} | {payload} |"
+        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {fired_by(event.name)} | {payload} |"
 
     rows = [line for line in (PROJECT / "docs/events.md").read_text().splitlines() if line.startswith("| `")]
     assert rows == [row(event) for event in KWARD_EVENTS]

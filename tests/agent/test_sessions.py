@@ -10,6 +10,7 @@ import pytest
 
 from kward_host import HostError
 from kward_host.agent.transcript import Transcript
+from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from support.scripted_model import call
 from support.world import CLI, PROJECT, until
@@ -57,8 +58,10 @@ def test_every_event_but_the_workers_is_fired_by_what_the_catalog_says(world, mo
     done = world.cli(input=lines.replace("|", "\n"))
     assert done.returncode == 0, done.stderr
     events = heard(world)
-    assert {name for name, _, _ in events} == {event.name for event in KWARD_EVENTS if event.fired_by != "subagents"}
-    assert {event.name[:7] for event in KWARD_EVENTS if event.fired_by == "subagents"} == {"worker_"}
+    assert {name for name, _, _ in events} == {
+        event.name for event in KWARD_EVENTS if fired_by(event.name) != "subagents"
+    }
+    assert {event.name[:7] for event in KWARD_EVENTS if fired_by(event.name) == "subagents"} == {"worker_"}
     fields = {event.name: set(event.fields) | {"provider_required"} for event in KWARD_EVENTS}
     assert all(set(payload) <= fields[name] for name, payload, _ in events)
     payloads = {name: payload for name, payload, _ in events}

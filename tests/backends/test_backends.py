@@ -4,7 +4,8 @@ import pytest
 
 from kward_host import HostError
 from kward_host.backends.mcp import McpError, McpPool, McpServer
-from kward_host.backends.models import ModelName, Models
+from kward_host.backends.model_types import ModelName
+from kward_host.backends.models import Models
 from kward_host.base.concurrency import Workers
 from support.scripted_model import Status, Thought, call
 from support.world import PROJECT, alive, children
@@ -13,7 +14,7 @@ HELLO = [{"role": "user", "content": "hello"}]
 
 
 async def chat(messages=HELLO, **options):
-    models = Models(None, Workers())
+    models = Models(None, Workers(print))
     return await models.chat(messages, models.choose(), **options)
 
 
@@ -60,7 +61,7 @@ async def test_a_call_without_a_result_and_a_result_without_a_call_are_mended(mo
 
 
 async def test_how_a_model_is_named(world):
-    local, nothing = Models("http://127.0.0.1:1/v1#small", Workers()), Models(None, Workers())
+    local, nothing = Models("http://127.0.0.1:1/v1#small", Workers(print)), Models(None, Workers(print))
     assert local.choose() == ModelName("local", "small", "http://127.0.0.1:1/v1")
     assert local.choose("big") == ModelName("local", "big", "http://127.0.0.1:1/v1")
     assert local.choose("qwen:7b", "local").url == "http://127.0.0.1:1/v1"
@@ -75,7 +76,7 @@ async def test_how_a_model_is_named(world):
 
 
 async def test_an_mcp_server_runs_once_in_the_workspace_and_again_after_it_dies(world):
-    before, pool, work = children(), McpPool(Workers(), "1"), str(world.work)
+    before, pool, work = children(), McpPool(Workers(print), "1"), str(world.work)
     entry = {"command": sys.executable, "args": [str(PROJECT / "tests/support/mcp_tools.py")], "timeout_seconds": 30}
     server = McpServer.read("my tools", entry)
     assert (await pool.tools(server, work))[0].name == "my_tools__say_back"

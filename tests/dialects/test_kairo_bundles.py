@@ -11,8 +11,6 @@ import pytest
 from kward_host import HostError
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.prompt import Prompt, TurnOptions
-from kward_host.host import generation_of
-from kward_host.session import one_turn
 from support.hook_files import activate, all_files, check, cli, plugin, run_shell, says, sh
 from support.scripted_model import call
 from support.world import until
@@ -133,8 +131,8 @@ async def test_a_watching_host_follows_and_a_turn_keeps_its_snapshot(world):
             (lambda: cli("bundle", "disable", "p"), None),
         ):
             before = [hook.path for hook in other.hooks]
-            with one_turn(session):
-                with one_turn(session):
+            with session.internals.hooks.one_turn():
+                with session.internals.hooks.one_turn():
                     change()
                     await becomes(expected)
                 assert (await run_shell(session)).message == running
@@ -215,7 +213,7 @@ async def test_a_real_turn_stays_guarded_by_a_bundle_that_is_disabled_meanwhile(
     activate(saying(world, "Guarded."))
     model.script(disable, "done", call("list_directory", path="."), "done")
     async with world.session() as session:
-        conversation = Conversation(session, generation_of(world.host))
+        conversation = Conversation(session)
         for _ in range(2):
             await conversation.turn(Prompt("go"), lambda *_: None, TurnOptions())
     assert ["Guarded." in result for result in model.results] == [True, False]

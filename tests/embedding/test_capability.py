@@ -15,7 +15,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from kward_host import HostError, KwardCapability
 from kward_host.agent.consult import consult
-from kward_host.backends.models import ModelName
+from kward_host.backends.model_types import ModelName
 from support.scripted_model import call
 from support.talking import Recorder
 from support.world import PROJECT, Approver

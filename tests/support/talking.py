@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from kward_host import Plugin
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.prompt import Prompt, TurnOptions
-from kward_host.host import generation_of
 from kward_host.pipeline.catalog import KWARD_EVENTS
 
 
@@ -45,4 +44,4 @@ class Talk(Conversation):
 @asynccontextmanager
 async def talking(world, frontend=None, **options):
     async with world.session(frontend, **options) as session:
-        yield Talk(session, generation_of(world.host))
+        yield Talk(session)

@@ -19,10 +19,11 @@ from pydantic_graph import End
 from kward_host.agent.toolsets import Binding, Guarded, Offered, check_call
 from kward_host.agent.turn import Declined, Turn
 from kward_host.backends import messages
-from kward_host.backends.models import Message, ModelName
+from kward_host.backends.model_types import Message, ModelName
 from kward_host.backends.requests import deltas, settings_for
 from kward_host.base.errors import HostError
 from kward_host.base.values import to_text
+from kward_host.pipeline.tool_result import ToolResult
 
 _TEXT = str | ai.TextContent
 
@@ -111,8 +112,8 @@ class TurnCapability(Innermost):
         if tool_def.kind != "external":
             return args
         shown, checked, changed = await check_call(self.binding, ctx, tool_def, args)
-        if isinstance(checked, str):
-            raise ToolFailed(await self.turn.end_call(shown, checked, []))
+        if isinstance(checked, ToolResult):
+            raise ToolFailed(await self.turn.end_call(shown, checked.text, []))
         if changed is not None:
             call.args = args = changed
         return args
@@ -170,7 +171,7 @@ class TurnCapability(Innermost):
     def _describe(self, request: ModelRequestContext) -> dict[str, Any]:
         parameters = request.model_request_parameters
         system = ai.InstructionPart.join(parameters.instruction_parts or [])
-        history: list[Message] = [{"role": "system", "content": system}] * bool(system)
+        history: list[Message] = [{"role": "system", "content": system}] if system else []
         return {
             "messages": [*history, *self.history(request)],
             "tools": [messages.from_definition(tool) for tool in parameters.function_tools],

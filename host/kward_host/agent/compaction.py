@@ -5,9 +5,9 @@ from __future__ import annotations
 from kward_host.agent.texts import markdown, tokens_used
 from kward_host.agent.transcript import Transcript
 from kward_host.agent.turn import permitted
-from kward_host.backends.models import ContextFull, ModelError, ModelName
+from kward_host.backends.model_types import ContextFull, ModelError, ModelName
 from kward_host.base.values import to_list, to_text
-from kward_host.session import Session, behind
+from kward_host.session import Session
 
 ASSUMED_WINDOW = 128_000  # For a model whose context window nobody knows.
 _FULL = 0.8
@@ -50,6 +50,6 @@ async def _ask(session: Session, name: ModelName, task: str, text: str) -> str:
     final = (
         await permitted(session, "model_request_before", request, agent=agent, turn={"purpose": "summary"})
     ).payload
-    generation, _ = await behind(session)
+    generation = await session.internals.started_generation()
     chosen = name.changed(to_text(final["provider"]), to_text(final["model"]))
     return to_text((await generation.models.chat(to_list(final["messages"]), chosen))["content"]).strip()

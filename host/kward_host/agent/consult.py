@@ -9,9 +9,9 @@ from typing import Any
 from kward_host.agent.tools.files import Files
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Turn
-from kward_host.backends.models import ModelName
+from kward_host.backends.model_types import ModelName
 from kward_host.base.limits import HOOK_AGENT_REQUESTS
-from kward_host.session import Session, behind
+from kward_host.session import Session
 
 
 class _Aside(Turn):
@@ -30,9 +30,9 @@ class _Aside(Turn):
 
 async def consult(session: Session, prompt: str, name: ModelName) -> str:
     """Raises ModelError."""
-    generation, scope = await behind(session)
+    generation = await session.internals.started_generation()
     async with generation.models.open(name) as model:
-        await scope.workers.in_thread(lambda: import_module("kward_host.agent.toolsets"))
+        await session.internals.resources.workers.in_thread(lambda: import_module("kward_host.agent.toolsets"))
         from pydantic_ai import Agent, UsageLimits
 
         from kward_host.agent.toolsets import Binding, Guarded, Offered

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kward_host.agent.compaction import ASSUMED_WINDOW
 from kward_host.agent.own_turn import OwnTurn
@@ -13,20 +12,20 @@ from kward_host.agent.prompt import DEFAULTS, Prompt, TurnOptions
 from kward_host.agent.tools.files import Files
 from kward_host.agent.tools.offer import AgentTool, mcp_tools, plugin_tools
 from kward_host.agent.transcript import Transcript
-from kward_host.backends.models import OnEvent
+from kward_host.backends.model_types import OnEvent
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.extras import require
 from kward_host.plugins.records import Command, Result
-from kward_host.session import Session, behind, scope_of
-
-if TYPE_CHECKING:
-    from kward_host.generations.generation import Generation
+from kward_host.session import Session
 
 
 class Conversation:
+    """The state between turns. It lives as long as the console, command or remote session that made it."""
+
     transcript: Transcript
 
-    def __init__(self, session: Session, generation: Generation) -> None:
+    def __init__(self, session: Session) -> None:
+        generation = session.internals.generation
         self.session = session
         self.running: OwnTurn | None = None
         self.window = ASSUMED_WINDOW  # In tokens, of the model that took the last turn.
@@ -51,11 +50,12 @@ class Conversation:
                 if (transcript := Transcript.read(path)).messages or transcript.name:
                     yield transcript
             except HostError as error:
-                scope_of(self.session).report(Diagnostic(str(error)))
+                self.session.internals.report(Diagnostic(str(error)))
 
     def resume_last_if_wanted(self) -> bool:
         """Kward's `sessions.auto_resume`, which fires no event."""
-        if last := next(self.saved(), None) if self._resumes_last else None:
+        last = next(self.saved(), None) if self._resumes_last else None
+        if last:
             self.take(last)
         return last is not None
 
@@ -71,10 +71,11 @@ class Conversation:
 
     async def turn(self, prompt: Prompt, on_event: OnEvent, options: TurnOptions = DEFAULTS) -> str:
         """The answer. Raises Declined if a hook refuses the prompt, and HostError if the turn fails."""
-        generation, scope = await behind(self.session)
+        generation = await self.session.internals.started_generation()
         model = generation.models.choose(options.model, options.provider)
         require("agent")
-        await scope.workers.in_thread(lambda: import_module("kward_host.agent.own_agent"))  # It takes a second.
+        workers = self.session.internals.resources.workers
+        await workers.in_thread(lambda: import_module("kward_host.agent.own_agent"))  # It takes a second.
         from kward_host.agent.own_agent import run
 
         self.running = OwnTurn(self, generation.models, model, options, on_event)

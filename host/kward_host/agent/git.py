@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from kward_host.agent.tools.shell import Ran, execute
+from kward_host.agent.tools.shell import Finished, execute
 from kward_host.agent.turn import announce, permitted
 from kward_host.base.errors import HostError, UsageError, timed_out
 from kward_host.session import Session
@@ -56,9 +56,11 @@ class Git:
 
     async def _change(self, event: str, about: dict[str, str], *words: str) -> str:
         await permitted(self._session, f"{event}_before", {"root": self._root, **about})
-        ran = await self._run(*words)
-        await self._after(f"{event}_after", **about, success=ran.status == 0, output=ran.stdout + ran.stderr)
-        return _output_of(ran)
+        finished = await self._run(*words)
+        await self._after(
+            f"{event}_after", **about, success=finished.status == 0, output=finished.stdout + finished.stderr
+        )
+        return _output_of(finished)
 
     async def _changes(self, *paths: str) -> list[Change]:
         prefix = _output_of(await self._run("rev-parse", "--show-prefix")).removesuffix("\n")
@@ -66,7 +68,7 @@ class Git:
         entries = _output_of(await self._run(*words)).split("\0")[:-1]
         return [Change(entry[:2], os.path.relpath(entry[3:], prefix or ".")) for entry in entries]
 
-    async def _run(self, *words: str) -> Ran:
+    async def _run(self, *words: str) -> Finished:
         try:
             return await execute(["git", "--literal-pathspecs", *words], self._root, _SECONDS)
         except FileNotFoundError:
@@ -76,7 +78,9 @@ class Git:
         await announce(self._session, event, {"root": self._root, **payload})
 
 
-def _output_of(ran: Ran) -> str:
-    if ran.status != 0:
-        raise HostError(f"git: {timed_out(ran.seconds) if ran.status is None else (ran.stderr + ran.stdout).strip()}")
-    return ran.stdout
+def _output_of(finished: Finished) -> str:
+    if finished.status is None:
+        raise HostError(f"git: {timed_out(finished.seconds)}")
+    if finished.status != 0:
+        raise HostError(f"git: {(finished.stderr + finished.stdout).strip()}")
+    return finished.stdout

@@ -13,7 +13,6 @@ from kward_host.agent.transcript import Transcript
 from kward_host.agent.turn import announce, permitted
 from kward_host.base.errors import UsageError
 from kward_host.base.home import absolute
-from kward_host.session import behind
 
 
 async def new(conversation: Conversation) -> None:
@@ -91,7 +90,7 @@ async def compact(conversation: Conversation, instructions: str) -> int:
     session, transcript = conversation.session, conversation.transcript
     if not transcript.messages:
         raise UsageError("There is nothing to compact yet.")
-    generation, _ = await behind(session)
+    generation = await session.internals.started_generation()
     model = generation.models.choose()
     outcome = await permitted(session, "session_compact_before", {"instructions": instructions})
     with transcript.held():

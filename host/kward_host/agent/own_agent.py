@@ -16,10 +16,9 @@ from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
 from kward_host.backends.messages import mended, rebuilt
-from kward_host.backends.models import ContextFull, Message, ModelName
+from kward_host.backends.model_types import ContextFull, Message, ModelName
 from kward_host.backends.requests import Retrying, model_errors, settings_for
 from kward_host.base.errors import HostError
-from kward_host.session import one_turn
 
 
 async def run(turn: OwnTurn, prompt: Prompt) -> str:
@@ -29,7 +28,7 @@ async def run(turn: OwnTurn, prompt: Prompt) -> str:
         capability = _OwnCapability(turn, stack)
         model = await capability.opened(turn.model)
         turn.conversation.window = model.context_window or ASSUMED_WINDOW
-        stack.enter_context(one_turn(turn.session))
+        stack.enter_context(turn.session.internals.hooks.one_turn())
         prompt = await turn.accept(prompt)
         stack.enter_context(turn.transcript.held())
         agent = Agent(

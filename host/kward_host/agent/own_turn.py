@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from kward_host.agent import compaction
 from kward_host.agent.prompt import Prompt, TurnOptions
 from kward_host.agent.texts import tokens_used
 from kward_host.agent.tools import outputs
 from kward_host.agent.tools.offer import AgentTool
+from kward_host.agent.transcript import Transcript
 from kward_host.agent.turn import Declined, Turn
-from kward_host.backends.models import Message, ModelError, ModelName, Models, OnEvent
+from kward_host.backends.model_types import Message, ModelError, ModelName, OnEvent
+from kward_host.backends.models import Models
 from kward_host.base.clock import timestamp
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic
+from kward_host.base.values import valid_text
+from kward_host.pipeline.approval import ask_for_approval
 from kward_host.pipeline.outcome import Outcome
-from kward_host.session import DECLINED, scope_of
-
-if TYPE_CHECKING:
-    from kward_host.agent.conversation import Conversation
+from kward_host.pipeline.tool_result import ToolResult, declined_by_user
+from kward_host.session import Session
 
 _SYSTEM = (
     "You are a coding agent in the folder {workspace}. Today is {today}. Use the tools to look before you answer, and "
@@ -29,9 +31,22 @@ _SYSTEM = (
 )
 
 
+class ConversationState(Protocol):
+    """What a turn uses of the conversation that it belongs to."""
+
+    session: Session
+    transcript: Transcript
+    window: int
+    context: list[str]
+
+    async def tools(self, options: TurnOptions) -> list[AgentTool]: ...
+
+
 class OwnTurn(Turn):
+    """One turn of our own agent."""
+
     def __init__(
-        self, conversation: Conversation, models: Models, model: ModelName, options: TurnOptions, on_event: OnEvent
+        self, conversation: ConversationState, models: Models, model: ModelName, options: TurnOptions, on_event: OnEvent
     ) -> None:
         super().__init__(conversation.session)
         self.transcript = conversation.transcript
@@ -66,7 +81,7 @@ class OwnTurn(Turn):
         first = next(index for index, message in enumerate(self.transcript.messages) if message is self._prompt)
         if all(message.get("role") == "compactionSummary" for message in self.transcript.messages[:first]):
             return False
-        report = scope_of(self.session).report
+        report = self.session.internals.report
         try:
             await compaction.summarise(self.session, self.transcript, first, self.model)
         except (ModelError, Declined) as error:
@@ -76,7 +91,7 @@ class OwnTurn(Turn):
         return True
 
     async def system_texts(self) -> list[str]:
-        ours = _SYSTEM.format(workspace=scope_of(self.session).workspace["root"], today=date.today())
+        ours = _SYSTEM.format(workspace=valid_text(str(self.session.workspace)), today=date.today())
         given = filter(None, [self.options.prompt_context, *self.conversation.context])
         return [ours, *given, *await super().system_texts()]
 
@@ -120,15 +135,13 @@ class OwnTurn(Turn):
             text = f"Error: the arguments of {name} must be one JSON object." if known else f"Unknown tool: {name}"
             await self.end_call(call, text, [])
 
-    async def check(self, name: str, arguments: Mapping[str, Any], **origin: Any) -> Outcome | str:
+    async def check(self, name: str, arguments: Mapping[str, Any], **origin: Any) -> Outcome | ToolResult:
         checked = await super().check(name, arguments, **origin)
-        if isinstance(checked, str) or checked.decision == "ask" or not self.options.approve_each:
+        if isinstance(checked, ToolResult) or checked.decision == "ask" or not self.options.approve_each:
             return checked
-        from kward_host.requests import Approval
-
-        request = Approval(event_id=checked.event_id, event="tool_call_before", payload=checked.payload, asks=[])
-        approved = await self.session.frontend.approve(request) is True
-        return checked if approved else f"{DECLINED}tool execution denied by user: {name}"
+        scope = self.session.internals.scope
+        answer = await ask_for_approval(scope, checked.event_id, "tool_call_before", checked.payload, asks=[])
+        return checked if answer == "approved" else ToolResult.declined(declined_by_user(name))
 
     async def end_call(self, call: Message, text: str, context: list[str]) -> str:
         text = await self._fitted(call["function"]["name"], text)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from kward_host.backends.models import Message
+from kward_host.backends.model_types import Message
 from kward_host.plugins.records import Command
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kward_host.backends.models import Message
+from kward_host.backends.model_types import Message
 from kward_host.base.values import to_list, to_text
 
 _CHARACTERS_A_TOKEN = 4

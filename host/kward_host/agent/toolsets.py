@@ -19,9 +19,10 @@ from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Turn
 from kward_host.backends.mcp import McpError
 from kward_host.backends.messages import from_call, to_definition
-from kward_host.backends.models import Message
+from kward_host.backends.model_types import Message
 from kward_host.base.values import valid_text
 from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.tool_result import ToolResult
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
 _GUARDS_OF_MAPPED_TOOLS = ("shell_command_before", "file_change_before")
@@ -64,7 +65,8 @@ class Offered(AbstractToolset[Any]):
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> str:
+    ) -> ToolResult:
+        """`Guarded` turns the result into the text that the model gets."""
         assert isinstance(tool, _OurTool)
         return await tool.ours.run(tool_args)
 
@@ -89,23 +91,25 @@ class Guarded(WrapperToolset[Any]):
     ) -> Any:
         turn = self.binding.turn
         call, checked, changed = await check_call(self.binding, ctx, tool.tool_def, tool_args, _mcp_server(tool))
-        if isinstance(checked, str):
-            return await turn.end_call(call, checked, [])
+        if isinstance(checked, ToolResult):
+            return await turn.end_call(call, checked.text, [])
         try:
             if changed is not None:
                 tool_args = tool.args_validator.validate_json(json.dumps(changed), context=ctx.validation_context)
         except ValueError as error:
-            return await turn.end_call(call, _unusable(name, error), [])
+            return await turn.end_call(call, _unusable(name, error).text, [])
         result: Any = None
 
-        async def work() -> str:
+        async def work() -> ToolResult:
             nonlocal result
             try:
                 result = await self.wrapped.call_tool(name, tool_args, ctx, tool)
             except (ApprovalRequired, CallDeferred) as deferral:
                 raise _Postponed from deferral
+            if isinstance(result, ToolResult):
+                return result
             value = result.return_value if isinstance(result, ToolReturn) else result
-            return valid_text(ToolReturnPart(name, value).model_response_str())
+            return ToolResult.from_text(valid_text(ToolReturnPart(name, value).model_response_str()))
 
         try:
             text, context = await turn.perform(checked, work())
@@ -113,8 +117,8 @@ class Guarded(WrapperToolset[Any]):
             assert postponed.__cause__
             raise postponed.__cause__ from None
         except McpError as error:
-            return await turn.end_call(call, f"Error: {error}", [])
-        if isinstance(result, str):
+            return await turn.end_call(call, ToolResult.failed(error).text, [])
+        if isinstance(result, str | ToolResult):
             return await turn.end_call(call, text, context)
         turn.context += context  # The result is not text, so the system message takes it.
         await turn.end_call(call, text, [])
@@ -135,7 +139,7 @@ class Guarded(WrapperToolset[Any]):
 
 async def check_call(
     binding: Binding, ctx: RunContext[Any], tool: ToolDefinition, arguments: Any, server: str | None = None
-) -> tuple[Message, Outcome | str, dict[str, Any] | None]:
+) -> tuple[Message, Outcome | ToolResult, dict[str, Any] | None]:
     """The call in Kward's shape; its outcome, or the result of a refusal; and the arguments, if hooks changed them."""
     turn, alias, parameters = binding.turn, _alias(binding, tool), _parameters(tool)
     given = to_jsonable_python(arguments, fallback=str, bytes_mode="utf8")
@@ -144,16 +148,18 @@ async def check_call(
     call = next((call for call in turn.open_calls if call["id"] == ctx.tool_call_id), None)
     call = call or from_call(ToolCallPart(tool.name, given, ctx.tool_call_id or ""))
     await turn.begin_call(call)
-    origin = tool.metadata if _is_ours(tool) else None if tool.name in binding.aliases else {"serverName": server}
+    origin: Mapping[str, Any] = {} if tool.name in binding.aliases else {"serverName": server}
+    if _is_ours(tool):
+        origin = tool.metadata or {}
     shown = alias.shown(given)
     checked = await turn.check(
         alias.name,
         shown,
         tool_call_id=call["id"],
-        server_name=origin and origin.get("serverName"),
-        remote_name=origin and origin.get("remoteName"),
+        server_name=origin.get("serverName"),
+        remote_name=origin.get("remoteName"),
     )
-    if isinstance(checked, str) or (final := checked.payload["arguments"]) == shown:
+    if isinstance(checked, ToolResult) or (final := checked.payload["arguments"]) == shown:
         return call, checked, None
     try:
         return call, checked, alias.own(final, [*parameters, *given])
@@ -161,8 +167,9 @@ async def check_call(
         return call, _unusable(tool.name, error), None
 
 
-def _unusable(name: str, error: ValueError) -> str:
-    return f"Error: {name} did not run, because a hook changed its arguments to ones that it cannot take: {error}"
+def _unusable(name: str, error: ValueError) -> ToolResult:
+    reason = f"{name} did not run, because a hook changed its arguments to ones that it cannot take: {error}"
+    return ToolResult.failed(reason)
 
 
 def _alias(binding: Binding, tool: ToolDefinition) -> Alias:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
 
-from kward_host.backends.models import Message
+from kward_host.backends.model_types import Message
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.files import make_private_folder, parse_object, read_bytes, version_of

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Mapping
 from typing import Any
 
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
-from kward_host.backends.models import Message, tool_message
+from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
-from kward_host.base.limits import EXTRA_ROUNDS
+from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
-from kward_host.session import DECLINED, Session, behind, refusal, run_checked_tool, scope_of
+from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal
+from kward_host.session import Session, run_checked_tool
 
 
 class Declined(HostError):
@@ -34,10 +35,12 @@ async def permitted(session: Session, event: str, payload: Mapping[str, Any], **
 
 def show_warnings(session: Session, outcome: Outcome) -> None:
     for text in outcome.warnings:
-        scope_of(session).report(Diagnostic(text))
+        session.internals.report(Diagnostic(text))
 
 
 class Turn:
+    """Emits the events of one turn, from the prompt to the answer, and is then dropped."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self.agent: dict[str, Any] = {}  # The envelope's `provider`, `model` and `reasoning`.
@@ -45,7 +48,7 @@ class Turn:
         self.ended = False
         self.open_calls: list[Message] = []  # Of the last response, those that have no result yet.
         self.context: list[str] = []  # What hooks want the model to know.
-        self._rounds = 0
+        self._rounds = ExtraRounds()
 
     async def start(self, text: str, shown: str | None = None, role: str = "user") -> tuple[str, str | None]:
         """The prompt and its shown form, as the hooks leave them. Raises Declined."""
@@ -67,7 +70,7 @@ class Turn:
         return list(dict.fromkeys(filter(None, [await self.session.prompt_context(), *self.context])))
 
     async def is_heard(self, *events: str) -> bool:
-        await behind(self.session)
+        await self.session.internals.started_generation()
         return any(hook.event in events for hook in self.session.hooks)
 
     async def request(self, payload: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -78,8 +81,9 @@ class Turn:
         return outcome.payload
 
     async def responded(self, message: Message, *, by_model: bool) -> None:
-        for event in ("model_response_after_parse", "turn_model_response_complete") if by_model else ():
-            await self.emit(event, {"message": message})
+        if by_model:
+            await self.emit("model_response_after_parse", {"message": message})
+            await self.emit("turn_model_response_complete", {"message": message})
         try:
             await self.tell("assistant_message", {"message": message})
         finally:
@@ -89,24 +93,27 @@ class Turn:
     async def begin_call(self, call: Message) -> None:
         await self.tell("tool_call", {"tool_call": call})
 
-    async def check(self, name: str, arguments: Mapping[str, Any], **origin: Any) -> Outcome | str:
-        """The outcome of a call that may run, or else the text that is its result."""
+    async def check(self, name: str, arguments: Mapping[str, Any], **origin: Any) -> Outcome | ToolResult:
+        """The outcome of a call that may run, or else the result of one that may not."""
         try:
             outcome = await self.session.check_tool(name, arguments, agent=self.agent, **origin)
         except UsageError as error:
-            return f"Error: {error}"
+            return ToolResult.failed(error)
         show_warnings(self.session, outcome)
-        return outcome if outcome.allowed else "\n\n".join([DECLINED + refusal(outcome, name), *outcome.context])
+        if outcome.allowed:
+            return outcome
+        return ToolResult.declined("\n\n".join([refusal(outcome, name), *outcome.context]))
 
-    async def perform(self, checked: Outcome, work: Awaitable[str]) -> tuple[str, list[str]]:
+    async def perform(self, checked: Outcome, work: Awaitable[ToolResult]) -> tuple[str, list[str]]:
         """The result of the call, and the context that its hooks gave."""
         context = list(checked.context)
 
-        def heed(outcome: Outcome) -> None:
+        def on_outcome(outcome: Outcome) -> None:
             show_warnings(self.session, outcome)
             context.extend(outcome.context)
 
-        return await run_checked_tool(self.session, checked, work, heed), context
+        result = await run_checked_tool(self.session, checked, work, on_outcome)
+        return result.text, context
 
     async def end_call(self, call: Message, text: str, context: list[str]) -> str:
         """The text that the model gets."""
@@ -124,15 +131,20 @@ class Turn:
         """The prompt for one more round, if a hook denies the end."""
         self.ended = True
         await self.tell("answer", {"content": answer})
-        outcome = await self.emit("turn_end", {"input": self.input, "answer": answer}, turn={"rounds": self._rounds})
+        outcome = await self.emit(
+            "turn_end", {"input": self.input, "answer": answer}, turn={"rounds": self._rounds.used}
+        )
         if outcome.decision != "deny":
             return None
         reason = outcome.message or "A hook says that the work is not finished."
-        if self._rounds >= EXTRA_ROUNDS or not may_go_on:
-            why = f"after {EXTRA_ROUNDS} extra rounds" if may_go_on else "since the answer has been streamed"
-            scope_of(self.session).report(Diagnostic(f"Stopping {why}, although a hook still says: {reason}"))
+        if not may_go_on:
+            note = f"Stopping since the answer has been streamed, although a hook still says: {reason}"
+            self.session.internals.report(Diagnostic(note))
             return None
-        self.ended, self._rounds = False, self._rounds + 1
+        if not self._rounds.take():
+            self.session.internals.report(Diagnostic(out_of_rounds(reason)))
+            return None
+        self.ended = False
         self.store({"role": "user", "content": reason})
         return reason
 
@@ -152,4 +164,4 @@ class Turn:
         return await plugin_tools(self.session)
 
     async def make_room(self) -> None:
-        """Somebody else's agent manages its own history."""
+        """Compact the history. Does nothing unless overridden."""

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -114,8 +115,10 @@ class McpPool:
             connection.stop.set()
             if not connection.ready.done():
                 connection.task.cancel()
-        if self._running:
-            await asyncio.wait([connection.task for connection in self._running.values()], timeout=_CLOSE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLOSE_SECONDS):
+                for connection in self._running.values():
+                    await connection.task.ended.wait()
 
     async def _connected(self, server: McpServer, workspace: str) -> _Connection:
         if advice := lacking("mcp"):
@@ -137,7 +140,7 @@ class _Connection:
     def __init__(self, server: McpServer, workspace: str, depth: str, workers: Workers) -> None:
         self.ready: asyncio.Future[str | None] = workers.loop.create_future()  # Why it is not, if it is not.
         self.stop = asyncio.Event()
-        self.task = workers.spawn(self._serve(server, workspace, depth, workers))
+        self.task = workers.background.start(self._serve(server, workspace, depth, workers), f"running {server.name}")
 
     async def _serve(self, server: McpServer, workspace: str, depth: str, workers: Workers) -> None:
         try:

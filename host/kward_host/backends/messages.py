@@ -12,7 +12,7 @@ from typing import Any
 from pydantic_ai import messages as ai
 from pydantic_ai.tools import ToolDefinition
 
-from kward_host.backends.models import Message, ModelName, tool_message
+from kward_host.backends.model_types import Message, ModelName, tool_message
 from kward_host.base.values import thaw, to_list, to_text, valid_text
 
 _NO_RESULT = "Error: this call was interrupted. It may or may not have taken effect."

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from kward_host.backends.model_types import MODEL_FORMS, Message, ModelError, ModelName, OnEvent
 from kward_host.base.concurrency import Workers
-from kward_host.base.errors import HostError
 from kward_host.base.extras import lacking
 from kward_host.base.network import is_loopback
 
@@ -20,50 +19,7 @@ if TYPE_CHECKING:
 
 MODEL_VARIABLE = "KWARD_HOST_MODEL"
 KEY_VARIABLE = "KWARD_HOST_MODEL_KEY"
-LOCAL = "local"
-_FORMS = "PROVIDER:NAME, such as openai:gpt-5, or a server's URL, such as http://127.0.0.1:8080/v1"
-NO_MODEL = f"No model is set. Give --model, or kward_host.model in config.json, as {_FORMS}."
-
-Message = Mapping[str, Any]
-# Hears what streams, by its name as a transcript event.
-OnEvent = Callable[[str, Mapping[str, Any]], object]
-
-
-class ModelError(HostError):
-    """The model cannot be reached, or gave no usable answer."""
-
-
-class ContextFull(ModelError):
-    """The request is more than the model can take."""
-
-
-def tool_message(call_id: str, name: str, content: str) -> dict[str, Any]:
-    return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}
-
-
-@dataclass(frozen=True)
-class ModelName:
-    """`provider:model` as pydantic-ai spells it, or `url#model` for a server that speaks OpenAI's chat API."""
-
-    provider: str
-    model: str
-    url: str | None = None
-
-    @classmethod
-    def parse(cls, text: str) -> ModelName:
-        if text.lower().startswith(("http://", "https://")):
-            url, _, model = text.partition("#")
-            return cls(LOCAL, model or "default", url)
-        provider, _, model = text.partition(":")
-        if not (provider and model):
-            raise ModelError(f"{text} does not name a model. Write {_FORMS}.")
-        return cls(provider, model)
-
-    def changed(self, provider: str | None, model: str | None) -> ModelName:
-        """With another model of the same provider or server, or with another provider."""
-        if provider and provider != self.provider:
-            return ModelName(provider, model or self.model)
-        return ModelName(self.provider, model or self.model, self.url)
+NO_MODEL = f"No model is set. Give --model, or kward_host.model in config.json, as {MODEL_FORMS}."
 
 
 class Models:

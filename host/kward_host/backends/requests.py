@@ -18,7 +18,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
 
 from kward_host.backends.messages import from_response, mended, to_definition, to_model
-from kward_host.backends.models import ContextFull, Message, ModelError, ModelName, OnEvent
+from kward_host.backends.model_types import ContextFull, Message, ModelError, ModelName, OnEvent
 from kward_host.base.config import debugging
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.limits import MODEL_ATTEMPTS

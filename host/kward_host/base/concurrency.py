@@ -12,6 +12,10 @@ from collections.abc import Callable, Coroutine
 from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
+from kward_host.base.background import BackgroundTasks
+from kward_host.base.errors import Report
+from kward_host.base.limits import STOP_TASKS_SECONDS
+
 T = TypeVar("T")
 
 _IDLE_THREADS = 8
@@ -46,10 +50,12 @@ async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Workers:
-    """One host's loop, tasks and threads. The threads are daemons, so a stuck plugin cannot hold the process."""
+    """One host's loop, tasks and threads, until `close`. Threads are daemons, so none can hold the process."""
 
-    def __init__(self) -> None:
+    def __init__(self, report: Report) -> None:
         self.loop = asyncio.get_running_loop()
+        self.background = BackgroundTasks(report)
+        self.messages = BackgroundTasks(report)  # Apart, so that closing can wait for what plugins said last.
         self._loop_thread = threading.get_ident()
         self._idle: list[tuple[threading.Thread, SimpleQueue[Any]]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -67,11 +73,15 @@ class Workers:
             with contextlib.suppress(RuntimeError):  # The loop has closed.
                 self.loop.call_soon_threadsafe(function, *args)
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Start a task that ends with the host, at the latest."""
+    def in_task(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Run a plugin's or a frontend's code apart from the caller, who collects its result.
+
+        It is in no task group, since a group waits for its tasks and such code may refuse to end.
+        """
         return self.adopt(self.loop.create_task(work))
 
     def adopt(self, task: asyncio.Task[T]) -> asyncio.Task[T]:
+        """Cancel this task when the host closes."""
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
@@ -98,11 +108,14 @@ class Workers:
         inbox.put((contextvars.copy_context(), function, future))
 
     async def close(self) -> None:
+        await self.messages.drain(STOP_TASKS_SECONDS)
+        await self.messages.close()
+        await self.background.close()
         self._closed = True
         for task in self._tasks:
             task.cancel()
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=1)
+            await asyncio.wait(self._tasks, timeout=STOP_TASKS_SECONDS)
         while self._idle:
             thread, inbox = self._idle.pop()
             inbox.put(None)
@@ -125,6 +138,8 @@ class Workers:
 
 
 class Watched(Protocol):
+    """Work that a `Watchdog` holds to its deadline."""
+
     def started(self) -> float:
         """When the step that is now running began."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -53,6 +54,13 @@ class Crash(Failure):
 
 def describe_os_error(error: OSError) -> str:
     return f"{error.filename or 'The system refused'}: {error.strerror}."
+
+
+def describe_defect(error: BaseException) -> str:
+    """An exception that nothing expected, with the line that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" (at {place(frames[-1].filename, frames[-1].lineno)})" if frames else ""
+    return traceback.format_exception_only(error)[-1].strip() + where
 
 
 def timed_out(seconds: float) -> Failure:

@@ -113,18 +113,26 @@ def json_bytes(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
-def write_json(path: Path, value: Any, mode: int = 0o600) -> None:
-    write_bytes(path, json_bytes(value), mode)
+def write_json(path: Path, value: Any, *, keep_mode: bool = False) -> None:
+    write_bytes(path, json_bytes(value), keep_mode=keep_mode)
 
 
-def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Replace the file whole. Call it under `locked`, which makes the draft's one name safe."""
+def write_bytes(
+    path: Path, data: bytes, *, new_mode: int = 0o600, keep_mode: bool = False, draft_name: str | None = None
+) -> None:
+    """Replace the file whole or not at all, through a draft beside it.
+
+    The draft's usual name is always the same, so that a killed writer leaves at most one behind. That is safe only
+    under `locked`. A caller with no lock gives a `draft_name` of its own.
+    """
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(draft_name or f".{path.name}.draft")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o600), "wb") as file:
+        draft.unlink(missing_ok=True)
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, new_mode), "wb") as file:
+            if keep_mode and path.exists():
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
             file.write(data)
-            os.fchmod(file.fileno(), mode)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

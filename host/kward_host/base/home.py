@@ -6,12 +6,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from kward_host.base.errors import HostError, UsageError
+from kward_host.base.errors import UsageError
 from kward_host.base.files import short_digest
 
 
 @dataclass(frozen=True)
 class Home:
+    """The folder that holds `.kward`, and the config file, which KWARD_CONFIG_PATH may have moved."""
+
     folder: Path
     config: Path
 
@@ -51,18 +53,6 @@ class Home:
     def history(self) -> Path:
         return self.own / "history"
 
-    @property
-    def claude_data(self) -> Path:
-        return self.own / "claude"
-
-    @property
-    def bundles(self) -> Path:
-        return self.own / "bundles"
-
-    @property
-    def bundle_state(self) -> Path:
-        return self.own / "bundles.json"
-
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 
@@ -84,26 +74,6 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 def named_in_config(path: str, home: Home | None) -> Path:
     """A setting's path is relative to the config's folder."""
     return absolute((home.config.parent if home else Path()) / os.path.expanduser(path))
-
-
-def workspace_hook_file(workspace: Path) -> Path:
-    return workspace / ".kward" / "hooks.json"
-
-
-def lxz_folder(workspace: Path) -> Path:
-    return workspace / ".lxz" / "hooks"
-
-
-def lxz_hook_files(workspace: Path) -> list[Path]:
-    """In the order of their names. Raises HostError if the folder cannot be read."""
-    folder = lxz_folder(workspace)
-    try:
-        names = sorted(os.listdir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise HostError(f"{folder} cannot be read: {error.strerror}.") from None
-    return [folder / name for name in names if name.lower().endswith(".json") and not name.startswith(".")]
 
 
 def workspace_at(folder: str | os.PathLike[str]) -> Path:

@@ -1,30 +1,19 @@
-"""What the loaders of every dialect build hooks with, and what they give back."""
+"""Build the handlers that hook entries of every dialect name."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from kward_host.backends.mcp import McpPool
 from kward_host.backends.models import Models
-from kward_host.base.errors import Diagnostic
 from kward_host.dialects.fields import Fields, headers_in, object_in, optional_text_in, text_in, url_in
 from kward_host.handlers.http import Connections, HttpHook
 from kward_host.handlers.mcp import McpHook, Servers
 from kward_host.handlers.model import Consult, ModelHook
-from kward_host.handlers.runners import Background
+from kward_host.handlers.runners import AsyncHooks
 from kward_host.pipeline.catalog import Catalog
-from kward_host.pipeline.hook import Hook
-
-
-@dataclass
-class HookFile:
-    hooks: list[Hook] = field(default_factory=list)
-    positions: Counter[str] = field(default_factory=Counter)  # How many entries each event has, disabled ones too.
-    broken: dict[str, list[Diagnostic]] = field(default_factory=dict)  # By event.
-    advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
 
 
 @dataclass(frozen=True)
@@ -33,7 +22,7 @@ class HandlerFactory:
 
     catalog: Catalog
     connections: Connections
-    background: Background
+    async_hooks: AsyncHooks
     depth: str
     models: Models
     consult: Consult

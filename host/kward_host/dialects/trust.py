@@ -57,7 +57,7 @@ def rewrite(home: Home, path: Path, data: bytes, trusted: bool) -> None:
         write_json(home.trust, before | {str(path): digest(data)})
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(path, data, path.stat().st_mode & 0o777 if path.exists() else 0o600)
+        write_bytes(path, data, keep_mode=True)
     except OSError as error:
         if trusted:
             write_json(home.trust, before)

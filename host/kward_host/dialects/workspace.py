@@ -1,68 +1,71 @@
-"""The hook files that a project brings with it: Kward's one, and LXZ's."""
+"""The hook files that a project brings with it, in any dialect: listing, trusting and reading them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import read_bytes
-from kward_host.base.home import Home, lxz_folder, lxz_hook_files, workspace_hook_file
-from kward_host.dialects.handler_factory import HandlerFactory, HookFile
-from kward_host.dialects.kward import read_hooks
+from kward_host.base.home import Home
+from kward_host.dialects.known import DIALECTS
+from kward_host.dialects.protocol import Dialect, HookFile, Reading
 from kward_host.dialects.trust import forget, remember, trusted_document
 
 
-def read_workspace(
-    home: Home, root: Path, factory: HandlerFactory, secrets: set[str], report: Report, after: HookFile
-) -> HookFile:
-    """The trusted hooks. Raises HostError if a trusted file cannot be used."""
-    document = trusted_document(home, workspace_hook_file(root), report)
-    found = read_hooks(document, factory, secrets, report, after) if document else HookFile()
-    try:
-        paths = lxz_hook_files(root)
-    except HostError as error:
-        report(Diagnostic(f"The workspace's LXZ hooks are not loaded: {error}"))
-        return found
-    for path in paths:
-        from kward_host.dialects.lxz.hook import read_lxz_hook
+def workspace_files(root: Path, report: Report) -> Iterator[tuple[Dialect, Path]]:
+    """Each file that the workspace has, or may come to have. A folder that cannot be listed is reported."""
+    for dialect in DIALECTS:
+        try:
+            paths = dialect.workspace_files(root)
+        except HostError as error:
+            report(Diagnostic(f"Some of the workspace's hooks are not loaded: {error}"))
+            continue
+        for path in paths:
+            yield dialect, path
 
-        if document := trusted_document(home, path, report):
-            read_lxz_hook(document, found, factory, secrets, report)
+
+def read_workspace(home: Home, root: Path, reading: Reading) -> HookFile:
+    """The trusted hooks. Raises HostError if a trusted file cannot be used."""
+    found = HookFile()
+    for dialect, path in workspace_files(root, reading.report):
+        if document := trusted_document(home, path, reading.report):
+            dialect.read_workspace_file(document, reading, found)
     return found
 
 
 def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> Sequence[Path]:
     """Trust `file`, or else each of the workspace's, as it is now. If one is broken, nothing is trusted."""
-    paths = [_as_loaded(file)] if file else [workspace_hook_file(root), *lxz_hook_files(root)]
+    paths = [_as_loaded(file)] if file else [path for dialect in DIALECTS for path in dialect.workspace_files(root)]
     contents = {path: data for path in paths if (data := read_bytes(path)) is not None}
     if not contents:
-        others = "" if file else f", and {lxz_folder(root)} has no hook"
+        others = "" if file else ", and the workspace has no other hook file"
         raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{others}.")
     for path, data in contents.items():  # Trust in a broken file would only stop the host.
-        document = Document.parse(data, path, lambda _: None)
-        if _is_lxz(path):
-            from kward_host.dialects.lxz.definition import Definition
-
-            Definition.of(document)
-        else:
-            document.section("hooks")
+        _check(Document.parse(data, path, lambda _: None), path)
     remember(home, contents, report)
     return list(contents)
 
 
 def untrust(home: Home, root: Path, report: Report, file: Path | None = None) -> Sequence[Path]:
-    """The files that were trusted until now."""
+    """Returns the files that were trusted until now."""
     if file:
         return forget(home, lambda path: path == _as_loaded(file), report)
-    return forget(home, lambda path: path == workspace_hook_file(root) or path.parent == lxz_folder(root), report)
+    return forget(home, lambda path: any(dialect.workspace_of(path) == root for dialect in DIALECTS), report)
 
 
-def _is_lxz(path: Path) -> bool:
-    return path.parent == lxz_folder(path.parent.parent.parent)
+def _check(document: Document, path: Path) -> None:
+    for dialect in DIALECTS:
+        if dialect.workspace_of(path):
+            dialect.check(document)
+            return
+    document.section("hooks")  # A project's file that the config names.
 
 
 def _as_loaded(file: Path) -> Path:
     """A workspace is known by its real path."""
-    return lxz_folder(file.parents[2].resolve()) / file.name if _is_lxz(file) else file
+    for dialect in DIALECTS:
+        if root := dialect.workspace_of(file):
+            return root.resolve() / file.relative_to(root)
+    return file

@@ -16,7 +16,8 @@ from kward_host.host import Folder, Host
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
-from kward_host.plugins.records import Action, Command, PluginInfo, Result, Tool
+from kward_host.plugins.identity import PluginInfo
+from kward_host.plugins.records import Action, Command, Result, Tool
 from kward_host.plugins.status import Status
 from kward_host.session import Session
 

@@ -16,8 +16,9 @@ from kward_host.agent.capability import Innermost, TurnCapability  # noqa: E402
 from kward_host.agent.toolsets import Binding  # noqa: E402
 from kward_host.agent.turn import Turn  # noqa: E402
 from kward_host.base.values import EMPTY  # noqa: E402
-from kward_host.host import UnattendedHost  # noqa: E402
-from kward_host.session import Session, one_turn  # noqa: E402
+from kward_host.generations.sources import UNATTENDED  # noqa: E402
+from kward_host.host import Host  # noqa: E402
+from kward_host.session import Session  # noqa: E402
 
 
 class KwardCapability(Innermost):
@@ -42,7 +43,7 @@ class _Run(TurnCapability):
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
         async with AsyncExitStack() as stack:
-            session = self._session or (await stack.enter_async_context(UnattendedHost())).session()
+            session = self._session or (await stack.enter_async_context(Host(mode=UNATTENDED))).session()
             self.binding.turn = Turn(session)
-            with one_turn(session):
+            with session.internals.hooks.one_turn():
                 return await handler()

@@ -40,6 +40,8 @@ class Lease:
 
 
 class Gate:
+    """Holds the generation that serves. Calls pass through it, and wait while a reload swaps generations."""
+
     def __init__(self, generation: Generation, disabled: Disabled, reload: Callable[[], Awaitable[object]]) -> None:
         self.generation = generation
         self.holders = 0

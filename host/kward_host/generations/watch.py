@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, HostError, Report
+from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import content_of, version_of
-from kward_host.base.home import lxz_hook_files, workspace_hook_file
-from kward_host.generations.resources import Sources
+from kward_host.dialects.workspace import workspace_files
+from kward_host.generations.sources import Sources
 from kward_host.plugins.discovery import LANGUAGES
 
 _DATA = (".yml", ".yaml", ".toml", ".json", ".erb")
@@ -34,6 +33,7 @@ class Watcher:
         self._sources = sources
         self._report = report
         self._others: frozenset[str] = frozenset()
+        self._workspaces: frozenset[Path] = frozenset()
         self._seen: Snapshot = {}
         self._known: dict[str, tuple[object, int | None]] = {}
         self._polling = False
@@ -42,9 +42,10 @@ class Watcher:
         """Code counts as seen from before it is read, so that a save during the load is not missed."""
         self._seen = self._snapshot()
 
-    def after_load(self, others: Iterable[str]) -> None:
+    def after_load(self, others: Iterable[str], workspaces: Iterable[Path]) -> None:
         """Data counts as seen from now, or a plugin that writes it on starting would reload for ever."""
-        known, self._others = self._others, frozenset(others)
+        known = self._besides_plugins()
+        self._others, self._workspaces = frozenset(others), frozenset(workspaces)
         named = self._named()
 
         def is_data(path: str) -> bool:
@@ -52,14 +53,14 @@ class Watcher:
 
         fresh = {path: content for path, content in self._snapshot().items() if is_data(path)}
         kept = {path: content for path, content in self._seen.items() if not is_data(path)}
-        dropped = _with_lxz(known) - named - set(self._walk()[0])
+        dropped = known - named - set(self._walk()[0])
         kept = {path: content for path, content in kept.items() if path not in dropped}
-        self._seen = {path: content_of(path) for path in _with_lxz(self._others)} | kept | fresh
+        self._seen = {path: content_of(path) for path in self._besides_plugins()} | kept | fresh
 
-    def add(self, path: str) -> None:
-        if path not in self._others:
-            self._seen = {each: content_of(each) for each in _with_lxz([path])} | self._seen
-            self._others |= {path}
+    def add(self, workspace: Path) -> None:
+        if workspace not in self._workspaces:
+            self._seen = {each: content_of(each) for each in _hook_files([workspace])} | self._seen
+            self._workspaces |= {workspace}
 
     def changed(self) -> bool:
         return self._snapshot() != self._seen
@@ -98,11 +99,14 @@ class Watcher:
             self._polling = True
             self._report(Diagnostic(f"File events are unavailable ({error}), so files are polled.", level="notice"))
 
+    def _besides_plugins(self) -> set[str]:
+        return {*self._others, *_hook_files(self._workspaces)}
+
     def _named(self) -> set[str]:
         home, config = self._sources.home, self._sources.config_file
         return {
-            *_with_lxz(self._others),
-            *(str(path) for path in (config, home and home.trust, home and home.bundle_state) if path),
+            *self._besides_plugins(),
+            *(str(path) for path in (config, home and home.trust) if path),
         }
 
     def _snapshot(self) -> Snapshot:
@@ -125,14 +129,9 @@ class Watcher:
         return [path for root in self._sources.folders for path in _sources_in(str(root), folders)], folders
 
 
-def _with_lxz(paths: Iterable[str]) -> set[str]:
-    """A workspace is named by its Kward hook file. Its LXZ files come and go, so they are looked for each time."""
-    found = set(paths)
-    for path in map(Path, list(found)):
-        if path == workspace_hook_file(root := path.parent.parent):
-            with suppress(HostError):
-                found.update(map(str, lxz_hook_files(root)))
-    return found
+def _hook_files(workspaces: Iterable[Path]) -> set[str]:
+    """Some dialects' files come and go, so they are looked for each time."""
+    return {str(path) for root in workspaces for _, path in workspace_files(root, lambda _: None)}
 
 
 def _sources_in(folder: str, visited: set[str]) -> Iterator[str]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
 import errno
 import os
 import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
-from kward_host.base.child import DEPTH_VARIABLE, Child, describe_exit
-from kward_host.base.concurrency import settle
+from kward_host.base.child import DEPTH_VARIABLE, describe_exit
+from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.pipeline.decision import Decision, read_json_decision
@@ -23,6 +23,8 @@ _STDERR_TAIL = 2000
 
 
 class Ended(NamedTuple):
+    """What a command hook's program left when it exited."""
+
     status: int
     stdout: bytes
     stderr: str
@@ -38,6 +40,8 @@ class Ended(NamedTuple):
 
 @dataclass(frozen=True)
 class CommandHook:
+    """The program of one hook entry. It lives as long as its generation, and starts afresh for each event."""
+
     argv: tuple[str, ...]
     env: Mapping[str, str]
     seconds: float
@@ -51,15 +55,40 @@ class CommandHook:
 
     async def run(self, data: bytes, scope: Scope, more: Mapping[str, str]) -> Ended:
         """`more` is added to the environment. Raises Failure if the program does not start, or does not end."""
-        own = _encoded({**scope.env, **self.env, **more, "PWD": scope.root, DEPTH_VARIABLE: self.depth})
+        env = _encoded({**scope.origin.env, **self.env, **more, "PWD": scope.root, DEPTH_VARIABLE: self.depth})
+        if scope.origin.inherits_env:
+            env = {**os.environb, **env}
+        search = os.fsdecode(env.get(b"PATH", b"")) or None
+        output = _HookOutput(limits_stderr=self.confined)
+        run = partial(
+            run_to_end,
+            output=output,
+            cwd=scope.root,
+            env=env,
+            seconds=self.seconds,
+            stdin=data,
+            kill_strays=self.confined,
+        )
         try:
-            run = _Run(self.argv, scope.root, {**os.environb, **own} if scope.inherits_env else own, self.confined)
+            try:
+                status = await run(self.argv)
+            except OSError as error:
+                script = _script_path(self.argv[0], scope.root, search)
+                if error.errno != errno.ENOEXEC or _first_line_fault(script, search):
+                    raise
+                status = await run(("/bin/sh", script, *self.argv[1:]))  # It has no #! line. Ruby does the same.
         except OSError as error:
-            if error.errno == errno.E2BIG:
-                raise Failure("Command hook failed: its environment is larger than the system allows") from None
-            cause = self.why_unusable(scope.root, scope.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
-            raise Failure(f"Command hook failed: {cause}") from None
-        return await run.finish(data, self.seconds)
+            raise Failure(f"Command hook failed: {self._why_it_did_not_start(error, scope)}") from None
+        if status is None:
+            raise Failure(f"Command hook timed out after {self.seconds:g}s")
+        if status and (fault := _first_line_fault(_script_path(self.argv[0], scope.root, search), search)):
+            raise Failure(f"Command hook failed: {fault}")
+        return Ended(status, bytes(output.stdout), output.stderr.decode(errors="replace").strip())
+
+    def _why_it_did_not_start(self, error: OSError, scope: Scope) -> str:
+        if error.errno == errno.E2BIG:
+            return "its environment is larger than the system allows"
+        return self.why_unusable(scope.root, scope.origin.env) or f"{self.argv[0]} cannot be started: {error.strerror}"
 
     def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
@@ -110,71 +139,39 @@ def _first_line_fault(path: str, search: str | None) -> str | None:
     return None
 
 
-class _Run:
-    def __init__(self, argv: tuple[str, ...], cwd: str, env: Mapping[bytes, bytes], confined: bool) -> None:
-        self._confined = confined
+def _script_path(program: str, workspace: str, search: str | None) -> str:
+    found = None if "/" in program else shutil.which(program, path=search)
+    return os.path.join(workspace, found or program)
+
+
+class _HookOutput(Output):
+    """The reply of one run, within the size limit, and the end of its stderr."""
+
+    def __init__(self, limits_stderr: bool) -> None:
+        super().__init__()
+        self._limits_stderr = limits_stderr
         self._stderr_bytes = 0
-        self._done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._stdout = bytearray()
-        self._stderr = b""
         self._stdout_ended = False
-        self._program = argv[0]
-        self._cwd = cwd
-        self._search = os.fsdecode(env.get(b"PATH", b"")) or None
-        try:
-            self._child = self._start(argv, env)
-        except OSError as error:
-            if error.errno != errno.ENOEXEC or self._script_fault():
-                raise
-            self._child = self._start(("/bin/sh", self._script(), *argv[1:]), env)  # No #! line: as Ruby does.
+        self._has_exited = False
 
-    async def finish(self, data: bytes, seconds: float) -> Ended:
-        late = Failure(f"Command hook timed out after {seconds:g}s")
-        timer = self._done.get_loop().call_later(seconds, settle, self._done, late)
-        try:
-            self._child.write(data, last=True)
-            await self._done
-        except BaseException:
-            self._child.kill(strays=self._confined)
-            raise
-        finally:
-            timer.cancel()
-            self._child.close()
-        if self._child.status and (fault := self._script_fault()):
-            raise Failure(f"Command hook failed: {fault}")
-        return Ended(self._child.status or 0, bytes(self._stdout), self._stderr.decode(errors="replace").strip())
-
-    def _start(self, argv: tuple[str, ...], env: Mapping[bytes, bytes]) -> Child:
-        return Child(
-            argv, cwd=self._cwd, env=env, on_stdout=self._on_stdout, on_stderr=self._on_stderr, on_exit=self._check
-        )
-
-    def _script(self) -> str:
-        found = None if "/" in self._program else shutil.which(self._program, path=self._search)
-        return os.path.join(self._cwd, found or self._program)
-
-    def _script_fault(self) -> str | None:
-        return _first_line_fault(self._script(), self._search)
-
-    def _on_stdout(self, data: bytes) -> None:
-        self._stdout += data
+    def on_stdout(self, data: bytes) -> None:
+        self.stdout += data
         self._stdout_ended = not data
-        if len(self._stdout) > HOOK_OUTPUT_BYTES:
-            self._overflow()
-        elif not data or data.endswith(b"\n"):
-            self._check(self._child.status)
+        _check_size(len(self.stdout))
 
-    def _on_stderr(self, data: bytes) -> None:
-        self._stderr = (self._stderr + data)[-_STDERR_TAIL:]
+    def on_stderr(self, data: bytes) -> None:
+        self.stderr = (self.stderr + data)[-_STDERR_TAIL:]
         self._stderr_bytes += len(data)
-        if self._confined and self._stderr_bytes > HOOK_OUTPUT_BYTES:
-            self._overflow()
+        if self._limits_stderr:
+            _check_size(self._stderr_bytes)
 
-    def _overflow(self) -> None:
-        self._child.close()
-        settle(self._done, Failure(f"Command hook wrote more than the limit of {HOOK_OUTPUT_BYTES // MIB} MiB"))
+    def is_complete(self, status: int) -> bool:
+        """Silence allows, so it counts only once no grandchild holds the pipe and could still deny."""
+        is_whole = not self._has_exited or self.stdout.endswith(b"\n")
+        self._has_exited = True
+        return status != 0 or self._stdout_ended or (is_whole and bool(self.stdout.strip()))
 
-    def _check(self, status: int | None) -> None:
-        # Silence allows, so it counts only once no grandchild holds the pipe and could still deny.
-        if status is not None and (status or self._stdout_ended or self._stdout.strip()):
-            settle(self._done, None)
+
+def _check_size(size: int) -> None:
+    if size > HOOK_OUTPUT_BYTES:
+        raise Failure(f"Command hook wrote more than the limit of {HOOK_OUTPUT_BYTES // MIB} MiB")

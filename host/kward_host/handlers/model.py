@@ -11,7 +11,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from kward_host.backends.models import ModelName, Models
+from kward_host.backends.model_types import ModelName
+from kward_host.backends.models import Models
 from kward_host.base.errors import Failure, HostError
 from kward_host.base.values import to_text
 from kward_host.pipeline.decision import Decision, read_json_decision
@@ -75,7 +76,7 @@ class ModelHook:
     async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
         """The model's answer. Raises Failure."""
         failed = f"{self.language.title()} hook failed"
-        if obstacle := self.why_unusable(scope.root, scope.env):
+        if obstacle := self.why_unusable(scope.root, scope.origin.env):
             raise Failure(f"{failed}: {obstacle}")
         prompt = self.prompt if _PLACEHOLDER in self.prompt else f"{self.prompt}\n\nThe event: {_PLACEHOLDER}"
         try:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from kward_host.base.background import BackgroundTasks
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.limits import ASYNC_HOOKS_CLOSE_SECONDS, ASYNC_HOOKS_RUNNING, ASYNC_HOOKS_WAITING
@@ -24,6 +25,8 @@ Handler = CommandHook | HttpHook | ModelHook | McpHook
 
 
 class Decider(Protocol):
+    """A handler, or a dialect's wrapper around one, that turns an event into a decision."""
+
     @property
     def language(self) -> str: ...
 
@@ -31,35 +34,29 @@ class Decider(Protocol):
         """Raises Failure, by the handler's own deadline at the latest."""
 
 
-class Background:
+class AsyncHooks:
     """A host's `async` hooks: a few run at once, and a bounded number wait."""
 
     def __init__(self, report: Report) -> None:
         self._report = report
         self._slots = asyncio.Semaphore(ASYNC_HOOKS_RUNNING)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = BackgroundTasks(report)
         self._dropping = False
 
     def schedule(self, hook: Hook, decider: Decider, event: Event, scope: Scope) -> None:
-        full = len(self._tasks) >= ASYNC_HOOKS_RUNNING + ASYNC_HOOKS_WAITING
+        full = len(self._tasks.unfinished) >= ASYNC_HOOKS_RUNNING + ASYNC_HOOKS_WAITING
         if not full:
-            task = asyncio.create_task(self._run(hook, decider, event, scope))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            self._tasks.start(self._run(hook, decider, event, scope), f"running the async hook {hook.id}")
         elif not self._dropping:
             message = f"async hook {hook.id} and others are being dropped: {ASYNC_HOOKS_WAITING} already wait."
             self._report(Diagnostic(message, hook.path, hook.line))
-        self._dropping = full or (self._dropping and len(self._tasks) > ASYNC_HOOKS_RUNNING)
+        self._dropping = full or (self._dropping and len(self._tasks.unfinished) > ASYNC_HOOKS_RUNNING)
 
     async def close(self) -> None:
-        if not self._tasks:
-            return
-        _, unfinished = await asyncio.wait(self._tasks, timeout=ASYNC_HOOKS_CLOSE_SECONDS)
-        if unfinished:
-            self._report(Diagnostic(f"The host closed before {len(unfinished)} async hook runs had finished."))
-            for task in unfinished:
-                task.cancel()
-            await asyncio.wait(unfinished)
+        await self._tasks.drain(ASYNC_HOOKS_CLOSE_SECONDS)
+        if unfinished := len(self._tasks.unfinished):
+            self._report(Diagnostic(f"The host closed before {unfinished} async hook runs had finished."))
+        await self._tasks.close()
 
     async def _run(self, hook: Hook, decider: Decider, event: Event, scope: Scope) -> None:
         async with self._slots:
@@ -72,10 +69,10 @@ class Background:
 
 @dataclass(frozen=True, eq=False)
 class HandlerRunner:
-    """The runner of one hook. With a `background`, it allows at once and the reply is ignored."""
+    """The runner of one hook. With `async_hooks`, it allows at once and the reply is ignored."""
 
     decider: Decider
-    background: Background | None = None
+    async_hooks: AsyncHooks | None = None
 
     @property
     def language(self) -> str:
@@ -84,8 +81,8 @@ class HandlerRunner:
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
         if inside_an_agent() and isinstance(hooks[0].target, ModelHook):
             return [(held_back(event), 0.0)]
-        if self.background:
-            self.background.schedule(hooks[0], self.decider, event, scope)
+        if self.async_hooks:
+            self.async_hooks.schedule(hooks[0], self.decider, event, scope)
             return [(ALLOW, 0.0)]
         started = now()
         answer: Decision | Failure

@@ -8,22 +8,20 @@ from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.names import nearest, suggest
+from kward_host.base.values import EMPTY
 
 POLICIES = ("allow", "warn", "deny", "ask")
 
 
 @dataclass(frozen=True)
 class EventType:
+    """One kind of event: its payload's fields, and what hooks can do at it."""
+
     name: str
     fields: tuple[str, ...] = ()
     failure_policy: str = "warn"
     modifiable: tuple[str, ...] | None = ()  # None: every field.
     stops: bool = False  # A deny stops something here, so an ask needs approval.
-
-    @property
-    def fired_by(self) -> str:
-        """What in this program fires it. An embedder may emit any event."""
-        return next(who for start, who in _FIRED_BY.items() if self.name.startswith(start))
 
 
 def _notice(name: str, fields: str) -> EventType:
@@ -85,16 +83,6 @@ KWARD_EVENTS = (
     _notice("git_commit_after", "root message success output"),
 )
 
-_FIRED_BY = {
-    "session_create": "/new",
-    **{f"session_{name}": f"/{name}" for name in ("resume", "clone", "fork", "rename", "export", "compact")},
-    "git_": "/git",
-    "worker_": "subagents",
-    "tool_output_": "turns",
-    **dict.fromkeys(("tool_", "mcp_", "shell_", "file_"), "tool calls"),
-    "": "turns",
-}
-
 _NOT_TEXT = (
     "messages tools message_count old_message_count new_message_count arguments bytes duplicate bytes_before "
     "bytes_after compacted timeout_seconds files edits status_count untracked success message"
@@ -102,27 +90,15 @@ _NOT_TEXT = (
 # Fields whose value is text in every event, however it is spelt. `message` is text for a commit alone.
 TEXT_FIELDS = {field for event in KWARD_EVENTS for field in event.fields} - set(_NOT_TEXT.split())
 
-# What people bring over from other agents' settings.
-_FOREIGN_NAMES = {
-    "PreToolUse": "tool_call_before",
-    "BeforeTool": "tool_call_before",
-    "PostToolUse": "tool_call_after",
-    "AfterTool": "tool_call_after",
-    "PostToolUseFailure": "tool_call_error",
-    "UserPromptSubmit": "turn_start",
-    "BeforeAgent": "turn_start",
-    "Stop": "turn_end",
-    "AfterAgent": "turn_end",
-    "SessionStart": "session_create",
-    "PreCompact": "session_compact_before",
-    "PostCompact": "session_compact_after",
-}
-
 
 class Catalog:
     """Kward's events and an embedder's own."""
 
-    def __init__(self, own: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+    def __init__(
+        self, own: Mapping[str, Mapping[str, Any]] | None = None, other_names: Mapping[str, str] = EMPTY
+    ) -> None:
+        """`other_names` maps what other agents call an event to Kward's name, for suggestions."""
+        self._other_names = other_names
         self.known = {event.name: event for event in KWARD_EVENTS}
         if not isinstance(own, Mapping | None):
             raise UsageError('events must be a mapping, as in {"deploy_before": {"failure_policy": "deny"}}.')
@@ -140,7 +116,7 @@ class Catalog:
             return None
         words = sorted(name.lower().split("_"))
         reordered = next((known for known in self.known if sorted(known.split("_")) == words), None)
-        return _FOREIGN_NAMES.get(name) or reordered or nearest(name, self.known)
+        return self._other_names.get(name) or reordered or nearest(name, self.known)
 
 
 def _own_event(name: str, options: Mapping[str, Any]) -> EventType:

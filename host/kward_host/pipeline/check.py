@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from kward_host.base.errors import Diagnostic
-from kward_host.base.values import thaw
+from kward_host.pipeline.approval import ApprovalAnswer, ask_for_approval
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.audit.records import event_lines
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.dispatch import Stage
-from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.outcome import Outcome, combine
 from kward_host.pipeline.scope import Scope
 
@@ -24,13 +22,14 @@ class Check:
         self.secrets: Collection[str] = ()
         self._scope = scope
         self._audit = audit
-        self._answer: str | None = None
+        self._answer: ApprovalAnswer | None = None
 
     def __enter__(self) -> Check:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_details: object) -> None:
-        if (listener := self._scope.on_decided) and error is None:
+        listener = self._scope.origin.on_decided
+        if listener and error is None:
             for stage in self.stages:
                 if stage.steps:
                     listener(stage)
@@ -45,36 +44,22 @@ class Check:
             self._audit.append(lines)
 
     async def outcome(self) -> Outcome:
-        said: list[tuple[str, Decision]] = []
+        decided: list[tuple[str, Decision]] = []
         for stage in self.stages:
-            said += stage.said
+            decided += stage.decisions
         if self.policy:
-            said.append(("permissions", self.policy))
+            decided.append(("permissions", self.policy))
         if self._scope.sending:
             await self._scope.flush()
-        if not said:
+        if not decided:
             return Outcome(self.stages, (), approved=False)
-        decisions = [decision for _, decision in said]
+        decisions = [decision for _, decision in decided]
         if combine(decisions).decision == "ask":
-            self._answer = await self._ask([(who, each.message) for who, each in said if each.decision == "ask"])
+            self._answer = await self._ask([(who, each.message) for who, each in decided if each.decision == "ask"])
         return Outcome(self.stages, decisions, approved=self._answer in ("approved", "not needed"))
 
-    async def _ask(self, asks: Sequence[tuple[str, str | None]]) -> str:
-        frontend, first = self._scope.session.frontend, self.stages[0]
+    async def _ask(self, asks: Sequence[tuple[str, str | None]]) -> ApprovalAnswer:
+        first = self.stages[0]
         if not first.chain.type.stops:
             return "not needed"
-        if not supports(frontend, "approve"):
-            return "forwarded" if frontend.forwards_asks else "nobody to ask"
-        from kward_host.requests import Approval, Ask
-
-        request = Approval(
-            event_id=first.event.id,
-            event=first.event.name,
-            payload=thaw(first.event.payload),
-            asks=[Ask(hook_id=who, message=message) for who, message in asks],
-        )
-        try:
-            return "approved" if await frontend.approve(request) is True else "declined"
-        except Exception as error:
-            self._scope.report(Diagnostic(f"The frontend's approve failed, which counts as no: {error!r}"))
-            return "nobody to ask"
+        return await ask_for_approval(self._scope, first.event.id, first.event.name, first.event.payload, asks)

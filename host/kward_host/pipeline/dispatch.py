@@ -17,7 +17,7 @@ from kward_host.pipeline.table import Chain
 
 
 class HookDecision(NamedTuple):
-    """A hook's answer other than a plain allow."""
+    """What one hook decided, other than a plain allow. `applied` is false if it had no say in the outcome."""
 
     hook: Hook
     decision: Decision
@@ -25,18 +25,18 @@ class HookDecision(NamedTuple):
     applied: bool
 
 
-# A hook that ran: the hook, the event that it saw, its milliseconds, and its ruling unless it plainly allowed.
+# A hook that ran: the hook, the event that it saw, its milliseconds, and what it decided unless it plainly allowed.
 Step = tuple[Hook, Event, float, HookDecision | None]
 
 
 class Stage:
-    """One event on its way through its chain."""
+    """One event on its way through its chain. A tool call has several stages, and any other event has one."""
 
     def __init__(self, chain: Chain, event: Event, scope: Scope) -> None:
         self.chain = chain
         self.emitted = self.event = event
         self.steps: list[Step] = []
-        self.said: list[tuple[str, Decision]] = []  # The rulings that count, each with its hook's id.
+        self.decisions: list[tuple[str, Decision]] = []  # The decisions that count, each with its hook's id.
         self.disabled: list[Hook] = []  # Hooks that would have run.
         self.denied = False
         self._scope = scope
@@ -51,8 +51,8 @@ class Stage:
             event = self.event
             done = 0
             for hook, (answer, milliseconds) in zip(pending, await self._next_answers(pending), strict=False):
-                ruling = None if answer is ALLOW else self._rule(hook, answer)
-                self.steps.append((hook, event, milliseconds, ruling))
+                decided = None if answer is ALLOW else self._apply(hook, answer)
+                self.steps.append((hook, event, milliseconds, decided))
                 done += 1
                 if hook.recheck:
                     self._left_by[hook] = self.event
@@ -71,8 +71,8 @@ class Stage:
         for hook in self._enabled(self._matching(self.chain.rechecks), off):
             if self._left_by.get(hook) is not self.event and not self.denied:
                 [(answer, milliseconds)] = await self._next_answers([hook])
-                ruling = None if answer is ALLOW else self._rule(hook, answer, only=("deny", "ask"))
-                self.steps.append((hook, self.event, milliseconds, ruling))
+                decided = None if answer is ALLOW else self._apply(hook, answer, only=("deny", "ask"))
+                self.steps.append((hook, self.event, milliseconds, decided))
 
     def rewrite(self, changes: Mapping[str, Any]) -> None:
         payload = freeze(merge(self.event.payload, changes))
@@ -80,7 +80,7 @@ class Stage:
             self.event = replace(self.event, payload=payload)
 
     def _select(self) -> Sequence[Hook]:
-        hooks, languages = self.chain.select(self.event, self._undecidable), self._scope.languages
+        hooks, languages = self.chain.select(self.event, self._undecidable), self._scope.origin.languages
         return [hook for hook in hooks if hook.language in languages] if languages else hooks
 
     def _matching(self, hooks: Sequence[Hook]) -> list[Hook]:
@@ -104,7 +104,7 @@ class Stage:
             size += 1
         return await runner.run(pending[:size], self.event, self._scope)
 
-    def _rule(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
+    def _apply(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
         failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None
         decision = answer if isinstance(answer, Decision) else failure_decision(hook, str(failure))
         if decision.decision == "modify":
@@ -117,9 +117,9 @@ class Stage:
             try:
                 self.rewrite(decision.payload)
             except ValueError as error:
-                return self._rule(hook, Failure(f"The modified payload cannot be used: {error}"))
+                return self._apply(hook, Failure(f"The modified payload cannot be used: {error}"))
         self.denied = decision.decision == "deny"
-        self.said.append((hook.id, decision))
+        self.decisions.append((hook.id, decision))
         return HookDecision(hook, decision, failure, applied=True)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -43,11 +42,10 @@ def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, An
             raise UsageError(f"An event has no {part}, only {', '.join(ENVELOPE)}.{suggest(part, ENVELOPE)}")
         if given is not None:
             parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
-    if scope.via:
-        parts["frontend"] = FrozenDict(parts["frontend"], via=scope.via)
-    given_id, scope.next_event_id = scope.next_event_id, None
+    if scope.origin.via:
+        parts["frontend"] = FrozenDict(parts["frontend"], via=scope.origin.via)
     return Event(
-        id=given_id or "hookevt_" + os.urandom(12).hex(),
+        id=scope.new_event_id(),
         name=chain.type.name,
         phase=chain.phase,
         created=time.time(),

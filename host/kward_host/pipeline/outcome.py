@@ -69,14 +69,14 @@ class Outcome:
                 order=hook.order,
                 language=hook.language,
                 source=hook.source,
-                decision=ruling.decision.decision if ruling else "allow",
-                message=ruling.decision.message if ruling else None,
+                decision=decided.decision.decision if decided else "allow",
+                message=decided.decision.message if decided else None,
                 duration_ms=round(milliseconds, 3),
-                failed=bool(ruling and ruling.failure),
-                applied=ruling.applied if ruling else hook.id not in stage.chain.observed,
+                failed=bool(decided and decided.failure),
+                applied=decided.applied if decided else hook.id not in stage.chain.observed,
             )
             for stage in self._stages
-            for hook, _, milliseconds, ruling in stage.steps
+            for hook, _, milliseconds, decided in stage.steps
         ]
 
     def to_dict(self) -> dict[str, Any]:

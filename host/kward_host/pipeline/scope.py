@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, Protocol
 
+from kward_host.base.background import BackgroundTask
 from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.limits import UNSAID_MESSAGES
 from kward_host.base.values import FrozenDict, to_text, valid_text
 from kward_host.pipeline.frontend import Frontend
+from kward_host.pipeline.origin import Origin
 
 _keys = count(1)
 
 
 class SessionState(Protocol):
+    """The attributes of a session that its owner sets."""
+
     frontend: Frontend
     id: str | None
     name: str | None
@@ -26,49 +31,53 @@ class SessionState(Protocol):
 
 
 class Scope:
-    def __init__(
-        self, session: SessionState, root: str, env: Mapping[str, str], workers: Workers, report: Report
-    ) -> None:
+    """The session as hooks and handlers see it. It lives as long as the session, or a `ctx` that a plugin keeps."""
+
+    def __init__(self, session: SessionState, root: str, origin: Origin, workers: Workers, report: Report) -> None:
         self.key = next(_keys)
         self.session = session
         self.root = root
         self.workspace = FrozenDict(root=valid_text(root))
-        self.env = env
-        self.inherits_env = True  # Whether `env` is added to the host's, or is all.
-        self.native: Mapping[str, Any] = {}  # The event as another agent sent it.
-        self.on_decided: Callable[[Any], None] | None = None  # Hears of each `Stage` that ran a hook.
-        self.languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
-        self.next_event_id: str | None = None  # For an event that another program has named already.
-        self.via: str | None = None  # The servers that the work has passed through. Each event carries it on.
+        self.origin = origin
         self.workers = workers
         self.report = report
-        self.sending: asyncio.Task[None] | None = None
-        self._outbox: deque[tuple[Frontend, str, Any]] = deque()
+        self.sending: BackgroundTask | None = None
+        self._first_event_id = origin.event_id
+        self._outbox: deque[tuple[Frontend, str, object]] = deque()
         self._dropped = 0
+        self._sender: asyncio.Task[Any] | None = None
+
+    def new_event_id(self) -> str:
+        given, self._first_event_id = self._first_event_id, None
+        return given or "hookevt_" + os.urandom(12).hex()
 
     def identity(self) -> list[str | None]:
         """The session's id, name and path. The caller sets them, and may well set a Path or a UUID."""
         session = self.session
         return [part if part is None else to_text(part) for part in (session.id, session.name, session.path)]
 
-    def show(self, method: str, argument: Any) -> None:
+    def show(self, method: str, argument: object) -> None:
         """Pass something to the frontend, in order and without waiting. Any thread may call this."""
         self.workers.soon(self._enqueue, method, argument)
 
     async def flush(self) -> None:
         """Wait until what plugins have said so far is shown."""
         for _ in ("the round under way", "the round that takes the rest"):
-            if self.sending and self.sending is not asyncio.current_task():
-                await asyncio.wait([self.sending])
+            if self.sending and self._sender is not asyncio.current_task():
+                await self.sending.ended.wait()
 
-    def _enqueue(self, method: str, argument: Any) -> None:
+    def _enqueue(self, method: str, argument: object) -> None:
         if len(self._outbox) >= UNSAID_MESSAGES:
             self._dropped += 1
             return
         self._outbox.append((self.session.frontend, method, argument))
-        self.sending = self.sending or self.workers.spawn(self._send())
+        self.sending = self.sending or self._start_round()
+
+    def _start_round(self) -> BackgroundTask:
+        return self.workers.messages.start(self._send(), "showing plugins' messages")
 
     async def _send(self) -> None:
+        self._sender = asyncio.current_task()
         # One round takes only what is there, so that a plugin that never stops talking cannot hold up `flush`.
         for _ in range(len(self._outbox)):
             frontend, method, argument = self._outbox.popleft()
@@ -79,4 +88,4 @@ class Scope:
         if self._dropped:
             self.report(Diagnostic(f"{self._dropped} plugin messages were dropped: the frontend is too far behind."))
             self._dropped = 0
-        self.sending = self.workers.spawn(self._send()) if self._outbox else None
+        self.sending = self._start_round() if self._outbox else None

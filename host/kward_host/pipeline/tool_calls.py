@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kward_host.base.errors import UsageError
+from kward_host.pipeline.tool_result import ToolResult
 
 SHELL_SECONDS = 30
 _WEB_TOOLS = ("fetch_content", "fetch_raw", "web_search")
@@ -50,17 +51,21 @@ def own_event(call: Payload, cwd: str) -> tuple[str, Payload] | None:
     return None
 
 
-def after_events(call: Payload, cwd: str, error: str | None, content: str) -> Iterator[tuple[str, Payload]]:
-    """The events that follow a tool's run, in Kward's order."""
+def after_events(call: Payload, cwd: str, result: ToolResult) -> Iterator[tuple[str, Payload]]:
+    """The events that follow a tool which returned, in Kward's order."""
+    if own := own_event(call, cwd):
+        name, payload = own
+        if name != "file_change_before" or result.status == "done":
+            yield name.replace("_before", "_after"), {**payload, "content": result.text}
+    yield "tool_call_after", {**call, "content": result.text}
+
+
+def error_events(call: Payload, cwd: str, error: str) -> Iterator[tuple[str, Payload]]:
+    """The events that follow a tool which raised."""
     own = own_event(call, cwd)
-    if error is not None:
-        if own and call["source"] == "mcp":
-            yield "mcp_tool_error", {**own[1], "error": error}
-        yield "tool_call_error", {**call, "error": error}
-        return
-    if own and not (own[0] == "file_change_before" and content.startswith("Error:")):
-        yield own[0].replace("_before", "_after"), {**own[1], "content": content}
-    yield "tool_call_after", {**call, "content": content}
+    if own and call["source"] == "mcp":
+        yield "mcp_tool_error", {**own[1], "error": error}
+    yield "tool_call_error", {**call, "error": error}
 
 
 def _text(call: Payload, key: str) -> str:

@@ -14,7 +14,7 @@ from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import ui
 from kward_host.plugins.cancellation import Cancellation, Cancelled
-from kward_host.plugins.services import Part
+from kward_host.plugins.identity import Part
 
 TURN_BYTES = 65_536
 # Ruby's event classes, by their names as transcript events where the two differ by more than case.
@@ -81,7 +81,7 @@ class Call:
         await self.scope.flush()
         answer = None
         if self.capabilities()[kind]:
-            prompt = self.scope.workers.spawn(getattr(self.scope.session.frontend, kind)(_model(kind, fields)))
+            prompt = self.scope.workers.in_task(getattr(self.scope.session.frontend, kind)(_model(kind, fields)))
             self._prompts.add(prompt)
             prompt.add_done_callback(self._prompts.discard)
             await asyncio.wait([prompt])

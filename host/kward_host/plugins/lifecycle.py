@@ -6,7 +6,8 @@ from collections.abc import Awaitable
 
 from kward_host.base.errors import Failure
 from kward_host.base.limits import STOP_CALLBACK_SECONDS, STOP_TASKS_SECONDS
-from kward_host.plugins.records import PluginInfo, Runtime
+from kward_host.plugins.identity import PluginInfo
+from kward_host.plugins.records import Runtime
 from kward_host.plugins.registry import Registry
 
 

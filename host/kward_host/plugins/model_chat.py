@@ -6,7 +6,8 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from kward_host.backends.models import ModelError, Models
+from kward_host.backends.model_types import ModelError
+from kward_host.backends.models import Models
 from kward_host.base.values import freeze
 from kward_host.plugins.cancellation import Cancelled
 from kward_host.plugins.services import Environment
@@ -34,7 +35,7 @@ class Chat:
         request = environment.models.chat(
             messages, name, **given, on_event=lambda *event: self._events.put_nowait(event)
         )
-        self.task = environment.workers.spawn(request)
+        self.task = environment.workers.in_task(request)
         self.task.add_done_callback(lambda _: self._events.put_nowait(None))
 
     async def next(self) -> Any:

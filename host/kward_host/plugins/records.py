@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic
 from kward_host.pipeline.hook import Hook, Runner
-
-if TYPE_CHECKING:
-    from kward_host.plugins.arguments import Arguments
-    from kward_host.plugins.call import Call
+from kward_host.plugins.arguments import Arguments
+from kward_host.plugins.call import Call
+from kward_host.plugins.identity import PluginInfo
 
 
 class Runtime(Protocol):
@@ -41,16 +40,6 @@ class Runtime(Protocol):
     async def wait_idle(self) -> None: ...
 
     async def close(self) -> None: ...
-
-
-@dataclass(frozen=True)
-class PluginInfo:
-    """One `Kward.plugin` block or `Plugin`. `id` and `version` are None if it is anonymous."""
-
-    id: str | None
-    version: str | None
-    path: str
-    language: str
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from kward_host.base.values import freeze, to_text
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.plugins.declarations import DECLARE, declare_hook
+from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.records import (
     Action,
     Command,
     Extension,
     Handler,
     PluginFile,
-    PluginInfo,
     Record,
     Runtime,
     StatusSource,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
-from kward_host.plugins.records import PluginInfo
+from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
 from kward_host.plugins.storage import Storage
 
 if TYPE_CHECKING:
@@ -43,30 +43,6 @@ class Environment:
         if self.home is None:
             return Storage(self.memory.setdefault(f"{kind}/{owner}", {}), prefix)
         return Storage(self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner), prefix)
-
-
-@dataclass(frozen=True)
-class TabScope:
-    """One open tab, as its services see it."""
-
-    plugin: PluginInfo
-    type_id: str
-    scope_key: str
-    workspace: str
-    capabilities: Mapping[str, Any] | None
-    surface: str
-
-
-@dataclass(frozen=True)
-class TransportScope:
-    """One running transport. `gateway` is how it reaches sessions and turns: by a name, with JSON both ways."""
-
-    plugin: PluginInfo
-    transport_id: str
-    gateway: Callable[[str, Mapping[str, Any]], Coroutine[Any, Any, Any]]
-
-
-Part = TabScope | TransportScope
 
 
 class Services:

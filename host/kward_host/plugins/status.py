@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kward_host.base.text_width import text_width
 from kward_host.plugins.records import StatusSource
 
 PRIORITIES = ("low", "normal", "high")
@@ -36,15 +36,10 @@ def segment_of(source: StatusSource, reply: Any) -> Segment | None:
 def fit(segments: Sequence[Segment], width: int | None) -> Status:
     """Drop the last segment of the lowest priority while the text is too wide. The frontend cuts the one left."""
     kept = list(segments)
-    while width is not None and len(kept) > 1 and _columns(_joined(kept)) > width:
+    while width is not None and len(kept) > 1 and text_width(_joined(kept)) > width:
         kept.remove(min(reversed(kept), key=lambda segment: PRIORITIES.index(segment.priority)))
     return Status(_joined(kept), kept)
 
 
 def _joined(segments: Sequence[Segment]) -> str:
     return _SEPARATOR.join(segment.text for segment in segments)
-
-
-def _columns(text: str) -> int:
-    visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kward_host.backends.models import OnEvent
+from kward_host.backends.model_types import OnEvent
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import freeze, to_list, to_text
 from kward_host.pipeline.frontend import Frontend
@@ -15,10 +15,10 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins import operations
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.identity import TabScope
 from kward_host.plugins.instances import Instance
 from kward_host.plugins.records import Extension
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import TabScope
 
 _REQUIRED = ("messages", "submit", "descriptor", "supports_steering", "assistant_label")
 _NOT_FOR_OBSERVERS = ("tool_update", "steering_applied")
@@ -139,7 +139,9 @@ class Tab(Instance):
 
     async def _tell_observers(self, events: asyncio.Queue[Mapping[str, Any] | None]) -> None:
         own = self._scope
-        scope = Scope(_ChatAsSession(own.session.frontend, self.messages), own.root, own.env, own.workers, own.report)
+        scope = Scope(
+            _ChatAsSession(own.session.frontend, self.messages), own.root, own.origin, own.workers, own.report
+        )
         while event := await events.get():
             await operations.publish(self._registry, scope, self._seconds, event)
         await scope.flush()

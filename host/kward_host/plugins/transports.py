@@ -5,10 +5,10 @@ from __future__ import annotations
 from kward_host.base.errors import Failure, UsageError
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins.call import Call
+from kward_host.plugins.identity import TransportScope
 from kward_host.plugins.instances import Instance
 from kward_host.plugins.records import Extension
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import TransportScope
 
 
 class Transport(Instance):

@@ -11,7 +11,8 @@ from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import Call
-from kward_host.plugins.services import Environment, Part, Services, TransportScope
+from kward_host.plugins.identity import Part, TransportScope
+from kward_host.plugins.services import Environment, Services
 from kward_host.ruby.chats import Chats
 from kward_host.ruby.loading import Recording, Replay, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from

@@ -9,8 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from kward_host.base.child import Child
-from kward_host.base.concurrency import settle
+from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, HostError, Report
 
 _INSTALL_SECONDS = 900
@@ -33,24 +32,14 @@ async def managed_ruby(problem: str, report: Report) -> str:
 
 async def _install_apart(prefix: Path) -> str | None:
     """In a process of its own, so that the solver's threads and memory do not stay in the host."""
-    ended: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    output = bytearray()
-    child = Child(
-        [sys.executable, "-m", __name__, str(prefix)],
-        cwd="/",
-        env=os.environ,
-        on_stdout=output.extend,
-        on_stderr=output.extend,
-        on_exit=lambda status: settle(ended, status),
-    )
-    try:
-        status = await asyncio.wait_for(ended, _INSTALL_SECONDS)
-    except TimeoutError:
+    output = Output()
+    argv = [sys.executable, "-m", __name__, str(prefix)]
+    status = await run_to_end(argv, output, cwd="/", env=os.environ, seconds=_INSTALL_SECONDS)
+    if status is None:
         return f"it took more than {_INSTALL_SECONDS}s"
-    finally:
-        child.kill()
-        child.close()
-    return None if (prefix / _DONE).exists() else output.decode(errors="replace").strip()[-1000:] or f"exit {status}"
+    if (prefix / _DONE).exists():
+        return None
+    return (output.stdout + output.stderr).decode(errors="replace").strip()[-1000:] or f"exit {status}"
 
 
 async def install(prefix: Path, spec: str = "ruby >=3.1") -> None:

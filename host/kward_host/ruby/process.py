@@ -169,7 +169,7 @@ class ShimProcess:
             self._reply(call_id, error, None)
             return
         if asyncio.iscoroutine(result) or asyncio.isfuture(result):
-            self._workers.spawn(self._reply_later(call_id, result))
+            self._workers.background.start(self._reply_later(call_id, result), "answering a Ruby plugin")
         else:
             self._reply(call_id, None, result)
 

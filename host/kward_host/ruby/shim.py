@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
+from kward_host.base.background import BackgroundTask
 from kward_host.base.concurrency import Watchdog, now
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, Diagnostic, Failure, HostError
@@ -43,7 +44,7 @@ class Shim:
         self._targets = count(1)
         self._loaded: list[Recording] = []
         self._active = False
-        self._restarting: asyncio.Task[None] | None = None
+        self._restarting: BackgroundTask | None = None
         self._deaths = 0
         self._last_death = 0.0
         self._down: Failure | None = None
@@ -114,7 +115,8 @@ class Shim:
         self._fail(Failure("the Ruby shim was closed"), float("inf"))
         if self._restarting:
             self._restarting.cancel()
-            await asyncio.wait([self._restarting])
+            await self._restarting.ended.wait()
+            self._restarting = None  # It may have been cancelled before it began.
         await self.process.close()
         self._watchdog.close()
 
@@ -138,8 +140,9 @@ class Shim:
         while self._restarting or self.process.death:
             if self._down and now() < self._down_until:
                 raise self._down.with_traceback(None)
-            self._restarting = self._restarting or self._environment.workers.spawn(self._restart())
-            await asyncio.wait([self._restarting])
+            if self._restarting is None:
+                self._restarting = self._environment.workers.background.start(self._restart(), "restarting Ruby")
+            await self._restarting.ended.wait()
         return self.process
 
     async def _restart(self) -> None:

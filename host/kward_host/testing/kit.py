@@ -6,7 +6,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import absolute
 from kward_host.embedding.blocking import BlockingHost, BlockingSession
+from kward_host.generations.sources import LoadMode
 from kward_host.pipeline.frontend import Frontend
 from kward_host.plugins.discovery import entry_file
 from kward_host.plugins.python.plugin import Plugin
@@ -69,9 +69,10 @@ def load_plugin(
     with TemporaryDirectory(prefix="kward-test-") as scratch:
         home = Path(scratch).resolve()
         (home / "workspace").mkdir()
-        host = BlockingHost(home=home, config=config or {}, on_diagnostic=diagnostics.append, **source)
-        host._twin._sources = replace(host._twin._sources, installed=False)
-        with host:
+        alone = LoadMode(entry_points=False)
+        with BlockingHost(
+            home=home, config=config or {}, on_diagnostic=diagnostics.append, mode=alone, **source
+        ) as host:
             if faults := [str(each) for each in diagnostics if each.level in ("error", "warning")]:
                 raise HostError("\n".join(faults))
             yield LoadedPlugin(host, home, home / "workspace", diagnostics)

@@ -1,4 +1,4 @@
-"""The built-in tools: their names and arguments, which are Kward's. A failure is text that starts with `Error:`."""
+"""The built-in tools: their names and arguments, which are Kward's."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from kward_host.agent.tools.outputs import RETRIEVE, page
 from kward_host.agent.tools.shell import run_shell
 from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.pipeline.tool_calls import SHELL_SECONDS
+from kward_host.pipeline.tool_result import ToolResult
 
 
 class _Shell(BaseModel):
@@ -60,8 +61,8 @@ def reading_tools(files: Files) -> list[AgentTool]:
 
 
 def built_in_tools(files: Files, originals: Mapping[str, str]) -> list[AgentTool]:
-    async def shell(command: str, timeout_seconds: float) -> str:
-        return (await run_shell(command, str(files.root), timeout_seconds)).text
+    async def shell(command: str, timeout_seconds: float) -> ToolResult:
+        return (await run_shell(command, str(files.root), timeout_seconds)).result
 
     def retrieve(id: str, offset: int, limit: int | None) -> str:
         if id not in originals:
@@ -78,18 +79,21 @@ def built_in_tools(files: Files, originals: Mapping[str, str]) -> list[AgentTool
 
 
 def _tool(name: str, description: str, model: type[BaseModel], work: Callable[..., Any]) -> AgentTool:
-    async def run(arguments: Mapping[str, Any]) -> str:
+    async def run(arguments: Mapping[str, Any]) -> ToolResult:
         try:
             given = model.model_validate({key: value for key, value in arguments.items() if value is not None})
             fields = given.model_dump()
-            return str(await (work(**fields) if iscoroutinefunction(work) else asyncio.to_thread(work, **fields)))
+            if iscoroutinefunction(work):
+                result: ToolResult = await work(**fields)
+                return result
+            return ToolResult(await asyncio.to_thread(work, **fields))
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            return f"Error: the arguments of {name} are wrong. {'; '.join(faults)}."
+            return ToolResult.failed(f"the arguments of {name} are wrong. {'; '.join(faults)}.")
         except HostError as error:
-            return f"Error: {error}"
+            return ToolResult.failed(error)
         except OSError as error:
-            return f"Error: {describe_os_error(error)}"
+            return ToolResult.failed(describe_os_error(error))
 
     return AgentTool(name, description, _plain(model.model_json_schema()), "builtin", run)
 

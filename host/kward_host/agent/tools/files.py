@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import difflib
 import os
-import stat
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 from kward_host.agent.tools.outputs import lines_of, page
 from kward_host.base.child import for_system
 from kward_host.base.errors import UsageError
-from kward_host.base.files import encoding_fault, read_bytes, version_of
+from kward_host.base.files import encoding_fault, read_bytes, version_of, write_bytes
 from kward_host.base.limits import PAGE_LINES
 from kward_host.base.values import valid_text
 
@@ -40,9 +39,12 @@ class Files:
 
     def list_folder(self, path: str) -> str:
         with os.scandir(self._inside(path)) as entries:
-            names = sorted(valid_text(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
-        rest = [f"[and {len(names) - PAGE_LINES} more]"] * (len(names) > PAGE_LINES)
-        return "\n".join([*names[:PAGE_LINES], *rest]) or "The folder is empty."
+            names = sorted(
+                valid_text(entry.name) + ("/" if entry.is_dir(follow_symlinks=False) else "") for entry in entries
+            )
+        if len(names) > PAGE_LINES:
+            names[PAGE_LINES:] = [f"[and {len(names) - PAGE_LINES} more]"]
+        return "\n".join(names) or "The folder is empty."
 
     def write(self, path: str, content: str) -> str:
         real = self._inside(path)
@@ -86,15 +88,7 @@ class Files:
         if real.exists() and not os.access(real, os.W_OK):
             raise UsageError(f"{real} is read-only.")
         real.parent.mkdir(parents=True, exist_ok=True)
-        draft = real.with_name(f".kward-{os.urandom(6).hex()}")
-        try:
-            with draft.open("xb") as file:
-                if real.exists():
-                    os.fchmod(file.fileno(), stat.S_IMODE(real.stat().st_mode))
-                file.write(text.encode())
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_bytes(real, text.encode(), new_mode=0o666, keep_mode=True, draft_name=f".kward-{os.urandom(6).hex()}")
         self._seen[real] = version_of(real)
 
 

@@ -10,16 +10,19 @@ from typing import Any
 
 from kward_host.backends.mcp import McpError, McpServer, McpTool
 from kward_host.base.errors import Diagnostic
-from kward_host.session import Session, behind, run_plugin_tool
+from kward_host.pipeline.tool_result import ToolResult
+from kward_host.session import Session
 
 
 @dataclass(frozen=True)
 class AgentTool:
+    """One tool on offer for one turn. `run` does its work with no check."""
+
     name: str
     description: str
     schema: Mapping[str, Any]
     source: str
-    run: Callable[[Mapping[str, Any]], Awaitable[str]]
+    run: Callable[[Mapping[str, Any]], Awaitable[ToolResult]]
     server_name: str | None = None
     remote_name: str | None = None
 
@@ -36,32 +39,33 @@ class AgentTool:
 
 
 async def plugin_tools(session: Session) -> list[AgentTool]:
-    generation, _ = await behind(session)
+    generation = await session.internals.started_generation()
     return [
-        AgentTool(name, tool.description, tool.schema, "plugin", partial(run_plugin_tool, session, name))
+        AgentTool(name, tool.description, tool.schema, "plugin", partial(session.internals.run_plugin_tool, name))
         for name, tool in generation.registry.tools.items()
     ]
 
 
 async def mcp_tools(session: Session) -> list[AgentTool]:
     """A server that fails is reported and left out."""
-    generation, scope = await behind(session)
+    generation = await session.internals.started_generation()
+    pool, root = session.internals.resources.mcp, str(session.workspace)
 
-    async def run(tool: McpTool, arguments: Mapping[str, Any]) -> str:
-        text, is_error = await generation.mcp.call(tool.server, scope.root, tool.remote_name, arguments)
-        return f"Error: {text}" if is_error else text
+    async def run(tool: McpTool, arguments: Mapping[str, Any]) -> ToolResult:
+        text, is_error = await pool.call(tool.server, root, tool.remote_name, arguments)
+        return ToolResult.failed(text) if is_error else ToolResult(text)
 
-    async def of(server: McpServer) -> list[McpTool]:
+    async def tools_of(server: McpServer) -> list[McpTool]:
         try:
-            return await generation.mcp.tools(server, scope.root)
+            return await pool.tools(server, root)
         except McpError as error:
-            scope.report(Diagnostic(f"{error}\nIts tools are left out."))
+            session.internals.report(Diagnostic(f"{error}\nIts tools are left out."))
             return []
 
     return [
         AgentTool(
             tool.name, tool.description, tool.schema, "mcp", partial(run, tool), tool.server.name, tool.remote_name
         )
-        for tools in await asyncio.gather(*map(of, generation.mcp_servers.values()))
+        for tools in await asyncio.gather(*map(tools_of, generation.mcp_servers().values()))
         for tool in tools
     ]

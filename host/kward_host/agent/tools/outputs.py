@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from kward_host.base.errors import UsageError
 from kward_host.base.files import digest
 from kward_host.base.limits import PAGE_BYTES, PAGE_LINES, TOOL_OUTPUT_BYTES
 
@@ -25,7 +26,7 @@ def lines_of(text: str) -> list[str]:
 def page(text: str, offset: int, limit: int | None) -> str:
     lines = lines_of(text)
     if offset > max(len(lines), 1):
-        return f"Error: there are only {len(lines)} lines."
+        raise UsageError(f"there are only {len(lines)} lines.")
     shown: list[str] = []
     room = PAGE_BYTES
     for line in lines[offset - 1 :][: min(limit or PAGE_LINES, PAGE_LINES)]:

@@ -13,7 +13,7 @@ from kward_host.base.config import Document, is_positive
 from kward_host.base.errors import Diagnostic, HostError, Level, place
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_text
-from kward_host.dialects import claude_events
+from kward_host.dialects.claude import events as claude_events
 from kward_host.dialects.fields import Fields, args_in, env_in, headers_in, object_in, optional_text_in, text_in, url_in
 from kward_host.dialects.kairo.matcher import Matcher
 from kward_host.handlers.model import DEFAULT_SECONDS

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from kward_host.base.errors import Failure
-from kward_host.dialects import claude_events
-from kward_host.dialects.claude_events import BLOCKING_EXIT, counterpart_of, new_arguments, tool_inputs, tool_name
+from kward_host.dialects.claude import events as claude_events
+from kward_host.dialects.claude.events import BLOCKING_EXIT, counterpart_of, new_arguments, tool_inputs, tool_name
 from kward_host.dialects.kairo.replies import Reply, blocking_reply, read_reply
 from kward_host.dialects.kairo.revision import Revision
 from kward_host.handlers.command import CommandHook

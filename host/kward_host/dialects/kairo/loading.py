@@ -14,12 +14,13 @@ from kward_host.base.config import deadline
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
 from kward_host.dialects.fields import args_in, env_in, headers_in
-from kward_host.dialects.handler_factory import HandlerFactory, HookFile, secrets_in
+from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
 from kward_host.dialects.kairo.bundle import HOOKS, KWARD_EVENTS, Action
 from kward_host.dialects.kairo.hook import KairoHook
 from kward_host.dialects.kairo.replies import REPLIES
 from kward_host.dialects.kairo.revision import Revision
 from kward_host.dialects.kairo.store import read_entries
+from kward_host.dialects.protocol import HookFile
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
@@ -30,21 +31,19 @@ _SHELL_SYNTAX = re.compile(r"""[$`"'\\;&|<>()\n]""")
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # It would be a change to the bundle.
 
 
-def read_bundles(home: Home, factory: HandlerFactory, secrets: set[str], report: Report) -> HookFile:
+def read_bundles(home: Home, into: HookFile, factory: HandlerFactory, secrets: set[str], report: Report) -> None:
     """It reads every active file. Raises HostError if it cannot be known what was activated."""
-    found = HookFile()
     for name, entry in read_entries(home).items():
         if entry.active != entry.installed and entry.installed not in entry.reviewed:
             waits = f"The bundle {name} has a revision that does not run yet. See: kward-host bundle review {name}"
-            found.advice.append(Diagnostic(waits, level="notice"))
+            into.advice.append(Diagnostic(waits, level="notice"))
         if entry.active is None:
             continue
         revision = Revision(home, name, entry.active)
         if fault := revision.fault():
             report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
-        found.advice += revision.bundle.notes
-        found.hooks += _Builder(revision, factory, secrets).hooks()
-    return found
+        into.advice += revision.bundle.notes
+        into.hooks += _Builder(revision, factory, secrets).hooks()
 
 
 @dataclass(frozen=True)

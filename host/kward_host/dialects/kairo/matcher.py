@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from kward_host.dialects.claude_events import subject, tool_meant, tool_name
+from kward_host.dialects.claude.events import subject, tool_meant, tool_name
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import Selector
 

@@ -15,6 +15,7 @@ from kward_host.base.files import digest, json_bytes, make_private_folder, read_
 from kward_host.base.home import Home
 from kward_host.base.limits import MIB
 from kward_host.dialects.kairo.bundle import HOOKS, MANIFESTS, Bundle
+from kward_host.dialects.kairo.paths import bundles_folder
 
 BUNDLE_FILES = 10_000
 BUNDLE_BYTES = 100 * MIB
@@ -31,8 +32,8 @@ class Revision:
     def __init__(self, home: Home, name: str, id: str) -> None:
         """Raises HostError."""
         self.id, self.name = id, name
-        self.folder = home.bundles / name / id[:SHOWN_DIGITS]
-        self.data = home.bundles / name / "data"
+        self.folder = bundles_folder(home) / name / id[:SHOWN_DIGITS]
+        self.data = bundles_folder(home) / name / "data"
         self._remedy = f"Install the bundle again, or run: kward-host bundle disable {name}"
         path = self.folder.with_suffix(".json")
         if digest(stored := read_bytes(path, limit=None) or b"") != id:
@@ -86,7 +87,7 @@ class Draft:
 
     def keep(self, home: Home) -> None:
         """A copy that is there already stays, since hooks may be running from it, unless it is damaged."""
-        target = home.bundles / self.bundle.name / self.id[:SHOWN_DIGITS]
+        target = bundles_folder(home) / self.bundle.name / self.id[:SHOWN_DIGITS]
         make_private_folder(target.with_name("data"))
         write_bytes(target.with_suffix(".json"), self._record)
         if Revision(home, self.bundle.name, self.id).fault():
@@ -97,7 +98,7 @@ class Draft:
 @contextmanager
 def drafted(home: Home, source: Path) -> Iterator[Draft]:
     """Call it with the bundles locked, which makes the draft's one name safe."""
-    shutil.rmtree(folder := home.bundles / ".draft", ignore_errors=True)
+    shutil.rmtree(folder := bundles_folder(home) / ".draft", ignore_errors=True)
     try:
         yield Draft(source, folder)
     except OSError as error:

@@ -14,6 +14,7 @@ from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.home import Home
 from kward_host.base.names import suggest
 from kward_host.dialects.kairo.bundle import HOOKS, NAME
+from kward_host.dialects.kairo.paths import bundles_folder, state_file
 from kward_host.dialects.kairo.revision import Revision, drafted
 
 _FORMAT = 1
@@ -36,16 +37,16 @@ class Entry:
 
 def read_entries(home: Home) -> dict[str, Entry]:
     """In the order of their names. Raises HostError, since active guards must not vanish with a damaged file."""
-    if (data := read_bytes(home.bundle_state)) is None:
+    if (data := read_bytes(state_file(home))) is None:
         return {}
-    state = parse_object(data, home.bundle_state)
+    state = parse_object(data, state_file(home))
     try:
         entries = {name: Entry(**fields) for name, fields in sorted(state["bundles"].items())}
         if state["version"] == _FORMAT and all(_is_sound(*item) for item in entries.items()):
             return entries
     except (KeyError, TypeError, AttributeError):
         pass
-    raise HostError(f"{home.bundle_state} is damaged, or from a later version. Remove it, and install bundles again.")
+    raise HostError(f"{state_file(home)} is damaged, or from a later version. Remove it, and install bundles again.")
 
 
 def install(home: Home, source: Path) -> tuple[Revision, Entry]:
@@ -96,22 +97,22 @@ def rollback(home: Home, name: str) -> Revision:
 
 
 def remove(home: Home, name: str) -> None:
-    with locked(home.bundle_state):
+    with locked(state_file(home)):
         _find(entries := read_entries(home), name)
         del entries[name]
         _write(home, entries)
-        shutil.rmtree(home.bundles / name, ignore_errors=True)
+        shutil.rmtree(bundles_folder(home) / name, ignore_errors=True)
 
 
 @contextmanager
 def _changing(home: Home) -> Iterator[dict[str, Entry]]:
-    with locked(home.bundle_state):
+    with locked(state_file(home)):
         yield (entries := read_entries(home))
         _write(home, entries)
 
 
 def _write(home: Home, entries: dict[str, Entry]) -> None:
-    write_json(home.bundle_state, {"version": _FORMAT, "bundles": {k: asdict(v) for k, v in entries.items()}})
+    write_json(state_file(home), {"version": _FORMAT, "bundles": {k: asdict(v) for k, v in entries.items()}})
 
 
 def _find(entries: dict[str, Entry], name: str) -> Entry:

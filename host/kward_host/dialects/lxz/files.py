@@ -15,10 +15,11 @@ from typing import Any
 from kward_host.base.config import Document
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.files import json_bytes, locked, read_bytes
-from kward_host.base.home import Home, lxz_folder, lxz_hook_files
+from kward_host.base.home import Home
 from kward_host.base.limits import CONFIG_BYTES, MIB
 from kward_host.base.values import freeze, thaw
 from kward_host.dialects.lxz.definition import Definition
+from kward_host.dialects.lxz.paths import lxz_folder, lxz_hook_files
 from kward_host.dialects.trust import is_trusted, rewrite
 
 _FILE_NAME = re.compile(r"\w[\w .-]{0,50}\.json")

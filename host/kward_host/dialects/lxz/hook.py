@@ -10,8 +10,9 @@ from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline
 from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.values import to_text
-from kward_host.dialects.handler_factory import HandlerFactory, HookFile
+from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
+from kward_host.dialects.protocol import HookFile
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.decision import ALLOW, Decision

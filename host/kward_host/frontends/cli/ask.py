@@ -20,7 +20,7 @@ from kward_host.frontends.shared.terminal.output import complain
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.frontends.shared.terminal.stream import Stream
 from kward_host.frontends.shared.terminal.turns import run_command, take_turn, typed_prompt
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.session import Session
 
 
@@ -42,7 +42,7 @@ def ask(words: tuple[str, ...], resume: str | None) -> int:
         raise UsageError('The prompt is empty. Write one, as in: kward-host ask "What is in this folder?"')
 
     async def work(host: Host, session: Session) -> None:
-        conversation = Conversation(session, generation_of(host))
+        conversation = Conversation(session)
         if resume:
             await operations.resume(conversation, operations.find(conversation, resume))
         first, rest = first_word(text)

@@ -69,7 +69,7 @@ def check(path: str, as_json: bool) -> int:
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         [file] = generation.registry.files
-        findings.extend([*find_problems(generation, session.workspace)[1], *portability(file)])
+        findings.extend([*find_problems(session)[1], *portability(file)])
         return describe_file(file)
 
     config = {"plugins": user.section("plugins"), "kward_host": ours}

@@ -27,7 +27,7 @@ def doctor(as_json: bool) -> int:
     findings: list[Diagnostic] = []
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
-        hooks, more = find_problems(generation, session.workspace)
+        hooks, more = find_problems(session)
         findings.extend(more)
         ruby = generation.shim and generation.shim.process.about
         return {"hooks": len(hooks), "guards": sum(hook.is_guard for hook in hooks), "ruby": ruby}

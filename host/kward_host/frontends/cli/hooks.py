@@ -11,11 +11,12 @@ import click
 from kward_host.base.errors import place
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.dialects import workspace
+from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import chosen_workspace, host_options, in_console, inspect, json_option, with_host
 from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write, write_json, write_table
 from kward_host.generations.generation import Generation
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of
 from kward_host.pipeline.dispatch import is_off
 from kward_host.pipeline.hook import Hook
@@ -70,7 +71,7 @@ def events(as_json: bool) -> None:
                     "phase": phase_of(event.name),
                     "failure_policy": event.failure_policy,
                     "can_stop": event.stops,
-                    "fired_by": event.fired_by,
+                    "fired_by": fired_by(event.name),
                     "modifiable_fields": event.modifiable,
                     "fields": event.fields,
                 }
@@ -83,7 +84,7 @@ def events(as_json: bool) -> None:
             e.name,
             e.failure_policy,
             "yes" if e.stops else "no",
-            e.fired_by,
+            fired_by(e.name),
             " ".join(f + "*" * (f in (e.modifiable or ())) for f in e.fields),
         )
         for e in KWARD_EVENTS
@@ -119,7 +120,7 @@ def _change_trust(change: Callable[..., Sequence[Path]], file: str | None) -> Se
     paths = change(Home.of_user(), root, show_diagnostic, absolute(file) if file else None)
 
     async def put_in_force(host: Host, _session: Session) -> None:
-        generation_of(host).epoch = object()
+        host.internals.keeper.read_workspaces()
 
     if in_console():
         with_host(put_in_force)

@@ -7,7 +7,7 @@ import click
 from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.names import suggest
 from kward_host.frontends.cli.opening import inspect, with_host
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.session import Session
 
 
@@ -26,7 +26,7 @@ def startup_option(flag: str) -> click.Command:
             raise UsageError(f"{flag} is a mode of its own, and takes nothing more.")
 
         async def work(host: Host, _session: Session) -> None:
-            handler = generation_of(host).registry.extensions["startup_option"][flag].handler
+            handler = host.internals.generation.registry.extensions["startup_option"][flag].handler
             try:
                 await handler()
             except Failure as failure:

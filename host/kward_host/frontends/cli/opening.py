@@ -15,7 +15,8 @@ from kward_host.frontends.shared.terminal.output import private_stdout, show_dia
 from kward_host.frontends.shared.terminal.prompts import terminal_frontend
 from kward_host.frontends.shared.terminal.running import ConsoleHost, run_loop
 from kward_host.generations.generation import Generation
-from kward_host.host import Host, InspectingHost, generation_of
+from kward_host.generations.sources import INSPECTING
+from kward_host.host import Host
 from kward_host.session import Session
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,7 +49,7 @@ def host_options(command: F) -> F:
 
 def chosen_folders() -> list[str]:
     if console := _console():
-        return [str(folder) for folder in generation_of(console.host).sources.plugin_dirs]
+        return [str(folder) for folder in console.host.internals.resources.sources.plugin_dirs]
     return list(click.get_current_context().meta.get("plugins", ()))
 
 
@@ -79,7 +80,7 @@ def inspect(look: Callable[[Generation, Session], T]) -> T:
         return inspect_files(look, show_diagnostic, plugin_dirs=chosen_folders())
 
     async def look_in_console(host: Host, session: Session) -> T:
-        return look(generation_of(host), session)
+        return look(host.internals.generation, session)
 
     return with_host(look_in_console)
 
@@ -91,8 +92,8 @@ def inspect_files(
     workspace = chosen_workspace()
 
     async def serve() -> T:
-        async with InspectingHost(on_diagnostic=report, **options) as host:
-            return look(generation_of(host), host.session(workspace))
+        async with Host(on_diagnostic=report, mode=INSPECTING, **options) as host:
+            return look(host.internals.generation, host.session(workspace))
 
     return _run(serve)
 

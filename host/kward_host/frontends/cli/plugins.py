@@ -26,9 +26,10 @@ from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
 from kward_host.host import Host
 from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.tool_result import ToolResult
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Action, Command, Handler, PluginFile, Record, Result, StatusSource, Tool
-from kward_host.session import DECLINED, Session
+from kward_host.session import Session, check_and_call_tool
 
 
 @click.command()
@@ -135,15 +136,15 @@ def tool(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: b
         _list("tools", as_json)
         return 0
 
-    async def work(host: Host, session: Session) -> str:
-        return await session.call_tool(name, _arguments(find(host.tools, name, "tool"), pairs, given))
+    async def work(host: Host, session: Session) -> ToolResult:
+        return await check_and_call_tool(session, name, _arguments(find(host.tools, name, "tool"), pairs, given))
 
-    text = with_host(work, as_json=as_json)
+    result = with_host(work, as_json=as_json)
     if as_json:
-        write_json({"text": text})
+        write_json({"text": result.text})
     else:
-        write_foreign(text)
-    return NOT_ALLOWED if text.startswith(DECLINED) else 0
+        write_foreign(result.text)
+    return NOT_ALLOWED if result.status == "declined" else 0
 
 
 def _arguments(target: Action | Tool, pairs: Sequence[str], given: str | None) -> dict[str, Any]:

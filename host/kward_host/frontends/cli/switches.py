@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from kward_host.base.errors import HostError, UsageError
-from kward_host.base.home import Home, absolute, lxz_hook_files, workspace_at, workspace_hook_file
+from kward_host.base.home import Home, absolute, workspace_at
+from kward_host.dialects.workspace import workspace_files
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.cli.times import seconds_in
 from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write
@@ -61,9 +62,7 @@ def enable(target: str) -> None:
 def _file_named(target: str, home: Home) -> str | None:
     """The file as the host spells it, from any path to it or from its name in a plugin folder."""
     root = workspace_at(chosen_workspace())
-    files: list[Path] = [home.config, workspace_hook_file(root)]
-    with suppress(HostError):
-        files += lxz_hook_files(root)
+    files: list[Path] = [home.config, *(path for _, path in workspace_files(root, lambda _: None))]
     folders = [home.plugins, *map(absolute, chosen_folders())]
     for folder in folders:
         with suppress(HostError):

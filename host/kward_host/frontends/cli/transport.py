@@ -11,11 +11,11 @@ from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, h
 from kward_host.frontends.shared.remote.gateway import Gateway
 from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write, write_json, write_table
 from kward_host.frontends.shared.terminal.running import run_loop
-from kward_host.host import UnattendedHost, generation_of
+from kward_host.generations.sources import UNATTENDED
+from kward_host.host import Host
+from kward_host.plugins.identity import TransportScope
 from kward_host.plugins.operations import find
-from kward_host.plugins.services import TransportScope
 from kward_host.plugins.transports import Transport
-from kward_host.session import behind
 
 _CHECK_SECONDS = 0.5
 
@@ -50,8 +50,8 @@ def run_transport(name: str, folder: str | None) -> None:
     folders, chosen = chosen_folders(), folder or chosen_workspace()
 
     async def serve() -> None:
-        async with UnattendedHost(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
-            generation = generation_of(host)
+        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, mode=UNATTENDED) as host:
+            generation = host.internals.generation
             named = generation.registry.extensions["transport"]
             declared = find({each.options["id"]: each for each in named.values()} | named, name, "transport")
             config = generation.environment.config.section("transports").get(declared.options["id"])
@@ -60,7 +60,7 @@ def run_transport(name: str, folder: str | None) -> None:
             gateway = Gateway(host, declared, session.workspace)
             own = TransportScope(declared.handler.plugin, declared.options["id"], gateway)
             running = Transport(
-                declared, own, generation.registry, (await behind(session))[1], generation.settings.load_timeout_seconds
+                declared, own, generation.registry, session.internals.scope, generation.settings.load_timeout_seconds
             )
             try:
                 await running.open()

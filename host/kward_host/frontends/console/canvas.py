@@ -14,7 +14,7 @@ from kward_host.frontends.console.screen import Screen
 from kward_host.frontends.shared.terminal.output import write
 from kward_host.plugins.canvas import CanvasRun
 from kward_host.plugins.operations import find
-from kward_host.session import Session, behind
+from kward_host.session import Session
 
 _INDENT = "   "
 _LOOK_SECONDS = 0.05  # For a resize, and for an Escape that begins no sequence.
@@ -68,20 +68,20 @@ class CanvasPlayer:
     async def _run(self, session: Session, name: str, args: str) -> None:
         """A reload starts the command again, with its new code."""
         while True:
-            generation, scope = await behind(session)
+            generation, scope = await session.internals.started_generation(), session.internals.scope
             command = find(generation.registry.extensions["interactive_command"], name, "command")
             run = CanvasRun(command, scope, generation.settings.hook_timeout_seconds)
             try:
                 await run.open(args, self._screen.columns)
                 due = now()
-                while not run.exited and (await behind(session))[0] is generation:
+                while not run.exited and await session.internals.started_generation() is generation:
                     keys, self._keys = self._keys, []
                     if frame := await run.tick(keys):
                         self._draw(frame)
                     due = max(due + 1 / run.fps, now())  # Frames that were missed are dropped.
                     await asyncio.sleep(0 if run.exited else due - now())
             except Failure as failure:
-                if (await behind(session))[0] is generation:
+                if await session.internals.started_generation() is generation:
                     raise HostError(f"Interactive command /{name} error: {failure}") from None
             finally:
                 await uninterrupted(run.close())

@@ -49,7 +49,7 @@ class _ScreenStream(io.TextIOBase):
 
 
 async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCommands) -> int:
-    workers, history = Workers(), _history()
+    workers, history = Workers(show_diagnostic), _history()
     cast(io.TextIOWrapper, sys.stdout).reconfigure(line_buffering=True)
     with captured(lambda lines: workers.soon(lambda: screen.print_lines(safe(lines)))) as terminal:
         screen = Screen(keys, terminal, history)

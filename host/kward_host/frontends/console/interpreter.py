@@ -24,7 +24,7 @@ from kward_host.frontends.shared.terminal.running import NOT_ALLOWED, ConsoleHos
 from kward_host.frontends.shared.terminal.stream import Stream
 from kward_host.frontends.shared.terminal.turns import run_command, take_turn, typed_prompt
 from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.session import Session
 
 # Each built-in command's argument hint and description.
@@ -58,7 +58,7 @@ class Interpreter:
         self.host = host
         self.session = session
         self.tabs = TabBar(host, session)
-        self.conversation = Conversation(session, generation_of(host))
+        self.conversation = Conversation(session)
         if self.conversation.resume_last_if_wanted():
             complain("notice", "Your last session goes on. /new begins another.")
         self.done = False
@@ -89,7 +89,7 @@ class Interpreter:
         return await self.tabs.steer(line) if self.tabs.current else await self.conversation.steer(valid_text(line))
 
     def _in_main(self) -> dict[str, tuple[str, str]]:
-        registry = generation_of(self.host).registry
+        registry = self.host.internals.generation.registry
         canvases = {name: each.options for name, each in registry.extensions["interactive_command"].items()}
         return {
             **{name: (each.argument_hint, each.description) for name, each in registry.commands.items()},

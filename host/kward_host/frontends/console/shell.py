@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from kward_host.agent.tools.shell import Ran, run_shell
+from kward_host.agent.tools.shell import Finished, run_shell
 from kward_host.agent.turn import Declined, show_warnings
 from kward_host.base.child import describe_exit
 from kward_host.base.config import is_positive
 from kward_host.base.errors import HostError, UsageError, timed_out
 from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign
 from kward_host.pipeline.tool_calls import own_event
-from kward_host.session import DECLINED, Session, refusal, run_checked_tool
+from kward_host.pipeline.tool_result import ToolResult, refusal
+from kward_host.session import Session, run_checked_tool
 
 _TOOL = "run_shell_command"
 
@@ -20,7 +21,7 @@ async def run_typed_command(session: Session, command: str) -> bool:
     outcome = await session.check_tool(_TOOL, {"command": command})
     show_warnings(session, outcome)
     if not outcome.allowed:
-        raise Declined(DECLINED + refusal(outcome, _TOOL))
+        raise Declined(ToolResult.declined(refusal(outcome, _TOOL)).text)
     stage = own_event(outcome.payload, str(session.workspace))
     assert stage
     final, seconds = stage[1]["command"], stage[1]["timeout_seconds"]
@@ -28,20 +29,20 @@ async def run_typed_command(session: Session, command: str) -> bool:
         raise HostError("A hook left the command's timeout_seconds as something other than a number.")
     if final != command:
         write(f"A hook changed it to: {safe(final)}")
-    ran: Ran
+    finished: Finished
 
-    async def work() -> str:
-        nonlocal ran
-        ran = await _shown(final, str(session.workspace), seconds)
-        return ran.text
+    async def work() -> ToolResult:
+        nonlocal finished
+        finished = await _shown(final, str(session.workspace), seconds)
+        return finished.result
 
     await run_checked_tool(session, outcome, work(), lambda after: show_warnings(session, after))
-    if ran.status != 0:
-        complain("failed", str(timed_out(seconds)) if ran.status is None else describe_exit(ran.status))
-    return ran.status == 0
+    if finished.status != 0:
+        complain("failed", str(timed_out(seconds)) if finished.status is None else describe_exit(finished.status))
+    return finished.status == 0
 
 
-async def _shown(command: str, folder: str, seconds: float) -> Ran:
+async def _shown(command: str, folder: str, seconds: float) -> Finished:
     unfinished: dict[bool, bool] = {}
 
     def show(text: str, is_stderr: bool) -> None:
@@ -51,4 +52,5 @@ async def _shown(command: str, folder: str, seconds: float) -> Ran:
     try:
         return await run_shell(command, folder, seconds, show)
     finally:
-        write(end="\n" * any(unfinished.values()))
+        if any(unfinished.values()):
+            write()

@@ -15,11 +15,11 @@ from kward_host.frontends.shared.terminal.images import image_part, image_paths
 from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign, write_table
 from kward_host.frontends.shared.terminal.stream import Stream, show_transcript
 from kward_host.generations.generation import Generation
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
 from kward_host.plugins.tabs import Tab, new_descriptor
-from kward_host.session import Session, behind
+from kward_host.session import Session
 
 _USAGE = "Use /tab open TYPE, /tab list, /tab close [NUMBER] or /tab NUMBER."
 
@@ -54,13 +54,13 @@ class TabBar:
         self._session = session
         self._built_for: Generation | None = None
         self._building = asyncio.Lock()
-        home = generation_of(host).environment.home
+        home = host.internals.generation.environment.home
         assert home
         self._file = home.tabs(session.workspace)
 
     @property
     def types(self) -> dict[str, Extension]:
-        declared = generation_of(self._host).registry.extensions["tab_type"]
+        declared = self._host.internals.generation.registry.extensions["tab_type"]
         return {name: each for name, each in declared.items() if each.options["local"]}
 
     @property
@@ -84,7 +84,7 @@ class TabBar:
 
     async def follow_reload(self) -> None:
         """Build each tab again from its descriptor, if the plugins have changed."""
-        if self._built_for is not (generation := generation_of(self._host)):
+        if self._built_for is not (generation := self._host.internals.generation):
             self._built_for = generation
             for slot in list(self.slots):
                 try:
@@ -140,20 +140,11 @@ class TabBar:
 
     async def _ready(self, slot: Slot) -> Tab:
         async with self._building:
-            generation, scope = await behind(self._session)
+            await self._session.internals.started_generation()
             if not (slot.tab and slot.tab.is_open):
                 type_id = slot.descriptor["plugin_tab_type"]
                 tab_type = find({each.options["id"]: each for each in self.types.values()}, type_id, "tab type")
-                tab = Tab(
-                    tab_type,
-                    slot.descriptor,
-                    "local",
-                    generation.registry,
-                    scope,
-                    generation.settings.hook_timeout_seconds,
-                )
-                await tab.open()
-                slot.tab = tab
+                slot.tab = await self._session.internals.open_tab(tab_type, slot.descriptor, "local")
             return slot.tab
 
     async def _open(self, tab_type: Extension) -> None:

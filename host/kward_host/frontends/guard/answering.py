@@ -10,18 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import UsageError
+from kward_host.base.home import workspace_at
 from kward_host.base.values import to_text
 from kward_host.foreign.clients import CLIENTS, Client
 from kward_host.frontends.shared.guarding.conversations import Conversations, is_ours, safely
-from kward_host.host import UnattendedHost
+from kward_host.generations.sources import UNATTENDED
+from kward_host.host import Host
 from kward_host.pipeline.envelope import sendable
-from kward_host.session import behind
+from kward_host.pipeline.origin import Origin
+from kward_host.session import Session
 
 
 class Answerer:
     def __init__(self, workspace: Path, stack: AsyncExitStack) -> None:
         """The host closes with `stack`."""
-        self.host: UnattendedHost | None = None
+        self.host: Host | None = None
         self._workspace = workspace
         self._stack = stack
         self._opening = asyncio.Lock()
@@ -38,19 +41,20 @@ class Answerer:
         if not is_ours(client, name, given):
             return {}
         host = await self._ready()
-        session = host.session(self._workspace, env=env)
-        (await behind(session))[1].inherits_env = False  # This process has the variables of whoever started it.
-        return await self._conversations.answer(client, name, event, host, session)
+        # This process has the variables of whoever started it, so command hooks get only the caller's.
+        origin = Origin(env={name: to_text(value) for name, value in env.items()}, inherits_env=False, native=event)
+        session = Session(host.internals, host.internals.keeper.workspace_hooks(workspace_at(self._workspace)), origin)
+        return await self._conversations.answer(client, name, event, session)
 
-    async def _ready(self) -> UnattendedHost:
+    async def _ready(self) -> Host:
         """A load that failed is tried again each time, so that mending the file is enough."""
         async with self._opening:
             if self.host is None:
                 self.host = await self._stack.enter_async_context(
-                    UnattendedHost(on_diagnostic=self._conversations.untold.append, watch=True)
+                    Host(on_diagnostic=self._conversations.untold.append, watch=True, mode=UNATTENDED)
                 )
                 return self.host
-        await self.host.catch_up()
+        await self.host.internals.keeper.catch_up()
         return self.host
 
 

@@ -57,7 +57,7 @@ class Daemon:
 
     def _idle_seconds(self) -> float:
         host = self._answerer.host
-        return host.settings.idle_seconds if host else IDLE_SECONDS
+        return host.internals.generation.settings.idle_seconds if host else IDLE_SECONDS
 
     def _is_needed(self) -> bool:
         in_use = self._calls or time.monotonic() - self._last_call < self._idle_seconds()

@@ -13,7 +13,7 @@ from typing import Any
 from kward_host.base.errors import HostError
 from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.home import Home
-from kward_host.dialects.claude_settings import OUR_OWN
+from kward_host.dialects.claude.settings import OUR_OWN
 from kward_host.foreign.clients import Client
 from kward_host.frontends.guard.hook_command import INSTALLED_TIMEOUT_SECONDS
 
@@ -102,5 +102,5 @@ def save(path: Path, settings: Settings) -> Path | None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if backup:
             shutil.copy2(path, backup)
-        write_json(path, settings, path.stat().st_mode & 0o777 if backup else 0o600)
+        write_json(path, settings, keep_mode=True)
     return backup

@@ -15,9 +15,11 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from kward_host import __version__
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.values import thaw
-from kward_host.host import UnattendedHost
+from kward_host.generations.sources import UNATTENDED
+from kward_host.host import Host
 from kward_host.pipeline.frontend import Frontend
-from kward_host.session import DECLINED
+from kward_host.pipeline.tool_result import ToolResult
+from kward_host.session import check_and_call_tool
 
 
 class _Log(Frontend):
@@ -30,7 +32,7 @@ class _Log(Frontend):
 
 
 class _Tools:
-    def __init__(self, host: UnattendedHost, workspace: str) -> None:
+    def __init__(self, host: Host, workspace: str) -> None:
         self.session = host.session(workspace)
         self.session.frontend = _Log()
         self.bus = InMemorySubscriptionBus()
@@ -39,28 +41,28 @@ class _Tools:
 
     async def list(self, context: Any, _params: object) -> types.ListToolsResult:
         self._client = context.session
-        await self._host.catch_up()
-        return types.ListToolsResult(tools=self._offered())
+        await self._host.internals.keeper.catch_up()
+        return types.ListToolsResult(tools=[*self._offered()])
 
     async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            await self._host.catch_up()
-            text = await self.session.call_tool(params.name, params.arguments)
-            failed = text.startswith(DECLINED)
+            await self._host.internals.keeper.catch_up()
+            result = await check_and_call_tool(self.session, params.name, params.arguments or {})
         except HostError as error:
-            text, failed = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+            result = ToolResult(str(error), "failed")
+        return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.status != "done")
 
     async def announce_changes(self, news: asyncio.Event) -> None:
         known = self._offered()
         while await news.wait():
             news.clear()
-            if known != (known := self._offered()):
+            before, known = known, self._offered()
+            if known != before:
                 await self.bus.publish(ToolsListChanged())  # Newer clients subscribe, and older ones are just told.
                 if self._client:
                     await self._client.send_tool_list_changed()
 
-    def _offered(self) -> Any:
+    def _offered(self) -> Sequence[types.Tool]:
         return [
             types.Tool(name=name, description=tool.description, input_schema=thaw(tool.schema))
             for name, tool in self._host.tools.items()
@@ -75,7 +77,7 @@ async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagno
         news.set()  # Every reload is reported.
 
     # The server comes first: it takes stdin and stdout for itself, before a plugin can print.
-    host = UnattendedHost(on_diagnostic=on_diagnostic, plugin_dirs=folders, watch=True)
+    host = Host(on_diagnostic=on_diagnostic, plugin_dirs=folders, watch=True, mode=UNATTENDED)
     async with stdio_server() as (reader, writer), host:
         tools = _Tools(host, workspace)
         server = Server(
@@ -86,9 +88,6 @@ async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagno
             on_call_tool=tools.call,
             on_subscriptions_listen=ListenHandler(tools.bus),
         )
-        announcing = asyncio.create_task(tools.announce_changes(news))
-        try:
-            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-            await server.run(reader, writer, options)
-        finally:
-            announcing.cancel()
+        host.internals.resources.workers.background.start(tools.announce_changes(news), "announcing new tools")
+        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        await server.run(reader, writer, options)

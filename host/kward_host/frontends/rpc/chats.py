@@ -11,7 +11,7 @@ from kward_host.frontends.rpc.turns import turn_methods
 from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types, describe_type
 from kward_host.frontends.shared.remote.dialogs import ClientChannel, NotifyingFrontend
 from kward_host.frontends.shared.remote.turns import Json, Notify, TurnQueue
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
 
@@ -48,7 +48,7 @@ class ChatMethods:
 
     @property
     def _types(self) -> dict[str, Extension]:
-        return chat_types(generation_of(self._host), "rpc")
+        return chat_types(self._host.internals.generation, "rpc")
 
     async def _find(self, params: Params) -> RemoteChat:
         types = {chat_id(each, _SCOPE_KEY): each for each in self._types.values()}

@@ -11,7 +11,7 @@ from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.sessions import RpcSession, SessionMethods
 from kward_host.frontends.shared.remote.sessions import wire_result
 from kward_host.frontends.shared.remote.turns import Json, present
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.pipeline.audit.log import LOG_NAME, read_records
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Action, Command
@@ -61,11 +61,11 @@ class PluginMethods:
         if params.get("sessionId"):
             conversation = self._sessions.find(params).conversation
         else:
-            conversation = Conversation(self._host.session(self._sessions.workspace), generation_of(self._host))
+            conversation = Conversation(self._host.session(self._sessions.workspace))
         return {"tools": [tool.listed() for tool in await conversation.tools(DEFAULTS)]}
 
     async def _logs(self, params: Params) -> Json:
-        environment = generation_of(self._host).environment
+        environment = self._host.internals.generation.environment
         assert environment.home
         folder, limit = environment.home.logs, params.number("limit")
         limit = min(limit, _MOST_RECORDS) if limit > 0 else _RECORDS

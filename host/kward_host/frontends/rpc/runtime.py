@@ -11,7 +11,7 @@ from kward_host.frontends.rpc.capabilities import capabilities
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.sessions import RpcSession, SessionMethods
 from kward_host.frontends.shared.remote.turns import Json, present
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.plugins.model_chat import current_model
 
 
@@ -30,7 +30,7 @@ class RuntimeMethods:
         }
 
     async def _initialize(self, _params: Params) -> Json:
-        able = capabilities(generation_of(self._host), self._all_methods)
+        able = capabilities(self._host.internals.generation, self._all_methods)
         return {"protocolVersion": 1, "serverName": "kward", "experimental": False, "capabilities": able}
 
     async def _models(self, _params: Params) -> Json:
@@ -70,7 +70,7 @@ class RuntimeMethods:
         }
 
     def _model(self) -> Json | None:
-        provider, model = current_model(generation_of(self._host).models).values()
+        provider, model = current_model(self._host.internals.generation.models).values()
         return {"provider": provider, "id": model, "name": model, "model": model, "current": True} if model else None
 
 

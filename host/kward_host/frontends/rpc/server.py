@@ -48,7 +48,7 @@ class _Writer:
 
 
 async def serve(source: int, sink: int, folders: list[str], workspace: str, report: Report) -> None:
-    writer, workers, ended = _Writer(sink), Workers(), False
+    writer, workers, ended = _Writer(sink), Workers(report), False
 
     async def shutdown(_params: Params) -> Json:
         nonlocal ended

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from kward_host.agent.operations import read_for
+from kward_host.base.background import BackgroundTask
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import absolute, workspace_at
 from kward_host.frontends.rpc.protocol import Method, Params
@@ -15,8 +16,8 @@ from kward_host.frontends.rpc.turns import turn_methods
 from kward_host.frontends.shared.remote.dialogs import ID_KEYS, NotifyingFrontend
 from kward_host.frontends.shared.remote.sessions import RemoteSession
 from kward_host.frontends.shared.remote.turns import Json, Notify, TurnQueue, present
-from kward_host.host import Host, generation_of
-from kward_host.session import Session, behind, scope_of
+from kward_host.host import Host
+from kward_host.session import Session
 
 _FOOTER_SECONDS = 1
 
@@ -25,12 +26,11 @@ class RpcSession(RemoteSession):
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         super().__init__(host, workspace, "rpc", notify)
         self.buffer = NotifyingFrontend(self.channel, holds=True)
-        self._aside = host.session(workspace)
+        self._aside = Session(host.internals, self.session.internals.hooks, self.session.internals.scope.origin)
         self._aside.frontend = self.buffer
         self._footer: Json = {"text": "", "segments": []}
         self._stale = asyncio.Event()
-        self._refreshing: asyncio.Task[None] | None = None
-        scope_of(self._aside).on_decided = scope_of(self.session).on_decided
+        self._refreshing: BackgroundTask | None = None
 
     @property
     def aside(self) -> Session:
@@ -42,18 +42,20 @@ class RpcSession(RemoteSession):
     async def open(self) -> None:
         self.tell_faults()
         await self.refresh_footer()
-        self._refreshing = asyncio.create_task(self._keep_fresh())
+        background = self._host.internals.resources.workers.background
+        self._refreshing = background.start(self._keep_fresh(), "refreshing the footer")
 
     def tell_faults(self) -> None:
         """An editor's user may never see stderr, and must still learn of a guard that is not in force."""
-        generation = generation_of(self._host)
-        for fault in [*generation.faults, *generation.workspace(self.session.workspace)[1]]:
+        generation = self._host.internals.generation
+        for fault in [*generation.faults, *generation.read_workspace(self.session.workspace)[1]]:
             if fault.level in ("error", "warning"):
                 self.channel.tell("ui/notification", {"message": str(fault), "level": fault.level})
 
     async def refresh_footer(self) -> None:
         with suppress(HostError):
-            status, (generation, _) = await self.aside.status(), await behind(self.session)
+            status = await self.aside.status()
+            generation = await self.session.internals.started_generation()
             orders = {key: source.order for key, source in generation.registry.statuses.items()}
             segments = [present(**vars(segment), order=orders.get(segment.id)) for segment in status.segments]
             if (footer := {"text": status.text, "segments": segments}) != self._footer:

@@ -37,7 +37,7 @@ class HookApp:
         if isinstance(only, str) or isinstance(allow_hosts, str):
             raise UsageError("only and allow_hosts each take a list of names.")
         self._served = served = ServedHost(workspace, frozenset(only), options)
-        served.token = find_token(token, served.host.home, served.report)
+        served.token = find_token(token, served.home, served.report)
         self._routes = Routes(served, Access(served.token, allow_hosts), allow_changes)
 
     async def __aenter__(self) -> Self:

@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from kward_host.base.errors import HostError
 from kward_host.base.values import EMPTY, to_text
-from kward_host.dialects.claude_events import VIA
+from kward_host.dialects.claude.events import VIA
 from kward_host.foreign.clients import CLIENTS
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
@@ -23,7 +23,6 @@ from kward_host.frontends.shared.guarding.conversations import Conversations, is
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome
-from kward_host.session import scope_of
 
 T = TypeVar("T")
 
@@ -86,13 +85,10 @@ class DecisionRoutes:
     ) -> Outcome | None:
         if (via := await self._admit(context.get("frontend", EMPTY).get("via"), request)) is None:
             return None
-        session, who = self._served.borrow(), context.get("session", EMPTY)
+        session = self._served.session(via, event_id=id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None)
+        who = context.get("session", EMPTY)
         session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
-        scope = scope_of(session)
-        scope.via, scope.next_event_id = via, id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None
-        outcome = await session.emit(name, payload, **context)
-        self._served.give_back(session)
-        return outcome
+        return await session.emit(name, payload, **context)
 
     async def _claude_code(self, data: bytes, request: Request) -> dict[str, Any]:
         body = parse_body(data)
@@ -100,9 +96,8 @@ class DecisionRoutes:
         if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(VIA), request)) is None:
             return {}
         event, served = sendable(body, "The event"), self._served
-        session, workspace = served.new_session(), {"root": _project_of(event) or str(served.workspace)}
-        scope_of(session).via = via
-        return await self._conversations.answer(_CLAUDE, name, event, served.host, session, workspace=workspace)
+        session, workspace = served.session(via, native=event), {"root": _project_of(event) or str(served.workspace)}
+        return await self._conversations.answer(_CLAUDE, name, event, session, workspace=workspace)
 
 
 def _project_of(event: Mapping[str, Any]) -> str:

@@ -50,7 +50,7 @@ class Lxz:
 
     async def _with_files(self, work: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return await asyncio.to_thread(work, self._served.home(), self._served.workspace, *arguments)
+            return await asyncio.to_thread(work, self._served.required_home(), self._served.workspace, *arguments)
         except UsageError as error:
             named = re.match(r'"(\w+)"', str(error))
             raise Refusal(400, str(error), named[1] if named else None) from None

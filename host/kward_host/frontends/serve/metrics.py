@@ -21,13 +21,13 @@ _BOUNDS_MS = (0.1, 0.5, 1, 5, 10, 50, 100, 500, 1000, 5000, 30_000)
 class Tally:
     """Of one hook."""
 
-    __slots__ = ("buckets", "failures", "milliseconds", "rulings")
+    __slots__ = ("buckets", "decisions", "failures", "milliseconds")
 
     def __init__(self) -> None:
         self.buckets = [0] * (len(_BOUNDS_MS) + 1)
         self.milliseconds = 0.0
         self.failures = 0
-        self.rulings: Counter[str] = Counter()  # A run that has none allowed.
+        self.decisions: Counter[str] = Counter()  # A run that has none allowed.
 
     @property
     def runs(self) -> int:
@@ -45,14 +45,14 @@ class Metrics(Collector):
 
     def decided(self, stage: Stage) -> None:
         name, tallies = stage.event.name, self.tallies
-        for hook, _, milliseconds, ruling in stage.steps:
+        for hook, _, milliseconds, decided in stage.steps:
             tally = tallies.get((name, hook.id)) or self._new_tally(name, hook.id)
             tally.buckets[bisect_left(_BOUNDS_MS, milliseconds)] += 1
             tally.milliseconds += milliseconds
-            if ruling:
-                tally.rulings[ruling.decision.decision] += 1
-                tally.failures += ruling.failure is not None
-        decision = combine([decision for _, decision in stage.said]).decision if stage.said else "allow"
+            if decided:
+                tally.decisions[decided.decision.decision] += 1
+                tally.failures += decided.failure is not None
+        decision = combine([decision for _, decision in stage.decisions]).decision if stage.decisions else "allow"
         known = (name, decision) in self._decisions or len(self._decisions) < HOOKS
         self._decisions[name if known else "other", decision] += 1
 
@@ -65,7 +65,7 @@ class Metrics(Collector):
         times = HistogramMetricFamily("kward_host_hook_seconds", "The time of a hook's run.", labels=("event", "hook"))
         bounds = [*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf"]
         for hook, tally in self.tallies.items():
-            for word, count in (tally.rulings + Counter(allow=tally.runs - tally.rulings.total())).items():
+            for word, count in (tally.decisions + Counter(allow=tally.runs - tally.decisions.total())).items():
                 decisions.add_metric((*hook, word), count)
             failures.add_metric(hook, tally.failures)
             times.add_metric(hook, list(zip(bounds, accumulate(tally.buckets), strict=True)), tally.milliseconds / 1000)

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.values import freeze, to_text
+from kward_host.foreign.event_names import FOREIGN_EVENT_NAMES
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.outcome import Outcome
 
 ALLOWED = {"decision": "allow"}
-_KWARD = Catalog()
+_KWARD = Catalog(other_names=FOREIGN_EVENT_NAMES)
 
 
 def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> dict[str, Any]:
@@ -19,7 +20,7 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
         return ALLOWED
     reply: dict[str, Any] = {"decision": outcome.decision}
     if outcome.decision != "allow":
-        reply |= _ruling(freeze(sent), outcome)
+        reply |= _decision_other_than_allow(freeze(sent), outcome)
     elif (meant := _KWARD.meant(name)) and not outcome.trace:
         reply = {
             "decision": "warn",
@@ -28,7 +29,7 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
     return reply | {"context": outcome.context} if outcome.context else reply
 
 
-def _ruling(sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
+def _decision_other_than_allow(sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
     """There is room for one message, so it holds every ask and every warning."""
     decision, final = outcome.decision, outcome.payload
     asks = [run.message for run in outcome.trace if run.applied and run.decision == decision == "ask"]

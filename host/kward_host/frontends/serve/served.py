@@ -6,40 +6,35 @@ import asyncio
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.home import Home, workspace_at
 from kward_host.base.names import suggest
+from kward_host.base.values import EMPTY
+from kward_host.dialects.known import DIALECTS
 from kward_host.frontends.serve.metrics import Metrics
 from kward_host.frontends.serve.stream import Stream
 from kward_host.generations.generation import Generation
-from kward_host.host import UnattendedHost, generation_of
+from kward_host.generations.sources import LoadMode
+from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.host import Host, home_named
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.hook import Hook
-from kward_host.session import Session, scope_of
+from kward_host.pipeline.origin import Origin
+from kward_host.session import Session
 
-LANGUAGES = ("ruby", "python", "command", "http", "prompt", "agent", "mcp", "claude-code", "kairo", "lxz")
+LANGUAGES = ("ruby", "python", *(language for dialect in DIALECTS for language in dialect.languages))
 _RETRY_SECONDS = 1
-_IDLE_SESSIONS = 128
 _REMEMBERED = 1000
 
 log = logging.getLogger("kward_host")
 
 
-class _Served(UnattendedHost):
-    def __init__(self, only: frozenset[str], **options: Any) -> None:
-        super().__init__(**options)
-        self._sources = replace(self._sources, languages=only)
-
-    @property
-    def home(self) -> Home | None:
-        return self._sources.home
-
-
 class ServedHost:
+    """The app's host, with its stream and metrics. It opens on first need, and lives as long as the app."""
+
     def __init__(self, workspace: str | os.PathLike[str], only: frozenset[str], options: Mapping[str, Any]) -> None:
         for name in only.difference(LANGUAGES):
             raise UsageError(f"No hook has the language {name}. Use {', '.join(LANGUAGES)}.{suggest(name, LANGUAGES)}")
@@ -47,18 +42,21 @@ class ServedHost:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        self.host = _Served(only, **{"watch": True, **options, "on_diagnostic": self.report})
+        self.host = Host(
+            **{"watch": True, **options, "on_diagnostic": self.report}, mode=LoadMode(strict=True, languages=only)
+        )
+        self.home = home_named(options["home"]) if "home" in options else home_named()
         self.is_open = False
         self._only = only
         self._show: Report = options.get("on_diagnostic") or (lambda diagnostic: log.warning("%s", diagnostic))
         self._shown: set[Diagnostic] = set()
         self._opening = asyncio.Lock()
         self._failure, self._failed_at = "", float("-inf")
-        self._idle: list[Session] = []
+        self._hooks: WorkspaceHooks | None = None
         self._generation: Generation | None = None
 
     def report(self, diagnostic: Diagnostic) -> None:
-        """Each new session finds the workspace's faults again, and they are shown once for each load."""
+        """A broken workspace is read for each request, and its faults are shown once for each load."""
         if diagnostic not in self._shown:
             self._show(diagnostic)
         if diagnostic.path and diagnostic.level != "log" and len(self._shown) < _REMEMBERED:
@@ -72,10 +70,10 @@ class ServedHost:
                     await self._open()
             if not self.is_open:
                 raise HostError(self._failure)
-        if (generation := generation_of(self.host)) is not self._generation:
+        if (generation := self.host.internals.generation) is not self._generation:
             if self._generation:
                 self._shown.clear()
-            self._idle.clear()
+            self._hooks = None
             self._generation = generation
             generation.environment.secrets.add(self.token)
         return generation
@@ -101,36 +99,31 @@ class ServedHost:
         async with self._opening:
             if self.is_open:
                 self.is_open = False
-                self._idle.clear()
+                self._hooks = None
                 await self.host.__aexit__()
 
-    def home(self) -> Home:
-        if self.host.home is None:
+    def required_home(self) -> Home:
+        if self.home is None:
             raise HostError("Switches and trust are kept in the home folder, and this host has none.")
-        return self.host.home
+        return self.home
 
     def hooks(self) -> list[Hook]:
         """Those that are served, in run order. Raises HostError if the workspace's cannot be used."""
-        hooks = (session := self.borrow()).hooks
-        self.give_back(session)
+        hooks = self._workspace_hooks().table().hooks
         return [hook for hook in hooks if not self._only or hook.language in self._only]
 
-    def new_session(self) -> Session:
-        """Always in our own workspace. A request's is a path on another machine, and only goes into its event."""
-        session = self.host.session(self.workspace)
+    def session(self, via: str, *, event_id: str | None = None, native: Mapping[str, Any] = EMPTY) -> Session:
+        """For one request, and always in our own workspace: a request's is a path on another machine."""
+        origin = Origin(native=native, event_id=event_id, via=via, languages=self._only, on_decided=self._decided)
+        session = Session(self.host.internals, self._workspace_hooks(), origin)
         session.frontend = self.stream
-        scope = scope_of(session)
-        scope.languages, scope.on_decided = self._only, self._decided
         return session
 
-    def borrow(self) -> Session:
-        """A new session reads files, which takes as long as an event does."""
-        return self._idle.pop() if self._idle else self.new_session()
-
-    def give_back(self, session: Session) -> None:
-        """Only one that has worked: a new one must look again at a workspace that was broken."""
-        if self.is_open and len(self._idle) < _IDLE_SESSIONS:
-            self._idle.append(session)
+    def _workspace_hooks(self) -> WorkspaceHooks:
+        """Reading them takes as long as an event does, so they are kept. Those that cannot be used are read again."""
+        if self._hooks is None or not self._hooks.is_usable:
+            self._hooks = self.host.internals.keeper.workspace_hooks(self.workspace)
+        return self._hooks
 
     async def _open(self) -> None:
         try:

@@ -11,7 +11,7 @@ from kward_host.pipeline.outcome import combine, warnings_of
 def activity(stage: Stage) -> dict[str, dict[str, Any]]:
     event = stage.event.to_dict()
     event["payloadKeys"] = sorted(event.pop("payload"))
-    decisions = [decision for _, decision in stage.said]
+    decisions = [decision for _, decision in stage.decisions]
     result = {
         "decision": combine(decisions).decision,
         "warnings": warnings_of(decisions),

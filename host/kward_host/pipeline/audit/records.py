@@ -29,15 +29,15 @@ def event_lines(
     redactor = None
     decisions = []
     lines = []
-    for hook, seen, milliseconds, ruling in stage.steps:
+    for hook, seen, milliseconds, decided in stage.steps:
         if seen is not event:
             event, keys = seen, _keys(tuple(seen.payload))
         said = _ALLOWED
-        if ruling:
+        if decided:
             redactor = redactor or _redactor(stage, secrets)
-            decision = _redacted(ruling, redactor)
-            decisions += [decision] if ruling.applied else []
-            said = _ruled(ruling, decision)
+            decision = _redacted(decided, redactor)
+            decisions += [decision] if decided.applied else []
+            said = _decision_fields(decided, decision)
         who = _who(hook.id, hook.source, hook.id in stage.chain.observed)
         lines.append(f'{start},"kind":"handler",{who},{said},"duration_ms":{milliseconds:.3f},{keys}}}\n')
     if policy:
@@ -64,23 +64,23 @@ def _redactor(stage: Stage, secrets: Collection[str]) -> Redactor:
     return Redactor([*(event.payload for event in events.values()), *changes], secrets)
 
 
-def _redacted(ruling: HookDecision, redactor: Redactor) -> Decision:
-    message = ruling.decision.message
-    if ruling.failure:
-        quote = "" if isinstance(ruling.failure, Crash) else redactor.quote(ruling.failure.quote)
-        message = redact(str(failure_decision(ruling.hook, ruling.failure.render(quote)).message))[:TEXT_LENGTH]
+def _redacted(decided: HookDecision, redactor: Redactor) -> Decision:
+    message = decided.decision.message
+    if decided.failure:
+        quote = "" if isinstance(decided.failure, Crash) else redactor.quote(decided.failure.quote)
+        message = redact(str(failure_decision(decided.hook, decided.failure.render(quote)).message))[:TEXT_LENGTH]
     elif message:
         message = redactor.message(message)
-    return Decision(ruling.decision.decision, message)
+    return Decision(decided.decision.decision, message)
 
 
-def _ruled(ruling: HookDecision, decision: Decision) -> str:
+def _decision_fields(decided: HookDecision, decision: Decision) -> str:
     return _fields(
         {
             "decision": decision.decision,
             "message": decision.message,
-            "modified_keys": sorted(ruling.decision.payload or ()),
-            "failed": True if ruling.failure else None,
+            "modified_keys": sorted(decided.decision.payload or ()),
+            "failed": True if decided.failure else None,
         }
     )
 

@@ -14,9 +14,9 @@ from kward_host.base.concurrency import Workers, now
 from kward_host.base.errors import Diagnostic
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.cancellation import Cancellation, Cancelled
+from kward_host.plugins.identity import Part, PluginInfo
 from kward_host.plugins.python.function import failure_of, is_async, lenient
-from kward_host.plugins.records import PluginInfo
-from kward_host.plugins.services import Environment, Part, Services
+from kward_host.plugins.services import Environment, Services
 
 
 class Task:
@@ -77,7 +77,7 @@ class Disposable:
             return False
         self._forget(self)
         if asyncio.iscoroutine(work := cleanup()):
-            (self._workers.spawn if self._workers.on_loop else self._workers.wait_for)(work)
+            (self._workers.in_task if self._workers.on_loop else self._workers.wait_for)(work)
         return True
 
 
@@ -105,7 +105,7 @@ class PluginHost(Services):
             cancellation.on_cancel(task.cancel)
         context, call = contextvars.copy_context(), lenient(work, 1)
         if is_async(work):
-            self._workers.soon(context.run, lambda: self._workers.spawn(self._run_on_loop(task, call)))
+            self._workers.soon(context.run, lambda: self._workers.in_task(self._run_on_loop(task, call)))
         else:
             threading.Thread(target=context.run, args=(self._run, task, call), name=task.name, daemon=True).start()
         return task

@@ -67,4 +67,4 @@ class _Reply:
             while event := workers.wait_for(take()):
                 yield event
         finally:
-            workers.soon(lambda: workers.spawn(events.aclose()))
+            workers.soon(lambda: workers.in_task(events.aclose()))

@@ -13,6 +13,7 @@ from kward_host.base.concurrency import Watchdog
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.call import Call
+from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
@@ -23,7 +24,7 @@ from kward_host.plugins.python.modules import Package
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
 from kward_host.plugins.python.tabs import Tabs
 from kward_host.plugins.python.transports import Transports
-from kward_host.plugins.records import Handler, PluginFile, PluginInfo, Result
+from kward_host.plugins.records import Handler, PluginFile, Result
 from kward_host.plugins.registry import Registry
 
 _TAKE_CONTEXT = ("status", "footer", "prompt_context")
@@ -183,14 +184,14 @@ class PythonRuntime:
             except BaseException as error:
                 return failure_of(error, path)
 
-        async def in_task() -> Any:
+        async def on_the_loop() -> Any:
             running_hosts.set(self._hosts)
             try:
                 return await work()
             except BaseException as error:
                 return failure_of(error, path)
 
-        running = self._workers.spawn(in_task()) if on_loop else self._workers.in_thread(in_thread)
+        running = self._workers.in_task(on_the_loop()) if on_loop else self._workers.in_thread(in_thread)
         self._running.add(running)
         running.add_done_callback(self._running.discard)
         try:

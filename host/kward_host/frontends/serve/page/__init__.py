@@ -56,10 +56,10 @@ class Page:
         served = self._served
         state: dict[str, Any] = {"workspace": str(served.workspace), "allow_changes": self._allow_changes}
         try:
-            state["lxz"] = list_hooks(served.host.home, served.workspace) if served.host.home else []
+            state["lxz"] = list_hooks(served.home, served.workspace) if served.home else []
             generation = await served.ready()
             hooks = served.hooks()
-            faults = [*served.host.standing_faults, *generation.workspace(served.workspace)[1]]
+            faults = [*served.host.internals.standing_faults, *generation.read_workspace(served.workspace)[1]]
         except HostError as error:
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": {}})
         catalog, off = generation.registry.catalog, generation.disabled.current()
@@ -76,7 +76,7 @@ class Page:
         """As `hooks disable` and `hooks enable` do."""
         body = parse_body(await request.body())
         target, enabled = field(body, "id", str), field(body, "enabled", bool)
-        disabled, home = (await self._served.ready()).disabled, self._served.home()
+        disabled, home = (await self._served.ready()).disabled, self._served.required_home()
         if all(hook.id != target for hook in self._served.hooks()):
             raise Refusal(400, f"No hook has the id {target}.", "id")
         await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))

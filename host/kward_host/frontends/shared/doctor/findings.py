@@ -9,20 +9,21 @@ from pathlib import Path
 from kward_host.base.errors import Diagnostic
 from kward_host.base.names import suggest
 from kward_host.base.values import to_list
-from kward_host.generations.generation import Generation
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS
+from kward_host.session import Session
 
 
-def find_problems(generation: Generation, workspace: Path) -> tuple[Sequence[Hook], list[Diagnostic]]:
+def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     """The workspace's hooks, and the findings."""
-    entries, _ = generation.workspace(workspace)
+    generation, workspace = session.internals.generation, session.workspace
+    entries, _ = generation.read_workspace(workspace)
     hooks = generation.table_with(entries).hooks
-    findings = [*generation.entries.advice, *generation.bundles.advice, *entries.advice]
+    findings = [*generation.entries.advice, *generation.turn_entries.advice, *entries.advice]
     for hook in hooks:
         findings += _about_hook(hook, generation.registry.catalog, workspace)
     findings += _blind_spots(hooks)
@@ -33,7 +34,11 @@ def find_problems(generation: Generation, workspace: Path) -> tuple[Sequence[Hoo
     for name in generation.settings.observe:
         state = "is only observed: it runs, and decides nothing." if name in ids else f"is no hook.{suggest(name, ids)}"
         findings.append(Diagnostic(f"kward_host.observe: {name} {state}", level="notice"))
-    if os.environ.get("KWARD_CONFIG_PATH") and (config := generation.sources.config_file) and not config.exists():
+    if (
+        os.environ.get("KWARD_CONFIG_PATH")
+        and (config := session.internals.resources.sources.config_file)
+        and not config.exists()
+    ):
         findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
     if (home := generation.environment.home) and not _can_write_in(home.logs):
         findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))

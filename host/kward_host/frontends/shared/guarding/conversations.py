@@ -13,8 +13,7 @@ from kward_host.base.values import to_text
 from kward_host.foreign.clients import Client
 from kward_host.foreign.fallback import BEFORE_A_TOOL, safe_answer
 from kward_host.frontends.shared.guarding.translation import Conversation, Translation
-from kward_host.host import UnattendedHost
-from kward_host.session import Session, scope_of
+from kward_host.session import Session
 
 _CONVERSATIONS = 1000
 _UNTOLD = 50
@@ -32,16 +31,14 @@ class Conversations:
         client: Client,
         name: str,
         event: Mapping[str, Any],
-        host: UnattendedHost,
         session: Session,
         **context: Any,
     ) -> dict[str, Any]:
         """`name` is one of the client's events. Raises HostError."""
-        scope_of(session).native = event
         conversation = self._conversation(client.name, to_text(event.get("session_id")))
         translation = Translation(client, event, session, conversation, **context)
         await translation.run(client.events[name])
-        translation.reply.notes += self._news(conversation, host.standing_faults)
+        translation.reply.notes += self._news(conversation, session.internals.standing_faults)
         return client.answer(name, translation.reply)
 
     def _conversation(self, client: str, session_id: str) -> Conversation:

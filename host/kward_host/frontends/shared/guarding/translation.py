@@ -9,16 +9,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kward_host.base.errors import UsageError
-from kward_host.base.limits import EXTRA_ROUNDS
 from kward_host.base.values import to_text
 from kward_host.foreign.clients import Client, Reply
 from kward_host.foreign.patches import holds_a_patch
 from kward_host.foreign.tools import ToolCall, patch_calls, result_text, tool_call
 from kward_host.patterns import split_words
+from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_calls import after_events, call_payload
-from kward_host.session import Session, refusal
+from kward_host.pipeline.tool_calls import after_events, call_payload, error_events
+from kward_host.pipeline.tool_result import ToolResult, refusal
+from kward_host.session import Session
 
 _SESSION_EVENTS = {"resume": "session_resume", "fork": "session_fork", "compact": None}
 
@@ -28,7 +29,7 @@ class Conversation:
     """What is remembered between the events of one of a client's sessions."""
 
     prompt: str | None = None
-    rounds: int = 0  # How often a hook has sent the agent back since the user's last prompt.
+    rounds: ExtraRounds = field(default_factory=ExtraRounds)
     sent_back_for: str | None = None
     told: set[str] = field(default_factory=set)
 
@@ -102,20 +103,19 @@ class Translation:
     async def _stop(self) -> None:
         conversation = self._conversation
         if self._event.get("stop_hook_active") is True:  # A prompt in between was not the user's, whatever it said.
-            conversation.rounds = max(conversation.rounds, 1)
+            conversation.rounds.used = max(conversation.rounds.used, 1)
         elif conversation.sent_back_for is None:
-            conversation.rounds = 0
-        self._context["turn"]["rounds"] = conversation.rounds
+            conversation.rounds = ExtraRounds()
+        self._context["turn"]["rounds"] = conversation.rounds.used
         answer = self._event.get("last_assistant_message", self._event.get("prompt_response"))
         outcome = await self._emit("turn_end", {"input": conversation.prompt, "answer": answer})
         if outcome.decision != "deny":
             return
         reason = outcome.message or "A hook asks you to keep going."
-        if conversation.rounds >= EXTRA_ROUNDS:
-            self.reply.notes.append(f"Stopping after {EXTRA_ROUNDS} extra rounds, although a hook still says: {reason}")
+        if not conversation.rounds.take():
+            self.reply.notes.append(out_of_rounds(reason))
             return
         self.reply.block = reason
-        conversation.rounds += 1
         conversation.sent_back_for = "\n".join([reason, *self.reply.context]).strip()
 
     async def _before_compact(self) -> None:
@@ -168,8 +168,11 @@ class Translation:
             payload = call_payload(
                 each.name, each.arguments, False, self._event.get("tool_use_id"), each.server, each.remote
             )
-            failed = error is not None and each.name != "run_shell_command"  # To Kward a non-zero exit is a result.
-            for name, fields in after_events(payload, each.cwd, error if failed else None, content):
+            if error is None or each.name == "run_shell_command":  # To Kward a non-zero exit is a result.
+                events = after_events(payload, each.cwd, ToolResult.from_text(content))
+            else:
+                events = error_events(payload, each.cwd, error)
+            for name, fields in events:
                 await self._emit(name, fields)
 
     def _is_patch(self, call: ToolCall) -> bool:

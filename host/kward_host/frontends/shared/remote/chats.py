@@ -16,7 +16,7 @@ from kward_host.generations.generation import Generation
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
 from kward_host.plugins.tabs import Tab, new_descriptor
-from kward_host.session import Session, behind
+from kward_host.session import Session
 
 _ID_DIGITS = 16
 
@@ -50,7 +50,7 @@ class RemoteChat:
         self.id = chat_id(declared, descriptor["scope_key"])
         self.type = declared
         self.subscribed = False
-        self.queue = TurnQueue({"chatId": self.id}, self._tell)
+        self.queue = TurnQueue({"chatId": self.id}, self._tell, session.internals.resources.workers.background)
         self._session = session
         self._surface = surface
         self._descriptor: Mapping[str, Any] = new_descriptor(declared) | dict(descriptor)
@@ -64,15 +64,11 @@ class RemoteChat:
     async def tab(self) -> Tab:
         async with self._building:
             if not (self._tab and self._tab.is_open):
-                generation, scope = await behind(self._session)
+                generation = await self._session.internals.started_generation()
                 self.type = find(chat_types(generation, self._surface), self.type.options["id"], "chat")
                 surface = "shared" if self.type.options["rpc"] and self.type.options["transport"] else self._surface
                 descriptor = self._tab.descriptor if self._tab else self._descriptor
-                tab = Tab(
-                    self.type, descriptor, surface, generation.registry, scope, generation.settings.hook_timeout_seconds
-                )
-                await tab.open()
-                self._tab = tab
+                self._tab = await self._session.internals.open_tab(self.type, descriptor, surface)
             return self._tab
 
     async def transcript(self, limit: int | None = None, before: Any = None) -> Json:

@@ -18,14 +18,14 @@ from kward_host.frontends.shared.remote.dialogs import ID_KEYS
 from kward_host.frontends.shared.remote.sessions import RemoteSession
 from kward_host.frontends.shared.remote.shapes import camel
 from kward_host.frontends.shared.remote.turns import Json, RemoteTurn, present
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
 
 
 class Gateway:
     def __init__(self, host: Host, transport: Extension, workspace: Path) -> None:
-        environment = generation_of(host).environment
+        environment = host.internals.generation.environment
         self._host = host
         self._id: str = transport.options["id"]
         self._profile = transport.options["execution_profile"]
@@ -81,7 +81,7 @@ class Gateway:
         descriptor: Any = None,
         workspace_root: Any = None,
     ) -> Json:
-        declared = find(chat_types(generation_of(self._host), "transport"), type_id, "chat")
+        declared = find(chat_types(self._host.internals.generation, "transport"), type_id, "chat")
         external_id = self._external_id(conversation)
         scope_key = to_text(scope_key) or f"{self._id}:{external_id}"
         if (key := chat_id(declared, scope_key)) not in self._targets:

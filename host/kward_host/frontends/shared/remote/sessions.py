@@ -14,6 +14,7 @@ from kward_host.agent.prompt import Prompt, TurnOptions
 from kward_host.agent.turn import Declined
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import UsageError
+from kward_host.base.home import workspace_at
 from kward_host.frontends.shared.activity import activity
 from kward_host.frontends.shared.lines import first_word
 from kward_host.frontends.shared.remote import inputs, shapes
@@ -24,9 +25,10 @@ from kward_host.frontends.shared.remote.dialogs import (
     PromptingFrontend,
 )
 from kward_host.frontends.shared.remote.turns import Json, Notify, RemoteTurn, TurnQueue, present
-from kward_host.host import Host, generation_of
+from kward_host.host import Host
+from kward_host.pipeline.origin import Origin
 from kward_host.plugins.records import Command, Result
-from kward_host.session import scope_of
+from kward_host.session import Session
 
 _BEHAVIORS = (None, "newTurn", "followUp", "steer")
 
@@ -36,18 +38,24 @@ def wire_result(result: Result | None) -> Json:
 
 
 class RemoteSession:
+    """A session and its conversation, as RPC and transports drive them. It lives until its client closes it."""
+
     def __init__(
         self, host: Host, workspace: str | Path, frontend: str, notify: Notify, profile: Mapping[str, Any] | None = None
     ) -> None:
         self.id = str(uuid4())
         self.channel = ClientChannel(frontend, self.id, notify)
-        self.session = host.session(workspace)
+        origin = Origin(on_decided=lambda stage: notify("hook/event", activity(stage)))
+        self.session = Session(host.internals, host.internals.keeper.workspace_hooks(workspace_at(workspace)), origin)
         self.session.frontend = NotifyingFrontend(self.channel, holds=False)
-        self.conversation = Conversation(self.session, generation_of(host))
-        self.queue = TurnQueue({"sessionId": self.id}, lambda event: notify("turn/event", event))
+        self.conversation = Conversation(self.session)
+        self.queue = TurnQueue(
+            {"sessionId": self.id},
+            lambda event: notify("turn/event", event),
+            host.internals.resources.workers.background,
+        )
         self._host = host
         self._profile = profile
-        scope_of(self.session).on_decided = lambda stage: notify("hook/event", activity(stage))
 
     @property
     def is_unused(self) -> bool:

@@ -6,9 +6,11 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
+from kward_host.base.background import BackgroundTask, BackgroundTasks
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import Failure, HostError, describe_os_error
 from kward_host.base.limits import KEPT_TURN_EVENTS, KEPT_TURNS
@@ -33,7 +35,9 @@ def describe_error(error: Exception) -> Json:
 
 
 class RemoteTurn:
-    task: asyncio.Task[None]
+    """One turn that a client started, with its status and events. It is kept for a while after it ends."""
+
+    task: BackgroundTask
 
     def __init__(self, owner: Mapping[str, str], tell: Callable[[Json], None]) -> None:
         self.id = str(uuid4())
@@ -108,7 +112,8 @@ class RemoteTurn:
 class TurnQueue:
     """One session's or chat's turns."""
 
-    def __init__(self, owner: Mapping[str, str], tell: Callable[[Json], None]) -> None:
+    def __init__(self, owner: Mapping[str, str], tell: Callable[[Json], None], background: BackgroundTasks) -> None:
+        self._background = background
         self.turns: dict[str, RemoteTurn] = {}
         self._owner = owner
         self._tell = tell
@@ -123,11 +128,14 @@ class TurnQueue:
         turn = RemoteTurn(self._owner, self._tell)
         self.turns[turn.id] = turn
         turn.add("turnQueued", {"status": "queued"})
-        turn.task = asyncio.create_task(turn.run(self._lock, work))
+        turn.task = self._background.start(turn.run(self._lock, work), "taking a turn")
         return turn
 
     async def close(self) -> None:
         if active := self.having("queued", "running"):
             for turn in active:
                 turn.cancel()
-            await asyncio.wait([turn.task for turn in active], timeout=_CLOSE_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CLOSE_SECONDS):
+                    for turn in active:
+                        await turn.task.ended.wait()

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import click
 
 from kward_host.base.errors import Diagnostic
+from kward_host.base.text_width import text_width
 from kward_host.frontends.shared.terminal.excerpts import excerpts
 
 _COLOURS = {
@@ -108,9 +109,11 @@ def show_diagnostic(diagnostic: Diagnostic) -> None:
 
 def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
-        padded = [cell.ljust(width) for cell, width in zip(row[:-1], widths, strict=False)] + row[-1:]
+        padded = [cell + " " * (width - text_width(cell)) for cell, width in zip(row[:-1], widths, strict=False)] + row[
+            -1:
+        ]
         line = "  ".join(padded if header and number == 0 else map(coloured, padded)).rstrip()
         write(indent + (click.style(line, dim=True) if header and number == 0 else line))
 

@@ -14,9 +14,10 @@ from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
-from kward_host.dialects.claude_events import ENTRY_FORM, KWARD_EVENTS, entries, tool_meant
-from kward_host.dialects.claude_hook import ClaudeHook, ClaudeSelector, names_in
-from kward_host.dialects.handler_factory import HandlerFactory, HookFile
+from kward_host.dialects.claude.events import ENTRY_FORM, KWARD_EVENTS, entries, tool_meant
+from kward_host.dialects.claude.hook import ClaudeHook, ClaudeSelector, names_in
+from kward_host.dialects.handler_factory import HandlerFactory
+from kward_host.dialects.protocol import HookFile
 from kward_host.dialects.trust import trusted_document
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
@@ -107,7 +108,7 @@ def read_claude_hooks(
                         path=document.name,
                         line=line,
                         selector=selector,
-                        runner=HandlerRunner(decider, factory.background if entry.get("async") is True else None),
+                        runner=HandlerRunner(decider, factory.async_hooks if entry.get("async") is True else None),
                         target=handler,
                     )
                 )
@@ -140,6 +141,6 @@ def _handler(entry: Any, source: ClaudeSource, factory: HandlerFactory, secrets:
         raise ValueError("it needs a command.")
     env = {"CLAUDE_PLUGIN_ROOT": str(source.path)} if source.is_plugin else {}
     if source.is_plugin and source.home:
-        env["CLAUDE_PLUGIN_DATA"] = str(data := source.home.claude_data / source.path.name)
+        env["CLAUDE_PLUGIN_DATA"] = str(data := source.home.own / "claude" / source.path.name)
         make_private_folder(data)
     return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, factory.depth)

@@ -88,10 +88,10 @@ def subject(name: str, event: Event) -> str | None:
 
 def inputs(name: str, event: Event, scope: Scope) -> list[dict[str, Any]]:
     """What a hook is sent. Usually one: an edit of several parts is shown as one Edit for each."""
-    native = scope.native if from_claude(event) else {}
+    native = scope.origin.native if from_claude(event) else {}
     session = {"session_id": event.session.get("id") or f"kward-host-{os.getpid()}-{scope.key}", "cwd": scope.root}
     given = {**session, "transcript_path": event.session.get("path"), **_fields(name, event), **native}
-    given |= {"hook_event_name": name} | ({VIA: scope.via} if scope.via else {})
+    given |= {"hook_event_name": name} | ({VIA: scope.origin.via} if scope.origin.via else {})
     if not event.name.startswith("tool_call"):
         return [given]
     extras = native.get("tool_input", {}) if counterpart_of(event) else {}

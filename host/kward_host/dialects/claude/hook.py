@@ -11,8 +11,8 @@ from typing import Any
 
 from kward_host.base.errors import Failure
 from kward_host.base.values import freeze, to_text
-from kward_host.dialects import claude_events
-from kward_host.dialects.claude_events import A_BLOCK_MEANS, BLOCKING_EXIT, from_claude, new_arguments
+from kward_host.dialects.claude import events as claude_events
+from kward_host.dialects.claude.events import A_BLOCK_MEANS, BLOCKING_EXIT, from_claude, new_arguments
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.patterns import PatternError, Regexp

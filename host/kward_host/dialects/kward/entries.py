@@ -1,4 +1,4 @@
-"""Kward's own hook entries, as `config.json` and a workspace's `.kward/hooks.json` hold them."""
+"""Read each entry of a `hooks` section as a hook."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import suggest
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import env_in
-from kward_host.dialects.handler_factory import HandlerFactory, HookFile, secrets_in
+from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
+from kward_host.dialects.protocol import HookFile
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.model import DEFAULT_SECONDS, KWARD_REPLIES
 from kward_host.handlers.runners import Decider, HandlerRunner
@@ -36,28 +37,31 @@ _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
 
 
 def read_hooks(
-    document: Document, factory: HandlerFactory, secrets: set[str], report: Report, after: HookFile | None = None
-) -> HookFile:
+    document: Document,
+    into: HookFile,
+    factory: HandlerFactory,
+    secrets: set[str],
+    report: Report,
+    after: HookFile | None = None,
+) -> None:
     """A malformed entry is reported and the rest load. Default ids go on from those of the file `after`."""
-    found = HookFile()
     section = document.section("hooks")
     for event, entries in section.items():
-        found.positions[event] = len(to_list(entries))
+        into.positions[event] = len(to_list(entries))
         for position, value in enumerate(to_list(entries), 1):
-            entry = _Entry(document, event, position, value, report, found.advice.append)
+            entry = _Entry(document, event, position, value, report, into.advice.append)
             try:
                 hook = entry.hook(factory, secrets, position + (after.positions[event] if after else 0))
             except ValueError as error:
                 report(fault := entry.fault(f"is skipped: {error}", "error"))
-                found.broken.setdefault(event, []).append(fault)
+                into.broken.setdefault(event, []).append(fault)
                 continue
             if hook:
-                found.hooks.append(hook)
+                into.hooks.append(hook)
                 for problem in hook_problems(hook, factory.catalog):
                     report(problem)
     for key in document.values.keys() & factory.catalog.known.keys():
         report(document.fault(f'{key} is not read here. Move it inside "hooks".', key, level="warning"))
-    return found
 
 
 class _Entry:
@@ -97,7 +101,7 @@ class _Entry:
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
         decider = self._decider(kind, factory, secrets)
-        background = factory.background if self._switch("async") else None
+        background = factory.async_hooks if self._switch("async") else None
         return Hook(
             id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
             event=self._event,

@@ -1,0 +1,208 @@
+"""Load the config, the hook files and the plugins, as they are on disk now."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from kward_host.backends.mcp import configured_servers
+from kward_host.backends.models import Models
+from kward_host.base.concurrency import uninterrupted
+from kward_host.base.config import Document, Settings
+from kward_host.base.errors import Diagnostic, Failure, HostError
+from kward_host.base.files import content_of
+from kward_host.dialects.handler_factory import HandlerFactory
+from kward_host.dialects.known import DIALECTS
+from kward_host.dialects.protocol import HookFile, Reading
+from kward_host.generations.findings import LoadFindings
+from kward_host.generations.generation import Generation
+from kward_host.generations.resources import HostResources
+from kward_host.pipeline.disabled import describe_until
+from kward_host.pipeline.permissions import Permissions
+from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
+from kward_host.plugins.python.plugin import Plugin
+from kward_host.plugins.records import PluginFile, Runtime
+from kward_host.plugins.registry import Registry
+from kward_host.plugins.services import Environment
+from kward_host.ruby.shim import Shim
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from kward_host.plugins.python.runtime import PythonRuntime
+
+
+class Loader:
+    """Makes one `Generation`, and is then dropped."""
+
+    _settings: Settings
+    _permissions: Permissions
+    _registry: Registry
+
+    def __init__(self, resources: HostResources) -> None:
+        self._resources = resources
+        self._sources = resources.sources
+        self._findings = LoadFindings(resources.report)
+        self._report = self._findings.report
+        self._disabled = resources.disabled.current()
+        self._left_out: set[str] = set()
+        self._contents: dict[str, object] = {}
+        self._runtimes: dict[str, Runtime] = {}
+        self._shim: Shim | None = None
+
+    async def load(self) -> Generation:
+        """Raises HostError if the config cannot be used or Ruby is missing. A failed load leaves nothing running."""
+        try:
+            return await self._load()
+        except BaseException:
+            for runtime in self._runtimes.values():
+                await uninterrupted(runtime.close())
+            raise
+
+    async def _load(self) -> Generation:
+        resources, home = self._resources, self._sources.home
+        config = self._read_config()
+        models = Models(self._settings.model, resources.workers)
+        environment = Environment(config, home, resources.memory, resources.workers, self._report, models)
+        self._registry = Registry(resources.catalog, environment)
+        mcp_servers = cache(partial(configured_servers, config, self._report))
+        factory = HandlerFactory(
+            resources.catalog,
+            resources.connections,
+            resources.async_hooks,
+            resources.depth,
+            models,
+            resources.consult,
+            resources.mcp,
+            mcp_servers,
+        )
+        entries, turn_entries = HookFile(), HookFile()
+        reading = Reading(
+            home=home,
+            config=config,
+            settings=self._settings,
+            factory=factory,
+            workers=resources.workers,
+            secrets=environment.secrets,
+            disabled=self._disabled,
+            report=self._report,
+            user_hooks=entries,
+        )
+        hook_files = [str(path) for dialect in DIALECTS for path in dialect.user_files(home, self._settings)]
+        config_file = self._sources.config_file
+        for path in [*hook_files, str(config_file)] if config_file else hook_files:
+            content = content_of(path)
+            if content is not None:
+                self._contents[path] = content
+        for dialect in DIALECTS:
+            await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
+        await self._load_plugins()
+        for target, until in self._disabled.items():
+            self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
+        return Generation(
+            settings=self._settings,
+            permissions=self._permissions,
+            registry=self._registry,
+            entries=entries,
+            turn_entries=turn_entries,
+            mcp_servers=mcp_servers,
+            shim=self._shim,
+            runtimes=list(self._runtimes.values()),
+            findings=self._findings,
+            left_out=self._left_out | entries.left_out | turn_entries.left_out,
+            contents=self._contents,
+            hook_files=hook_files,
+            reading=reading,
+            disabled=resources.disabled,
+        )
+
+    def _read_config(self) -> Document:
+        """A config that cannot be used counts as empty if the user has disabled it."""
+        path = self._sources.config_file
+        try:
+            if path is None:
+                return self._use_config(Document.of(self._sources.config or {}, self._report))
+            return self._use_config(Document.read(path, self._report))
+        except HostError:
+            if str(path) not in self._disabled:
+                raise
+        self._left_out.add(str(path))
+        return self._use_config(Document("config", {}))
+
+    def _use_config(self, config: Document) -> Document:
+        self._settings = Settings.read(config, self._report, strict=self._sources.mode.strict)
+        self._permissions = Permissions(config)
+        config.section("hooks")
+        return config
+
+    async def _load_plugins(self) -> None:
+        sources, seconds = self._sources, self._settings.load_timeout_seconds
+        paths = self._plugin_paths()
+        installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
+        if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled for path in paths):
+            shim = Shim(self._registry, self._settings)
+            await shim.start()
+            self._shim = self._runtimes["ruby"] = shim
+        for path in paths:
+            await self._add(PluginFile(str(path), LANGUAGES[path.suffix]), self._load_file)
+        for entry in await installed:
+            load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
+            await self._add(PluginFile(entry.value, "python"), load)
+        for plugin in sources.plugins:
+            await self._add_given(plugin)
+        if self._shim:
+            self._shim.supervise()
+
+    def _plugin_paths(self) -> list[Path]:
+        for folder in self._sources.plugin_dirs:
+            if not folder.exists():
+                raise HostError(f"The plugin folder {folder} does not exist.")
+        languages = self._sources.mode.languages or LANGUAGES.values()
+        paths = [path for folder in self._sources.folders for path in plugin_files(folder, self._report)]
+        return [path for path in paths if LANGUAGES[path.suffix] in languages]
+
+    @cached_property
+    def _python(self) -> PythonRuntime:
+        from kward_host.plugins.python.runtime import PythonRuntime  # Those with only Ruby plugins are spared it.
+
+        runtime = self._runtimes["python"] = PythonRuntime(self._registry, self._settings.hook_timeout_seconds)
+        return runtime
+
+    async def _load_file(self, file: PluginFile) -> None:
+        check_source(Path(file.path), self._report)
+        runtime = self._python if file.language == "python" else self._runtimes[file.language]
+        await runtime.load_file(file, self._settings.load_timeout_seconds)
+
+    async def _add(self, file: PluginFile, load: Callable[[PluginFile], Awaitable[None]]) -> None:
+        if file.path in self._disabled:
+            file.disabled = True
+            self._left_out.add(file.path)
+            self._registry.skip(file)
+            return
+        try:
+            await load(file)
+        except Failure as failure:
+            file.error = failure.diagnostic("skipping this plugin", file.path, "error")
+            self._report(file.error)
+            self._registry.skip(file)
+        else:
+            self._registry.commit(file, self._runtimes[file.language])
+            self._contents[file.path] = [content_of(path) for path in (file.path, *sorted(file.required))]
+
+    async def _add_given(self, plugin: Plugin) -> None:
+        """The embedder's own plugin is part of its program, so a fault in it is an error and no diagnostic."""
+        file = PluginFile(plugin._path, "python")
+        await self._python.load_plugins(file, lambda: [plugin], self._settings.load_timeout_seconds)
+        self._registry.commit(file, self._python)
+
+
+def _plugins_at(entry: EntryPoint) -> list[Plugin]:
+    found = entry.load()
+    values = vars(found).values() if isinstance(found, ModuleType) else [found]
+    plugins = [value for value in values if isinstance(value, Plugin)]
+    if not plugins:
+        raise TypeError(f"the entry point {entry.name} must name a Plugin, or a module that has one")
+    return plugins

@@ -1,0 +1,64 @@
+"""Where a host's plugins and config come from, and how they are loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kward_host.base.home import Home
+from kward_host.plugins.python.plugin import Plugin
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+_ENTRY_POINTS = "kward_host.plugins"
+
+
+@dataclass(frozen=True)
+class LoadMode:
+    """How the hosts of our own frontends differ from an embedder's. It is not part of the public API."""
+
+    strict: bool = False  # The default of `kward_host.strict`.
+    inspects: bool = False  # Start no plugin, and go on past load faults even under `strict`.
+    entry_points: bool = True  # Whether installed packages' plugins are loaded.
+    languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
+
+
+EMBEDDED = LoadMode()
+UNATTENDED = LoadMode(strict=True)  # Nobody watches its diagnostics.
+INSPECTING = LoadMode(inspects=True)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a host was given. It is the same for all of the host's generations."""
+
+    home: Home | None
+    plugin_dirs: Sequence[Path]
+    plugins: Sequence[Plugin]
+    config: Mapping[str, Any] | None
+    mode: LoadMode
+
+    @property
+    def folders(self) -> list[Path]:
+        """In load order. A folder that is named twice counts once, as it was first spelt."""
+        by_real_path: dict[Path, Path] = {}
+        for folder in [*([self.home.plugins] if self.home else []), *self.plugin_dirs]:
+            by_real_path.setdefault(folder.resolve(), folder)
+        return list(by_real_path.values())
+
+    @property
+    def config_file(self) -> Path | None:
+        return self.home.config if self.home and self.config is None else None
+
+    @cached_property
+    def entry_points(self) -> list[EntryPoint]:
+        """Found once: installed packages are not imported afresh by a reload."""
+        if self.home is None or not self.mode.entry_points:
+            return []
+        from importlib.metadata import entry_points
+
+        return sorted(entry_points(group=_ENTRY_POINTS), key=lambda entry: entry.name)
