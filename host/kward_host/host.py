@@ -126,7 +126,8 @@ class Host:
         return self._internals
 
     async def _close(self) -> None:
-        if internals := self._internals:
+        internals = self._internals
+        if internals:
             await internals.keeper.close()
             self._internals = None
             await internals.resources.close()

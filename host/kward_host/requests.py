@@ -14,6 +14,8 @@ class _Model(BaseModel):
 
 
 class Ask(_Model):
+    """One hook's reason for asking."""
+
     hook_id: str
     message: str | None
 
@@ -32,40 +34,54 @@ class Approval(_Model):
 
 
 class Option(_Model):
+    """One choice of a `Question` or a `Select`."""
+
     label: str
     value: str
     description: str | None = None
 
 
 class Question(_Model):
+    """One question with a few options. The user may also type an answer."""
+
     question: str
     header: str
     options: list[Option]
 
 
 class Questions(_Model):
+    """Questions that are answered together."""
+
     questions: list[Question]
 
 
 class Select(_Model):
+    """A request to pick one option."""
+
     title: str
     message: str | None
     options: list[Option]
 
 
 class Confirm(_Model):
+    """A request for yes or no."""
+
     title: str
     message: str
     default: bool
 
 
 class Input(_Model):
+    """A request for one line of text."""
+
     title: str
     placeholder: str | None
     default: str | None
 
 
 class Progress(_Model):
+    """How far some work has come. Updates of the same work share an `id`."""
+
     id: str
     message: str
     percent: int | float | None
@@ -73,5 +89,7 @@ class Progress(_Model):
 
 
 class Notify(_Model):
+    """A message that needs no answer."""
+
     message: str
     level: Literal["info", "success", "warning", "error"]

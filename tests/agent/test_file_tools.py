@@ -11,7 +11,13 @@ from kward_host.agent.tools.outputs import page, shortened
 @pytest.fixture
 def tool(world):
     tools = {each.name: each for each in built_in_tools(Files(world.work), {})}
-    return lambda name, **arguments: tools[name].run(arguments)
+
+    async def run(name, **arguments):
+        result = await tools[name].run(arguments)
+        assert (result.status == "failed") == result.text.startswith("Error:")
+        return result.text
+
+    return run
 
 
 def edits(*pairs):

@@ -172,7 +172,7 @@ def test_the_blocking_twin_does_all_that_a_host_does(world):
         f'p.hook("{SHELL}") {{ |_, c| c.ask(c.session_name) }}; p.command("go") {{ |a, c| c.request_turn(system: a) }}'
     )
     for twin, original in ((BlockingHost, Host), (kward_host.BlockingSession, kward_host.Session)):
-        assert {name for name in dir(original) if name[0] != "_"} <= set(dir(twin))
+        assert {name for name in dir(original) if name[0] != "_" and name != "internals"} <= set(dir(twin))
     turns, threads = [], threading.active_count()
     with BlockingHost(home=world.home) as host:
         session = host.session()

@@ -36,6 +36,8 @@ class Innermost(AbstractCapability[Any]):
 
 
 class TurnCapability(Innermost):
+    """Ties one run of a pydantic-ai agent to a `Turn`, and lives as long as the run."""
+
     def __init__(self, binding: Binding) -> None:
         self.binding = binding
         self.serving = ModelName("", "")

@@ -47,7 +47,8 @@ class Conversation:
         paths = [path for path in self.folder.glob("*.jsonl") if path != self.transcript.path] if self.folder else []
         for path in sorted(paths, key=_changed_at, reverse=True):
             try:
-                if (transcript := Transcript.read(path)).messages or transcript.name:
+                transcript = Transcript.read(path)
+                if transcript.messages or transcript.name:
                     yield transcript
             except HostError as error:
                 self.session.internals.report(Diagnostic(str(error)))

@@ -16,11 +16,15 @@ _SECONDS = 600  # A repository's own commit hooks may run its tests.
 
 @dataclass(frozen=True)
 class Change:
+    """One changed file, as `git status` gives it."""
+
     state: str  # Git's two letters.
     path: str
 
 
 class Git:
+    """The repository of one session's workspace."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._root = str(session.workspace)
@@ -32,7 +36,8 @@ class Git:
 
     async def changed(self, paths: list[str]) -> list[Change]:
         """A folder stands for the changed files in it, so that a guard on a path sees each of them."""
-        if not (changes := await self._changes(*paths)):
+        changes = await self._changes(*paths)
+        if not changes:
             raise UsageError(f"Nothing has changed in {', '.join(paths) or 'this workspace'}.")
         return changes
 

@@ -67,7 +67,8 @@ class OwnTurn(Turn):
 
     async def begin(self, prompt: Prompt) -> None:
         self.offered = await self.conversation.tools(self.options)
-        self.store(message := prompt.message())
+        message = prompt.message()
+        self.store(message)
         self._prompt = message
         await self.build_context()
 
@@ -116,7 +117,8 @@ class OwnTurn(Turn):
         return True
 
     def apply_steering(self) -> None:
-        if count := len(self._steering):
+        count = len(self._steering)
+        if count:
             while self._steering:
                 self.store({"role": "user", "content": self._steering.pop(0)})
             self._on_event("steering_applied", {"count": count})
@@ -174,7 +176,8 @@ class OwnTurn(Turn):
         )
         if not outcome.allowed or name in outputs.PAGED_TOOLS or not outputs.is_long(text):
             return text
-        if len((short := outputs.shortened(text, is_repeat=is_repeat)).encode()) >= size:
+        short = outputs.shortened(text, is_repeat=is_repeat)
+        if len(short.encode()) >= size:
             return text
         if not is_repeat:
             self.transcript.keep_output(key, text)

@@ -13,6 +13,8 @@ from kward_host.plugins.records import Command
 
 @dataclass(frozen=True)
 class Prompt:
+    """What starts a turn: the user's text and images, or a command's instructions."""
+
     text: str
     images: Sequence[Message] = ()
     shown: str | None = None  # If it is not `text`.
@@ -39,6 +41,8 @@ class Prompt:
 
 @dataclass(frozen=True)
 class TurnOptions:
+    """What a caller may choose for one turn."""
+
     provider: str | None = None
     model: str | None = None
     reasoning: str | None = None

@@ -39,7 +39,8 @@ def tokens_used(messages: Sequence[Message]) -> int:
     """What the model last counted, and an estimate for what has come since."""
     since = 0
     for message in reversed(messages):
-        if isinstance(usage := message.get("usage"), dict) and isinstance(usage.get("total_tokens"), int):
+        usage = message.get("usage")
+        if isinstance(usage, dict) and isinstance(usage.get("total_tokens"), int):
             return int(usage["total_tokens"]) + since
         since += len(text_of(message, shown=False)) // _CHARACTERS_A_TOKEN
     return since

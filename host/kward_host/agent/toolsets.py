@@ -45,6 +45,8 @@ class _OurTool(ToolsetTool[Any]):
 
 @dataclass
 class Offered(AbstractToolset[Any]):
+    """The turn's own tools, as pydantic-ai lists and calls them."""
+
     binding: Binding
 
     @property
@@ -77,6 +79,8 @@ class _Postponed(BaseException):
 
 @dataclass
 class Guarded(WrapperToolset[Any]):
+    """Wraps all of an agent's tools, so that no call runs before the hooks have allowed it."""
+
     binding: Binding
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:

@@ -116,7 +116,7 @@ class Transcript:
     def _catch_up(self, file: BinaryIO) -> None:
         assert self.path
         if os.fstat(file.fileno()).st_size == 0:  # New, or deleted since.
-            named = [{"type": "name", "name": self.name}] * bool(self.name)
+            named = [{"type": "name", "name": self.name}] if self.name else []
             kept = zip(self.ids, self.messages, strict=True)
             self._whole_bytes = 0
             self._write([self.header, *named, *({"type": "message", "id": k, "message": m} for k, m in kept)])

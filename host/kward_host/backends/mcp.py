@@ -33,6 +33,8 @@ class McpError(HostError):
 
 @dataclass(frozen=True)
 class McpServer:
+    """How to start one server. Equal entries share a running process."""
+
     name: str
     argv: tuple[str, ...]
     env: tuple[tuple[str, str], ...]
@@ -55,6 +57,8 @@ class McpServer:
 
 @dataclass(frozen=True)
 class McpTool:
+    """One tool that a server lists."""
+
     server: McpServer
     remote_name: str
     description: str
@@ -70,7 +74,8 @@ def configured_servers(document: Document, report: Report) -> dict[str, McpServe
     servers = {}
     for name, entry in document.section("mcpServers").items():
         try:
-            if server := McpServer.read(name, entry):
+            server = McpServer.read(name, entry)
+            if server:
                 servers[name] = server
         except ValueError as error:
             report(document.fault(f"mcpServers.{name} is skipped: {error}.", "mcpServers", name, level="warning"))
@@ -121,12 +126,14 @@ class McpPool:
                     await connection.task.ended.wait()
 
     async def _connected(self, server: McpServer, workspace: str) -> _Connection:
-        if advice := lacking("mcp"):
+        advice = lacking("mcp")
+        if advice:
             raise McpError(advice)
         connection = self._running.get((server, workspace))
         if connection is None or connection.stop.is_set():
             connection = self._running[server, workspace] = _Connection(server, workspace, self._depth, self._workers)
-        if failure := await asyncio.shield(connection.ready):
+        failure = await asyncio.shield(connection.ready)
+        if failure:
             raise McpError(f"The MCP server {server.name} did not start: {failure}")
         return connection
 

@@ -31,7 +31,9 @@ def to_model(messages: Iterable[Message]) -> list[ai.ModelMessage]:
     for message in messages:
         role = message.get("role") if isinstance(message, dict) else None
         if role == "tool":
-            if name := waiting.pop(key := to_text(message.get("tool_call_id")), None):
+            key = to_text(message.get("tool_call_id"))
+            name = waiting.pop(key, None)
+            if name:
                 history.append(ai.ModelRequest([ai.ToolReturnPart(name, to_text(message.get("content")), key)]))
             continue
         close_calls()
@@ -173,7 +175,8 @@ def mended(response: ai.ModelResponse) -> ai.ModelResponse:
 def from_response(response: ai.ModelResponse, name: ModelName) -> dict[str, Any]:
     message: dict[str, Any] = {"role": "assistant", "content": response.text}
     message |= {"provider": name.provider, "model": name.model}
-    if (used := response.usage).total_tokens:
+    used = response.usage
+    if used.total_tokens:
         kinds = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "total_tokens")
         message["usage"] = {kind: getattr(used, kind) for kind in kinds}
     if response.thinking:

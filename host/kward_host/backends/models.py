@@ -50,7 +50,8 @@ class Models:
     @asynccontextmanager
     async def open(self, name: ModelName) -> AsyncIterator[Model]:
         """Raises ModelError."""
-        if advice := lacking("agent"):
+        advice = lacking("agent")
+        if advice:
             raise ModelError(advice)
         async with AsyncExitStack() as stack:
             model = await self._workers.in_thread(lambda: _build(name, stack))  # Its imports take seconds.

@@ -123,7 +123,8 @@ class Child:
 
     def kill(self, *, strays: bool = False) -> None:
         """End the whole group. The short wait lets a caller that is being cancelled leave no zombie."""
-        for pid in _descendants(self.pid) if strays and self.status is None else ():
+        descendants = _descendants(self.pid) if strays and self.status is None else []
+        for pid in descendants:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(pid, signal.SIGKILL)
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -170,7 +171,8 @@ class Child:
             self._unsent.clear()
 
     def _read(self, fd: int) -> bool:
-        if (deliver := self._readers.get(fd)) is None:
+        deliver = self._readers.get(fd)
+        if deliver is None:
             return False
         try:
             data = os.read(fd, _READ_BYTES)

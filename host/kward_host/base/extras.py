@@ -22,5 +22,6 @@ def lacking(extra: str) -> str | None:
 
 
 def require(extra: str) -> None:
-    if advice := lacking(extra):
+    advice = lacking(extra)
+    if advice:
         raise HostError(advice)

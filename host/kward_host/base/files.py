@@ -51,7 +51,8 @@ def parse_object(data: bytes, path: Path, on_repeat: Callable[[str], None] | Non
             found[key] = value
         return found
 
-    if fault := encoding_fault(data):
+    fault = encoding_fault(data)
+    if fault:
         raise HostError(f"{path}:1: {fault}")
     try:
         value = json.loads(data.decode("utf-8-sig"), object_pairs_hook=build)

@@ -35,7 +35,8 @@ class Place:
         at += 1
         for index in range(len(text)):
             key: str | int = index
-            if text[at := self._after_gap(at)] in "]}":
+            at = self._after_gap(at)
+            if text[at] in "]}":
                 return
             if in_object:
                 key, at = _skip_value(text, at)

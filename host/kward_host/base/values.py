@@ -23,6 +23,8 @@ def _refuse(*_args: object, **_options: object) -> NoReturn:
 
 
 class FrozenDict(dict[str, Any]):
+    """A dict that refuses changes, so that one hook cannot alter what the next sees."""
+
     __slots__ = ()
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
@@ -31,6 +33,8 @@ class FrozenDict(dict[str, Any]):
 
 
 class FrozenList(list[Any]):
+    """A list that refuses changes."""
+
     __slots__ = ()
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse

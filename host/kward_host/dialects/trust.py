@@ -40,7 +40,8 @@ def remember(home: Home, contents: Mapping[Path, bytes], report: Report) -> None
 
 
 def forget(home: Home, unwanted: Callable[[Path], bool], report: Report) -> list[Path]:
-    if gone := [key for key in _read_trust(home, report) if unwanted(Path(key))]:
+    gone = [key for key in _read_trust(home, report) if unwanted(Path(key))]
+    if gone:
         with locked(home.trust):
             write_json(home.trust, {key: value for key, value in _read_trust(home, report).items() if key not in gone})
     return [Path(key) for key in gone]

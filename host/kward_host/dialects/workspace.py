@@ -30,7 +30,8 @@ def read_workspace(home: Home, root: Path, reading: Reading) -> HookFile:
     """The trusted hooks. Raises HostError if a trusted file cannot be used."""
     found = HookFile()
     for dialect, path in workspace_files(root, reading.report):
-        if document := trusted_document(home, path, reading.report):
+        document = trusted_document(home, path, reading.report)
+        if document:
             dialect.read_workspace_file(document, reading, found)
     return found
 
@@ -66,6 +67,7 @@ def _check(document: Document, path: Path) -> None:
 def _as_loaded(file: Path) -> Path:
     """A workspace is known by its real path."""
     for dialect in DIALECTS:
-        if root := dialect.workspace_of(file):
+        root = dialect.workspace_of(file)
+        if root:
             return root.resolve() / file.relative_to(root)
     return file

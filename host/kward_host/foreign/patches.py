@@ -51,7 +51,8 @@ def read_patch(text: str) -> list[FileChange]:
             if current and header[1] == "Move to":
                 current.moved_to = header[2]
             else:
-                changes.append(current := FileChange(header[2], header[1]))
+                current = FileChange(header[2], header[1])
+                changes.append(current)
         elif current and current.kind == "Update File" and line.startswith("@@"):
             current.hunks.append([])
         elif current and line[:1] in {"Add File": ("+",), "Update File": ("+", "-", " ", "")}.get(current.kind, ()):

@@ -30,7 +30,8 @@ class Counterpart:
         found = {ours: given[theirs] for ours, theirs in self.names.items() if theirs in given}
         if isinstance(found.get("path"), str):
             found["path"] = project_path(found["path"], cwd, root)
-        if is_positive(timeout := found.pop("timeout_seconds", None)):
+        timeout = found.pop("timeout_seconds", None)
+        if is_positive(timeout):
             unit = self.timeout_unit
             found["timeout_seconds"] = timeout / unit if timeout % unit else int(timeout) // unit
         if self.lists_edits:
@@ -114,7 +115,8 @@ def tool_call(client: str, event: Fields, root: str) -> ToolCall:
     name, given, cwd = event.get("tool_name"), event.get("tool_input"), to_text(event.get("cwd")) or root
     if not (isinstance(name, str) and name and isinstance(given, dict)):
         raise ValueError("the event has no tool_name and tool_input")
-    if mcp := _mcp_names(name, event):
+    mcp = _mcp_names(name, event)
+    if mcp:
         return ToolCall("__".join(mcp), given, cwd, None, *mcp)
     counterpart = next((each for each in COUNTERPARTS[client] if each.theirs == name), None)
     if counterpart is None:
@@ -124,12 +126,14 @@ def tool_call(client: str, event: Fields, root: str) -> ToolCall:
 
 
 def _mcp_names(name: str, event: Fields) -> tuple[str, str] | None:
-    if isinstance(context := event.get("mcp_context"), dict):
+    context = event.get("mcp_context")
+    if isinstance(context, dict):
         return to_text(context.get("server_name")), to_text(context.get("tool_name"))
     if not name.startswith("mcp__"):
         return None
     # The name is ambiguous if the server's own has two underscores, and has its odd characters replaced.
-    known = to_text(server.get("name")) if isinstance(server := event.get("mcp_server"), dict) else ""
+    server = event.get("mcp_server")
+    known = to_text(server.get("name")) if isinstance(server, dict) else ""
     first, _, rest = name.removeprefix("mcp__").partition("__")
     return (known, name[len(known) + 7 :]) if known and name[len(known) + 5 :].startswith("__") else (first, rest)
 

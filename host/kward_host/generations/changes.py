@@ -35,7 +35,8 @@ def regressions(old: Generation, new: Generation) -> Iterator[str]:
     """Each reason why serving `new` would lose something that works now."""
     working = {file.path: file for file in old.registry.files if not (file.error or file.disabled)}
     for file in new.registry.files:
-        if (was := working.pop(file.path, None)) is None or file.disabled:
+        was = working.pop(file.path, None)
+        if was is None or file.disabled:
             continue
         if file.error:
             yield str(file.error)

@@ -63,7 +63,8 @@ class Gate:
         return not self.generation.left_out <= self._disabled.current().keys()
 
     async def lease(self) -> Lease:
-        if depth := self.depth:  # A swap waits for the outer event, so the inner one cannot wait for the swap.
+        depth = self.depth
+        if depth:  # A swap waits for the outer event, so the inner one cannot wait for the swap.
             if depth >= HOST_DEPTH:
                 raise UsageError(f"Hooks have emitted events from within hooks {depth} deep. Break the cycle.")
             return Lease(self, depth + 1)

@@ -148,7 +148,8 @@ class GenerationKeeper:
 
     async def _reload_if_changed(self, watcher: Watcher) -> None:
         try:
-            if found := await self._reload_if(lambda: not watcher.stopped.is_set() and watcher.changed()):
+            found = await self._reload_if(lambda: not watcher.stopped.is_set() and watcher.changed())
+            if found:
                 self.refusal = None
                 self._resources.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
         except HostError as error:

@@ -138,7 +138,8 @@ def _sources_in(folder: str, visited: set[str]) -> Iterator[str]:
     if os.path.isfile(folder):
         yield folder
         return
-    if (real := os.path.realpath(folder)) in visited:
+    real = os.path.realpath(folder)
+    if real in visited:
         return
     visited.add(real)
     try:

@@ -54,6 +54,8 @@ def _new_client(direct: bool) -> httpx.AsyncClient:
 
 @dataclass(frozen=True)
 class HttpHook:
+    """The endpoint of one hook entry. It lives as long as its generation."""
+
     url: str
     headers: Mapping[str, str]
     seconds: float

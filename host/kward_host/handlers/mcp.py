@@ -24,6 +24,8 @@ _FAILED = "MCP hook failed"
 
 @dataclass(frozen=True)
 class McpHook:
+    """The server and tool of one hook entry. It lives as long as its generation."""
+
     server: str
     tool: str
     input: Mapping[str, Any]  # Laid over the event.
@@ -59,13 +61,16 @@ class McpHook:
         return lacking("mcp") or why_it_cannot_start(server.argv[0], workspace, dict(server.env))
 
     def _find(self) -> McpServer:
-        if server := (servers := self.servers()).get(self.server):
+        servers = self.servers()
+        server = servers.get(self.server)
+        if server:
             return server
         raise HostError(f"mcpServers has no enabled stdio server {self.server}.{suggest(self.server, servers)}")
 
     async def _call(self, server: McpServer, given: Mapping[str, Any], root: str) -> tuple[str, bool]:
         schemas = {tool.remote_name: tool.schema for tool in await self.pool.tools(server, root)}
-        if (schema := schemas.get(self.tool)) is None:
+        schema = schemas.get(self.tool)
+        if schema is None:
             raise HostError(f"{self.server} has no tool {self.tool}.{suggest(self.tool, schemas)}")
         if schema.get("additionalProperties") is False:
             given = {key: value for key, value in given.items() if key in schema.get("properties", ())}

@@ -58,6 +58,8 @@ def unfenced(reply: str) -> str:
 
 @dataclass(frozen=True)
 class ModelHook:
+    """The prompt and model of one hook entry. It lives as long as its generation."""
+
     prompt: str
     model: str | None
     replies: str  # The forms of answer that the hook's dialect reads.
@@ -76,7 +78,8 @@ class ModelHook:
     async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
         """The model's answer. Raises Failure."""
         failed = f"{self.language.title()} hook failed"
-        if obstacle := self.why_unusable(scope.root, scope.origin.env):
+        obstacle = self.why_unusable(scope.root, scope.origin.env)
+        if obstacle:
             raise Failure(f"{failed}: {obstacle}")
         prompt = self.prompt if _PLACEHOLDER in self.prompt else f"{self.prompt}\n\nThe event: {_PLACEHOLDER}"
         try:
@@ -104,7 +107,8 @@ class ModelHook:
 
     @contextmanager
     def _as_agent(self) -> Iterator[None]:
-        token = _agent.set(running := [self])
+        running = [self]
+        token = _agent.set(running)
         try:
             yield
         finally:

@@ -54,7 +54,8 @@ class AsyncHooks:
 
     async def close(self) -> None:
         await self._tasks.drain(ASYNC_HOOKS_CLOSE_SECONDS)
-        if unfinished := len(self._tasks.unfinished):
+        unfinished = len(self._tasks.unfinished)
+        if unfinished:
             self._report(Diagnostic(f"The host closed before {unfinished} async hook runs had finished."))
         await self._tasks.close()
 

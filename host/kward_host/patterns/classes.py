@@ -61,6 +61,8 @@ class Members(NamedTuple):
 
 
 class CharacterClass(NamedTuple):
+    """Reads one bracketed set of characters."""
+
     members: Members
     negated: bool
 
@@ -78,7 +80,8 @@ class CharacterClass(NamedTuple):
         extra = ""
         longer = []
         for folded, family in variants().items():
-            if not (present := inside.intersection(family)):
+            present = inside.intersection(family)
+            if not present:
                 continue
             for other in family:
                 if other not in inside and any(c.isascii() == other.isascii() or c in crossing for c in present):
@@ -113,7 +116,8 @@ def read_property(scanner: Scanner) -> CharacterClass | None:
     """Read `p{..}` or `P{..}` after a backslash."""
     if not scanner.sees("p{", "P{"):
         return None
-    if not (found := scanner.scan(r"([pP])\{(\^?)([^}]*)\}")):
+    found = scanner.scan(r"([pP])\{(\^?)([^}]*)\}")
+    if not found:
         raise PatternError("invalid character property name")
     name = found[3].replace(" ", "").replace("-", "").replace("_", "")
     members = name.isascii() and name.isalpha() and _property_members(name.lower())
@@ -171,9 +175,11 @@ def _read_item(scanner: Scanner, charset: str, depth: int) -> Members | str:
         return _read_posix(scanner, charset) if scanner.sees(":") else _flatten(read_brackets(scanner, charset, depth))
     if character != "\\":
         return character
-    if letter := scanner.scan("[dDhHsSwW]"):
+    letter = scanner.scan("[dDhHsSwW]")
+    if letter:
         return shorthand(letter[0], charset)
-    if named := read_property(scanner):
+    named = read_property(scanner)
+    if named:
         return _flatten(named) if named.members.crossing else Members(named.pattern(), "")
     return "\b" if scanner.skip("b") else scanner.escaped_character()
 

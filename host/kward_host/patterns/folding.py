@@ -24,7 +24,8 @@ def variants() -> dict[str, str]:
     """The characters that fold to each text: `k` has k, K and the Kelvin sign; `ss` has ß and ẞ."""
     table: dict[str, str] = {}
     for character in map(chr, chain(*_CASED_RANGES)):
-        if (folded := character.casefold()) != character:
+        folded = character.casefold()
+        if folded != character:
             table[folded] = table.get(folded, folded if len(folded) == 1 else "") + character
     return table
 

@@ -8,6 +8,8 @@ MAX_SIZE = 250_000
 
 
 class Fragment(NamedTuple):
+    """A translated part of a pattern, with what the parser must know about it."""
+
     pattern: str
     # A cheaper pattern that means the same in an unbounded repeat.
     looped: str = ""

@@ -17,6 +17,8 @@ _NOTHING = "(?!)"
 
 
 class Glob:
+    """A pattern that matches as Ruby's `File.fnmatch` does."""
+
     def __init__(self, source: str) -> None:
         if "\0" in source:
             raise PatternError("glob contains a null byte")

@@ -128,7 +128,8 @@ class _Parser:
         return atom
 
     def _atom(self, context: _Context) -> Fragment | _Literal:
-        match character := self._scanner.take("premature end of pattern"):
+        character = self._scanner.take("premature end of pattern")
+        match character:
             case "(":
                 return self._group(context)
             case "[":
@@ -148,24 +149,30 @@ class _Parser:
 
     def _escape(self, context: _Context) -> Fragment | _Literal:
         scanner = self._scanner
-        if found := scanner.scan("[AGKzZRX]"):
+        found = scanner.scan("[AGKzZRX]")
+        if found:
             return _ESCAPES[found[0]]
-        if found := scanner.scan("[bB]"):
+        found = scanner.scan("[bB]")
+        if found:
             return anchor(_boundary(ASCII_WORD, found[0]) if context.charset == "a" else "\\" + found[0])
         if context.charset == "u" and (found := scanner.scan("[wW]")):
             return one_character(UNICODE_WORD if found[0] == "w" else f"[^{UNICODE_WORD}]")
-        if found := scanner.scan("[dDhHsSwW]"):
+        found = scanner.scan("[dDhHsSwW]")
+        if found:
             return one_character(f"[{shorthand(found[0], context.charset).all}]")
-        if named := read_property(scanner):
+        named = read_property(scanner)
+        if named:
             return _class(named, context) if named.members.crossing else one_character(named.pattern())
         if scanner.sees("k<", "k'", "g<", "g'"):
-            if not (found := scanner.scan(f"([kg])(?:{_NAME})")):
+            found = scanner.scan(f"([kg])(?:{_NAME})")
+            if not found:
                 raise PatternError("invalid group name")
             target = found[2] or found[3] or ""
             if found[1] == "g":
                 return self._groups.call(target)
             return self._groups.backreference(target, ignore_case=context.ignore_case)
-        if found := scanner.scan("[1-9][0-9]{0,8}"):
+        found = scanner.scan("[1-9][0-9]{0,8}")
+        if found:
             if int(found[0]) <= max(9, min(self._groups.count, 199)):
                 return self._groups.backreference(found[0], ignore_case=context.ignore_case)
             scanner.position = found.start()
@@ -181,14 +188,18 @@ class _Parser:
             return self._body(context)
         if scanner.skip(">"):
             return atomic(self._body(context))
-        if found := scanner.scan("[=!]"):
+        found = scanner.scan("[=!]")
+        if found:
             body = self._body(context).wrapped(f"(?{found[0]}")
             return body._replace(width=None, fixed_choices=False, may_be_empty=True, needles=())
-        if found := scanner.scan("<[=!]"):
+        found = scanner.scan("<[=!]")
+        if found:
             return self._lookbehind(found[0], context)
-        if found := scanner.scan(_NAME):
+        found = scanner.scan(_NAME)
+        if found:
             return self._groups.close(self._groups.open(found[1] or found[2] or ""), self._body(context))
-        if found := scanner.scan(r"(?!\))([imxadu]*)(-[imx-]*)?([:)])"):
+        found = scanner.scan(r"(?!\))([imxadu]*)(-[imx-]*)?([:)])")
+        if found:
             context = _with_options(context, found[1], found[2] or "")
             # An isolated option takes in the rest of its group: `a(?i)b|c` is `a(?i:b|c)`.
             body = self._body(context) if found[3] == ":" else self._alternatives(context)

@@ -18,6 +18,8 @@ _PREFILTER_SECONDS = 0.01
 
 
 class Regexp:
+    """A pattern that matches as Ruby's `Regexp` does, under a deadline."""
+
     def __init__(self, source: str) -> None:
         translated = translate(source)
         self.source = source

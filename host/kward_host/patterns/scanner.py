@@ -10,6 +10,8 @@ _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "v": "\v", "a": "\a", "
 
 
 class Scanner:
+    """A position in a pattern's source, and the escapes that stand for one character."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0
@@ -40,13 +42,15 @@ class Scanner:
 
     def escaped_character(self) -> str:
         """Read what follows a backslash. A letter with no meaning stands for itself."""
-        if (byte := self._byte()) is not None:
+        byte = self._byte()
+        if byte is not None:
             return chr(byte) if byte < 0x80 else self._multibyte(byte)
         character = self.take("too short escape sequence")
         if character == "u":
             return self._code_point()
         if character in "cC":
-            if not (control := self.scan(r"([ -\[\]-~])" if character == "c" else r"-([ -\[\]-~])")):
+            control = self.scan(r"([ -\[\]-~])" if character == "c" else r"-([ -\[\]-~])")
+            if not control:
                 raise unsupported("a control escape of anything but a plain ASCII character")
             return chr(ord(control[1]) & 0x1F)
         if character == "M":
@@ -55,10 +59,12 @@ class Scanner:
 
     def _byte(self) -> int | None:
         if self.skip("x"):
-            if not (digits := self.scan("[0-9a-fA-F]{1,2}")):
+            digits = self.scan("[0-9a-fA-F]{1,2}")
+            if not digits:
                 raise PatternError("invalid hex escape")
             return int(digits[0], 16)
-        if digits := self.scan("[0-7]{1,3}"):
+        digits = self.scan("[0-7]{1,3}")
+        if digits:
             if int(digits[0], 8) > 0xFF:
                 raise PatternError("invalid escape code")
             return int(digits[0], 8)

@@ -21,7 +21,8 @@ def split_words(text: str) -> list[str]:
     pieces: list[str] = []
     position = 0
     while piece := _PIECE.match(text, position):
-        if stray := piece["stray"]:
+        stray = piece["stray"]
+        if stray:
             problem = "Nul character" if stray == "\0" else "Unmatched quote"
             raise ValueError(f"{problem} at {position}: {'...' if position else ''}{piece[0]}")
         pieces.append(_unquote(piece))
@@ -33,7 +34,8 @@ def split_words(text: str) -> list[str]:
 
 
 def _unquote(piece: re.Match[str]) -> str:
-    if escape := piece["escape"]:
+    escape = piece["escape"]
+    if escape:
         # Unlike a shell, Ruby keeps both characters of a line continuation.
         return escape if escape == "\\\n" else escape[-1]
     if piece["double"]:

@@ -16,6 +16,8 @@ _EXCERPT = 200
 
 @dataclass(frozen=True)
 class Decision:
+    """What one hook says about an event. Make it with `ctx.deny(...)` and its kin, and return it."""
+
     decision: str
     message: str | None = None
     payload: Mapping[str, Any] | None = None

@@ -28,7 +28,8 @@ class Disabled:
         """Looks at the file every time, so that a running host obeys `disable`, `enable` and the clock at once."""
         if self._path is None or not os.access(self._name, os.F_OK):
             return _NONE
-        if (version := version_of(self._name)) != self._version:
+        version = version_of(self._name)
+        if version != self._version:
             self._version = version
             try:
                 self._entries = self._read(self._path)

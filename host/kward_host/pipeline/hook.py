@@ -19,6 +19,8 @@ TimedDecision = tuple[Decision | Failure, float]
 
 
 class Runner(Protocol):
+    """Runs hooks of one kind. Consecutive hooks that share a runner are handed to it together."""
+
     @property
     def language(self) -> str: ...
 
@@ -28,6 +30,8 @@ class Runner(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Hook:
+    """One hook of any language or dialect. It lives as long as its generation."""
+
     id: str
     event: str
     order: int
@@ -56,7 +60,8 @@ class Hook:
 
 def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
     """What would keep this hook from running as its author meant."""
-    if meant := catalog.meant(hook.event):
+    meant = catalog.meant(hook.event)
+    if meant:
         message = f"hook {hook.id} waits for {hook.event}, which is no known event. Did you mean {meant}?"
         yield Diagnostic(message, hook.path, hook.line)
     for error in hook.selector.errors if hook.selector else ():

@@ -14,6 +14,8 @@ from kward_host.pipeline.dispatch import Stage
 
 @dataclass(frozen=True)
 class HookRun:
+    """One row of an outcome's trace. `applied` is false if the decision had no say, as when observed."""
+
     id: str
     event: str
     order: int

@@ -23,6 +23,8 @@ Rule = dict[str, Regexp]
 
 
 class Permissions:
+    """The `permissions` section of one generation's config."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         section = document.section("permissions")
@@ -77,7 +79,9 @@ class Permissions:
         for rule in rules:
             if not isinstance(rule, dict):
                 raise self._refusal(word, 'must hold objects, as in {"tool": "run_shell_command"}.')
-            for key in rule.keys() - _RULE_KEYS:
+            unknown = rule.keys() - _RULE_KEYS
+            if unknown:
+                key = min(unknown)
                 raise self._refusal(word, f"has a rule with the unknown key {key}.{suggest(key, _RULE_KEYS)}")
         return [{key: _compile(pattern) for key, pattern in rule.items()} for rule in rules if rule]
 

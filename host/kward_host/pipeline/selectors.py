@@ -36,6 +36,8 @@ def command_of(event: Event) -> str:
 
 
 class Selector:
+    """The compiled `match` of one hook. An event is for the hook if every key matches."""
+
     def __init__(self, match: Mapping[str, Any]) -> None:
         self.match = match
         wanted = {key: [to_text(item) for item in to_list(value)] for key, value in match.items()}
@@ -90,10 +92,12 @@ class _Patterns(Generic[P]):
 
 
 def _read(key: str, event: Event) -> Any:
-    if reader := ENVELOPE_READERS.get(key):
+    reader = ENVELOPE_READERS.get(key)
+    if reader:
         return reader(event)
     for field in PAYLOAD_FIELDS.get(key, (key,)):
-        if (value := event.payload.get(field)) is not None:
+        value = event.payload.get(field)
+        if value is not None:
             return value
     return None
 

@@ -56,6 +56,8 @@ def _has_only_valid_regexps(hook: Hook) -> bool:
 
 
 class HookTable:
+    """All the hooks of one workspace in one generation, with a chain for each event."""
+
     def __init__(self, hooks: Iterable[Hook], catalog: Catalog, observed: Collection[str]) -> None:
         self.hooks = tuple(sorted(hooks, key=lambda hook: (hook.order, hook.id.encode())))
         self._catalog = catalog
@@ -68,7 +70,8 @@ class HookTable:
         """For an event that is neither known nor awaited by any hook."""
         if not isinstance(name, str) or not name or name != valid_text(name):
             raise UsageError(f"An event's name must be text, such as shell_command_before, not {name!r}.")
-        if meant := self._catalog.meant(name):
+        meant = self._catalog.meant(name)
+        if meant:
             report(Diagnostic(f"No hook ran for {name}, which is no known event. Did you mean {meant}?"))
         chain = Chain(self._catalog[name], (), ())
         if len(self.chains) < _MOST_CHAINS:

@@ -53,7 +53,8 @@ def own_event(call: Payload, cwd: str) -> tuple[str, Payload] | None:
 
 def after_events(call: Payload, cwd: str, result: ToolResult) -> Iterator[tuple[str, Payload]]:
     """The events that follow a tool which returned, in Kward's order."""
-    if own := own_event(call, cwd):
+    own = own_event(call, cwd)
+    if own:
         name, payload = own
         if name != "file_change_before" or result.status == "done":
             yield name.replace("_before", "_after"), {**payload, "content": result.text}
@@ -70,6 +71,7 @@ def error_events(call: Payload, cwd: str, error: str) -> Iterator[tuple[str, Pay
 
 def _text(call: Payload, key: str) -> str:
     """A list in this place would be matched as other text than the tool would use."""
-    if not isinstance(value := call["arguments"].get(key), str):
+    value = call["arguments"].get(key)
+    if not isinstance(value, str):
         raise UsageError(f"The tool {call['tool_name']} needs its argument {key} as text.")
     return value

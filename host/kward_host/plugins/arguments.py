@@ -21,6 +21,8 @@ _NUMBER = rf"\s*[-+]?(?:{_DIGITS}(?:\.{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?{_DIGI
 
 
 class Arguments:
+    """The schema of one command or action, and the reader of its arguments."""
+
     def __init__(self, label: str, schema: Any, positionals: Any = None) -> None:
         """Raises ValueError for a wrong schema."""
         self._label = label
@@ -29,7 +31,8 @@ class Arguments:
         if not isinstance(positionals, list | None):
             raise ValueError(f"{label} positionals must be an array")
         self.positionals = [to_text(name) for name in positionals or ()]
-        if unknown := [name for name in self.positionals if name not in self._properties]:
+        unknown = [name for name in self.positionals if name not in self._properties]
+        if unknown:
             raise ValueError(f"{label} has unknown positional properties: {', '.join(unknown)}")
         if len(set(self.positionals)) < len(self.positionals):
             raise ValueError(f"{label} has duplicate positional properties")

@@ -29,6 +29,8 @@ def new_key() -> str:
 
 @dataclass(eq=False)
 class Call:
+    """What one run of a handler may do. It ends when the handler returns."""
+
     scope: Scope
     cancellation: Cancellation | None = None
     may_ask: bool = False  # Only commands and tools may wait for the user, and only while they run.

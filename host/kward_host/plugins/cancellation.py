@@ -13,6 +13,8 @@ class Cancelled(Exception):
 
 
 class Cancellation:
+    """Tells one command, tool or background task to stop. Any thread may use it, and it never resets."""
+
     Cancelled: ClassVar[type[Exception]] = Cancelled
 
     def __init__(self) -> None:

@@ -16,7 +16,8 @@ _PROFILE_MODES = {  # The first of each is the default.
 
 
 def one_of(value: Any, choices: Collection[str], what: str) -> str:
-    if (text := to_text(value)) not in choices:
+    text = to_text(value)
+    if text not in choices:
         raise ValueError(f"unsupported {what}: {text}. Use one of {', '.join(choices)}")
     return text
 
@@ -32,7 +33,8 @@ def chat_capabilities(api: Any, given: Any) -> dict[str, Any] | None:
     switches = ("steering", "transcript_paging")
     given = _options(given, ("attachments", *switches), "plugin chat capabilities")
     attachments = _texts(given.get("attachments"))
-    if unknown := [kind for kind in attachments if kind != "image"]:
+    unknown = [kind for kind in attachments if kind != "image"]
+    if unknown:
         raise ValueError(f"Unsupported plugin chat attachment types: {', '.join(unknown)}")
     for key in switches:
         if not isinstance(given.get(key), bool | None):
@@ -73,7 +75,8 @@ def execution_profile(given: Any) -> dict[str, Any]:
 def _options(given: Any, keys: Collection[str], what: str) -> Mapping[str, Any]:
     if not isinstance(given, Mapping):
         raise ValueError(f"{what.capitalize()} must be an object")
-    if unknown := [key for key in given if key not in keys]:
+    unknown = [key for key in given if key not in keys]
+    if unknown:
         raise ValueError(f"Unknown {what}: {', '.join(unknown)}")
     return given
 

@@ -149,13 +149,15 @@ def _name(fields: Fields, what: str) -> str:
 
 
 def _required(value: Any, what: str) -> str:
-    if not (text := to_text(value)):
+    text = to_text(value)
+    if not text:
         raise ValueError(f"{what} is required")
     return text
 
 
 def _description(fields: Fields, label: str) -> str:
-    if not (text := to_text(fields["description"])).strip():
+    text = to_text(fields["description"])
+    if not text.strip():
         raise ValueError(f"{label} requires a description")
     return text
 

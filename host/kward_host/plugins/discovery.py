@@ -63,7 +63,8 @@ def check_source(path: Path, report: Report) -> None:
         raise Failure(str(error)) from None
     if not source.strip() and path.name != "__init__.py":
         report(Diagnostic("the file is empty, so it registers nothing. Was it saved whole?", str(path)))
-    if fault := encoding_fault(source):
+    fault = encoding_fault(source)
+    if fault:
         raise Failure(fault)
     # To Ruby such a file is one line, so a first comment would hide all the rest.
     if b"\r" in source.strip() and b"\n" not in source.strip():

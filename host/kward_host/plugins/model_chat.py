@@ -40,7 +40,8 @@ class Chat:
 
     async def next(self) -> Any:
         """An event's name and payload; at the end, `done` and the assistant's message."""
-        if event := await self._events.get():
+        event = await self._events.get()
+        if event:
             return freeze(event)
         if self.task.cancelled():
             raise Cancelled("cancelled")

@@ -44,6 +44,8 @@ class Runtime(Protocol):
 
 @dataclass(frozen=True)
 class Handler:
+    """A block or function of a plugin. Calling it runs the code in its own language."""
+
     kind: str
     plugin: PluginInfo
     line: int | None
@@ -56,6 +58,8 @@ class Handler:
 
 @dataclass(frozen=True)
 class Command:
+    """A slash command. It has `arguments` if it declared a schema."""
+
     name: str
     description: str
     argument_hint: str
@@ -69,6 +73,8 @@ class Command:
 
 @dataclass(frozen=True)
 class Action:
+    """An operation for programs, named `<plugin id>/<name>`."""
+
     id: str
     description: str
     arguments: Arguments = field(repr=False)
@@ -81,6 +87,8 @@ class Action:
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool that a plugin offers to the model."""
+
     name: str
     description: str
     schema: Mapping[str, Any]
@@ -89,6 +97,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class StatusSource:
+    """A plugin's part of the status line."""
+
     id: str
     order: int
     priority: str

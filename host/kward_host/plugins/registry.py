@@ -66,7 +66,8 @@ class Registry:
                 raise ValueError(f"plugin id is invalid: {plugin_id}. Write it as com.example.name")
             if not version:
                 raise ValueError("plugin version is required")
-            if first := next((other for other in (*self.plugins, *file.plugins) if other.id == plugin_id), None):
+            first = next((other for other in (*self.plugins, *file.plugins) if other.id == plugin_id), None)
+            if first:
                 raise ValueError(f"Duplicate Kward plugin id: {plugin_id}, which {first.path} has")
             plugin = replace(plugin, id=plugin_id, version=version)
         file.plugins.append(plugin)

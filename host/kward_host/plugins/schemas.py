@@ -53,7 +53,8 @@ def _closed_object(label: str, schema: Any, requires: str) -> dict[str, Any]:
     if schema.get("additionalProperties") is True:
         raise ValueError(f"{label} schema cannot allow additional properties")
     required = [to_text(name) for name in required]
-    if unknown := [name for name in required if name not in properties]:
+    unknown = [name for name in required if name not in properties]
+    if unknown:
         raise ValueError(f"{label} {requires} unknown properties: {', '.join(unknown)}")
     return {**schema, "type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
@@ -87,7 +88,8 @@ def check_object(label: str, values: Mapping[str, Any], schema: Schema) -> dict[
             raise ValueError(f"{label} has unknown argument: {name}")
     defaults = {name: rule["default"] for name, rule in properties.items() if "default" in rule and name not in values}
     values = {**values, **defaults}
-    if missing := [name for name in schema["required"] if name not in values]:
+    missing = [name for name in schema["required"] if name not in values]
+    if missing:
         raise ValueError(f"{label} is missing required arguments: {', '.join(missing)}")
     return {name: check_value(label, name, value, properties[name]) for name, value in values.items()}
 

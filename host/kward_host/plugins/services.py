@@ -46,6 +46,8 @@ class Environment:
 
 
 class Services:
+    """The services of one plugin, tab or transport. They live as long as it does."""
+
     def __init__(self, plugin: PluginInfo, environment: Environment, part: Part | None = None) -> None:
         """Raises ValueError or HostError if the config or state cannot be used.
 

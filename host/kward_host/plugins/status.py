@@ -15,6 +15,8 @@ _SEPARATOR = " · "
 
 @dataclass(frozen=True)
 class Segment:
+    """What one plugin shows in the status line."""
+
     id: str
     text: str
     tooltip: str | None
@@ -23,6 +25,8 @@ class Segment:
 
 @dataclass(frozen=True)
 class Status:
+    """The status line, and the segments that fitted in it."""
+
     text: str
     segments: list[Segment]
 

@@ -41,7 +41,8 @@ class Storage:
 
     def delete(self, key: str) -> Any:
         """Remove the value, and return what it was."""
-        if (key := self._prefix + _checked(key)) not in self._state()["values"]:
+        key = self._prefix + _checked(key)
+        if key not in self._state()["values"]:
             return None
         with self._changing("values") as values:
             return thaw(values.pop(key, None))
@@ -50,7 +51,8 @@ class Storage:
         """True the first time only, so that a message which is delivered twice is answered once."""
         if max_keys < 1:
             raise ValueError("max_keys must be positive")
-        if (key := self._prefix + _checked(key)) in self._state().get("processed", ()):
+        key = self._prefix + _checked(key)
+        if key in self._state().get("processed", ()):
             return False
         with self._changing("processed") as claimed:
             is_first = key not in claimed
@@ -80,13 +82,16 @@ class Storage:
                 state = {"values": {}} | ({} if data is None else parse_object(data, self._place))
             except HostError as error:
                 raise HostError(f"Invalid plugin state {error}") from None
-            for name in [name for name in ("values", "processed") if not isinstance(state.get(name, {}), dict)]:
-                raise HostError(f'Invalid plugin state {self._place}: "{name}" must be an object. Mend or remove it.')
+            for name in ("values", "processed"):
+                if not isinstance(state.get(name, {}), dict):
+                    problem = f'"{name}" must be an object. Mend or remove it.'
+                    raise HostError(f"Invalid plugin state {self._place}: {problem}")
             self._parsed = data, state
         return state
 
 
 def _checked(key: Any) -> str:
-    if not KEY.fullmatch(text := to_text(key)):
+    text = to_text(key)
+    if not KEY.fullmatch(text):
         raise ValueError(f"storage key is required: a letter or digit, then those and :._- (got {text!r})")
     return text

@@ -78,7 +78,8 @@ class Tab(Instance):
         own = TabScope(plugin, type_id, scope_key, self._scope.root, self._declared, self._surface)
         methods = await self._ask("open", Call(self._scope, part=own), self._seconds, descriptor=self.descriptor)
         needed = ("submit",) if self._declared is None else _REQUIRED
-        if missing := [name for name in needed if name not in methods]:
+        missing = [name for name in needed if name not in methods]
+        if missing:
             raise UsageError(f"Plugin chat driver is missing required methods: {', '.join(missing)}")
         await self.refresh()
         if self._declared and self._declared["steering"] != self.steering:

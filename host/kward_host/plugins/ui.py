@@ -143,7 +143,8 @@ def read_answer(kind: str, fields: Fields, answer: Any) -> Any:
 
 
 def _required(value: Any, what: str, limit: int = TEXT_BYTES) -> str:
-    if not (text := _bounded(value, what, limit)).strip():
+    text = _bounded(value, what, limit)
+    if not text.strip():
         raise ValueError(f"{what} is required")
     return text
 
@@ -153,6 +154,7 @@ def _optional(value: Any) -> str | None:
 
 
 def _bounded(value: Any, what: str, limit: int = TEXT_BYTES) -> str:
-    if len((text := to_text(value)).encode()) > limit:
+    text = to_text(value)
+    if len(text.encode()) > limit:
         raise ValueError(f"{what} exceeds {limit} bytes")
     return text

@@ -78,7 +78,8 @@ class Batch:
         return answers
 
     def _interrupted(self, failure: Failure) -> list[TimedDecision]:
-        if (note := self._note()) is None:
+        note = self._note()
+        if note is None:
             return [] if self._process.death else [(failure, 0.0)]
         if self._overran(note):
             late = timed_out(self._watchdog.seconds)

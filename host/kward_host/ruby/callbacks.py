@@ -25,6 +25,8 @@ _CONTRACTS: dict[str, Callable[..., Any]] = {
 
 
 class Callbacks:
+    """Serves the requests of one generation's shim, across restarts of its process."""
+
     def __init__(self, environment: Environment) -> None:
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}

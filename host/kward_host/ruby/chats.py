@@ -11,6 +11,8 @@ from kward_host.plugins.services import Environment
 
 
 class Chats:
+    """The open model requests of one generation, by key."""
+
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._open: dict[str, Chat] = {}
@@ -26,7 +28,8 @@ class Chats:
         return self._open[key].next()
 
     def cancel(self, key: str) -> None:
-        if chat := self._open.get(key):
+        chat = self._open.get(key)
+        if chat:
             chat.task.cancel()
 
     def end(self, key: str) -> None:

@@ -28,6 +28,8 @@ _PROJECT_VARIABLES = ("RUBYOPT", "RUBYGEMS_GEMDEPS", "BUNDLE_", "BUNDLER_", "RBE
 
 @dataclass(frozen=True)
 class Interpreter:
+    """A Ruby to run the shim with, and where the choice came from."""
+
     path: str
     origin: str
     cwd: str  # The home folder, so that a version manager cannot see the workspace's `.ruby-version`.
@@ -42,7 +44,8 @@ class Interpreter:
         """The variables that Ruby starts with, and the changes that give plugins' own children the user's back."""
         env = {name: value for name, value in os.environ.items() if not name.startswith(_PROJECT_VARIABLES)}
         for name in ("GEM_HOME", "GEM_PATH", "RUBYLIB"):
-            if (before := os.environ.get(f"BUNDLER_ORIG_{name}")) is not None:
+            before = os.environ.get(f"BUNDLER_ORIG_{name}")
+            if before is not None:
                 env.pop(name, None)
                 env |= {} if before.startswith("BUNDLER_ENVIRONMENT_PRESERVER") else {name: before}
         env["PWD"] = self.cwd
@@ -71,14 +74,17 @@ async def start_with_ruby(
 
     if settings.ruby:
         return await attempt(_locate(settings.ruby, home), "from kward_host.ruby")
-    if named := os.environ.get("KWARD_HOST_RUBY"):
+    named = os.environ.get("KWARD_HOST_RUBY")
+    if named:
         return await attempt(_locate(named, None), "from KWARD_HOST_RUBY")
     problem = f"There are Ruby plugins, but no ruby is on PATH.\n{_HOW_TO_CHOOSE}"
-    if found := _on_path("ruby"):
+    found = _on_path("ruby")
+    if found:
         try:
             return await attempt(found, "from PATH")
         except HostError as error:
-            if _TOO_OLD not in (problem := str(error)):
+            problem = str(error)
+            if _TOO_OLD not in problem:
                 raise
     return await attempt(await managed_ruby(problem, report), "managed by kward-host")
 

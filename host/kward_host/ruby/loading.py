@@ -20,6 +20,8 @@ def host_facts(services: Services) -> dict[str, Any]:
 
 
 class Recording:
+    """Registers what one file declares, and keeps the requests for a `Replay`."""
+
     def __init__(self, file: PluginFile, registry: Registry, runtime: Runtime, next_target: Callable[[], int]) -> None:
         self.file = file
         self.services: dict[str, Services] = {}
@@ -55,6 +57,8 @@ class Recording:
 
 
 class Replay:
+    """Answers a new shim from a `Recording`, and notices if the file now declares other things."""
+
     def __init__(self, recording: Recording) -> None:
         self.services = recording.services
         self._expected = deque(recording.log)

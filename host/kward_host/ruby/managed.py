@@ -25,7 +25,8 @@ async def managed_ruby(problem: str, report: Report) -> str:
                 f"{problem}\nOr let kward-host fetch one, by adding its extra [ruby]: pip install py-rattler"
             )
         report(Diagnostic(f"No usable Ruby was found. Installing one from conda-forge in {prefix}.", level="notice"))
-        if error := await _install_apart(prefix):
+        error = await _install_apart(prefix)
+        if error:
             raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")
     return str(prefix / "bin" / "ruby")
 

@@ -28,7 +28,8 @@ class Output:
 
     def take(self, data: bytes) -> None:
         self._tail = (self._tail + data)[-_TAIL_BYTES:]
-        if self._second != (second := int(now())):
+        second = int(now())
+        if self._second != second:
             self._second, self._room = second, SHIM_OUTPUT_BYTES_PER_SECOND
         if self.shown and self._room > 0:
             self._room -= len(data)

@@ -30,6 +30,8 @@ _RUBY_ERRORS = ((ValueError | UsageError, "ArgumentError"), (Cancelled, "Cancell
 
 
 class ShimProcess:
+    """One Ruby process, from its start to its death. It is never restarted."""
+
     def __init__(self, interpreter: Interpreter, workers: Workers, serve: Serve) -> None:
         self.interpreter = interpreter
         self.about: dict[str, str] = {}  # Ruby's `version`, and the `codec` in use.

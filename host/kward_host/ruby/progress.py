@@ -13,11 +13,15 @@ _SLOT = struct.Struct("<dQQ")  # Start time, index, call id: the order in which 
 
 
 class Note(NamedTuple):
+    """Which hook of a batch is running, and since when."""
+
     started: float
     position: int
 
 
 class Progress:
+    """One process's scratch file, with a slot for each call that is under way."""
+
     def __init__(self) -> None:
         self.fd = _scratch_file()
         os.ftruncate(self.fd, _SLOT.size * RUBY_CALLS)
@@ -43,7 +47,8 @@ class Progress:
 
 
 def _scratch_file() -> int:
-    if in_memory := getattr(os, "memfd_create", None):
+    in_memory = getattr(os, "memfd_create", None)
+    if in_memory:
         return int(in_memory("kward-host progress"))
     import tempfile
 

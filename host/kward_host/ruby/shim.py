@@ -32,6 +32,8 @@ _SENDS = 3
 
 
 class Shim:
+    """The Ruby runtime of one generation. It replaces its process after a death."""
+
     language = "ruby"
     process: ShimProcess
 
@@ -73,11 +75,13 @@ class Shim:
             for _ in range(_SENDS):
                 process = self.process
                 while process.death or self._restarting or not process.progress.free:
-                    if not (process := await self._ready()).progress.free:
+                    process = await self._ready()
+                    if not process.progress.free:
                         await process.progress.wait_for_room()
                 batch = Batch(process, self._watchdog, hooks, event, self._callbacks.introduce(scope))
                 try:
-                    if answers := await batch.answers:
+                    answers = await batch.answers
+                    if answers:
                         return answers
                 except asyncio.CancelledError:
                     process.notify("cancel", batch.id)

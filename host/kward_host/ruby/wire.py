@@ -27,6 +27,8 @@ def _new_packer() -> Any:
 
 
 class Encoder:
+    """Turns messages into frames."""
+
     def __init__(self) -> None:
         self._packer = _new_packer()
 
@@ -39,6 +41,8 @@ class Encoder:
 
 
 class Decoder:
+    """Turns one process's output into messages."""
+
     def __init__(self) -> None:
         self.preamble = b""  # The end of what a wrapper script printed before the greeting.
         self._greeted = False

@@ -73,6 +73,7 @@ def load_plugin(
         with BlockingHost(
             home=home, config=config or {}, on_diagnostic=diagnostics.append, mode=alone, **source
         ) as host:
-            if faults := [str(each) for each in diagnostics if each.level in ("error", "warning")]:
+            faults = [str(each) for each in diagnostics if each.level in ("error", "warning")]
+            if faults:
                 raise HostError("\n".join(faults))
             yield LoadedPlugin(host, home, home / "workspace", diagnostics)

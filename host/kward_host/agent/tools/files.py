@@ -30,9 +30,11 @@ class Files:
     def read(self, path: str, offset: int, limit: int | None) -> str:
         real = self._inside(path)
         version = version_of(real)
-        if (data := read_bytes(real)) is None:
+        data = read_bytes(real)
+        if data is None:
             raise UsageError(f"{path} does not exist.")
-        if fault := encoding_fault(data):
+        fault = encoding_fault(data)
+        if fault:
             raise UsageError(f"{path} cannot be read: {fault}")
         self._seen[real] = version
         return page(data.decode("utf-8-sig", errors="replace"), offset, limit)
@@ -54,7 +56,8 @@ class Files:
 
     def edit(self, path: str, edits: Sequence[Mapping[str, str]]) -> str:
         real = self._inside(path)
-        if (old := self._as_read(real, path)) is None:
+        old = self._as_read(real, path)
+        if old is None:
             raise UsageError(f"{path} does not exist. Create it with write_file.")
         spans = sorted(_span(old, edit, f"old_text of edit {n} in {path}") for n, edit in enumerate(edits, 1))
         if any(first[1] > second[0] for first, second in pairwise(spans)):
@@ -74,7 +77,8 @@ class Files:
         return real
 
     def _as_read(self, real: Path, path: str) -> str | None:
-        if (data := read_bytes(real)) is None:
+        data = read_bytes(real)
+        if data is None:
             return None
         if self._seen.get(real) != version_of(real):
             raise UsageError(f"{path} {'has changed' if real in self._seen else 'exists'}. Read it first.")
@@ -96,7 +100,8 @@ def _span(text: str, edit: Mapping[str, str], what: str) -> tuple[int, int, str]
     old, new = edit["old_text"], edit["new_text"]
     if "\r\n" in text and text.count("\n") == text.count("\r\n"):  # Models write line feeds, whatever they read.
         old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
-    if (start := text.find(old)) < 0:
+    start = text.find(old)
+    if start < 0:
         raise UsageError(f"The {what} does not occur. Read the file again.")
     if text.find(old, start + 1) >= 0:
         raise UsageError(f"The {what} occurs more than once. Give more of the text around it.")

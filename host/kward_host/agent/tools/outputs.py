@@ -30,7 +30,8 @@ def page(text: str, offset: int, limit: int | None) -> str:
     shown: list[str] = []
     room = PAGE_BYTES
     for line in lines[offset - 1 :][: min(limit or PAGE_LINES, PAGE_LINES)]:
-        if (room := room - len(line.encode())) < 0:
+        room -= len(line.encode())
+        if room < 0:
             shown += [] if shown else [line[: PAGE_BYTES // 4] + " [the rest of this line is cut]\n"]
             break
         shown.append(line)

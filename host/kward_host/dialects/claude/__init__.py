@@ -10,6 +10,8 @@ from kward_host.dialects.protocol import Dialect, HookFile, Reading
 
 
 class ClaudeDialect(Dialect):
+    """Reads what `kward_host.claude_code` names."""
+
     languages = ("claude-code",)
 
     def user_files(self, home: Home | None, settings: Settings) -> list[Path]:

@@ -65,7 +65,8 @@ def counterpart_of(event: Event, client: str = "claude-code") -> Counterpart | N
 def tool_name(event: Event, client: str = "claude-code") -> str:
     if event["source"] == "mcp":
         return f"mcp__{event['server_name']}__{event['remote_name']}"
-    return counterpart.theirs if (counterpart := counterpart_of(event, client)) else to_text(event["tool_name"])
+    counterpart = counterpart_of(event, client)
+    return counterpart.theirs if counterpart else to_text(event["tool_name"])
 
 
 def tool_meant(word: str, *clients: str) -> str | None:

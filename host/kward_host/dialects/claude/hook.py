@@ -83,7 +83,8 @@ class ClaudeHook:
     def _read(
         self, text: str, blocked: str | None, event: Event, scope: Scope, shown: Mapping[str, Any] | None
     ) -> Decision:
-        output = _parse(text := text.strip())
+        text = text.strip()
+        output = _parse(text)
         own = output["hookSpecificOutput"] if isinstance(output.get("hookSpecificOutput"), dict) else {}
         plain = text if not text.startswith("{") and self.event in ("SessionStart", "UserPromptSubmit") else None
         context = [to_text(each) for each in (plain, own.get("additionalContext")) if each] or None

@@ -113,7 +113,8 @@ def read_claude_hooks(
                     )
                 )
         except ValueError as error:
-            report(fault := Diagnostic(f"{label} is skipped: {error}", document.name, line, "error"))
+            fault = Diagnostic(f"{label} is skipped: {error}", document.name, line, "error")
+            report(fault)
             for kward_event in kward_events:
                 into.broken.setdefault(kward_event, []).append(fault)
 
@@ -141,6 +142,7 @@ def _handler(entry: Any, source: ClaudeSource, factory: HandlerFactory, secrets:
         raise ValueError("it needs a command.")
     env = {"CLAUDE_PLUGIN_ROOT": str(source.path)} if source.is_plugin else {}
     if source.is_plugin and source.home:
-        env["CLAUDE_PLUGIN_DATA"] = str(data := source.home.own / "claude" / source.path.name)
+        data = source.home.own / "claude" / source.path.name
+        env["CLAUDE_PLUGIN_DATA"] = str(data)
         make_private_folder(data)
     return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, factory.depth)

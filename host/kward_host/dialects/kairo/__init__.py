@@ -13,6 +13,8 @@ from kward_host.dialects.protocol import Dialect, HookFile, Reading
 
 
 class KairoDialect(Dialect):
+    """Reads the bundles that the user has activated."""
+
     languages = ("kairo",)
     kept_through_a_turn = True
 

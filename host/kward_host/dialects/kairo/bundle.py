@@ -99,7 +99,8 @@ class Bundle:
             )
         for event, group, entry, line in claude_events.entries(self._hooks):
             try:
-                if action := self._action(event, group, entry, line):
+                action = self._action(event, group, entry, line)
+                if action:
                     yield action
             except ValueError as error:
                 raise HostError(f"{place(self._hooks.name, line)}: a {event} hook cannot be used: {error}") from None
@@ -131,7 +132,8 @@ class Bundle:
             note('there is no shell, so its command is one path, spaces and all. Use "args", or "shell": "sh".')
         for doubt in (matcher := Matcher(event, group.get("matcher"))).doubts():
             note(doubt)
-        if not is_positive(seconds := entry.get("timeout", DEFAULT_SECONDS.get(kind, _DEFAULT_SECONDS))):
+        seconds = entry.get("timeout", DEFAULT_SECONDS.get(kind, _DEFAULT_SECONDS))
+        if not is_positive(seconds):
             raise ValueError('its "timeout" must be a number of seconds above 0, without quotes.')
         return Action(event, matcher, kind, entry, seconds, line)
 

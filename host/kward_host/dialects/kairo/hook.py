@@ -31,7 +31,8 @@ class KairoHook:
     language = "kairo"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
-        if fault := await scope.workers.in_thread(self.revision.fault):
+        fault = await scope.workers.in_thread(self.revision.fault)
+        if fault:
             raise Failure(fault.removesuffix("."))
         try:
             handler = self.handler_in(scope.root)
@@ -79,10 +80,12 @@ def _changes(
         return {"input": new["prompt"]}
     if event.name != "tool_call_before":
         raise Failure("Only a tool's input before its call, and a prompt as text, can be modified")
-    if tool := counterpart_of(event, names):
+    tool = counterpart_of(event, names)
+    if tool:
         known = {*tool.names.values(), *(["edits"] if tool.lists_edits else tool.edit.values())}
         alien = {key for key, value in new.items() if key not in known and value != shown.get(key)}
-        if wrong := alien or {key for key in known - {"timeout"} if key in shown and new.get(key) is None}:
+        wrong = alien or {key for key in known - {"timeout"} if key in shown and new.get(key) is None}
+        if wrong:
             fault = "changes what the tool does not have" if alien else "replaces the whole input, and lacks"
             raise Failure(f"The new input {fault}", ", ".join(sorted(wrong)))
     return {"arguments": new_arguments(new, event, scope.root, names)}

@@ -40,7 +40,8 @@ def read_bundles(home: Home, into: HookFile, factory: HandlerFactory, secrets: s
         if entry.active is None:
             continue
         revision = Revision(home, name, entry.active)
-        if fault := revision.fault():
+        fault = revision.fault()
+        if fault:
             report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
         into.advice += revision.bundle.notes
         into.hooks += _Builder(revision, factory, secrets).hooks()
@@ -91,7 +92,8 @@ class _Builder:
             raise ValueError(f"There is no adapter for the type {action.kind}.")
         words, shell = (fields["command"], *args_in(fields)), fields.get("shell")
         argv = (shell, "-c", fill(" ".join(words), for_shell=True)) if shell else map(fill, words)
-        self.secrets.update(secrets_in(env := self._env(env_in(fields), project)))
+        env = self._env(env_in(fields), project)
+        self.secrets.update(secrets_in(env))
         return CommandHook(tuple(map(for_system, argv)), env, seconds, self.factory.depth)
 
     def _servers(self, own: McpServer, project: str) -> Mapping[str, McpServer]:

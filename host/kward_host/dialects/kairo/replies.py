@@ -27,9 +27,11 @@ class Reply:
 
 def read_reply(text: str) -> Reply:
     """Raises Failure."""
-    if not (text := text.strip()):
+    text = text.strip()
+    if not text:
         return Reply()
-    if (fields := _fields(text)) is None:
+    fields = _fields(text)
+    if fields is None:
         raise _invalid(text, f"reply with {REPLIES}")
     words = [to_text(fields[key]).lower() for key in ("decision", "permissionDecision") if fields.get(key) is not None]
     flags = [fields[key] for key in ("continue", "ok") if key in fields]

@@ -36,7 +36,8 @@ class Revision:
         self.data = bundles_folder(home) / name / "data"
         self._remedy = f"Install the bundle again, or run: kward-host bundle disable {name}"
         path = self.folder.with_suffix(".json")
-        if digest(stored := read_bytes(path, limit=None) or b"") != id:
+        stored = read_bytes(path, limit=None) or b""
+        if digest(stored) != id:
             raise HostError(f"{path} is missing or damaged. {self._remedy}")
         record = json.loads(stored)
         self.files: Mapping[str, str] = record["files"]
@@ -70,7 +71,8 @@ class Draft:
     def __init__(self, source: Path, folder: Path) -> None:
         self._folder = folder
         for name, status in list(_walk(source, _NOT_COPIED)):
-            make_private_folder((copy := folder / name).parent)
+            copy = folder / name
+            make_private_folder(copy.parent)
             shutil.copyfile(source / name, copy, follow_symlinks=False)
             if not copy.is_symlink():
                 copy.chmod(0o500 if status.st_mode & stat.S_IXUSR else 0o400)
@@ -98,7 +100,8 @@ class Draft:
 @contextmanager
 def drafted(home: Home, source: Path) -> Iterator[Draft]:
     """Call it with the bundles locked, which makes the draft's one name safe."""
-    shutil.rmtree(folder := bundles_folder(home) / ".draft", ignore_errors=True)
+    folder = bundles_folder(home) / ".draft"
+    shutil.rmtree(folder, ignore_errors=True)
     try:
         yield Draft(source, folder)
     except OSError as error:
@@ -112,7 +115,8 @@ def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.s
     folders, count, size = [""], 0, 0
     for folder in folders:
         for name in sorted(set(os.listdir(root / folder)).difference(skipped)):
-            status = os.lstat(path := os.path.join(root, folder, name))
+            path = os.path.join(root, folder, name)
+            status = os.lstat(path)
             count, size = count + 1, size + status.st_size
             if count > BUNDLE_FILES or size > BUNDLE_BYTES:
                 raise HostError(f"{root} is over the limit of {BUNDLE_FILES} files or {BUNDLE_BYTES // MIB} MiB.")
@@ -126,7 +130,8 @@ def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.s
 
 def _leads_out(root: Path, name: str) -> bool:
     """Also by a way that comes back in only while `root` has its present name."""
-    if not (path := root / name).is_symlink():
+    path = root / name
+    if not path.is_symlink():
         return False
     written = os.path.normpath(os.path.join(os.path.dirname(name), os.readlink(path)))
     return written.partition("/")[0] in ("", "..") or not Path(os.path.realpath(path)).is_relative_to(root.resolve())

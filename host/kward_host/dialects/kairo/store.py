@@ -37,7 +37,8 @@ class Entry:
 
 def read_entries(home: Home) -> dict[str, Entry]:
     """In the order of their names. Raises HostError, since active guards must not vanish with a damaged file."""
-    if (data := read_bytes(state_file(home))) is None:
+    data = read_bytes(state_file(home))
+    if data is None:
         return {}
     state = parse_object(data, state_file(home))
     try:
@@ -68,7 +69,8 @@ def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
     entry = _find(read_entries(home), name)
     yield (revision := _intact(home, name, entry.installed)), entry
     with _changing(home) as entries:  # Not locked meanwhile: the reader may be in a pager.
-        if revision.id not in (reviewed := _find(entries, name).reviewed):
+        reviewed = _find(entries, name).reviewed
+        if revision.id not in reviewed:
             reviewed.append(revision.id)
 
 
@@ -98,7 +100,8 @@ def rollback(home: Home, name: str) -> Revision:
 
 def remove(home: Home, name: str) -> None:
     with locked(state_file(home)):
-        _find(entries := read_entries(home), name)
+        entries = read_entries(home)
+        _find(entries, name)
         del entries[name]
         _write(home, entries)
         shutil.rmtree(bundles_folder(home) / name, ignore_errors=True)
@@ -122,7 +125,9 @@ def _find(entries: dict[str, Entry], name: str) -> Entry:
 
 
 def _intact(home: Home, name: str, id: str) -> Revision:
-    if fault := (revision := Revision(home, name, id)).fault():
+    revision = Revision(home, name, id)
+    fault = revision.fault()
+    if fault:
         raise HostError(fault)
     return revision
 

@@ -12,6 +12,8 @@ _WORKSPACE_FILE = Path(".kward", "hooks.json")
 
 
 class KwardDialect(Dialect):
+    """Reads the `hooks` section of the config and of a workspace's file."""
+
     languages = ("command", "http", "prompt", "agent", "mcp")
 
     async def read_user_hooks(self, reading: Reading, into: HookFile) -> None:

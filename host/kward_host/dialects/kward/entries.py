@@ -53,7 +53,8 @@ def read_hooks(
             try:
                 hook = entry.hook(factory, secrets, position + (after.positions[event] if after else 0))
             except ValueError as error:
-                report(fault := entry.fault(f"is skipped: {error}", "error"))
+                fault = entry.fault(f"is skipped: {error}", "error")
+                report(fault)
                 into.broken.setdefault(event, []).append(fault)
                 continue
             if hook:
@@ -135,10 +136,12 @@ class _Entry:
         words = split_words(command) if isinstance(command, str) and "\0" not in command else []
         if not words or not words[0]:
             raise ValueError('it needs a command, as one text: "command": "~/hooks/check --strict".')
-        if operators := _SHELL_WORDS.intersection(words):
+        operators = _SHELL_WORDS.intersection(words)
+        if operators:
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
         argv = tuple(os.path.expanduser(for_system(word)) for word in words)
-        secrets.update(secrets_in(env := env_in(self._fields)))
+        env = env_in(self._fields)
+        secrets.update(secrets_in(env))
         return CommandHook(argv, env, seconds, factory.depth)
 
     def _selector(self) -> Selector | None:

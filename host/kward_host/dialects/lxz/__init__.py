@@ -10,6 +10,8 @@ from kward_host.dialects.protocol import Dialect, HookFile, Reading
 
 
 class LxzDialect(Dialect):
+    """Reads a workspace's `.lxz/hooks/*.json`."""
+
     languages = ("lxz",)
 
     def workspace_files(self, root: Path) -> list[Path]:

@@ -43,7 +43,8 @@ class Definition:
         """Raises ValueError, which names the field."""
         if not isinstance(fields, dict):
             raise ValueError("it must be an object.")
-        if missing := [key for key in _REQUIRED if key not in fields]:
+        missing = [key for key in _REQUIRED if key not in fields]
+        if missing:
             raise ValueError(f"it lacks {', '.join(map(json.dumps, missing))}. Only handler may be left out.")
         name, event, enabled = text_in(fields, "name"), text_in(fields, "event"), fields["enabled"]
         # LXZ has events whose names are not published, so only a near miss is certainly a mistake.
@@ -51,7 +52,8 @@ class Definition:
             raise ValueError(f'its "event" is {event!r}, and names must be exact. Did you mean {meant}?')
         if not isinstance(enabled, bool):
             raise ValueError('its "enabled" must be true or false, without quotes.')
-        if type(seconds := fields["timeout_secs"]) not in (int, float) or seconds < 0:
+        seconds = fields["timeout_secs"]
+        if type(seconds) not in (int, float) or seconds < 0:
             raise ValueError('its "timeout_secs" must be a number of seconds, without quotes.')
         kind, options = _handler(fields.get("handler", "Command"), enabled)
         args = args_in(fields)

@@ -43,9 +43,11 @@ def toggle(home: Home, workspace: Path, name: Any, enabled: Any) -> dict[str, An
             raise UsageError(f'"name": there is no hook {name} in {lxz_folder(workspace)}.')
         if len(paths) > 1:
             raise UsageError(f'"name": {" and ".join(path.name for path in paths)} each hold {name}. Rename one.')
-        data, fields = _read(path := paths[0])
+        path = paths[0]
+        data, fields = _read(path)
         if fields.get("enabled") is not enabled:
-            _check(changed := {**fields, "enabled": enabled}, path.name)
+            changed = {**fields, "enabled": enabled}
+            _check(changed, path.name)
             _write(home, workspace, path, changed, is_trusted(home, path, data))
         return _describe(home, path)
 
@@ -57,7 +59,8 @@ def save(home: Home, workspace: Path, definition: Any, file: Any = None) -> dict
     with locked(home.trust):
         holders = _files_with(name, workspace)
         path = holders[0] if file is None and holders else _path(workspace, name, file)
-        if others := [each.name for each in holders if each != path]:
+        others = [each.name for each in holders if each != path]
+        if others:
             raise UsageError(f'"file": the hook {name} is in {others[0]} already. Save it there, or rename it.')
         data = read_bytes(path)
         if data is not None and (other := _name_in(path)) not in (name, None):
@@ -84,7 +87,8 @@ def _check(fields: Any, what: str) -> Definition:
 def _write(home: Home, workspace: Path, path: Path, fields: Mapping[str, Any], trusted: bool) -> None:
     if path.resolve().parent != lxz_folder(workspace.resolve()):
         raise UsageError(f'"file": a link leads from {path} out of its folder. Edit that file yourself.')
-    if len(data := json_bytes(freeze(fields))) > CONFIG_BYTES:
+    data = json_bytes(freeze(fields))
+    if len(data) > CONFIG_BYTES:
         raise UsageError(f'"hook" is larger than the limit of {CONFIG_BYTES // MIB} MiB.')
     rewrite(home, path, data, trusted)
 

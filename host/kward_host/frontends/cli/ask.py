@@ -38,7 +38,8 @@ def ask(words: tuple[str, ...], resume: str | None) -> int:
     """
     piped = _stdin() if words[-1] == "-" else ""
     typed = valid_text(" ".join(words[:-1] if words[-1] == "-" else words)).strip()
-    if not (text := "\n\n".join(filter(None, (typed, piped)))).strip():
+    text = "\n\n".join(filter(None, (typed, piped)))
+    if not text.strip():
         raise UsageError('The prompt is empty. Write one, as in: kward-host ask "What is in this folder?"')
 
     async def work(host: Host, session: Session) -> None:
@@ -63,6 +64,7 @@ def _stdin() -> str:
     data = sys.stdin.buffer.read(CONFIG_BYTES + 1)
     if len(data) > CONFIG_BYTES:
         raise UsageError(f"The prompt on stdin is larger than the limit of {CONFIG_BYTES // MIB} MiB.")
-    if fault := encoding_fault(data):
+    fault = encoding_fault(data)
+    if fault:
         raise UsageError(f"The prompt on stdin cannot be read: {fault}")
     return data.decode("utf-8-sig", errors="replace")

@@ -64,7 +64,8 @@ def check(path: str, as_json: bool) -> int:
     user = Document.read(home.config, lambda _: None)
     ours = {key: value for key, value in user.section("kward_host").items() if key != "observe"}
     for key in ("ruby", "gemfile"):  # With no home, the config's folder no longer anchors them.
-        if isinstance(value := ours.get(key), str) and (key == "gemfile" or "/" in value):
+        value = ours.get(key)
+        if isinstance(value, str) and (key == "gemfile" or "/" in value):
             ours[key] = str(named_in_config(value, home))
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:

@@ -87,7 +87,8 @@ def rollback(name: str) -> None:
 @_name_argument
 def disable(name: str) -> None:
     """Stop running a bundle, and keep it."""
-    store.disable(home := Home.of_user(), name)
+    home = Home.of_user()
+    store.disable(home, name)
     audit_switch(home, show_diagnostic, "disable", f"kairo:{name}")
     write(f"Disabled {name}.")
 
@@ -96,7 +97,8 @@ def disable(name: str) -> None:
 @_name_argument
 def remove(name: str) -> None:
     """Delete a bundle's revisions and its data."""
-    store.remove(home := Home.of_user(), name)
+    home = Home.of_user()
+    store.remove(home, name)
     audit_switch(home, show_diagnostic, "disable", f"kairo:{name}")
     write(f"Removed {name}.")
 

@@ -39,7 +39,8 @@ def doctor(as_json: bool) -> int:
         return show_findings([*findings, stopped], {}, "", as_json)
     findings += installation_problems(workspace_at(chosen_workspace()))
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
-    if ruby := facts["ruby"]:
+    ruby = facts["ruby"]
+    if ruby:
         codec = "the msgpack gem" if ruby["codec"] == "gem" else "no msgpack gem"
         summary = f"Ruby {ruby['version']} at {ruby['path']}, with {codec}. {summary}"
     return show_findings(findings, facts, summary, as_json)

@@ -62,7 +62,8 @@ def emit(
     """
     values = add_pairs(read_json(payload, "--payload"), pairs, TEXT_FIELDS)
     envelope = read_json(context, "--context")
-    if taken := envelope.keys() & {"name", "payload"}:
+    taken = envelope.keys() & {"name", "payload"}
+    if taken:
         raise UsageError(f"--context cannot give the event's {min(taken)}.")
 
     async def work(_host: Host, session: Session) -> Outcome:
@@ -90,9 +91,8 @@ def _check_name(event: str, session: Session) -> None:
     """An unknown event would be allowed, which would look like a pass."""
     catalog = Catalog(other_names=FOREIGN_EVENT_NAMES)
     if event not in catalog.known and event not in (awaited := {hook.event for hook in session.hooks}):
-        hint = (
-            f" Did you mean {meant}?" if (meant := catalog.meant(event)) else suggest(event, {*catalog.known, *awaited})
-        )
+        meant = catalog.meant(event)
+        hint = f" Did you mean {meant}?" if meant else suggest(event, {*catalog.known, *awaited})
         raise UsageError(f"Unknown event {event}, and no hook waits for it.{hint} See: kward-host hooks events")
 
 
@@ -113,7 +113,8 @@ def _note(run: HookRun) -> str:
 
 
 def _show_outcome(outcome: Outcome) -> None:
-    if changed := list(_differences(thaw(payload_as_emitted(outcome)), outcome.payload)):
+    changed = list(_differences(thaw(payload_as_emitted(outcome)), outcome.payload))
+    if changed:
         write("\nPayload:")
         for line in changed:
             write(f"  {one_line(line)}")

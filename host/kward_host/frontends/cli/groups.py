@@ -10,6 +10,8 @@ import click
 
 
 class LazyGroup(click.Group):
+    """Lists all of its commands, and imports only the one that runs."""
+
     def __init__(self, *arguments: Any, modules: Mapping[str, str], **options: Any) -> None:
         """`modules` gives, for each command, the module beside this one that has it under its own name."""
         super().__init__(*arguments, **options)

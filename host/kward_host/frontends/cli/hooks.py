@@ -85,7 +85,7 @@ def events(as_json: bool) -> None:
             e.failure_policy,
             "yes" if e.stops else "no",
             fired_by(e.name),
-            " ".join(f + "*" * (f in (e.modifiable or ())) for f in e.fields),
+            " ".join(f"{f}*" if f in (e.modifiable or ()) else f for f in e.fields),
         )
         for e in KWARD_EVENTS
     ]

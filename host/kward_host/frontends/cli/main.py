@@ -14,10 +14,10 @@ from kward_host.frontends.shared.terminal.output import complain
 _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
-    **{name: name for name in ("ask", "bundle", "emit", "hooks", "rpc", "serve", "transport")},
+    **{name: name for name in ("ask", "bundle", "daemon", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
-    **dict.fromkeys(("hook", "install", "uninstall", "daemon", "mcp"), "agents"),
+    **dict.fromkeys(("hook", "install", "uninstall"), "agents"),
 }
 
 

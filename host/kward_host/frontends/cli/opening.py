@@ -48,13 +48,15 @@ def host_options(command: F) -> F:
 
 
 def chosen_folders() -> list[str]:
-    if console := _console():
+    console = _console()
+    if console:
         return [str(folder) for folder in console.host.internals.resources.sources.plugin_dirs]
     return list(click.get_current_context().meta.get("plugins", ()))
 
 
 def chosen_workspace() -> str:
-    if console := _console():
+    console = _console()
+    if console:
         return str(console.session.workspace)
     return str([".", *click.get_current_context().meta.get("workspace", ())][-1])
 
@@ -107,7 +109,8 @@ def _console() -> ConsoleHost | None:
 
 
 def _run(serve: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    if console := _console():
+    console = _console()
+    if console:
         result: T = console.wait_for(serve())
         return result
     with private_stdout():

@@ -39,7 +39,8 @@ def add_pairs(values: dict[str, Any], pairs: Sequence[str], texts: Collection[st
             raise UsageError(f'{pair} is not key=value. Quote a value that has spaces, as in command="rm -rf /".')
         target = values
         for parent in parents:
-            if not isinstance(target := target.setdefault(parent, {}), dict):
+            target = target.setdefault(parent, {})
+            if not isinstance(target, dict):
                 raise UsageError(f"{key} cannot be set, because {parent} is not an object.")
         target[last] = text if last in texts else _json_or_text(text)
     return values
@@ -47,6 +48,7 @@ def add_pairs(values: dict[str, Any], pairs: Sequence[str], texts: Collection[st
 
 def _json_or_text(text: str) -> Any:
     with suppress(ValueError, RecursionError):
-        freeze(value := json.loads(text))
+        value = json.loads(text)
+        freeze(value)
         return value
     return text

@@ -21,7 +21,8 @@ def seconds_in(text: str) -> float | None:
 def moment(text: str, option: str, *, end_of_day: bool = False) -> datetime:
     """So long ago, or an ISO date or time, which is local unless it says otherwise."""
     try:
-        if (seconds := seconds_in(text)) is not None:
+        seconds = seconds_in(text)
+        if seconds is not None:
             return datetime.now(UTC) - timedelta(seconds=seconds)
         whole_day = end_of_day and len(text) <= len("2026-01-31")
         return (datetime.fromisoformat(text) + timedelta(days=whole_day, microseconds=-whole_day)).astimezone()

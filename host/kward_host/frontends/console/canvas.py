@@ -76,7 +76,8 @@ class CanvasPlayer:
                 due = now()
                 while not run.exited and await session.internals.started_generation() is generation:
                     keys, self._keys = self._keys, []
-                    if frame := await run.tick(keys):
+                    frame = await run.tick(keys)
+                    if frame:
                         self._draw(frame)
                     due = max(due + 1 / run.fps, now())  # Frames that were missed are dropped.
                     await asyncio.sleep(0 if run.exited else due - now())
@@ -99,7 +100,7 @@ class CanvasPlayer:
         old = self._shown if len(self._shown) == len(frame) else [None] * len(frame)
         rows = ["" if row == was else f"\x1b[2K{_INDENT}{row}" for row, was in zip(frame, old, strict=True)]
         if any(rows):
-            back = f"\x1b[{len(rows) - 1}A" * (len(rows) > 1)
+            back = f"\x1b[{len(rows) - 1}A" if len(rows) > 1 else ""
             self._send("\x1b[?25l\x1b[?7l" + "\r\n".join(rows) + f"{back}\r\x1b[?7h")
         self._shown = frame
 

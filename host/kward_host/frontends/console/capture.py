@@ -45,7 +45,7 @@ def _pass_on(source: int, on_text: Callable[[str], object], ending: threading.Ev
         while True:
             # A line that is left unfinished is shown after a pause.
             if not select.select([pipe], [], [], _PAUSE_SECONDS if rest or ending.is_set() else 0.5)[0]:
-                data = b"\n" * bool(rest)
+                data = b"\n" if rest else b""
                 if not data and not ending.is_set():
                     continue
             else:

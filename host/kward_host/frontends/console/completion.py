@@ -18,6 +18,8 @@ Choices = Mapping[str, str]  # Each word, with what to say of it.
 
 
 class Completions(Completer):
+    """Completes commands, events, flags and names from what is loaded now."""
+
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
         self._events = Catalog().known

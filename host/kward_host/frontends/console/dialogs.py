@@ -16,6 +16,8 @@ _BAR = 20
 
 
 class Dialogs(Prompter):
+    """Asks and shows progress on the console's screen."""
+
     name = "console"
 
     def __init__(self, screen: Screen) -> None:

@@ -67,7 +67,8 @@ class Interpreter:
 
     def known(self) -> dict[str, tuple[str, str]]:
         """Each command that can be typed now, with its argument hint and description."""
-        if tab := self.tabs.current:
+        tab = self.tabs.current
+        if tab:
             ours = {name: BUILT_IN[name] for name in (*_NEVER_A_TABS, *_ALSO_IN_TABS)}
             return ours | tab.commands
         return self._in_main()

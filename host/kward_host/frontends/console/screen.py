@@ -121,21 +121,23 @@ class Screen:
         return False
 
     def _accept_reply(self, buffer: Buffer) -> bool:
-        if question := self._question:
-            text = buffer.text or str(question.chosen + 1) * bool(question.choices)
+        question = self._question
+        if question:
+            text = buffer.text or (str(question.chosen + 1) if question.choices else "")
             shown = question.choices[question.chosen] if question.choices and not buffer.text else one_line(text)
             self.print_lines(f"{question.prompt}{shown}\n")
             settle(question.answer, text)
         return False
 
     def _live(self) -> StyleAndTextTuples:
-        rows: list[StyleAndTextTuples] = [to_formatted_text(ANSI(self._unfinished))] * bool(self._unfinished)
+        rows: list[StyleAndTextTuples] = [to_formatted_text(ANSI(self._unfinished))] if self._unfinished else []
         rows += [[("", bar)] for bar in self.bars.values()]
-        if question := self._question:
+        question = self._question
+        if question:
             first = max(question.chosen - _SHOWN_CHOICES + 1, 0)
             for index, choice in list(enumerate(question.choices))[first : first + _SHOWN_CHOICES]:
                 marked = index == question.chosen
-                rows.append([("bold fg:ansicyan" * marked, f"{'>' if marked else ' '} {index + 1}. {choice}")])
+                rows.append([("bold fg:ansicyan" if marked else "", f"{'>' if marked else ' '} {index + 1}. {choice}")])
         return stacked(rows)
 
     def _layout(self) -> Layout:
@@ -183,14 +185,16 @@ class Screen:
         @keys.add("c-d", filter=empty & asking)
         @keys.add("escape", filter=asking, eager=True)
         def decline(_event: KeyPressEvent) -> None:
-            if question := self._question:
+            question = self._question
+            if question:
                 self.print_lines(f"{question.prompt}(cancelled)\n")
                 settle(question.answer, None)
 
         @keys.add("up", filter=choosing)
         @keys.add("down", filter=choosing)
         def move(event: KeyPressEvent) -> None:
-            if question := self._question:
+            question = self._question
+            if question:
                 step = 1 if event.key_sequence[0].key == "down" else -1
                 question.chosen = (question.chosen + step) % len(question.choices)
 

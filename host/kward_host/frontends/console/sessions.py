@@ -70,7 +70,8 @@ async def _resume(conversation: Conversation, wanted: str) -> None:
     if not saved:
         raise UsageError("This workspace has no other saved session.")
     rows = [(each.id[:8], each.header["created_at"][:10], each.name or _opening(each)) for each in saved]
-    if (chosen := 0 if wanted else await _choose(conversation, "Resume which session?", rows)) is not None:
+    chosen = 0 if wanted else await _choose(conversation, "Resume which session?", rows)
+    if chosen is not None:
         await operations.resume(conversation, saved[chosen])
         show_transcript(conversation.transcript.messages, "Assistant")
         write(f"Resumed {one_line(saved[chosen].name or saved[chosen].id[:8])}.")
@@ -81,14 +82,14 @@ def _opening(transcript: Transcript) -> str:
 
 
 async def _fork(conversation: Conversation, number: str) -> None:
-    if not (prompts := operations.prompts(conversation)):
+    prompts = operations.prompts(conversation)
+    if not prompts:
         raise UsageError("This session has no prompt to fork from.")
     rows = [(str(n), text[:_EXCERPT]) for n, (_, text) in enumerate(prompts, 1)]
     if number and number not in dict(rows):
         raise UsageError(f"There is no prompt {number}. Give a number from 1 to {len(rows)}.")
-    if (
-        chosen := int(number) - 1 if number else await _choose(conversation, "Fork before which prompt?", rows)
-    ) is not None:
+    chosen = int(number) - 1 if number else await _choose(conversation, "Fork before which prompt?", rows)
+    if chosen is not None:
         index, text = prompts[chosen]
         await operations.fork(conversation, index)
         write(safe(f"You are now in a fork, from before: {text}"))

@@ -47,6 +47,8 @@ class Slot:
 
 
 class TabBar:
+    """The open tabs of one console, saved after each change."""
+
     def __init__(self, host: Host, session: Session) -> None:
         self.slots: list[Slot] = []
         self.current: Slot | None = None
@@ -84,7 +86,8 @@ class TabBar:
 
     async def follow_reload(self) -> None:
         """Build each tab again from its descriptor, if the plugins have changed."""
-        if self._built_for is not (generation := self._host.internals.generation):
+        generation = self._host.internals.generation
+        if self._built_for is not generation:
             self._built_for = generation
             for slot in list(self.slots):
                 try:
@@ -115,7 +118,8 @@ class TabBar:
             tab = await self._ready(self.current)
         except HostError:
             return False  # So that /reload still works in a tab whose plugin is broken.
-        if (reply := await tab.command(line)) is None:
+        reply = await tab.command(line)
+        if reply is None:
             return False
         if reply:
             write_foreign(reply)
@@ -152,7 +156,8 @@ class TabBar:
         keys = ("plugin_tab_type", "scope_key")
         slot = next((s for s in self.slots if all(s.descriptor.get(key) == descriptor[key] for key in keys)), None)
         if slot is None:
-            await self._ready(slot := Slot(descriptor))
+            slot = Slot(descriptor)
+            await self._ready(slot)
             self.slots.append(slot)
         await self._switch(slot)
 

@@ -36,7 +36,8 @@ class Answerer:
 
     async def _answer(self, client: Client, given: str, data: bytes, env: Mapping[str, str]) -> Any:
         event = _parse(data)
-        if not (name := to_text(event.get("hook_event_name")) or given):
+        name = to_text(event.get("hook_event_name")) or given
+        if not name:
             raise UsageError("the event has no hook_event_name.")
         if not is_ours(client, name, given):
             return {}

@@ -67,7 +67,8 @@ class Daemon:
         return _is_still(self._workspace, self._workspace_as_entered)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._calls.add(call := asyncio.create_task(self._call(reader, writer)))
+        call = asyncio.create_task(self._call(reader, writer))
+        self._calls.add(call)
         call.add_done_callback(self._calls.discard)
 
     async def _call(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -45,7 +45,8 @@ def answer(client: str, event: str, timeout: int) -> None:
 
 def _read_stdin(data: bytearray, deadline: float) -> None:
     while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        if not (part := os.read(0, 1 << 20)):
+        part = os.read(0, 1 << 20)
+        if not part:
             return
         data += part
         if len(data) > _STDIN_BYTES:

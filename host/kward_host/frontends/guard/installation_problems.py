@@ -57,12 +57,14 @@ def installation_problems(workspace: Path) -> Iterator[Diagnostic]:
 def _in_our_entries(client: Client, settings: Settings) -> Iterator[str]:
     again = f"Run: kward-host install {client.name}"
     ours = {event: (group, handler) for event, group, handler in handlers(settings) if is_ours(handler)}
-    if missing := [event for event in client.events if event not in ours]:
+    missing = [event for event in client.events if event not in ours]
+    if missing:
         yield f"there is no entry for {', '.join(missing)}. {again}"
     for event, (group, handler) in ours.items():
         command, timeout = handler["command"], handler.get("timeout")
         with suppress(ValueError):
-            if not (os.path.isabs(program := shlex.split(command)[0]) and os.access(program, os.X_OK)):
+            program = shlex.split(command)[0]
+            if not (os.path.isabs(program) and os.access(program, os.X_OK)):
                 yield f"the hook's program {program} is missing, or not an absolute path. {again}"
         if f" hook {client.name}" not in command:
             yield f"the {event} entry answers in another client's words. {again}"

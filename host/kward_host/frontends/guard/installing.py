@@ -89,7 +89,8 @@ def edit(settings: Settings, client: Client, *, install: bool) -> None:
             if not settings["hooks"]:
                 del settings["hooks"]
     for event, entry in wanted.items():
-        if not isinstance(groups := settings.setdefault("hooks", {}).setdefault(event, []), list):
+        groups = settings.setdefault("hooks", {}).setdefault(event, [])
+        if not isinstance(groups, list):
             raise HostError(f'In the settings, "{event}" must be a list.')
         groups.append({"hooks": [entry]})
 

@@ -78,7 +78,8 @@ def exchange(link: "_socket.socket", fields: list[bytes], body: bytes, deadline:
 
 def ask(workspace: str, fields: list[bytes], body: bytes, deadline: float) -> bytes:
     """The warm host's answer. Raises OSError. A request is sent again only if the host has said that it did nothing."""
-    key = key_of(workspace, config := config_path())
+    config = config_path()
+    key = key_of(workspace, config)
     enter_run_folder()
     while True:
         link = connect(key, _left(deadline)) or (_start(key, workspace, config) and connect(key, _left(deadline)))
@@ -137,6 +138,7 @@ def _start(key: str, workspace: str, config: str) -> bool:
 
 
 def _left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
+    left = deadline - time.monotonic()
+    if left <= 0:
         raise TimeoutError
     return left

@@ -19,6 +19,8 @@ _SCOPE_KEY = "owner"
 
 
 class ChatMethods:
+    """The `pluginChats/` methods, and the chats that one client has open."""
+
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         self._host = host
         self._workspace = workspace
@@ -55,7 +57,8 @@ class ChatMethods:
         return self._open.get(params.text("chatId")) or await self._opened(find(types, params.text("chatId"), "chat"))
 
     async def _opened(self, declared: Extension) -> RemoteChat:
-        if (key := chat_id(declared, _SCOPE_KEY)) not in self._open:
+        key = chat_id(declared, _SCOPE_KEY)
+        if key not in self._open:
             session = self._host.session(self._workspace)
             session.frontend = NotifyingFrontend(ClientChannel("rpc", key, self._notify), holds=False)
             chat = RemoteChat(session, declared, "rpc", {"scope_key": _SCOPE_KEY}, self._notify)

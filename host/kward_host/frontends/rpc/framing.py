@@ -14,7 +14,7 @@ _FORM = "each message needs the header Content-Length: <bytes>, and then an empt
 
 
 class BadFrame(ValueError):
-    pass
+    """Stands in the stream for a frame that could not be read."""
 
 
 def frame(body: bytes) -> bytes:
@@ -22,6 +22,8 @@ def frame(body: bytes) -> bytes:
 
 
 class Decoder:
+    """Splits one client's bytes into message bodies."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._length: int | None = None
@@ -51,7 +53,8 @@ class Decoder:
                 return
 
     def _line(self, line: bytes) -> Iterator[BadFrame]:
-        if found := _LENGTH.search(line[-_LINE_BYTES:]):
+        found = _LENGTH.search(line[-_LINE_BYTES:])
+        if found:
             if (
                 line[: -len(found[0])].removeprefix(b"\xef\xbb\xbf").strip()
             ):  # The rest of a body whose length was wrong.

@@ -21,6 +21,8 @@ _MOST_RECORDS = 200
 
 
 class PluginMethods:
+    """The methods that list and run what plugins have registered."""
+
     def __init__(self, host: Host, sessions: SessionMethods) -> None:
         self._host = host
         self._sessions = sessions

@@ -20,21 +20,26 @@ _COUNT_KEY = re.compile("tokens", re.IGNORECASE)
 
 
 class Params:
+    """A request's params. Each reader raises UsageError for a value of the wrong type."""
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.get = given.get
 
     def text(self, key: str) -> str:
-        if (value := self.optional_text(key)) is None:
+        value = self.optional_text(key)
+        if value is None:
             raise HostError(f'key not found: "{key}"')
         return value
 
     def optional_text(self, key: str) -> str | None:
-        if not isinstance(value := self.get(key), str | None):
+        value = self.get(key)
+        if not isinstance(value, str | None):
             raise UsageError(f"{key} must be a string")
         return value
 
     def number(self, key: str) -> int:
-        if type(value := self.get(key) or 0) is not int:
+        value = self.get(key) or 0
+        if type(value) is not int:
             raise UsageError(f"{key} must be an integer")
         return int(value)
 

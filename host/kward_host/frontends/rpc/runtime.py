@@ -16,6 +16,8 @@ from kward_host.plugins.model_chat import current_model
 
 
 class RuntimeMethods:
+    """The methods that describe the server and its model."""
+
     def __init__(self, host: Host, sessions: SessionMethods, all_methods: Collection[str]) -> None:
         self._host = host
         self._sessions = sessions

@@ -23,6 +23,8 @@ _FOOTER_SECONDS = 1
 
 
 class RpcSession(RemoteSession):
+    """A remote session with a footer. It lives until the client closes it."""
+
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         super().__init__(host, workspace, "rpc", notify)
         self.buffer = NotifyingFrontend(self.channel, holds=True)
@@ -58,7 +60,8 @@ class RpcSession(RemoteSession):
             generation = await self.session.internals.started_generation()
             orders = {key: source.order for key, source in generation.registry.statuses.items()}
             segments = [present(**vars(segment), order=orders.get(segment.id)) for segment in status.segments]
-            if (footer := {"text": status.text, "segments": segments}) != self._footer:
+            footer = {"text": status.text, "segments": segments}
+            if footer != self._footer:
                 self._footer = footer
                 self.channel.tell("ui/footer", footer)
 
@@ -80,6 +83,8 @@ class RpcSession(RemoteSession):
 
 
 class SessionMethods:
+    """The `sessions/` and `turns/` methods, and the sessions that one client has open."""
+
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         self.open: dict[str, RpcSession] = {}
         self.workspace = workspace
@@ -106,7 +111,8 @@ class SessionMethods:
         }
 
     def find(self, params: Params) -> RpcSession:
-        if (key := params.text("sessionId")) not in self.open:
+        key = params.text("sessionId")
+        if key not in self.open:
             raise HostError(f"Unknown session: {key}")
         return self.open[key]
 

@@ -16,12 +16,14 @@ def turn_methods(
 ) -> dict[str, Method]:
     def find(params: Params) -> RemoteTurn:
         turn_id = params.text("turnId")
-        if turn := next((queue.turns[turn_id] for queue in queues() if turn_id in queue.turns), None):
+        turn = next((queue.turns[turn_id] for queue in queues() if turn_id in queue.turns), None)
+        if turn:
             return turn
         raise unknown(turn_id)
 
     async def cancel(params: Params) -> Json:
-        (turn := find(params)).cancel()
+        turn = find(params)
+        turn.cancel()
         return turn.describe()
 
     async def status(params: Params) -> Json:
@@ -31,7 +33,8 @@ def turn_methods(
         return {"turn": find(params).describe(), "events": find(params).events(params.number("afterSequence"))}
 
     async def listed(params: Params, *, only_active: bool = False) -> Json:
-        chosen = [queue] if (queue := await queue_named(params)) else queues()
+        queue = await queue_named(params)
+        chosen = [queue] if queue else queues()
         turns = (turn for each in chosen for turn in each.turns.values())
         return {"turns": [turn.describe() for turn in turns if turn.is_active or not only_active]}
 

@@ -38,9 +38,11 @@ def find_token(given: str | None, home: Home | None, report: Report) -> str:
 
 
 def read_token(path: Path, report: Report) -> str:
-    if (data := read_bytes(path)) is None:
+    data = read_bytes(path)
+    if data is None:
         raise HostError(f"The token file {path} does not exist.")
-    if fault := encoding_fault(data):
+    fault = encoding_fault(data)
+    if fault:
         raise HostError(f"{path}: {fault}")
     if path.stat().st_mode & 0o007:
         report(Diagnostic(f"Other users can open the token file {path}. Give it the mode 600."))
@@ -78,18 +80,22 @@ def _needs_no_permission(name: str) -> bool:
 
 
 class Access:
+    """Checks each request's token, Host and Origin."""
+
     def __init__(self, token: str, allow_hosts: Iterable[str]) -> None:
         self._token = token.encode()
         self._names = set()
         for given in allow_hosts:
-            if not (name := host_name(given)):
+            name = host_name(given)
+            if not name:
                 raise UsageError(f"{given} is no host name. Give the name alone, as in policy.example.com.")
             self._names.add(name)
 
     def check_place(self, headers: Mapping[bytes, bytes]) -> None:
         """Keeps out the pages of other sites, which a user's browser would let reach us."""
         address, origin = headers.get(b"host", b"").decode("latin-1"), headers.get(b"origin")
-        if (name := host_name(address)) not in self._names and not _needs_no_permission(name):
+        name = host_name(address)
+        if name not in self._names and not _needs_no_permission(name):
             raise Refusal(403, "The Host header has a name that is not this server's. See --allow-host.", "Host")
         if origin is not None:
             site = origin.decode("latin-1").partition("://")[2]

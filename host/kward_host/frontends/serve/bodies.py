@@ -53,7 +53,8 @@ class Request:
         parts, size = [], 0
         while (message := await self._receive())["type"] == "http.request":
             parts.append(message.get("body", b""))
-            if (size := size + len(parts[-1])) > EVENT_BYTES:
+            size += len(parts[-1])
+            if size > EVENT_BYTES:
                 raise _too_large()
             if not message.get("more_body"):
                 return b"".join(parts)

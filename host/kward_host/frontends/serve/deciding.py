@@ -34,6 +34,8 @@ _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 class DecisionRoutes:
+    """Answers the events that callers post, a bounded number at a time."""
+
     def __init__(self, served: ServedHost) -> None:
         self._served = served
         self._marks = LoopMarks(served.token)
@@ -43,7 +45,8 @@ class DecisionRoutes:
     async def kward(self, request: Request) -> Response:
         data, body = await request.body(), {}
         try:
-            outcome = await self.emit(body := parse_body(data), request)
+            body = parse_body(data)
+            outcome = await self.emit(body, request)
         except HostError as error:
             return json_response(undecided_reply(body.get("name"), str(error)))
         reply = kward_reply(body["name"], body["payload"], outcome)
@@ -83,7 +86,8 @@ class DecisionRoutes:
     async def _emit(
         self, name: str, payload: Any, id: Any, context: dict[str, Any], request: Request
     ) -> Outcome | None:
-        if (via := await self._admit(context.get("frontend", EMPTY).get("via"), request)) is None:
+        via = await self._admit(context.get("frontend", EMPTY).get("via"), request)
+        if via is None:
             return None
         session = self._served.session(via, event_id=id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None)
         who = context.get("session", EMPTY)
@@ -102,7 +106,8 @@ class DecisionRoutes:
 
 def _project_of(event: Mapping[str, Any]) -> str:
     """`cwd` follows the agent's `cd`. The transcript's folder is named after the project, so it tells which parent."""
-    if not (cwd := to_text(event.get("cwd"))):
+    cwd = to_text(event.get("cwd"))
+    if not cwd:
         return ""
     named, folder = PurePosixPath(to_text(event.get("transcript_path"))).parent.name, os.path.normpath(cwd)
     parent, rest = folder[: len(named)], folder[len(named) :]

@@ -18,6 +18,8 @@ from kward_host.generations.generation import Generation
 
 
 class LoopMarks:
+    """This server's marks, and the check for them in an event that arrives."""
+
     def __init__(self, token: str) -> None:
         self._token = token.encode()
         self._process = secrets.token_hex(8)

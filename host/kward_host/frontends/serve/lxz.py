@@ -19,6 +19,8 @@ from kward_host.frontends.serve.served import ServedHost
 
 
 class Lxz:
+    """The routes under `/api/hooks/`."""
+
     def __init__(self, served: ServedHost) -> None:
         self._served = served
 

@@ -29,6 +29,8 @@ class _Route(NamedTuple):
 
 
 class Routes:
+    """Checks a request's access, and passes it to its route."""
+
     def __init__(self, served: ServedHost, access: Access, allow_changes: bool) -> None:
         self._served = served
         self._access = access
@@ -61,13 +63,15 @@ class Routes:
             await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
-        if (path := request.path) != "/health":  # A load balancer asks for it by any name.
+        path = request.path
+        if path != "/health":  # A load balancer asks for it by any name.
             self._access.check_place(request.headers)
             if not self._access.has_token(request.headers):
                 if path == "/":  # A browser cannot send the token unaided, so this refusal is the form for it.
                     return document(401, CHALLENGE)
                 raise Refusal(401, "The token is missing or wrong. Send Authorization: Bearer TOKEN.", None, CHALLENGE)
-        if (route := self._routes.get(path)) is None:
+        route = self._routes.get(path)
+        if route is None:
             raise Refusal(404, f"There is no such route.{suggest(path, self._routes)}")
         if request.method != route.method and (request.method, path) != ("HEAD", "/health"):
             raise Refusal(405, f"This route takes {route.method}.", None, {"allow": route.method})

@@ -70,7 +70,8 @@ class ServedHost:
                     await self._open()
             if not self.is_open:
                 raise HostError(self._failure)
-        if (generation := self.host.internals.generation) is not self._generation:
+        generation = self.host.internals.generation
+        if generation is not self._generation:
             if self._generation:
                 self._shown.clear()
             self._hooks = None

@@ -42,7 +42,8 @@ class Stream(Frontend):
             self._send("hook_event", told | {"event": {name: told["event"][name] for name in _PAN_FIELDS}})
 
     async def frames(self) -> AsyncIterator[bytes]:
-        self.listeners.add(listener := _Listener())
+        listener = _Listener()
+        self.listeners.add(listener)
         try:
             yield b": open\n\n"
             while listener in self.listeners:

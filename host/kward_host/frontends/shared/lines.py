@@ -3,5 +3,5 @@
 
 def first_word(line: str) -> tuple[str, str]:
     """That word and the rest. Either may be empty."""
-    first, rest, *_ = *line.split(maxsplit=1), "", ""
-    return first, rest
+    words = [*line.split(maxsplit=1), "", ""]
+    return words[0], words[1]

@@ -19,6 +19,8 @@ LOG_NAME = "hooks.jsonl"
 
 
 class AuditLog:
+    """One writer of the log. It keeps the current file open until `close`."""
+
     def __init__(self, folder: Path, report: Report) -> None:
         self.keep: int | None = None  # How many files stay. With None, as when there is no valid config, all do.
         self._folder = folder
@@ -33,7 +35,8 @@ class AuditLog:
         data = lines.encode(errors="replace")
         try:
             fd = self._fd if self._fd is not None and self._is_current() else self._open()
-            if (written := os.write(fd, data)) < len(data):
+            written = os.write(fd, data)
+            if written < len(data):
                 _take_back(fd, written)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             self._failing = False
@@ -84,7 +87,8 @@ def _take_back(fd: int, written: int) -> None:
 def _log_files(folder: Path) -> dict[int, tuple[Path, os.stat_result]]:
     files = {}
     for path in folder.glob("hooks*.jsonl"):
-        if name := re.fullmatch(r"hooks(?:-([0-9]+))?\.jsonl", path.name):
+        name = re.fullmatch(r"hooks(?:-([0-9]+))?\.jsonl", path.name)
+        if name:
             with contextlib.suppress(FileNotFoundError):  # Another writer has pruned it.
                 files[int(name[1] or 0)] = path, path.stat()
     return files
@@ -105,6 +109,7 @@ def read_records(folder: Path) -> Iterator[dict[str, Any]]:
         for line in reversed(lines):
             for text in (line, line[max(line.rfind(b'{"timestamp"'), 0) :]):
                 with contextlib.suppress(ValueError, RecursionError):
-                    if isinstance(record := json.loads(text), dict):
+                    record = json.loads(text)
+                    if isinstance(record, dict):
                         yield record
                         break

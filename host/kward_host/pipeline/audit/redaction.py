@@ -18,6 +18,8 @@ def redact(text: str) -> str:
 
 
 class Redactor:
+    """Knows the values of one event and the host's secrets, and takes them out of a text."""
+
     def __init__(self, payloads: list[Any], secrets: Collection[str]) -> None:
         self._values = {*_texts_in(payloads), *secrets}
 

@@ -17,6 +17,8 @@ _BLANK: tuple[str, tuple[Any, ...]] = (" ", ())
 
 
 class Canvas:
+    """The cells and keys of one run of an interactive command."""
+
     def __init__(self, width: int, height: int, fps: float) -> None:
         self.width = width
         self.height = height
@@ -59,6 +61,8 @@ def _flat(styles: Any) -> Iterator[str]:
 
 
 class Canvases:
+    """The canvases that are open in one generation, by key."""
+
     def __init__(self) -> None:
         self._open: dict[str, Canvas] = {}
 
@@ -66,7 +70,8 @@ class Canvases:
         self, handler: Callable[..., Any], request: Mapping[str, Any], call: Call | None, run: Caller
     ) -> Any:
         if call is None:
-            return self._open.pop(request["key"], None) and None
+            self._open.pop(request["key"], None)
+            return None
         if request["op"] == "open":
             canvas = self._open[request["key"]] = Canvas(request["width"], request["height"], request["fps"])
             await run(handler, canvas, Context(call, request["args"]))

@@ -18,11 +18,15 @@ Fields = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class TranscriptEvent:
+    """What an `on_transcript_event` observer is given."""
+
     type: str
     payload: Fields
 
 
 class Transcript:
+    """The session's conversation, as `ctx.transcript`."""
+
     def __init__(self, call: Call) -> None:
         self._call = call
 
@@ -87,6 +91,8 @@ class _Question:
 
 
 class Context:
+    """A handler's `ctx`: its session, its UI and its decisions. One that is kept can still `say`."""
+
     def __init__(self, call: Call, args: Any = "") -> None:
         self._call = call
         self.args = args

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class HookRunner:
+    """Runs one generation's `async` hooks, or its plain ones."""
+
     language = "python"
 
     def __init__(self, watchdog: Watchdog, hosts: Mapping[Plugin, PluginHost], *, on_loop: bool) -> None:
@@ -93,7 +95,8 @@ class _Batch:
         with self._lock:
             if self._over:
                 return
-            if (elapsed := now() - self._started) < watchdog.seconds:
+            elapsed = now() - self._started
+            if elapsed < watchdog.seconds:
                 watchdog.watch_again(self)
                 return
             self._over = True

@@ -60,6 +60,8 @@ class Task:
 
 
 class Disposable:
+    """One registered cleanup. It runs when the plugin stops, unless `dispose` ran it earlier."""
+
     def __init__(self, cleanup: Callable[[], Any], workers: Workers, forget: Callable[[Disposable], object]) -> None:
         self._cleanup = [cleanup]
         self._workers = workers
@@ -76,12 +78,15 @@ class Disposable:
         except IndexError:
             return False
         self._forget(self)
-        if asyncio.iscoroutine(work := cleanup()):
+        work = cleanup()
+        if asyncio.iscoroutine(work):
             (self._workers.in_task if self._workers.on_loop else self._workers.wait_for)(work)
         return True
 
 
 class PluginHost(Services):
+    """An identified plugin's config, storage, secrets, log and tasks, until it stops or reloads."""
+
     def __init__(self, plugin: PluginInfo, environment: Environment, part: Part | None = None) -> None:
         super().__init__(plugin, environment, part)
         self._workers = environment.workers

@@ -13,6 +13,8 @@ Event = dict[str, Any]
 
 
 class ModelClient:
+    """Sends single requests to the configured model. No hook or tool runs."""
+
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self.current_provider, self.current_model = current_model(environment.models).values()

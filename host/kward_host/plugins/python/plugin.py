@@ -24,6 +24,8 @@ running_hosts: ContextVar[Mapping[Plugin, PluginHost] | None] = ContextVar("runn
 
 @dataclass(frozen=True)
 class Declaration:
+    """One use of a `Plugin`'s decorators, not yet checked."""
+
     kind: str
     fields: dict[str, Any]
     function: Callable[..., Any] | None  # None: the decorator was made and never applied.
@@ -42,7 +44,8 @@ class Plugin:
         self._declarations: list[Declaration] = []
         self._host: PluginHost | None = None
         self._on_late: list[Callable[[Declaration], None]] = []  # One for each host that has loaded this plugin.
-        if listener := on_creation.get():
+        listener = on_creation.get()
+        if listener:
             listener(self, caller.f_globals.get("__name__", ""))
 
     @property

@@ -21,7 +21,8 @@ def schema_of(model: Any, *, for_flags: bool) -> dict[str, Any]:
 def _flatten(schema: dict[str, Any], definitions: dict[str, Any], within: tuple[str, ...]) -> dict[str, Any]:
     """Put definitions in place, and read `X | None` as an X that may be left out."""
     schema = {key: value for key, value in schema.items() if key != "title" and (key, value) != ("default", None)}
-    if name := schema.pop("$ref", "").rpartition("/")[2]:
+    name = schema.pop("$ref", "").rpartition("/")[2]
+    if name:
         if name in within:
             raise ValueError(f"the model {name} holds itself, which flags cannot express")
         return _flatten(definitions[name] | schema, definitions, (*within, name))

@@ -33,7 +33,10 @@ _TAKE_HOST = ("on_start", "on_reload", "on_shutdown", "startup_option")
 
 @dataclass(frozen=True)
 class Target:
-    call: Callable[..., Any]
+    """A declared function, ready to be called."""
+
+    function: Callable[..., Any]
+    call: Callable[..., Any]  # The function, given only as many arguments as it takes.
     on_loop: bool
     declaration: Declaration
     plugin: Plugin
@@ -41,6 +44,8 @@ class Target:
 
 
 class PythonRuntime:
+    """The Python plugins of one generation. Closing it unloads their modules."""
+
     def __init__(self, registry: Registry, hook_seconds: float) -> None:
         self._registry = registry
         self._workers = registry.environment.workers
@@ -48,7 +53,7 @@ class PythonRuntime:
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
         self._runners = {on_loop: HookRunner(self._watchdog, self._hosts, on_loop=on_loop) for on_loop in (False, True)}
-        self._keepers: dict[str, Any] = {
+        self._keepers: dict[str, Canvases | Tabs | Transports] = {
             "interactive_command": Canvases(),
             "tab_type": Tabs(registry.environment),
             "transport": Transports(registry.environment),
@@ -93,7 +98,8 @@ class PythonRuntime:
 
     async def activate(self, plugins: Sequence[str]) -> None:
         for plugin in self._loaded:
-            if host := self._hosts.get(plugin):
+            host = self._hosts.get(plugin)
+            if host:
                 plugin._host = host
                 host._activate()
 
@@ -103,10 +109,9 @@ class PythonRuntime:
 
     async def invoke(self, target: Target, value: Any, call: Call | None, seconds: float | None) -> Any:
         kind = target.declaration.kind
-        if keeper := self._keepers.get(kind):
-            return await keeper.perform(
-                target.declaration.function, value, call, partial(self._call, target.path, seconds)
-            )
+        keeper = self._keepers.get(kind)
+        if keeper:
+            return await keeper.perform(target.function, value, call, partial(self._call, target.path, seconds))
         arguments = self._arguments(target, value, call)
 
         async def run_on_loop() -> Any:
@@ -146,12 +151,14 @@ class PythonRuntime:
             if pydantic_schemas.is_model(fields.get("schema")):
                 fields = fields | {"schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool")}
             call = lenient(function, 1 if kind in (*_TAKE_CONTEXT, *_TAKE_HOST) else 2)
-            target = Target(call, is_async(function), declaration, plugin, file.path)
+            target = Target(function, call, is_async(function), declaration, plugin, file.path)
             line = declaration.line if declaration.path == file.path else None
             self._registry.declare(file, Handler(kind, info, line, self, target), fields)
         except ValueError as error:
             raise _Refused(Failure(str(error), path=declaration.path, line=declaration.line)) from None
-        for line in dropped_decisions(function) if kind == "hook" else ():
+        if kind != "hook":
+            return
+        for line in dropped_decisions(function):
             message = "this decision is not returned, so it has no effect. Write `return` before it."
             self._registry.environment.report(Diagnostic(message, function.__code__.co_filename, line))
 
@@ -164,9 +171,8 @@ class PythonRuntime:
         if kind == "on_transcript_event":
             return TranscriptEvent(**value), Context(call)
         if pydantic_schemas.is_model(fields.get("schema")):
-            value = pydantic_schemas.build(
-                fields["schema"], value, f"Plugin {kind} {'/' * (kind == 'command')}{fields['name']}"
-            )
+            label = f"Plugin command /{fields['name']}" if kind == "command" else f"Plugin {kind} {fields['name']}"
+            value = pydantic_schemas.build(fields["schema"], value, label)
         return value, Context(call, value)
 
     async def _call(self, path: str, seconds: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -203,7 +209,8 @@ class PythonRuntime:
         if not running.done():
             running.cancel()
             raise timed_out(seconds or 0)
-        if isinstance(result := Failure("the host closed") if running.cancelled() else running.result(), Failure):
+        result = Failure("the host closed") if running.cancelled() else running.result()
+        if isinstance(result, Failure):
             raise result
         return result
 

@@ -39,6 +39,8 @@ class TabHost(PluginHost):
 
 @dataclass(frozen=True)
 class SteeringEvent:
+    """A line that the user typed during a driver's turn."""
+
     input: str
     created_at: str
 
@@ -63,6 +65,8 @@ class _Tab:
 
 
 class Tabs:
+    """The drivers that are open in one generation, by key."""
+
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._open: dict[str, _Tab] = {}
@@ -102,7 +106,8 @@ class Tabs:
     async def _close(self, tab: _Tab | None, run: Caller) -> None:
         if tab:
             try:
-                if close := getattr(tab.driver, "close", None) or getattr(tab.driver, "shutdown", None):
+                close = getattr(tab.driver, "close", None) or getattr(tab.driver, "shutdown", None)
+                if close:
                     await run(close)
             finally:
                 await run(tab.host._stop)

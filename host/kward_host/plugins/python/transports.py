@@ -19,6 +19,8 @@ Listener = Callable[[SimpleNamespace], Any]
 
 
 class TransportHost(PluginHost):
+    """A plugin's host for one running transport, with its way to sessions and chats."""
+
     def __init__(self, own: TransportScope, environment: Environment) -> None:
         super().__init__(own.plugin, environment, own)
         self.transport_id = own.transport_id
@@ -89,6 +91,8 @@ class Target:
 
 
 class Turn:
+    """A turn that a transport started."""
+
     def __init__(self, host: TransportHost, turn_id: str) -> None:
         self.id = turn_id
         self._host = host
@@ -112,6 +116,8 @@ class Turn:
 
 
 class Transports:
+    """The adapters that are running in one generation, by key."""
+
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._hosts: dict[str, TransportHost] = {}

@@ -44,6 +44,8 @@ def document(status: int, headers: Mapping[str, str]) -> Response:
 
 
 class Page:
+    """The route of the page itself, and those under `/page/`."""
+
     def __init__(self, served: ServedHost, deciding: DecisionRoutes, allow_changes: bool) -> None:
         self._served = served
         self._deciding = deciding

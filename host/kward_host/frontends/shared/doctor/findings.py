@@ -40,15 +40,15 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
         and not config.exists()
     ):
         findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
-    if (home := generation.environment.home) and not _can_write_in(home.logs):
+    home = generation.environment.home
+    if home and not _can_write_in(home.logs):
         findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))
     return hooks, findings
 
 
 def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagnostic]:
-    if isinstance(target := hook.target, CommandHook | McpHook | ModelHook) and (
-        obstacle := target.why_unusable(str(workspace), {})
-    ):
+    target = hook.target
+    if isinstance(target, CommandHook | McpHook | ModelHook) and (obstacle := target.why_unusable(str(workspace), {})):
         yield Diagnostic(f"hook {hook.id} cannot start: {obstacle}", hook.path, hook.line, "error")
     event = catalog.known.get(hook.event)
     if event is None and not catalog.meant(hook.event):

@@ -83,7 +83,8 @@ class Translation:
         }
         if event:
             await self._emit(event, payloads[event])
-        if context := await self._session.prompt_context():
+        context = await self._session.prompt_context()
+        if context:
             self.reply.context.insert(0, context)
 
     async def _prompt(self) -> None:
@@ -133,7 +134,8 @@ class Translation:
         await self._subagent("worker_job_ready_for_review", "ready_for_review")
 
     async def _subagent(self, name: str, status: str) -> None:
-        if role := self._event.get("agent_type"):  # Claude's own compaction ends as a subagent with no type.
+        role = self._event.get("agent_type")
+        if role:  # Claude's own compaction ends as a subagent with no type.
             worker = {"worker_id": self._event.get("agent_id"), "role": role, "title": None, "status": status}
             await self._emit(name, worker | {"session_path": self._event.get("agent_transcript_path")})
 
@@ -183,7 +185,8 @@ class Translation:
         if not self._is_patch(call):
             if not (self._client.name == "codex" and call.name == "run_shell_command" and holds_a_patch(text)):
                 return []
-            if moved := re.match(r"\s*cd\s+(.+?)\s*&&", text):
+            moved = re.match(r"\s*cd\s+(.+?)\s*&&", text)
+            if moved:
                 cwd = os.path.join(cwd, *split_words(moved[1])[-1:])
         return list(patch_calls(text, cwd, self._root))
 
@@ -213,7 +216,8 @@ class Translation:
             del changed["timeout_seconds"]
             self.reply.notes.append(f"A hook changed this command's timeout, which {self._client.title} cannot do.")
         try:
-            if fields := call.counterpart.fields(changed, self._root):
+            fields = call.counterpart.fields(changed, self._root)
+            if fields:
                 self.reply.new_input = {**self._event["tool_input"], **fields}
         except ValueError as error:  # It may have been a redaction, so the original must not run.
             self.reply.block = f"A hook changed {error}, which {self._client.title}'s tool cannot take."

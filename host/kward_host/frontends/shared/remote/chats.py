@@ -88,7 +88,8 @@ class RemoteChat:
 
         async def work(turn: RemoteTurn) -> None:
             def on_event(kind: str, payload: Mapping[str, Any]) -> None:
-                if event := shapes.chat_event(kind, payload):
+                event = shapes.chat_event(kind, payload)
+                if event:
                     turn.add(*event)
 
             tab = await self.tab()

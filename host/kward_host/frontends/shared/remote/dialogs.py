@@ -77,6 +77,8 @@ class NotifyingFrontend(Frontend):
 
 
 class PromptingFrontend(NotifyingFrontend):
+    """It can also put a plugin's questions to the user."""
+
     async def question(self, request: requests.Questions) -> Any:
         fields: Json = {"question": True, "header": True, "options": {"__all__": {"label", "description"}}}
         return await self._channel.ask("ui/question", request.model_dump(include={"questions": {"__all__": fields}}))
@@ -96,6 +98,8 @@ class PromptingFrontend(NotifyingFrontend):
 
 
 class ApprovingFrontend(PromptingFrontend):
+    """It can also put a call to the user for approval."""
+
     async def approve(self, request: requests.Approval) -> bool:
         """The call is shown as the hooks left it. An ask at another event goes by that event's name."""
         payload, is_tool = request.payload, request.event == "tool_call_before"

@@ -24,6 +24,8 @@ from kward_host.plugins.records import Extension
 
 
 class Gateway:
+    """Serves one running transport, and holds the sessions and chats that it has opened."""
+
     def __init__(self, host: Host, transport: Extension, workspace: Path) -> None:
         environment = host.internals.generation.environment
         self._host = host
@@ -84,7 +86,8 @@ class Gateway:
         declared = find(chat_types(self._host.internals.generation, "transport"), type_id, "chat")
         external_id = self._external_id(conversation)
         scope_key = to_text(scope_key) or f"{self._id}:{external_id}"
-        if (key := chat_id(declared, scope_key)) not in self._targets:
+        key = chat_id(declared, scope_key)
+        if key not in self._targets:
             origin = {"kind": "transport", "transport_id": self._id, "conversation": conversation, "actor": actor}
             session = self._host.session(self._root(workspace_root))
             about = origin | dict(descriptor or {}) | {"scope_key": scope_key}
@@ -130,7 +133,8 @@ class Gateway:
         return [await self._subscribers[subscription].get()]
 
     async def _answer(self, id: str, request_id: str, answer: Any) -> Json:
-        if isinstance(target := self._targets[id], RemoteSession) and (method := target.channel.asked_by(request_id)):
+        target = self._targets[id]
+        if isinstance(target, RemoteSession) and (method := target.channel.asked_by(request_id)):
             if method == "ui/question" and not isinstance(answer, list | None):
                 answer = [{"question": request_id, "answer": to_text(answer)}]
             target.channel.answer(method, request_id, answer)
@@ -162,7 +166,8 @@ class Gateway:
 
     def _turn(self, turn_id: str) -> RemoteTurn:
         for target in self._targets.values():
-            if turn := target.queue.turns.get(turn_id):
+            turn = target.queue.turns.get(turn_id)
+            if turn:
                 return turn
         raise HostError(f"Unknown turn: {turn_id}")
 

@@ -26,10 +26,12 @@ def images(attachments: Any) -> list[Json]:
 def _image(given: Any) -> Json:
     if not (isinstance(given, dict) and given.get("type") == "image"):
         raise UsageError('Each attachment must be an object whose type is "image"')
-    if (kind := to_text(given.get("mimeType")).lower()) not in IMAGE_TYPES:
+    kind = to_text(given.get("mimeType")).lower()
+    if kind not in IMAGE_TYPES:
         raise UsageError(f"Unsupported image mimeType: {kind}. Use one of {', '.join(IMAGE_TYPES)}")
     try:
-        size = len(base64.b64decode(data := "".join(to_text(given.get("data")).split()), validate=True))
+        data = "".join(to_text(given.get("data")).split())
+        size = len(base64.b64decode(data, validate=True))
     except ValueError:
         size = 0
     if not 0 < size <= IMAGE_BYTES:
@@ -39,14 +41,16 @@ def _image(given: Any) -> Json:
 
 def turn_options(given: Any, profile: Mapping[str, Any] | None = None) -> TurnOptions:
     """An execution profile can only be narrowed. A misspelt option is refused, since it may have been a restriction."""
-    if not isinstance(given := {} if given is None else given, dict):
+    given = {} if given is None else given
+    if not isinstance(given, dict):
         raise UsageError("turn options must be an object")
     for key in given.keys() - _OPTIONS:
         raise UsageError(f"Unknown turn option: {key}.{suggest(key, _OPTIONS)}")
     allowed, disabled = (_names(given, key) for key in ("allowedTools", "disabledTools"))
     if allowed is not None and disabled is not None:
         raise UsageError("allowedTools and disabledTools cannot both be set")
-    if (mode := given.get("approvalMode") or "none") not in ("none", "ask"):
+    mode = given.get("approvalMode") or "none"
+    if mode not in ("none", "ask"):
         raise UsageError(f"Unsupported approvalMode: {to_text(mode)}. Use none or ask")
     if profile and (profile["tool_mode"] != "all" or profile["allowed_tools"]):
         allowed = [name for name in profile["allowed_tools"] if allowed is None or name in allowed]
@@ -65,7 +69,8 @@ def turn_options(given: Any, profile: Mapping[str, Any] | None = None) -> TurnOp
 
 
 def _names(given: Mapping[str, Any], key: str) -> list[str] | None:
-    if not isinstance(names := given.get(key), list | None):
+    names = given.get(key)
+    if not isinstance(names, list | None):
         raise UsageError(f"{key} must be an array of tool names")
     return None if names is None else [to_text(name) for name in names]
 

@@ -150,7 +150,8 @@ class RemoteSession:
         result, requested = await self.conversation.run_command(command, arguments)
         if command.schema is not None:
             turn.add("pluginCommandResult", {"command": command.name, "result": wire_result(result)})
-        if text := "\n".join(filter(None, [*(frontend.held or ()), result.message if result else None])):
+        text = "\n".join(filter(None, [*(frontend.held or ()), result.message if result else None]))
+        if text:
             turn.add("assistantDelta", {"delta": text})
             if requested is None:
                 turn.add("answer", {"content": text})

@@ -99,9 +99,11 @@ def messages(stored: Iterable[Any]) -> list[Json]:
 
 
 def _parts(message: Mapping[str, Any], calls: list[Json]) -> Iterator[Json]:
-    if thinking := message.get("reasoning_summary"):
+    thinking = message.get("reasoning_summary")
+    if thinking:
         yield {"type": "thinking", "thinking": thinking}
-    if shown := message.get("display_content"):
+    shown = message.get("display_content")
+    if shown:
         yield {"type": "text", "text": to_text(shown)}
     for part in to_list(message.get("content")):
         if isinstance(part, dict) and part.get("type") == "image":

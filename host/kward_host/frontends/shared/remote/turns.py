@@ -132,7 +132,8 @@ class TurnQueue:
         return turn
 
     async def close(self) -> None:
-        if active := self.having("queued", "running"):
+        active = self.having("queued", "running")
+        if active:
             for turn in active:
                 turn.cancel()
             with suppress(TimeoutError):

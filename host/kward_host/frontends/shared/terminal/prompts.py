@@ -23,6 +23,8 @@ def terminal_frontend(*, stdout_is_taken: bool) -> Frontend:
 
 
 class Printer(Frontend):
+    """Prints what plugins say, and asks nothing."""
+
     name = "cli"
 
     def __init__(self, stdout_is_taken: bool) -> None:
@@ -50,7 +52,7 @@ class Prompter(Printer):
     async def input(self, request: requests.Input) -> str | None:
         hints = [
             f"({request.placeholder})" if request.placeholder else "",
-            f"[{request.default}]" * bool(request.default),
+            f"[{request.default}]" if request.default else "",
         ]
         answer = await self._read(safe(" ".join(filter(None, [request.title, *hints]))) + ": ")
         return answer if answer != "" else request.default or ""
@@ -61,7 +63,8 @@ class Prompter(Printer):
     async def question(self, request: requests.Questions) -> list[dict[str, str]] | None:
         answers = []
         for each in request.questions:
-            if (answer := await self._choose(f"{each.header}: {each.question}", each.options, any_text=True)) is None:
+            answer = await self._choose(f"{each.header}: {each.question}", each.options, any_text=True)
+            if answer is None:
                 return None
             answers.append({"question": each.question, "answer": answer})
         return answers
@@ -75,7 +78,8 @@ class Prompter(Printer):
 
     async def _yes_or_no(self, text: str, default: bool) -> bool:
         while (answer := await self._read(f"{text} {'[Y/n]' if default else '[y/N]'} ")) is not None:
-            if (word := answer.strip().lower()) in ("", "y", "yes", "n", "no"):
+            word = answer.strip().lower()
+            if word in ("", "y", "yes", "n", "no"):
                 return word.startswith("y") if word else default
             text = "Answer y or n."
         return False
@@ -92,7 +96,7 @@ class Prompter(Printer):
 
     async def _pick(self, title: str, choices: Sequence[str], any_text: bool) -> str | None:
         listing = "".join(f"  {number}. {choice}\n" for number, choice in enumerate(choices, 1))
-        own = ", type your own answer" * any_text
+        own = ", type your own answer" if any_text else ""
         return await self._read(f"{title}{listing}Choose 1-{len(choices)}{own}, or press Enter to cancel: ")
 
     async def _read(self, prompt: str) -> str | None:

@@ -16,11 +16,13 @@ _DETAIL_LENGTH = 200
 
 
 def show_transcript(messages: Sequence[Mapping[str, Any]], assistant: str) -> None:
-    if (earlier := len(messages) - _SHOWN_MESSAGES) > 0:
+    earlier = len(messages) - _SHOWN_MESSAGES
+    if earlier > 0:
         write(click.style(f"({earlier} earlier messages)", dim=True))
     speakers = {"user": "You", "assistant": assistant, "compactionSummary": "Summary"}
     for message in messages[-_SHOWN_MESSAGES:]:
-        if (speaker := speakers.get(to_text(message.get("role")))) and (text := text_of(message)):
+        speaker = speakers.get(to_text(message.get("role")))
+        if speaker and (text := text_of(message)):
             write(_lead(speaker) + safe(text))
 
 

@@ -32,7 +32,7 @@ def _synopsis(arguments: Arguments) -> str:
     words = ["[OPTIONS]"] if arguments.schema["properties"] else []
     for name in arguments.positionals:
         word = name.upper() if name in arguments.schema["required"] else f"[{name.upper()}]"
-        words.append(word + "..." * (arguments.schema["properties"][name]["type"] == "array"))
+        words.append(f"{word}..." if arguments.schema["properties"][name]["type"] == "array" else word)
     return " ".join(words)
 
 
