@@ -1,0 +1,175 @@
+"""The value that hooks see as `event.effects`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from kward_host.effects.arguments import Arguments
+from kward_host.effects.globs import path_globs
+from kward_host.effects.runs import Fit, command_pattern
+from kward_host.effects.unknown import is_known, known_parts, show
+
+AccessKind = Literal["read", "write", "delete", "move"]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Where a call is made: the project's folder, and the environment of whoever makes it."""
+
+    root: str
+    environment: Mapping[str, str] = field(repr=False)
+
+    @cached_property
+    def home(self) -> str:
+        return os.path.normpath(self.environment.get("HOME") or os.path.expanduser("~"))
+
+    @cached_property
+    def temporary(self) -> str:
+        return os.path.normpath(self.environment.get("TMPDIR") or "/tmp")
+
+
+class Command:
+    """One simple command that may run. A part of a word that is unknown stands as it was written, such as `$DIR`."""
+
+    def __init__(self, program: str, words: list[str], arguments: Arguments, cwd: str, certain: bool) -> None:
+        self.program = show(program)
+        self.args = [show(word) for word in words]
+        self.cwd = show(cwd)
+        self.directory = show(arguments.directory)  # Where it works: `cwd`, unless an option such as `git -C` moves it.
+        # False if the program is unknown, or the command was picked out of text that cannot be parsed.
+        self.certain = certain and is_known(program)
+        self._program = program
+        self._words = words
+        self._arguments = arguments
+
+    @property
+    def operands(self) -> list[str]:
+        """The arguments that are neither options nor their values. Subcommands are among them."""
+        return [show(word) for word in self._arguments.operands]
+
+    def has(self, flags: str) -> bool:
+        """Whether one of the flags is given, alone or in a bundle: `command.has("-f|--force")`."""
+        return self._arguments.has(flags)
+
+    def values(self, options: str) -> list[str]:
+        """What the options are given, in order: `command.values("-m|--message")`."""
+        return [show(word) for word in self._arguments.values(options)]
+
+    def is_known(self, text: str) -> bool:
+        """Whether one of this command's arguments, values or its `directory` has no unknown part."""
+        words = (self._arguments.directory, *self._words, *(value for _, value in self._arguments.options if value))
+        return all(show(word) != text for word in words if not is_known(word))
+
+    def fits(self, *patterns: str) -> bool:
+        """Whether it fits a text of the `runs` selector, supposing nothing about its arguments."""
+        return any(self.fit(pattern, suppose_arguments=False) for pattern in patterns)
+
+    def fit(self, pattern: str, *, suppose_arguments: bool = True) -> Fit:
+        fit = command_pattern(pattern).fit(self._program, self._arguments, suppose_arguments)
+        return fit if self.certain else min(fit, Fit.DOUBTFUL)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"program": self.program, "args": self.args, "cwd": self.cwd}
+
+    def __str__(self) -> str:
+        return " ".join([self.program, *self.args])
+
+    def __repr__(self) -> str:
+        return f"Command({self.program!r}, {self.args!r}, cwd={self.cwd!r})"
+
+
+@dataclass(frozen=True)
+class Access:
+    """One thing that is done to one path."""
+
+    kind: AccessKind
+    spelling: str = field(repr=False)  # Joined to its folder, but with `..` and unknown parts still in it.
+    recursive: bool = False  # It is done to all that is in the folder too.
+    pattern: str | None = None  # The glob that gave the path, if one did.
+    certain: bool = True  # As for the command that does it.
+
+    @cached_property
+    def path(self) -> str:
+        """Absolute, unless it starts with an unknown part."""
+        return show(self.tidy_spelling)
+
+    @cached_property
+    def tidy_spelling(self) -> str:
+        return "/" + os.path.normpath(self.spelling).lstrip("/") if self.spelling[0] == "/" else self.spelling
+
+    @cached_property
+    def real(self) -> str:
+        """The path with links followed. Deleting a link does not follow it."""
+        if self.spelling[0] != "/":
+            return self.path
+        folder, name = os.path.split(self.spelling)
+        if self.kind in ("delete", "move") and name not in ("", ".", ".."):
+            return show(os.path.join(os.path.realpath(folder), name))
+        return show(os.path.realpath(self.spelling))
+
+    @property
+    def known(self) -> bool:
+        return is_known(self.tidy_spelling)
+
+    @property
+    def known_start(self) -> str:
+        """The path up to its first unknown part."""
+        return show(known_parts(self.tidy_spelling)[0])
+
+    @property
+    def wholly_unknown(self) -> bool:
+        return not self.known and not "".join(known_parts(self.spelling)).strip("/")
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a tool call will do. It is worked out once for a payload, and is never changed afterwards."""
+
+    surroundings: Surroundings = field(repr=False)
+    commands: tuple[Command, ...] = ()
+    accesses: tuple[Access, ...] = ()
+    unknown: tuple[str, ...] = ()  # A short text for each thing that could not be worked out.
+    unparsed: tuple[str, ...] = ()  # In full, each text that cannot be parsed or is past a limit.
+
+    @property
+    def reads(self) -> list[str]:
+        return self._paths("read")
+
+    @property
+    def writes(self) -> list[str]:
+        return self._paths("write")
+
+    @property
+    def deletes(self) -> list[str]:
+        return self._paths("delete", "move")
+
+    def runs(self, *patterns: str) -> list[Command]:
+        """The commands that fit a text of the `runs` selector, supposing nothing about their arguments."""
+        return [command for command in self.commands if command.fits(*patterns)]
+
+    def fits(self, path: str, globs: Iterable[str]) -> bool:
+        """Whether the path itself fits one of the globs, which are read as in the path selectors."""
+        return path_globs(tuple(globs), self.surroundings.root, self.surroundings.home).match(path)
+
+    def meets(self, access: Access, globs: Iterable[str]) -> bool:
+        """As the path selectors match: by either spelling, and for a deleted or moved folder by what is in it."""
+        if access.wholly_unknown:
+            return False
+        compiled = path_globs(tuple(globs), self.surroundings.root, self.surroundings.home)
+        if compiled.match(access.path) or compiled.match(access.real):
+            return True
+        if not (access.recursive and access.kind in ("delete", "move")):
+            return False
+        return any(compiled.match_inside(folder) for folder in {access.path, access.real})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The value as Ruby, command and HTTP hooks get it."""
+        paths = {"reads": self.reads, "writes": self.writes, "deletes": self.deletes}
+        return {"commands": [command.to_dict() for command in self.commands], **paths, "unknown": list(self.unknown)}
+
+    def _paths(self, *kinds: AccessKind) -> list[str]:
+        return list(dict.fromkeys(access.path for access in self.accesses if access.kind in kinds and access.known))

@@ -1,0 +1,169 @@
+"""Just enough of Python, JavaScript, Ruby, Perl, PHP and awk to tell strings from code, and to find arguments."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from kward_host.effects import limits
+from kward_host.effects.escapes import decode_escapes
+from kward_host.effects.limits import PastLimit
+from kward_host.effects.unknown import hide
+
+_TOKENS = r"""
+      (?P<comment> {comment} )
+    | (?P<prefix> \b[rRbBfF]{{1,2}} )? (?P<quote> \"\"\" | ''' | ["'`] ) (?P<string> (?:\\.|[^\\])*? ) (?:(?P=quote)|\Z)
+    | (?:%x|\bqx) [({{] (?P<command> [^)}}]*+ )
+    | (?P<name> \.? [$A-Za-z_] \w*+ (?: (?:\.|::) [A-Za-z_] \w*+ )*+ )
+    | (?P<mark> [=!<>]= | [^\s\w] | \n )
+"""
+_HASH_COMMENTS = re.compile(_TOKENS.format(comment=r"(?<![$\w])\#[^\n]*"), re.VERBOSE | re.DOTALL)
+_SLASH_COMMENTS = re.compile(_TOKENS.format(comment=r"//[^\n]* | /\*.*?(?:\*/|\Z)"), re.VERBOSE | re.DOTALL)
+_INTERPOLATIONS = {
+    "python": re.compile(r"\{([^{}]*)\}"),
+    "javascript": re.compile(r"\$\{([^{}]*)\}"),
+    "ruby": re.compile(r"#\{([^{}]*)\}"),
+    "perl": re.compile(r"(\$ENV\{\w+\}|\$\w+)"),
+    "php": re.compile(r"(\$\w+)"),
+}
+_HOME = re.compile(r"(?:.*\.)?(?:home|homedir|HOME)(?:\(\))?|\$ENV\{HOME\}")
+_CURRENT_FOLDER = ("os.getcwd", "Path.cwd", "pathlib.Path.cwd", "process.cwd", "Dir.pwd")
+# Calls that leave a path, or a command, the same for our purpose.
+_HELPERS = re.compile(
+    r"(?:.*\.)?(?:Path|Pathname|new|str|join|joinpath|resolve|abspath|realpath|expanduser|expand_path|split|environ"
+    r"|getenv|ENV|require|get|fetch)"
+)
+_LONGEST_EXPRESSION = 200  # In tokens.
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+
+
+class Token(NamedTuple):
+    kind: str  # "string", "command", "name" or "mark".
+    text: str
+    interpolates: bool = False
+
+
+class Code:
+    """The tokens of one text, and the variables that have been given a literal so far."""
+
+    def __init__(self, text: str, language: str, home: str) -> None:
+        self.tokens: list[Token] = []
+        self._language = language
+        self._home = home
+        self._variables: dict[str, list[Token]] = {}
+        for match in (_SLASH_COMMENTS if language in ("javascript", "php") else _HASH_COMMENTS).finditer(text):
+            if match.lastgroup != "comment":
+                self.tokens.append(self._token(match))
+            if len(self.tokens) > 4 * limits.TOKENS:
+                raise PastLimit(f"its inline code has over {4 * limits.TOKENS:,} tokens")
+
+    def note_assignment(self, at: int) -> None:
+        """If `name = ...` starts here, remember it."""
+        name = self.tokens[at]
+        if name.kind == "name" and self._is_mark(at + 1, "=") and not self._is_mark(at - 1, "(", ","):
+            expression = next(iter(self._list(at + 2)), [])
+            self._variables[name.text] = self._substituted(expression)
+
+    def arguments(self, at: int) -> list[list[Token]]:
+        """Those of the call whose name is here. Ruby and Perl need no parentheses."""
+        if self._is_mark(at + 1, "("):
+            return self._list(at + 2, in_brackets=True)
+        return self._list(at + 1) if self._language in ("ruby", "perl") else []
+
+    def receiver(self, at: int) -> list[Token] | None:
+        """What a method is called on, if that is a variable that we know, or ends in a parenthesis."""
+        owner = self.tokens[at].text.rpartition(".")[0]
+        if owner or not self._is_mark(at - 1, ")"):
+            return self._variables.get(owner)
+        depth = 0
+        for start in range(at - 1, max(at - _LONGEST_EXPRESSION, -1), -1):
+            depth += self._is_mark(start, ")") - self._is_mark(start, "(")
+            is_chained = start > 0 and self.tokens[start - 1].text.startswith(".")
+            if depth == 0 and self._is_mark(start, "(") and not is_chained:
+                return self.tokens[start:at]
+        return None
+
+    def is_keyword(self, argument: list[Token]) -> bool:
+        """As `shell=True` or `{recursive: true}` is."""
+        marks = [token.text for token in argument[:2] if token.kind == "mark"]
+        return any(mark in ("=", ":", "{") for mark in marks)
+
+    def command_words(self, arguments: list[list[Token]]) -> list[str]:
+        """The words of a list, or of several arguments. One word alone is a text for a shell."""
+        words: list[list[Token]] = []
+        for argument in arguments[:1] if self._language == "python" else arguments:
+            tokens = self._substituted(argument)
+            if tokens[:1] == [Token("mark", "[")]:
+                words += _split(tokens[1:], in_brackets=True)
+            elif not self.is_keyword(argument) and (not words or any(token.kind == "string" for token in tokens)):
+                words.append(tokens)
+        return [self.value(word) for word in words]
+
+    def path(self, expression: list[Token]) -> str:
+        path = self.value(expression)
+        return self._home + path[1:] if path == "~" or path.startswith("~/") else path
+
+    def value(self, expression: list[Token]) -> str:
+        """Its literals, joined as a path unless `+` joins them. Whatever else it names is unknown."""
+        value, separator = "", ""
+        for token in self._substituted(expression):
+            if token.kind == "mark":
+                separator = "" if token.text in ("+", ".") else separator
+            elif token.kind != "name" or not _HELPERS.fullmatch(token.text):
+                value += separator + self._text(token)
+                separator = "/"
+        return value
+
+    def _text(self, token: Token) -> str:
+        if _HOME.fullmatch(token.text) and (token.kind == "name" or token.text == "HOME"):
+            return self._home
+        if token.kind == "name":
+            return "." if token.text in _CURRENT_FOLDER else hide(token.text)
+        if not token.interpolates or self._language not in _INTERPOLATIONS:
+            return token.text
+        return _INTERPOLATIONS[self._language].sub(self._interpolated, token.text)
+
+    def _interpolated(self, match: re.Match[str]) -> str:
+        known = self._variables.get(match[1], [])
+        if len(known) == 1 and known[0].kind == "string" and not known[0].interpolates:
+            return known[0].text[: limits.PATH_CHARACTERS]
+        return self._home if _HOME.fullmatch(match[1]) else hide(match[0])
+
+    def _substituted(self, expression: list[Token]) -> list[Token]:
+        tokens: list[Token] = []
+        for token in expression:
+            tokens += self._variables.get(token.text, [token]) if token.kind == "name" else [token]
+        return tokens[:_LONGEST_EXPRESSION]
+
+    def _list(self, start: int, *, in_brackets: bool = False) -> list[list[Token]]:
+        return _split(self.tokens[start : start + _LONGEST_EXPRESSION], in_brackets=in_brackets)
+
+    def _is_mark(self, at: int, *marks: str) -> bool:
+        return 0 <= at < len(self.tokens) and self.tokens[at].kind == "mark" and self.tokens[at].text in marks
+
+    def _token(self, match: re.Match[str]) -> Token:
+        quote, prefix = match["quote"], (match["prefix"] or "").lower()
+        if quote is None:
+            kind = match.lastgroup or "mark"
+            return Token(kind, match[kind], interpolates=kind == "command")
+        text = match["string"] if "r" in prefix else decode_escapes(match["string"])
+        if self._language in ("python", "javascript"):
+            return Token("string", text, interpolates="f" in prefix or quote == "`")
+        return Token("command" if quote == "`" else "string", text, interpolates=quote != "'")
+
+
+def _split(tokens: list[Token], *, in_brackets: bool) -> list[list[Token]]:
+    """The expressions between commas, up to the closing bracket or the end of the statement."""
+    expressions: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        mark = token.text if token.kind == "mark" else ""
+        depth += (mark in _OPENING) - (mark in _CLOSING)
+        ends_statement = mark in (";", "\n") or (token.kind == "name" and token.text in ("or", "and", "if", "do"))
+        if depth < 0 or (depth == 0 and ends_statement and not in_brackets):
+            break
+        if depth == 0 and mark == ",":
+            expressions.append([])
+        elif mark != "\n":
+            expressions[-1].append(token)
+    return [expression for expression in expressions if expression]

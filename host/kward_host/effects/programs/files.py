@@ -1,0 +1,103 @@
+"""Programs that name their files in a way of their own."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from kward_host.effects.programs.inline import read_code
+from kward_host.effects.programs.invocation import Invocation
+from kward_host.effects.programs.outputs import some_lines
+from kward_host.effects.record import joined
+from kward_host.effects.unknown import UNKNOWN_OUTPUT
+
+_PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):[ \t]*(.*\S)", re.MULTILINE)
+_DIFF_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_SED_FILE = re.compile(r"(?:^|[;{]|/[gpI0-9]*)[ \t]*[0-9$]*([rw]) +([^\s/]*(?:/[^\s/]+)*)[ \t]*$", re.MULTILINE)
+
+
+def dd(call: Invocation) -> None:
+    for operand in call.operands:
+        key, _, path = operand.partition("=")
+        if key in ("if", "of"):
+            call.touch("read" if key == "if" else "write", path)
+
+
+def search(call: Invocation) -> str | None:
+    """A recursive search that names no file reads the working folder, unless it is given a text."""
+    if call.recursive and not call.with_role("read") and call.process.stdin == UNKNOWN_OUTPUT:
+        call.touch("read", ".", recursive=True)
+    return some_lines(call)
+
+
+def sed(call: Invocation) -> None:
+    """Its script may read and write files, by `r` and `w`."""
+    for script in call.with_role("code"):
+        for letter, path in _SED_FILE.findall(script[:1000]):
+            call.touch("read" if letter == "r" else "write", path)
+
+
+def awk(call: Invocation) -> None:
+    for program in call.with_role("code"):
+        read_code(call, program, "awk")
+    if "inplace" in call.arguments.values("-i|--include"):
+        for path in call.with_role("read"):
+            call.touch("write", path)
+
+
+def script(call: Invocation) -> None:
+    """For a tool that takes JavaScript in an option."""
+    for code in call.with_role("code"):
+        read_code(call, code, "javascript")
+
+
+def git_checkout(call: Invocation) -> None:
+    """Its paths follow `--`. Without that, they are the operands that name a file."""
+    before_dashes = call.arguments.end_of_options
+    if before_dashes is None:
+        paths = [word for word in call.operands if os.path.lexists(joined(call.process.cwd, word))]
+    else:
+        paths = call.arguments.operands[before_dashes:]
+    for path in paths:
+        call.touch("write", path, recursive=True)
+
+
+def permissions(call: Invocation) -> None:
+    """The first operand of `chmod` is the mode, unless that looks like an option, as `-x` does."""
+    has_mode_as_option = any(re.fullmatch(r"-[rwxXst]+", word) for word in call.words)
+    for path in call.operands if has_mode_as_option or call.has("--reference") else call.operands[1:]:
+        call.touch("write", path, recursive=call.recursive)
+
+
+def download(call: Invocation) -> None:
+    """`curl -O` and `wget` name the file after the URL."""
+    if call.has("-O|--remote-name") == (call.program == "curl") and not call.has("--output-document|--spider"):
+        for url in call.operands:
+            name = re.split(r"[?#]", url.partition("://")[2] or url)[0].partition("/")[2].rpartition("/")[2]
+            folder = call.value("--output-dir" if call.program == "curl" else "-P|--directory-prefix") or ""
+            call.touch("write", os.path.join(folder, name or "index.html"))
+
+
+def extract(call: Invocation) -> None:
+    """What an archive holds is not seen. It lands in the working folder, unless an option names another."""
+    if call.has("-x|--extract|--get") and not call.has("-O|--to-stdout"):
+        call.touch("write", ".")
+
+
+def apply_patch(call: Invocation) -> None:
+    """Codex's own format."""
+    previous = ""
+    for kind, path in _PATCH_HEADER.findall("\n".join([*call.words, call.process.stdin])):
+        if kind == "Move to":
+            call.touch("move", previous)
+        call.touch("delete" if kind == "Delete File" else "write", path)
+        previous = path
+
+
+def apply_diff(call: Invocation) -> None:
+    """A unified diff, if it comes on standard input."""
+    if UNKNOWN_OUTPUT in call.process.stdin or call.with_role("read"):
+        call.record.unknown("the files that a patch changes")
+    for old, new in _DIFF_HEADER.findall(call.process.stdin):
+        is_deleted = new == "/dev/null"
+        call.touch("delete" if is_deleted else "write", re.sub(r"^[ab]/", "", old if is_deleted else new))

@@ -1,0 +1,129 @@
+"""An interpreter's inline code: the literals that it passes to a call which runs a command or opens a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from kward_host.effects import limits
+from kward_host.effects.model import AccessKind
+from kward_host.effects.programs.code_tokens import Code, Token
+from kward_host.effects.programs.invocation import Invocation
+from kward_host.effects.programs.roles import read_if_existing
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, is_known, known_parts, show
+
+# By a call's last name, or by its last two where the last alone is too common.
+_RUNS = """
+    system popen Popen run call check_call check_output getoutput getstatusoutput create_subprocess_shell
+    exec execSync execFile execFileSync spawn spawnSync execa execaSync shell_exec passthru proc_open
+    capture2 capture2e capture3 popen2 popen3 Deno.Command
+"""
+_READS = """
+    readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file file_get_contents readfile
+    File.read File.readlines File.foreach File.binread IO.read IO.readlines IO.foreach load_file parse_ini_file
+    load_dotenv dotenv_values Dotenv.load Dotenv.parse read_csv read_json read_text read_bytes
+"""
+_WRITES = """
+    writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile writeTextFileSync Bun.write
+    file_put_contents File.write File.binwrite IO.write write_text write_bytes truncate truncateSync touch
+"""
+_DELETES = "os.remove unlink unlinkSync rmdir rmdirSync rm rmSync rm_f File.delete Deno.remove Deno.removeSync"
+_DELETES_TREES = "rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree rimraf rimrafSync"
+_COPIES = "shutil.copy copy2 copyfile copytree copyFile copyFileSync cp cp_r cpSync"
+_MOVES = "shutil.move os.rename os.replace File.rename fs.rename renameSync mv"
+_CALLS = {
+    name: action
+    for action, names in {
+        "run": _RUNS,
+        "read": _READS,
+        "write": _WRITES,
+        "open": "open fopen openSync File.new",
+        "delete": _DELETES,
+        "delete tree": _DELETES_TREES,
+        "copy": _COPIES,
+        "move": _MOVES,
+    }.items()
+    for name in names.split()
+}
+_LAST_NAMES = {name.rpartition(".")[2] for name in _CALLS}
+_KINDS: dict[str, tuple[AccessKind, ...]] = {
+    "read": ("read",),
+    "write": ("write",),
+    "delete": ("delete",),
+    "delete tree": ("delete",),
+    "copy": ("read", "write"),
+    "move": ("move", "write"),
+}
+# In Python these are called on a path, as in `Path("a").read_text()`.
+_METHODS_OF_PATHS = ("read_text", "read_bytes", "write_text", "write_bytes", "unlink", "rmdir", "touch", "open")
+_WRITING_MODE = re.compile(r"[rbt]*[wax+][rwaxbt+]*|\+?>>?|\+<")
+_MODE = re.compile(r"[rwaxbt+]{1,3}|\+?(?:<|>>?)")
+
+
+def interpreter(language: str) -> Callable[[Invocation], None]:
+    """For the row of an interpreter. Its code is in an option, in a file, or on standard input."""
+
+    def follow(call: Invocation) -> None:
+        codes, arguments = call.with_role("code"), call.rest
+        if call.with_role("module"):
+            return
+        if language == "python" and call.has("-c"):
+            codes, arguments = call.rest[:1], call.rest[1:]
+        elif not codes and not call.has("-V|-v|--version"):
+            path, *arguments = call.rest or ["-"]
+            call.touch("read", path)
+            codes = [call.content(path).replace(UNKNOWN_OUTPUT, "")]
+        call.record.unknown(f"what the code given to {show(call.program)} does")
+        for code in codes:
+            read_code(call, code, language)
+        for word in arguments:
+            read_if_existing(call, word)
+            if language in ("perl", "ruby") and call.has("-i") and not word.startswith("-"):
+                call.touch("write", word)
+
+    return follow
+
+
+def read_code(call: Invocation, text: str, language: str) -> None:
+    call.record.spend(len(text), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+    if _LAST_NAMES.isdisjoint(re.findall(r"\w+", text)) and "`" not in text:
+        return
+    code = Code(text, language, call.record.surroundings.home)
+    for at, token in enumerate(code.tokens):
+        code.note_assignment(at)
+        if token.kind == "command":
+            call.shell(code.value([token]), stdin=UNKNOWN_OUTPUT)
+        elif token.kind == "name":
+            names = re.split(r"\.|::", token.text)
+            action = _CALLS.get(".".join(names[-2:])) or _CALLS.get(names[-1])
+            if action and not (language == "python" and token.text == "exec"):
+                arguments = code.arguments(at)
+                receiver = code.receiver(at) if language == "python" and names[-1] in _METHODS_OF_PATHS else None
+                _follow_call(call, code, action, [receiver, *arguments] if receiver else arguments)
+
+
+def _follow_call(call: Invocation, code: Code, action: str, arguments: list[list[Token]]) -> None:
+    if action == "run":
+        _run(call, code.command_words(arguments))
+        return
+    values = [code.path(argument) for argument in arguments if not code.is_keyword(argument)]
+    if action == "open":
+        action, values = _opened(values, [token.text for each in arguments for token in each if token.kind == "string"])
+    paths = [value if any(known_parts(value)) else "" for value in values[:2]]
+    is_recursive = action == "delete tree" or any("recursive" in token.text for each in arguments for token in each)
+    for kind, path in zip(_KINDS[action], paths, strict=False):
+        call.touch(kind, path, recursive=is_recursive or kind == "move")
+
+
+def _run(call: Invocation, words: list[str]) -> None:
+    if len(words) > 1:
+        call.launch(words, stdin=UNKNOWN_OUTPUT)
+    elif words and (is_known(words[0]) or any(known_parts(words[0]))):
+        call.shell(words[0], stdin=UNKNOWN_OUTPUT)
+
+
+def _opened(values: list[str], literals: list[str]) -> tuple[str, list[str]]:
+    """Whether an `open` reads or writes, and what. Perl puts a handle first, and may join the mode to the path."""
+    paths = [value for value in values if any(known_parts(value)) and not _MODE.fullmatch(value)][:1]
+    writes = any(_WRITING_MODE.fullmatch(text) for text in literals) or any(path.startswith(">") for path in paths)
+    return "write" if writes else "read", [path.lstrip("<> ") for path in paths]

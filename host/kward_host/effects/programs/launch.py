@@ -1,0 +1,91 @@
+"""Records a command, and what its row in the table says that it does."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from kward_host.effects import limits
+from kward_host.effects.model import Command
+from kward_host.effects.programs.invocation import Invocation, Process
+from kward_host.effects.programs.options import SortedWords
+from kward_host.effects.programs.roles import READING_ROLES, ROLES
+from kward_host.effects.programs.row import ALWAYS
+from kward_host.effects.programs.table import TABLE
+from kward_host.effects.record import Record
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, is_known, show
+
+Shell = Callable[[str, Process, tuple[str, ...] | None], str]
+
+# `$GIT`, `${GIT}`, `$(which git)`, `$(command -v git)`.
+_NAMED_IN_UNKNOWN = re.compile(r"\$\{?(\w+?)(?:_BIN|_CMD)?\}?|\$\( ?(?:which|command -v|type -[pP]) (\S+?) ?\)")
+
+
+class Launcher:
+    """Lives for one call. `shell` follows a text in a new shell, and `deeper` counts a level of nesting."""
+
+    def __init__(self, record: Record, shell: Shell, deeper: Callable[[], AbstractContextManager[None]]) -> None:
+        self._record = record
+        self._shell = shell
+        self._deeper = deeper
+
+    def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
+        with self._deeper():
+            return self._shell(text, process, arguments)
+
+    def launch(self, words: list[str], process: Process) -> str:
+        """Returns what the command prints."""
+        program = words[0].rpartition("/")[2]
+        with self._deeper():
+            if is_known(program):
+                return self._apply(program, self.note(words, process), words[1:], process)
+            self._record.unknown(f"the program {excerpt(show(program))}")
+            with self._record.guessing():
+                self._apply(program, self.note(words, process), words[1:], process)
+                if len(words) > 1 and words[1] in TABLE and not _row_name(program):  # As in `$SUDO rm`.
+                    self.launch(words[1:], process)
+        return UNKNOWN_OUTPUT
+
+    def note(self, words: list[str], process: Process) -> SortedWords:
+        """Record the command itself, and nothing that it does."""
+        record, program = self._record, words[0].rpartition("/")[2]
+        record.spend(1, limits.COMMANDS, "commands")
+        record.spend(len(words), 2 * limits.WORDS, "words, with those that wrappers pass on")
+        sorted_words = SortedWords(_row_name(program), words[1:], process.cwd)
+        record.commands.append(Command(program, words[1:], sorted_words.arguments, process.cwd, record.certain))
+        for word in words[1:]:
+            if not is_known(word):
+                record.unknown(f"the argument {excerpt(show(word))}")
+        return sorted_words
+
+    def _apply(self, program: str, words: SortedWords, given: list[str], process: Process) -> str:
+        row = words.row
+        call = Invocation(
+            program=program,
+            words=given,
+            arguments=words.arguments,
+            own_flags=words.own_flags,
+            operands=words.operands,
+            uses=words.uses(),
+            rest=words.rest,
+            recursive=row.recursive == ALWAYS or words.has_own(row.recursive),
+            process=process._replace(cwd=words.arguments.directory),
+            record=self._record,
+            starter=self,
+        )
+        is_dry = words.has_own(f"--help|{row.dry}")
+        outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
+        if row.also and not is_dry:
+            outputs.append(row.also(call))
+        return next((output for output in reversed(outputs) if output is not None), UNKNOWN_OUTPUT)
+
+
+def _row_name(program: str) -> str:
+    """The row for `python3.12` is that of `python`. For a program that is unknown, its source may give a hint."""
+    if program in TABLE:
+        return program
+    if not is_known(program):
+        named = _NAMED_IN_UNKNOWN.fullmatch(" ".join(show(program).split()))
+        program = (named[1] or named[2]).lower() if named else ""
+    return next((name for name in (program, program.rstrip("0123456789.-")) if name in TABLE), "")

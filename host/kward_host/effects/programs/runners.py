@@ -1,0 +1,82 @@
+"""Programs that run commands in a way of their own: shells, `xargs`, `parallel` and a few more."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from itertools import takewhile
+
+from kward_host.effects import limits
+from kward_host.effects.programs.invocation import Invocation
+from kward_host.effects.programs.roles import read_if_existing
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, hide, show
+
+_UNKNOWN_ITEM = hide("(input)")
+
+
+def shell(call: Invocation) -> str | None:
+    """`sh -c TEXT`, `sh FILE`, or `sh` with its script on standard input."""
+    if call.has("-c") and call.rest:
+        return call.shell(call.rest[0], tuple(call.rest[1:]) or (call.program,))
+    if call.has("-s") or not call.rest:
+        path, arguments = "-", call.rest
+    else:
+        path, *arguments = call.rest
+    script = call.content(path)
+    if UNKNOWN_OUTPUT in script:
+        call.record.unknown(
+            f"what {show(call.program)} runs from {'its input' if path == '-' else excerpt(show(path))}"
+        )
+    if script != UNKNOWN_OUTPUT:
+        return call.shell(script.replace(UNKNOWN_OUTPUT, ""), (call.program, *arguments), stdin=UNKNOWN_OUTPUT)
+    call.touch("read", path)
+    for word in arguments:
+        read_if_existing(call, word)
+    return None
+
+
+def xargs(call: Invocation) -> None:
+    placeholder = call.value("-I|-J|-i|--replace") or ("{}" if call.has("-i|--replace") else None)
+    text = call.content(call.value("-a|--arg-file") or "-")
+    items = _items(text, whole_lines=bool(placeholder) or call.has("-0|--null|-d|--delimiter"))
+    count = call.value("-n|--max-args") or ""
+    size = 1 if placeholder else int(count) if re.fullmatch(r"[1-9][0-9]{0,5}", count) else max(len(items), 1)
+    for start in range(0, max(len(items), 1), size):
+        batch = items[start : start + size]
+        if placeholder:
+            call.launch([word.replace(placeholder, "".join(batch)) for word in call.rest], stdin=UNKNOWN_OUTPUT)
+        elif call.rest:
+            call.launch([*call.rest, *batch], stdin=UNKNOWN_OUTPUT)
+
+
+def parallel(call: Invocation) -> None:
+    """GNU parallel gives each job to a shell."""
+    template = list(takewhile(lambda word: not word.startswith(":::"), call.rest))
+    listed = call.rest[len(template) :]
+    text = call.process.stdin if not listed else UNKNOWN_OUTPUT if "::::" in listed else "\n".join(listed[1:])
+    command = " ".join(template)
+    for item in _items(text, whole_lines=True)[: limits.COMMANDS]:
+        quoted = shlex.quote(item) if command else item
+        call.shell(command.replace("{}", quoted) if "{}" in command else f"{command} {quoted}", stdin=UNKNOWN_OUTPUT)
+
+
+def after_dashes(call: Invocation) -> str:
+    """The command is what follows `--`."""
+    return call.launch(call.words[call.words.index("--") + 1 :] if "--" in call.words else [])
+
+
+def git_alias(call: Invocation) -> None:
+    """An alias that the command itself defines: `git -c alias.x='reset --hard' x`."""
+    name = call.arguments.operands[0]
+    for word in call.words:
+        definition = word.removeprefix("-c").removeprefix(f"alias.{name}=")
+        if f"alias.{name}=" in word and name in call.words:
+            rest = shlex.join(call.words[call.words.index(name) + 1 :])
+            call.shell(f"{definition[1:] if definition.startswith('!') else 'git ' + definition} {rest}")
+
+
+def _items(text: str, *, whole_lines: bool) -> list[str]:
+    text = text.replace(UNKNOWN_OUTPUT, _UNKNOWN_ITEM + "\n")
+    if whole_lines:
+        return [line for line in re.split(r"[\n\0]", text) if line]
+    return [re.sub(r"""['"]""", "", item) for item in re.findall(r"""(?:[^\s'"]|'[^']*+'|"[^"]*+")++""", text)]

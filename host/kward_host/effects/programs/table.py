@@ -1,0 +1,419 @@
+"""The table of programs: which options take a value, and what each word is for. `row.Row` explains the form.
+
+A key lists the programs that share a row, between commas. `git push` is a subcommand, `git push|fetch` two of them, and
+`git *` any other. The rows follow the programs' manuals, GNU's where systems differ.
+"""
+
+from __future__ import annotations
+
+from itertools import product
+
+from kward_host.effects.programs import files, outputs, runners
+from kward_host.effects.programs.find import fd, find
+from kward_host.effects.programs.inline import interpreter
+from kward_host.effects.programs.roles import existing_in_options
+from kward_host.effects.programs.row import ALWAYS, Row
+
+NO_ROW = Row("existing...", also=existing_in_options)
+
+_BACKUP = "-S|--suffix -t|--target-directory=folder"
+_CONTEXT = "-A|--after-context -B|--before-context -C|--context -m|--max-count"
+_PATTERNS = "-e|--regexp -f|--file=consult"
+_GREP = f"""{_CONTEXT} {_PATTERNS} -d|--directories -D|--devices --include=glob --exclude --exclude-dir --exclude-from
+    --label"""
+_WITH_PATTERN = {"-e|--regexp|-f|--file": "read..."}
+_GIT_LOG = """-n|--max-count -S -G -L=revision --author --committer --grep --since|--after --until|--before --skip
+    --diff-filter --output=write"""
+_GIT_MESSAGE = "-m|--message -F|--file=consult"
+_NODE_PACKAGES = """--registry --tag --access --otp --loglevel --cache --userconfig=read --scope --reporter
+    --prefix|-C|--dir|--cwd=cd"""
+_UV = """--directory=cd --project -p|--python --cache-dir --config-file=read --color --index --default-index
+    -i|--index-url --extra-index-url --extra --group --only-group --no-group --package --with|-w --with-editable
+    --with-requirements=read --env-file=read --from --token -u|--username --password --publish-url"""
+_CONTAINER = """-v|--volume|--mount=mount --env-file=read -e|--env -p|--publish -w|--workdir -u|--user --name
+    --network|--net --entrypoint --platform -l|--label -m|--memory --cpus --gpus --restart -h|--hostname --add-host
+    --device --cap-add --cap-drop --tmpfs --shm-size --ulimit --security-opt --pull --log-driver --volumes-from rest"""
+_SSH = "-i=read -F=read -o -c -J -l -S"
+_COMPRESSOR = Row(
+    "-S|--suffix -T|--threads -o=write edit...",
+    when={"-c|--stdout|-k|--keep|-l|--list|-t|--test": "read..."},
+    recursive="-r|--recursive",
+)
+
+_ROWS: dict[str, Row | str] = {
+    # ---- Programs that read no file's content.
+    """ls, dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, help, info,
+    whatis, apropos, sleep, wait, kill, pkill, killall, pgrep, ps, id, whoami, uname, hostname, printenv, seq, expr, tr,
+    yes, alias, unalias, umask, ulimit, jobs, disown, lsof, fuser, getfacl, lsattr, namei, locate, mdfind, tput, clear,
+    history, logger, say, notify-send, ping, dig, nslookup, host, compgen, eval, cd, pushd, popd, export, local,
+    declare, typeset, readonly, unset, set, shift, shopt, let, getopts, exit, mapfile, readarray, read""": "text...",
+    "true, false, :, trap, break, continue, return": Row("text...", also=outputs.silence),
+    "echo": Row("rest", also=outputs.echo),
+    "printf": Row("-v rest", also=outputs.printf),
+    "pwd": Row("text...", also=outputs.working_directory),
+    "dirname": Row("text...", also=outputs.folder_name),
+    "basename": Row("-s|--suffix text...", also=outputs.base_name),
+    "realpath, readlink": Row("--relative-to --relative-base text...", also=outputs.real_path),
+    "mktemp": Row("-p --tmpdir? --suffix text...", also=outputs.make_temporary),
+    "date": "-d|--date -f|--file=read -r|--reference -s|--set text...",
+    "find": Row("text...", bundles=False, also=find),
+    "fd, fdfind": Row(
+        """-e|--extension -t|--type -E|--exclude -d|--max-depth --min-depth -S|--size --changed-within --changed-before
+        -j|--threads -c|--color --base-directory=cd -x|--exec|-X|--exec-batch=rest text...""",
+        also=fd,
+    ),
+    # ---- Programs that read files.
+    "cat": Row("read...", also=outputs.cat),
+    """tac, rev, less, more, most, zcat, bzcat, xzcat, zstdcat, zless, wc, sum, cksum, md5, md5sum, sha1sum, sha224sum,
+    sha256sum, sha384sum, sha512sum, b2sum, comm, view, base32, pygmentize, glow, Get-Content""": "read...",
+    "source, .": "read text...",
+    "head, tail": Row("-n|--lines -c|--bytes -s|--sleep-interval --pid read...", also=outputs.some_lines),
+    "sort": Row(
+        "-k|--key -t|--field-separator -S|--buffer-size -T|--temporary-directory -o|--output=write --parallel read...",
+        also=outputs.some_lines,
+    ),
+    "uniq": Row("-f|--skip-fields -s|--skip-chars -w|--check-chars read write", also=outputs.some_lines),
+    "base64": Row("-w|--wrap -b|--break -o|--output=write read...", also=outputs.decode_base64),
+    "bat, batcat": "-l|--language -r|--line-range -H|--highlight-line --style --theme --paging --color read...",
+    "cut": "-b|--bytes -c|--characters -d|--delimiter -f|--fields --output-delimiter read...",
+    "paste": "-d|--delimiters read...",
+    "join": "-a -e -j -o -t -v -1 -2 read...",
+    "nl": "-b -d -f -h -i -l -n -s -v -w read...",
+    "fold, fmt, pr, expand, unexpand": "-w|--width read...",
+    "column": "-c -s|--separator -o|--output-separator -N|--table-columns read...",
+    "od": "-A -j -N -S -t read...",
+    "hexdump, hd": "-e -f=read -n -s read...",
+    "xxd": "-c -g -l -o -s read write",
+    "strings": "-n|--bytes -t|--radix -e|--encoding read...",
+    "shasum": "-a|--algorithm read...",
+    "shuf": Row("-n|--head-count -i|--input-range -o|--output=write read", when={"-e|--echo": "text..."}),
+    "iconv": "-f|--from-code -t|--to-code -o|--output=write read...",
+    "split, csplit": "-a -b|--bytes -C -l|--lines -n|--number -t read text...",
+    "cmp": "-i|--ignore-initial -n|--bytes read read",
+    "diff, diff3, sdiff, colordiff, delta": Row(
+        "-C -U -F -I|--ignore-matching-lines -L|--label -x|--exclude -X|--exclude-from -W|--width read...",
+        recursive="-r|--recursive",
+    ),
+    "jq, gojq, jaq": Row(
+        "--arg|--argjson=text,text --slurpfile|--rawfile=text,read --indent -L text read...",
+        when={"-f|--from-file": "read...", "--args|--jsonargs": "text..."},
+    ),
+    "yq": Row(
+        "-o|--output-format -p|--input-format -I|--indent text existing...", when={"-i|--inplace": "text edit..."}
+    ),
+    "yq e|eval|ea|eval-all": Row("text read...", when={"-i|--inplace": "text edit..."}),
+    # ---- Searches.
+    "grep, egrep, fgrep, zgrep, ugrep": Row(
+        f"{_GREP} text read...",
+        when=_WITH_PATTERN,
+        recursive="-r|-R|--recursive|--dereference-recursive",
+        also=files.search,
+    ),
+    "rg": Row(
+        f"""{_CONTEXT} {_PATTERNS} -g|--glob|--iglob=glob -t|--type -T|--type-not --type-add -r|--replace -j|--threads
+        -E|--encoding -M|--max-columns -d|--max-depth --max-filesize --color --colors --sort|--sortr --ignore-file
+        --engine --pre --pre-glob --path-separator --context-separator text read...""",
+        when={"--files": "-g|--glob|--iglob text...", **_WITH_PATTERN},
+        recursive=ALWAYS,
+        also=files.search,
+    ),
+    "ag, ack": Row(
+        "-m|--max-count -G|--file-search-regex -g --ignore --ignore-dir --depth -A -B -C text read...",
+        recursive=ALWAYS,
+        also=files.search,
+    ),
+    # ---- Programs that change files.
+    "sed": Row(
+        "-e|--expression=code -f|--file=consult -l|--line-length -i|-I|--in-place? code read...",
+        when={
+            "-i|-I|--in-place -e|--expression|-f|--file": "edit...",
+            "-i|-I|--in-place": "code edit...",
+            "-e|--expression|-f|--file": "read...",
+        },
+        abbreviates="--in-place",
+        empty_suffix=True,
+        also=files.sed,
+    ),
+    "awk, gawk, mawk, nawk": Row(
+        "-F|--field-separator -v|--assign -f|--file=consult -e|--source=code -i|--include code read...",
+        when={"-f|--file|-e|--source": "read..."},
+        also=files.awk,
+    ),
+    "sd": Row("-f|--flags -n|--max-replacements text text edit...", when={"-p|--preview": "text text read..."}),
+    "tee": Row("write...", also=outputs.copy_input),
+    "sponge, mkfifo, Set-Content, Add-Content, Out-File": "write...",
+    "touch": "-d|--date -t -r|--reference write...",
+    "truncate": "-s|--size -r|--reference write...",
+    "fallocate": "-l|--length -o|--offset write...",
+    "mkdir": "-m|--mode write...",
+    "dd": Row("text...", also=files.dd),
+    "chmod, chown, chgrp, chattr, chflags": Row(
+        "--reference text...", recursive="-R|--recursive", also=files.permissions
+    ),
+    "setfacl": Row("-m|--modify -x|--remove write...", recursive="-R|--recursive"),
+    "vi, vim, nvim, ex, ed, nano, pico, emacs, micro, hx, sudoedit": Row("-c|--cmd -u -S edit...", plus_options=True),
+    "dos2unix, unix2dos": "edit...",
+    "patch": Row(
+        "-p|--strip -i|--input=read -o|--output=write -d|--directory=cd -r -F -z -B edit read",
+        dry="--dry-run",
+        also=files.apply_diff,
+    ),
+    "apply_patch, applypatch": Row("rest", also=files.apply_patch),
+    "cp": Row(
+        f"{_BACKUP} read... target",
+        when={"-t|--target-directory": "read..."},
+        recursive="-r|-R|-a|--recursive|--archive",
+    ),
+    "mv": Row(f"{_BACKUP} move... target", when={"-t|--target-directory": "move..."}, recursive=ALWAYS),
+    "ln, link": Row(f"{_BACKUP} link... target", when={"-t|--target-directory": "link..."}),
+    "install": Row(
+        f"{_BACKUP} -m|--mode -o|--owner -g|--group read... target",
+        when={"-d|--directory": "write...", "-t|--target-directory": "read..."},
+    ),
+    "rename": Row("text move...", dry="-n|--no-act|--nono"),
+    "rsync": Row(
+        """-e|--rsh --exclude --include --exclude-from --include-from --files-from -f|--filter --chmod --chown --port
+        --bwlimit --timeout --link-dest --backup-dir --suffix --max-size --min-size --rsync-path --log-file=write
+        --password-file=consult -T|--temp-dir send... receive""",
+        when={
+            "--delete|--del|--delete-before|--delete-during|--delete-delay|--delete-after|--delete-excluded": (
+                "send... mirror"
+            ),
+            "--remove-source-files": "move... receive",
+        },
+        recursive="-r|-a|--recursive|--archive",
+        dry="-n|--dry-run|--list-only",
+    ),
+    # ---- Programs that delete.
+    "rm": Row("delete...", recursive="-r|-R|--recursive", abbreviates="--recursive --force"),
+    "rmdir, unlink": "delete...",
+    "shred": Row("-n|--iterations -s|--size --random-source write...", when={"-u|--remove": "delete..."}),
+    "srm, wipe": Row("delete...", recursive="-r|-R|--recursive"),
+    "rimraf, del-cli": Row("delete...", recursive=ALWAYS, dry="--dry-run"),
+    "trash, trash-put, gio trash": "move...",
+    "Remove-Item": Row("-Path|-LiteralPath=delete -ErrorAction delete...", recursive="-Recurse", bundles=False),
+    # ---- Archives.
+    "tar, bsdtar": Row(
+        """-f|--file=read -C|--directory=cd -T|--files-from=read -X|--exclude-from --exclude -I|--use-compress-program
+        -b --strip-components --transform --owner --group --mode --mtime --format text...""",
+        when={
+            "--remove-files": "-f|--file=write move...",
+            "-c|--create|-r|--append|-u|--update": "-f|--file=write read...",
+            "-O|--to-stdout": "read...",
+            "-x|--extract|--get": "write...",
+        },
+        recursive=ALWAYS,
+        bare_options=True,
+        also=files.extract,
+    ),
+    "zip": Row(
+        "-b -n -t -P|--password -x|--exclude|-i|--include=rest write read...",
+        when={"-m|--move": "write move...", "-d|--delete": "write text..."},
+        recursive="-r|--recurse-paths",
+    ),
+    "unzip": Row("-d=write -P -x=rest read write...", when={"-l|-t|-v|-Z": "read text...", "-p|-c": "read..."}),
+    "gzip, gunzip, bzip2, bunzip2, xz, unxz, zstd, unzstd, lz4": _COMPRESSOR,
+    # ---- The network. What runs on another machine, or in a container, is not followed.
+    "curl": Row(
+        """-o|--output=write -D|--dump-header=write -c|--cookie-jar=write -T|--upload-file=read -K|--config=read
+        -d|--data|--data-binary|--data-ascii|--data-urlencode|--json|-F|--form|-H|--header=upload --url=url
+        -b|--cookie=existing -E|--cert|--key|--cacert|--netrc-file=read --data-raw --form-string -X|--request -u|--user
+        -A|--user-agent -e|--referer -m|--max-time --connect-timeout --retry --retry-delay -w|--write-out -x|--proxy
+        -r|--range -C|--continue-at --resolve --output-dir --proto --limit-rate --unix-socket url...""",
+        also=files.download,
+    ),
+    "wget": Row(
+        """-O|--output-document=write -o|--output-file=write -a|--append-output=write -i|--input-file=read
+        --post-file|--body-file|--private-key|--load-cookies=read -P|--directory-prefix --post-data --header
+        -U|--user-agent -t|--tries -T|--timeout --user --password -e|--execute text...""",
+        also=files.download,
+    ),
+    "http, https, xh": "-a|--auth -o|--output=write upload...",
+    "ssh, mosh": f"{_SSH} -p -b -D -E=write -e -L -R -W -m -O text rest",
+    "scp, sftp": Row(f"{_SSH} -P send... receive", recursive="-r"),
+    "ssh-keygen": Row(
+        "-t -b -C -N -P -R -F -E -m -a -f=write text...", when={"-y|-l|-e|-F": "-f=read text...", "-p": "-f=edit"}
+    ),
+    "openssl": Row(
+        """-in|-inkey|-key|-signkey|-CAkey|-CA|-CAfile|-config|-extfile|-kfile=read -out|-keyout=write -subj -days
+        -newkey -connect -servername -pass|-passin|-passout existing...""",
+        bundles=False,
+    ),
+    "docker, podman, nerdctl": Row("-H|--host -c|--context --config -l|--log-level text...", shares_options=False),
+    "docker|podman|nerdctl run|create|exec, docker|podman container run|create|exec": _CONTAINER,
+    "docker|podman container": "text...",
+    "docker|podman|nerdctl build, docker buildx": "-f|--file=read -t|--tag --build-arg --target --secret=mount text...",
+    "docker|podman|nerdctl cp": Row("send receive", recursive=ALWAYS),
+    "docker|podman compose, docker-compose": "-f|--file=read --env-file=read -p|--project-name --profile text...",
+    "docker|podman compose run|exec, docker-compose run|exec": _CONTAINER,
+    "kubectl, oc": """-n|--namespace --context --cluster --user --kubeconfig=read -f|--filename=existing -o|--output
+        -l|--selector -c|--container --from-file|--from-env-file=existing --from-literal --cert|--key=read text...""",
+    "kubectl|oc cp": Row("send receive", recursive=ALWAYS),
+    "helm": "-n|--namespace --kube-context --kubeconfig=read -f|--values=read --set --set-file=existing text...",
+    "terraform, tofu": Row("-chdir=cd -var -var-file=read -target -out=write text...", bundles=False),
+    "aws": "--profile --region --output --endpoint-url --query text...",
+    "aws s3": "text...",
+    "aws s3 cp|sync|mv": Row("--exclude --include --acl send receive", recursive="--recursive", dry="--dryrun"),
+    "gh, glab": """-R|--repo -t|--title -b|--body -F|--body-file|--notes-file=existing -m|--message -n|--notes -B|--base
+        -H|--head -l|--label -a|--assignee -q|--jq --json --description --search text...""",
+    "gh api": "-F|--field=upload -f|--raw-field --input=read -X|--method -H|--header text...",
+    "gh gist|release": "existing...",
+    "gh secret|variable": "-f|--env-file=read text...",
+    # ---- Git.
+    "git": Row("-C=cd -c --git-dir --work-tree --namespace --config-env --exec-path? text...", shares_options=False),
+    "git *": Row("text...", also=runners.git_alias),
+    "git add|stage|hash-object": Row("--chmod --pathspec-from-file existing...", recursive=ALWAYS),
+    "git show|diff|blame|annotate|cat-file|difftool|archive": f"{_GIT_LOG} revision...",
+    "git log|whatchanged": Row(f"{_GIT_LOG} text...", when={"-p|-u|--patch": "revision..."}),
+    "git grep": Row(f"{_CONTEXT} {_PATTERNS} --max-depth text existing...", when={"-e|-f": "existing..."}),
+    "git commit": f"""{_GIT_MESSAGE} -C|--reuse-message -c|--reedit-message --author --date --fixup --trailer -S? -u?
+        text...""",
+    "git tag|notes|merge": f"{_GIT_MESSAGE} -s|--strategy -X|--strategy-option text...",
+    "git stash": "-m|--message text...",
+    "git push": Row(
+        "-o|--push-option --repo --receive-pack|--exec text...",
+        abbreviates="--force --force-with-lease --force-if-includes --mirror --delete --dry-run --prune --all",
+    ),
+    "git reset": Row("--pathspec-from-file text...", abbreviates="--hard --merge"),
+    "git clean": Row("-e|--exclude text...", abbreviates="--force --dry-run"),
+    "git branch": Row(
+        "-u|--set-upstream-to --sort --format --points-at text...", abbreviates="--delete --force --format"
+    ),
+    "git checkout": Row(
+        "-b -B --orphan --conflict -U|--unified --inter-hunk-context --pathspec-from-file text...",
+        abbreviates="--force",
+        also=files.git_checkout,
+    ),
+    "git switch": Row(
+        "-c|--create -C|--force-create --orphan --conflict text...",
+        abbreviates="--force --force-create --discard-changes",
+    ),
+    "git restore": Row(
+        "-s|--source --conflict -U|--unified --inter-hunk-context --pathspec-from-file write...",
+        when={"-W|--worktree": "write...", "-S|--staged": "text..."},
+        recursive=ALWAYS,
+        abbreviates="--staged --worktree",
+    ),
+    "git rm": Row("delete...", when={"--cached": "text..."}, recursive="-r", dry="-n|--dry-run"),
+    "git mv": Row("move... target", recursive=ALWAYS, dry="-n|--dry-run"),
+    "git apply|am": Row("-p --directory --exclude --include read...", dry="--check|--stat", also=files.apply_diff),
+    "git clone": Row(
+        "-b|--branch -o|--origin -c|--config -j|--jobs --depth --filter --reference --template text write",
+        recursive=ALWAYS,
+    ),
+    "git config": "-f|--file=existing text...",
+    "git rebase": "-x|--exec=script --onto -s|--strategy -X|--strategy-option text...",
+    "git submodule|bisect": "text...",
+    "git submodule foreach": "line",
+    "git bisect run": "command",
+    "git rev-parse": Row("text...", also=outputs.top_of_repository),
+    # ---- Wrappers: they run the rest of their words.
+    "sudo, doas, run0, pkexec": Row(
+        "-u|--user -g|--group -h|--host -p|--prompt -C|--close-from -D|--chdir=cd -R -r -t -T -U command",
+        when={"-e|--edit": "edit"},
+        dry="-l|--list",
+    ),
+    "env": "-u|--unset -C|--chdir=cd -S|--split-string=line -P command",
+    "command": Row("command", dry="-v|-V"),
+    "exec": "-a command",
+    "time": "-f|--format -o|--output=write command",
+    "timeout": "-s|--signal -k|--kill-after text command",
+    "nice": "-n|--adjustment command",
+    "ionice": "-c|--class -n|--classdata command",
+    "stdbuf": "-i|--input -o|--output -e|--error command",
+    "chrt, taskset, chroot, gosu, su-exec, setarch, faketime": "text command",
+    "flock": "-w|--timeout -E|--conflict-exit-code text command",
+    "strace, ltrace": "-e -o=write -p -s -u -E -P command",
+    "caffeinate": "-t -w command",
+    "xvfb-run": "-n|--server-num -s|--server-args -e -f command",
+    "sshpass": "-p -f=read -d -P command",
+    "systemd-run": "-u|--unit -p|--property -E|--setenv --uid --gid --slice command",
+    """builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, fakeroot, unshare, firejail, proxychains, torsocks,
+    valgrind, noglob, nocorrect, arch, xcrun, corepack, cross-env, shx, entr""": "command",
+    # Keywords that the parser leaves as commands, in `coproc { a; }` and in text that it cannot parse.
+    "coproc, do, then, else, elif, if, while, until, {, !": "command",
+    "dotenv, env-cmd": "-e|-f|--file=read -v -c command",
+    "dotenv run, dotenvx run": "-f|--env-file=read command",
+    "watch": "-n|--interval line",
+    "su, runuser, script": "-c|--command=script -s|--shell -u|--user -g|--group text...",
+    "nix-shell": "--run|--command=script text...",
+    "nix": "-c|--command=command text...",
+    "hyperfine": "-w|--warmup -r|--runs -n -p|--prepare|-s|--setup|-c|--cleanup=script --export-json=write script...",
+    "concurrently": "-n|--names -c|--prefix-colors -p|--prefix script...",
+    "tmux": "-L -S -f text...",
+    "tmux new|new-session|new-window|neww|split-window|splitw": "-s -n -t -x -y -e -c=cd line",
+    "screen": "-S -c -t command",
+    "xargs": Row(
+        """-a|--arg-file=read -d|--delimiter -E -I -J -L -n|--max-args -P|--max-procs -s|--max-chars
+        -i|--replace? -e|--eof? -l|--max-lines? rest""",
+        also=runners.xargs,
+    ),
+    "parallel": Row("-j|--jobs|-P -n|-N -S --joblog=write --halt rest", dry="--dry-run", also=runners.parallel),
+    "sh, bash, dash, ash, zsh, ksh, mksh, fish, csh, tcsh": Row(
+        "-o -O --rcfile|--init-file=read rest", dry="-n|--version", plus_options=True, also=runners.shell
+    ),
+    # ---- Interpreters.
+    "python, pypy, py": Row("-c=rest -m=module -W -X rest", also=interpreter("python")),
+    "node, nodejs, tsx, ts-node": Row(
+        "-e|--eval|-p|--print|-pe=code -r|--require --import --loader --input-type --env-file=read rest",
+        also=interpreter("javascript"),
+    ),
+    "deno eval": Row("code text...", also=interpreter("javascript")),
+    "deno": "--env-file?=read existing...",
+    "ruby": Row("-e=code -r -I -C=cd -E -i? -F? -W? -S=command rest", also=interpreter("ruby")),
+    "perl": Row("-e|-E=code -I -M|-m? -i? -F? rest", also=interpreter("perl")),
+    "php": Row("-r=code -d -c -f=read -S -t rest", also=interpreter("php")),
+    # ---- Package managers and build tools.
+    "npm": f"{_NODE_PACKAGES} -w|--workspace text...",
+    "pnpm": f"{_NODE_PACKAGES} -F|--filter text...",
+    "yarn": f"{_NODE_PACKAGES} --new-version text...",
+    "bun": Row(
+        f"{_NODE_PACKAGES} -e|--eval|-p|--print=code --env-file=read -F|--filter existing...", also=files.script
+    ),
+    "npx, pnpx, bunx, npm exec|x, pnpm|yarn exec|dlx, bun x": "-p|--package -w|--workspace -c|--call=script package",
+    "pnpm|yarn rimraf": Row("delete...", recursive=ALWAYS),
+    "pip, pipx": """-r|--requirement|-c|--constraint=read -i|--index-url --extra-index-url -f|--find-links -e|--editable
+        -t|--target=write --python --log=write --proxy --cache-dir text...""",
+    "venv, virtualenv, uv venv": "--prompt -p|--python text...",
+    "pipx run": "--spec package",
+    "uv": f"{_UV} text...",
+    "uv tool": "text...",
+    "uv run": "-m|--module=module command",
+    "uvx, uv tool run": f"{_UV} package",
+    "poetry, pdm, hatch, rye, pipenv, pixi, flit": """-C|--directory=cd -P|--project -r|--repository -e|--env
+        -u|--username -p|--password text...""",
+    "poetry|pdm|hatch|rye|pipenv|pixi run": "command",
+    "conda|mamba|micromamba run": "-n|--name -p|--prefix --cwd=cd command",
+    "bundle|rbenv|pyenv|nodenv|asdf|opam|stack|cabal exec, volta run": "--gemfile command",
+    "direnv exec, rustup run": "text command",
+    "mise exec|x": Row("-C|--cd=cd -c|--command=script text...", also=runners.after_dashes),
+    "op|doppler|infisical run, aws-vault exec": Row("--env-file=read text...", also=runners.after_dashes),
+    "twine": "-r|--repository --repository-url -u|--username -p|--password --config-file=read existing...",
+    "cargo": Row(
+        """-C=cd -Z --config --color --manifest-path -p|--package --registry --token --target --target-dir
+        -F|--features --bin --example --profile -j|--jobs text...""",
+        plus_options=True,
+    ),
+    "gem": "-k|--key --host --otp -v|--version --config-file=read text...",
+    "make, gmake, just": "-C|--directory=cd -f|--file|--makefile|--justfile=read -j|--jobs? -I -o -W text...",
+    "mvn, mvnw": Row("-f|--file=read -s|--settings=read -pl|--projects -P -T -rf -D text...", bundles=False),
+    "gradle, gradlew": "-p|--project-dir=cd -x|--exclude-task --tests -P -D text...",
+    "go, java, javac": Row("-C=cd -o=write -run -tags -ldflags -cp|-classpath -jar=read existing...", bundles=False),
+    "gcc, g++, cc, c++, clang, clang++, rustc": Row("-o=write -I -L -D -l -x existing...", bundles=False),
+    "pytest, py.test": "-k -m -p -n -o -W --ignore --ignore-glob --deselect --tb --junitxml=write existing...",
+    "kward-host, kward_host, kward": "--plugins --workspace --model --for --since --until --decision text...",
+}
+
+
+def _names(key: str) -> list[str]:
+    choices = (product(*(word.split("|") for word in entry.split())) for entry in key.split(","))
+    return [" ".join(words) for entry in choices for words in entry]
+
+
+TABLE: dict[str, Row] = {
+    name: Row(row) if isinstance(row, str) else row for key, row in _ROWS.items() for name in _names(key)
+}
+# Homebrew installs GNU's tools with a `g` in front.
+TABLE |= {
+    f"g{name}": TABLE[name] for name in ("sed", "grep", "find", "tar", "rm", "cp", "mv", "cat", "timeout", "xargs")
+}

@@ -1,0 +1,129 @@
+"""Collects what a call will do, while it is being worked out."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+
+from kward_host.effects import limits
+from kward_host.effects.braces import expand_braces
+from kward_host.effects.disk import Disk, name_matcher
+from kward_host.effects.limits import PastLimit
+from kward_host.effects.model import Access, AccessKind, Command, Effects, Surroundings
+from kward_host.effects.unknown import FOUND, excerpt, is_known, known_parts, show
+
+_NO_FILE = re.compile(r"-?|/dev/(?:null|zero|tty|u?random|std(?:in|out|err)|fd/[0-9]+)")
+_NOT_SEARCHED = (".git", "node_modules", ".venv")
+
+
+class Record:
+    """Lives until `finish`. It drops repeats, and holds the counts that the limits bound."""
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+        self.disk = Disk()
+        self.certain = True  # False while following what is only a guess.
+        self.commands: list[Command] = []
+        self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
+        self.accesses: dict[Access, None] = {}
+        self.pipes: dict[str, str] = {}  # What each `<(...)` gives, by its name in /dev/fd.
+        self._unknown: dict[str, None] = {}
+        self._unparsed: dict[str, None] = {}
+        self._spent: dict[str, int] = {}
+
+    def spend(self, amount: int, limit: int, unit: str) -> None:
+        """Count work against a limit for the whole call. Raises PastLimit."""
+        self._spent[unit] = spent = self._spent.get(unit, 0) + amount
+        if spent > limit:
+            raise PastLimit(f"it has over {limit:,} {unit}")
+
+    @contextmanager
+    def guessing(self) -> Iterator[None]:
+        """What is recorded inside is not certain."""
+        outer, self.certain = self.certain, False
+        yield
+        self.certain = outer
+
+    @contextmanager
+    def without_repeats(self) -> Iterator[None]:
+        """Around code that is followed more than once. Each command of it is kept once."""
+        start = len(self.commands)
+        yield
+        unique = {(each.program, each.cwd, each.certain, *each.args): each for each in self.commands[start:]}
+        self.commands[start:] = unique.values()
+
+    def touch(self, kind: AccessKind, word: str, cwd: str, *, recursive: bool = False) -> None:
+        if _NO_FILE.fullmatch(word) or "\0" in word:
+            return
+        path = joined(cwd, word)
+        if len(path) > limits.PATH_CHARACTERS:
+            self.unparsed(word, f"a path has over {limits.PATH_CHARACTERS:,} characters")
+            return
+        if not is_known(path):
+            self.unknown(f"the path {excerpt(show(path))}")
+        if FOUND in path:
+            self._touch_found(kind, path, recursive)
+        else:
+            self._add(kind, path, recursive, self.globbed.get(path))
+
+    def search(self, folder: str, glob: str, cwd: str) -> None:
+        """Record the files that a search's own glob names. One that starts with `!` only leaves files out."""
+        try:
+            choices = [] if glob.startswith("!") else expand_braces(glob)
+        except PastLimit as error:
+            self.unparsed(glob, str(error))
+            return
+        for choice in choices:
+            *steps, name = choice.split("/")
+            plain_steps = takewhile(lambda step: not re.search(r"[*?\[]", step), steps)
+            inside = os.path.join(folder, "".join(f"{step}/" for step in plain_steps))
+            self.touch("read", os.path.join(inside, FOUND + (name if name.strip("*") else "*")), cwd)
+
+    def unknown(self, what: str) -> None:
+        self._unknown[what] = None
+
+    def unparsed(self, text: str, why: str) -> None:
+        self._unparsed[show(text)] = None
+        self.unknown(f"{excerpt(show(text[:200]))}: {why}")
+
+    def finish(self) -> Effects:
+        return Effects(
+            self.surroundings, tuple(self.commands), tuple(self.accesses), tuple(self._unknown), tuple(self._unparsed)
+        )
+
+    def _add(self, kind: AccessKind, path: str, recursive: bool, pattern: str | None = None) -> None:
+        self.accesses[Access(kind, path, recursive, pattern, self.certain)] = None
+
+    def _touch_found(self, kind: AccessKind, path: str, recursive: bool) -> None:
+        """The glob stands for itself too, since the call may make such files before it looks for them."""
+        folder, _, rest = path.partition(FOUND)
+        name, slash, below = rest.partition("/")
+        if rest == "*":
+            self._add(kind, folder, recursive=True)
+            return
+        self._add(kind, path, recursive or kind == "delete")
+        if not name.strip("*") or not is_known(path):
+            return
+        try:
+            matches = name_matcher(name, re.IGNORECASE).match
+            for found in self.disk.walk(folder, skipping=_NOT_SEARCHED):
+                if matches(os.path.basename(found)):
+                    self._add(kind, found + slash + below, recursive)
+        except PastLimit as error:
+            self.unparsed(rest, str(error))
+
+
+def joined(cwd: str, word: str) -> str:
+    """A word that starts with an unknown part may be absolute already, so it stays as it is."""
+    if word.startswith("/") or (not is_known(word) and not known_parts(word)[0]):
+        return word
+    return f"{cwd.rstrip('/')}/{word}"
+
+
+def folder_after(cwd: str, word: str) -> str:
+    """Where `cd` leads."""
+    path = joined(cwd, word)
+    return "/" + os.path.normpath(path).lstrip("/") if path.startswith("/") else path

@@ -1,0 +1,188 @@
+"""Expands words as bash does: braces, `~`, variables and substitutions, then splitting, then globs."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kward_host.effects import limits
+from kward_host.effects.braces import expand_braces
+from kward_host.effects.limits import PastLimit
+from kward_host.effects.record import Record, joined
+from kward_host.effects.shell import syntax
+from kward_host.effects.shell.parameters import edited
+from kward_host.effects.shell.state import State, Value
+from kward_host.effects.shell.syntax import Computed, Parameter, ProcessSubstitution, Substitution, Text, Word
+from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, hide, is_known
+
+_SPECIAL = re.compile(r"[{~*?\[]")
+_WILDCARDS = re.compile(r"[*?]+|\[[^\]/]+\]")
+_TILDE = re.compile(r"(?P<name>[A-Za-z_]\w*=)?~(?P<user>[\w.+-]*)(?P<slash>/|\Z)")
+
+
+class _Piece(NamedTuple):
+    text: str
+    quoted: bool
+
+
+_BREAK = _Piece("", quoted=False)  # Between two words. It is told by identity.
+
+
+class Expander:
+    """For the words of one command in one state. `run` follows a substitution, and returns what it prints."""
+
+    def __init__(self, record: Record, state: State, run: Callable[[syntax.Node, State], str]) -> None:
+        self._record = record
+        self._state = state
+        self._run = run
+
+    def words(self, words: list[Word]) -> list[str]:
+        expanded: list[str] = []
+        for word in words:
+            only = word[0] if len(word) == 1 else None
+            if isinstance(only, Text) and (only.quoted or not _SPECIAL.search(only.text)):
+                expanded.append(only.text)
+                continue
+            for choice in _brace_choices(word):
+                for pieces in _split(self._pieces(choice, splits=True)):
+                    expanded += self._globbed(pieces)
+                self._record.spend(1, limits.WORDS, "words")
+        self._record.spend(len(expanded), limits.WORDS, "words")
+        return expanded
+
+    def text(self, word: Word) -> str:
+        """As one word with no globs, as for an assignment."""
+        return "".join(" " if piece is _BREAK else piece.text for piece in self._pieces(word, splits=False))
+
+    def _pieces(self, word: Word, *, splits: bool) -> list[_Piece]:
+        pieces: list[_Piece] = []
+        for part in word:
+            match part:
+                case Text(text, quoted=False) if part is word[0]:
+                    new = self._with_tilde(text, is_whole=len(word) == 1)
+                case Text(text, quoted):
+                    new = [_Piece(text, quoted)]
+                case Parameter():
+                    new = self._parameter(part, splits)
+                case Substitution(source, quoted, body):
+                    output = self._run(body, self._state)
+                    value = hide(source) if UNKNOWN_OUTPUT in output else output.rstrip("\n").replace("\0", "")
+                    new = self._value((value,), quoted, splits)
+                case ProcessSubstitution(body):
+                    output = self._run(body, self._state)
+                    name = f"/dev/fd/{63 + len(self._record.pipes)}"
+                    self._record.pipes[name] = output
+                    new = [_Piece(name, quoted=True)]
+                case Computed(source, substitutions):
+                    for body in substitutions:
+                        self._run(body, self._state)
+                    new = [_Piece(hide(source), quoted=True)]
+            size = sum(len(piece.text) + 1 for piece in new)
+            self._record.spend(size, limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+            pieces += new
+        return pieces
+
+    def _with_tilde(self, text: str, *, is_whole: bool) -> list[_Piece]:
+        tilde = _TILDE.match(text)
+        if tilde is None or not (tilde["slash"] or is_whole):
+            return [_Piece(text, quoted=False)]
+        user = tilde["user"]
+        variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user)
+        if variable:
+            value = self._lookup(variable)
+            folder = value[0] if value else hide(f"~{user}") if user else self._record.surroundings.home
+        else:
+            folder = os.path.expanduser(f"~{user}")
+            folder = folder if folder.startswith("/") else hide(folder)
+        return [_Piece((tilde["name"] or "") + folder, quoted=True), _Piece(text[tilde.end("user") :], quoted=False)]
+
+    def _lookup(self, name: str) -> Value | None:
+        surroundings = self._record.surroundings
+        value = self._state.lookup(name, surroundings.environment)
+        if value is None and name in ("HOME", "TMPDIR"):
+            return (surroundings.home if name == "HOME" else surroundings.temporary,)
+        return value
+
+    def _parameter(self, parameter: Parameter, splits: bool) -> list[_Piece]:
+        value = self._lookup(parameter.name)
+        selector = parameter.index or parameter.name
+        is_list = selector in ("@", "*")
+        if value is not None and not is_list and all(map(is_known, value)):
+            value = value[int((parameter.index or "0")[:9]) :][:1]
+        elif value is not None and not is_list and (len(value) > 1 or parameter.index):
+            value = (hide(parameter.source),)
+        operator = parameter.operator.lstrip(":")
+        if operator in ("-", "=", "+"):
+            is_set = bool(value) and (parameter.operator == operator or any(value or ()))
+            argument = self._argument(parameter, splits)  # Its substitutions count even if we think it unused.
+            if is_set == (operator == "+"):
+                return argument
+            value = () if operator == "+" else value
+        elif operator == "?":
+            self.text(parameter.argument)
+        elif operator and value is not None:
+            pattern = self.text(parameter.argument)
+            value = tuple(edited(item, operator, pattern, parameter.source) for item in value)
+        if value is None:
+            value = (hide(parameter.source),)
+        if selector != "@" and (parameter.quoted or not is_list):
+            value = (" ".join(value),)
+        return self._value(value, parameter.quoted, splits)
+
+    def _argument(self, parameter: Parameter, splits: bool) -> list[_Piece]:
+        pieces = [_Piece("", parameter.quoted)]
+        for piece in self._pieces(parameter.argument, splits=splits):
+            pieces += [piece] if piece is _BREAK else self._value((piece.text,), piece.quoted, splits)
+        return pieces
+
+    def _value(self, items: Value, quoted: bool, splits: bool) -> list[_Piece]:
+        if splits and not quoted:
+            separators = "".join(self._state.variables.get("IFS", ()) or " \t\n")
+            if separators:
+                items = tuple(word for item in items for word in re.split(f"[{re.escape(separators)}]+", item))
+        if len(items) > limits.WORDS:
+            raise PastLimit(f"it has over {limits.WORDS:,} words")
+        return [piece for item in items for piece in (_BREAK, _Piece(item, quoted))][1:]
+
+    def _globbed(self, pieces: list[_Piece]) -> list[str]:
+        word = "".join(piece.text for piece in pieces)
+        if FOUND in word or not _WILDCARDS.search("".join(piece.text for piece in pieces if not piece.quoted)):
+            return [word]
+        cwd = self._state.cwd
+        whole = joined(cwd, word)
+        if not is_known(whole):
+            return [word]
+        pattern = "".join(glob.escape(piece.text) if piece.quoted else piece.text for piece in pieces)
+        try:
+            matches = self._record.disk.glob(pattern, cwd, dots="dotglob" in self._state.options) or [word]
+        except PastLimit as error:
+            self._record.unparsed(word, str(error))
+            return [_WILDCARDS.sub(lambda wildcard: hide(wildcard[0]), word if "/" in word else f"./{word}")]
+        self._record.globbed |= {joined(cwd, match): os.path.normpath(whole) for match in matches}
+        return matches
+
+
+def _brace_choices(word: Word) -> list[Word]:
+    """Only unquoted text has braces that count. The other parts go through as their numbers, between null bytes."""
+    plain = [part.text if isinstance(part, Text) and not part.quoted else None for part in word]
+    if not any(text and "{" in text for text in plain):
+        return [word]
+    numbered = "".join(f"\0{index}\0" if text is None else text for index, text in enumerate(plain))
+    return [
+        [word[int(text)] if at % 2 else Text(text, quoted=False) for at, text in enumerate(choice.split("\0")) if text]
+        for choice in expand_braces(numbered)
+    ]
+
+
+def _split(pieces: list[_Piece]) -> list[list[_Piece]]:
+    """The pieces of each word. One that is empty and has no quotes is dropped."""
+    words: list[list[_Piece]] = [[]]
+    for piece in pieces:
+        if piece is _BREAK:
+            words.append([])
+        elif piece.text or piece.quoted:
+            words[-1].append(piece)
+    return [word for word in words if word]
