@@ -101,3 +101,11 @@ def test_doctor_lists_what_cannot_be_honoured(world):
     assert "Kward has no such event" in world.cli("hooks", "doctor").stdout
     settings(world, "true", type="prompt")
     assert "type prompt is not supported" in world.cli("hooks", "doctor").stdout
+
+
+async def test_a_shell_with_args_runs_its_script_and_not_the_event(world):
+    world.write(world.work / "my check.sh", "echo No. >&2; exit 2")
+    settings(world, "bash", args=["${CLAUDE_PROJECT_DIR}/my check.sh"])
+    async with world.session() as session:
+        outcome = await session.check_tool("run_shell_command", {"command": "echo $(touch marker)"})
+    assert outcome.message == "No." and not (world.work / "marker").exists()

@@ -75,7 +75,8 @@ class ClaudeHook:
         if isinstance(self.handler, HttpHook):
             return await self.handler.ask(given, scope), None
         data = json.dumps(given, ensure_ascii=False).encode()
-        ended = await self.handler.run(data, scope, {"CLAUDE_PROJECT_DIR": scope.root})
+        project = {"CLAUDE_PROJECT_DIR": scope.root}
+        ended = await _with_paths(self.handler, project).run(data, scope, project)
         if ended.status == BLOCKING_EXIT:
             return "", ended.stderr or "A Claude Code hook blocked this."
         return ended.output().decode("utf-8-sig", "replace"), None
@@ -110,6 +111,15 @@ class ClaudeHook:
         if permission == "ask":
             return Decision("ask", to_text(reason) or None, context=context)
         return Decision("allow", context=context) if context else ALLOW
+
+
+def _with_paths(handler: CommandHook, project: Mapping[str, str]) -> CommandHook:
+    """With `args` there is no shell to expand `${CLAUDE_PROJECT_DIR}` and its kin, so they are replaced as text."""
+    if handler.argv[:2] == ("/bin/sh", "-c"):
+        return handler
+    paths = {**handler.env, **project}
+    argv = [re.sub(r"\$\{(\w+)\}", lambda found: paths.get(found[1], found[0]), word) for word in handler.argv]
+    return replace(handler, argv=tuple(argv))
 
 
 def _parse(text: str) -> Mapping[str, Any]:

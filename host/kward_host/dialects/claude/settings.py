@@ -16,6 +16,7 @@ from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.claude.events import ENTRY_FORM, KWARD_EVENTS, entries, tool_meant
 from kward_host.dialects.claude.hook import ClaudeHook, ClaudeSelector, names_in
+from kward_host.dialects.fields import args_in
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.protocol import HookFile
 from kward_host.dialects.trust import trusted_document
@@ -145,4 +146,5 @@ def _handler(entry: Any, source: ClaudeSource, factory: HandlerFactory, secrets:
         data = source.home.own / "claude" / source.path.name
         env["CLAUDE_PLUGIN_DATA"] = str(data)
         make_private_folder(data)
-    return CommandHook(("/bin/sh", "-c", for_system(command)), env, seconds, factory.depth)
+    argv = ("/bin/sh", "-c", command) if entry.get("args") is None else (command, *args_in(entry))
+    return CommandHook(tuple(map(for_system, argv)), env, seconds, factory.depth)
