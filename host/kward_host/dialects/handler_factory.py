@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from kward_host.backends.mcp import McpPool
 from kward_host.backends.models import Models
+from kward_host.base.child import for_system
 from kward_host.dialects.fields import Fields, headers_in, object_in, optional_text_in, text_in, url_in
+from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import Connections, HttpHook
 from kward_host.handlers.mcp import McpHook, Servers
 from kward_host.handlers.model import Consult, ModelHook
@@ -28,6 +30,12 @@ class HandlerFactory:
     consult: Consult
     pool: McpPool
     servers: Servers
+    folder: str | None = None  # Where commands run, if that is not the workspace.
+
+    def command_hook(
+        self, argv: Iterable[str], env: Mapping[str, str], seconds: float, *, confined: bool = False
+    ) -> CommandHook:
+        return CommandHook(tuple(map(for_system, argv)), env, seconds, self.depth, confined, self.folder)
 
     def http_hook(self, fields: Fields, seconds: float, secrets: set[str]) -> HttpHook:
         url, headers = url_in(fields), headers_in(fields)

@@ -40,6 +40,7 @@ class Reading:
     disabled: Collection[str]
     report: Report
     user_hooks: HookFile  # Those that have been read already. A workspace's default ids go on from theirs.
+    hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
 
 
 class Dialect(Protocol):

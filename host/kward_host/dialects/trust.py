@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +14,11 @@ from kward_host.base.files import digest, locked, parse_object, read_bytes, writ
 from kward_host.base.home import Home
 
 
-def trusted_document(home: Home, path: Path, report: Report, argument: str = "") -> Document | None:
-    """The hook file, parsed from the very bytes that were hashed. None if it is missing or not trusted."""
+def trusted_document(home: Home, path: Path, report: Report, *, name_the_file: bool = False) -> Document | None:
+    """The hook file, parsed from the very bytes that were hashed. None if it is missing or not trusted.
+
+    `name_the_file` is for one that a plain `hooks trust` does not cover.
+    """
     try:
         data = read_bytes(path)
     except HostError as error:
@@ -29,9 +33,15 @@ def trusted_document(home: Home, path: Path, report: Report, argument: str = "")
     if trusted == digest(data):
         return Document.parse(data, path, report)
     state = "has changed since it was trusted" if trusted else "is not trusted"
-    message = f"{state}, so its hooks do not run. Review it, then run: kward-host hooks trust{argument}"
+    command = trust_command(path if name_the_file else None)
+    message = f"{state}, so its hooks do not run. Review it, then run: {command}"
     report(Diagnostic(message, str(path), level="error" if trusted else "warning"))
     return None
+
+
+def trust_command(file: Path | None) -> str:
+    """What the user types to trust a file, or all of the workspace's."""
+    return f"kward-host hooks trust {shlex.quote(str(file))}" if file else "kward-host hooks trust"
 
 
 def remember(home: Home, contents: Mapping[Path, bytes], report: Report) -> None:

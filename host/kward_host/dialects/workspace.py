@@ -2,37 +2,40 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import read_bytes
 from kward_host.base.home import Home
+from kward_host.base.repository import repository_tops
+from kward_host.dialects.above import from_above
 from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
-from kward_host.dialects.trust import forget, remember, trusted_document
+from kward_host.dialects.trust import forget, remember, trust_command, trusted_document
 
 
 def workspace_files(root: Path, report: Report) -> Iterator[tuple[Dialect, Path]]:
-    """Each file that the workspace has, or may come to have. A folder that cannot be listed is reported."""
-    for dialect in DIALECTS:
-        try:
-            paths = dialect.workspace_files(root)
-        except HostError as error:
-            report(Diagnostic(f"Some of the workspace's hooks are not loaded: {error}"))
-            continue
-        for path in paths:
-            yield dialect, path
+    """Each file that the workspace has or may come to have, then those above it in its repository."""
+    for folder in _project_folders(root):
+        yield from _files_in(folder, report)
 
 
 def read_workspace(home: Home, root: Path, reading: Reading) -> HookFile:
     """The trusted hooks. Raises HostError if a trusted file cannot be used."""
     found = HookFile()
-    for dialect, path in workspace_files(root, reading.report):
-        document = trusted_document(home, path, reading.report)
-        if document:
-            dialect.read_workspace_file(document, reading, found)
+    for folder in _project_folders(root) if reading.hooks_above else [root]:
+        is_above, first = folder != root, len(found.hooks)
+        its_reading = replace(reading, factory=replace(reading.factory, folder=str(folder))) if is_above else reading
+        for dialect, path in _files_in(folder, reading.report):
+            document = trusted_document(home, path, reading.report, name_the_file=is_above)
+            if document:
+                dialect.read_workspace_file(document, its_reading, found)
+        if is_above:
+            found.hooks[first:] = [from_above(hook, folder) for hook in found.hooks[first:]]
     return found
 
 
@@ -41,8 +44,8 @@ def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> S
     paths = [_as_loaded(file)] if file else [path for dialect in DIALECTS for path in dialect.workspace_files(root)]
     contents = {path: data for path in paths if (data := read_bytes(path)) is not None}
     if not contents:
-        others = "" if file else ", and the workspace has no other hook file"
-        raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{others}.")
+        others = "" if file else f", and the workspace has no other hook file.{_advice_on_files_above(root)}"
+        raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{others or '.'}")
     for path, data in contents.items():  # Trust in a broken file would only stop the host.
         _check(Document.parse(data, path, lambda _: None), path)
     remember(home, contents, report)
@@ -54,6 +57,29 @@ def untrust(home: Home, root: Path, report: Report, file: Path | None = None) ->
     if file:
         return forget(home, lambda path: path == _as_loaded(file), report)
     return forget(home, lambda path: any(dialect.workspace_of(path) == root for dialect in DIALECTS), report)
+
+
+def _project_folders(root: Path) -> list[Path]:
+    """The workspace, then each folder above it up to the top of the outermost repository that holds it."""
+    tops = repository_tops(root)
+    return [folder for folder in (root, *root.parents) if folder.is_relative_to(tops[-1] if tops else root)]
+
+
+def _files_in(folder: Path, report: Report) -> Iterator[tuple[Dialect, Path]]:
+    """A folder that cannot be listed is reported."""
+    for dialect in DIALECTS:
+        try:
+            paths = dialect.workspace_files(folder)
+        except HostError as error:
+            report(Diagnostic(f"Some of the workspace's hooks are not loaded: {error}"))
+            continue
+        for path in paths:
+            yield dialect, path
+
+
+def _advice_on_files_above(root: Path) -> str:
+    above = [path for _, path in workspace_files(root, lambda _: None) if os.path.exists(path)]
+    return f" For the one above it, run: {trust_command(above[0])}" if above else ""
 
 
 def _check(document: Document, path: Path) -> None:

@@ -47,6 +47,7 @@ class CommandHook:
     seconds: float
     depth: str
     confined: bool = False  # Its stderr is capped too, and a kill reaches descendants that left its group.
+    folder: str | None = None  # Where it runs, if that is not the workspace.
 
     language = "command"
 
@@ -55,7 +56,8 @@ class CommandHook:
 
     async def run(self, data: bytes, scope: Scope, more: Mapping[str, str]) -> Ended:
         """`more` is added to the environment. Raises Failure if the program does not start, or does not end."""
-        env = _encoded({**scope.origin.env, **self.env, **more, "PWD": scope.root, DEPTH_VARIABLE: self.depth})
+        folder = self.folder or scope.root
+        env = _encoded({**scope.origin.env, **self.env, **more, "PWD": folder, DEPTH_VARIABLE: self.depth})
         if scope.origin.inherits_env:
             env = {**os.environb, **env}
         search = os.fsdecode(env.get(b"PATH", b"")) or None
@@ -63,7 +65,7 @@ class CommandHook:
         run = partial(
             run_to_end,
             output=output,
-            cwd=scope.root,
+            cwd=folder,
             env=env,
             seconds=self.seconds,
             stdin=data,
@@ -73,7 +75,7 @@ class CommandHook:
             try:
                 status = await run(self.argv)
             except OSError as error:
-                script = _script_path(self.argv[0], scope.root, search)
+                script = _script_path(self.argv[0], folder, search)
                 if error.errno != errno.ENOEXEC or _first_line_fault(script, search):
                     raise
                 status = await run(("/bin/sh", script, *self.argv[1:]))  # It has no #! line. Ruby does the same.
@@ -81,7 +83,7 @@ class CommandHook:
             raise Failure(f"Command hook failed: {self._why_it_did_not_start(error, scope)}") from None
         if status is None:
             raise Failure(f"Command hook timed out after {self.seconds:g}s")
-        if status and (fault := _first_line_fault(_script_path(self.argv[0], scope.root, search), search)):
+        if status and (fault := _first_line_fault(_script_path(self.argv[0], folder, search), search)):
             raise Failure(f"Command hook failed: {fault}")
         return Ended(status, bytes(output.stdout), output.stderr.decode(errors="replace").strip())
 
@@ -92,7 +94,7 @@ class CommandHook:
 
     def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
-        return why_it_cannot_start(self.argv[0], workspace, {**env, **self.env})
+        return why_it_cannot_start(self.argv[0], self.folder or workspace, {**env, **self.env})
 
 
 def why_it_cannot_start(name: str, workspace: str, env: Mapping[str, str]) -> str | None:

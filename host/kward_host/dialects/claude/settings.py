@@ -73,7 +73,7 @@ def read_claude_hooks(
     if not source.file.is_file():
         raise HostError(f"kward_host.claude_code names {source.path}, but {source.file} does not exist.")
     if source.project and source.home:
-        document = trusted_document(source.home, source.file, report, f" {source.file}")
+        document = trusted_document(source.home, source.file, report, name_the_file=True)
     else:
         document = Document.read(source.file, report)
     if document is None or document.values.get("disableAllHooks") is True:

@@ -6,7 +6,6 @@ import os
 import re
 from typing import Any
 
-from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import suggest
@@ -14,7 +13,6 @@ from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import env_in
 from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
 from kward_host.dialects.protocol import HookFile
-from kward_host.handlers.command import CommandHook
 from kward_host.handlers.model import DEFAULT_SECONDS, KWARD_REPLIES
 from kward_host.handlers.runners import Decider, HandlerRunner
 from kward_host.patterns import split_words
@@ -44,14 +42,15 @@ def read_hooks(
     report: Report,
     after: HookFile | None = None,
 ) -> None:
-    """A malformed entry is reported and the rest load. Default ids go on from those of the file `after`."""
+    """A malformed entry is reported and the rest load. Default ids go on from those in `after` and `into`."""
     section = document.section("hooks")
     for event, entries in section.items():
-        into.positions[event] = len(to_list(entries))
+        taken = into.positions[event] + (after.positions[event] if after else 0)
+        into.positions[event] += len(to_list(entries))
         for position, value in enumerate(to_list(entries), 1):
             entry = _Entry(document, event, position, value, report, into.advice.append)
             try:
-                hook = entry.hook(factory, secrets, position + (after.positions[event] if after else 0))
+                hook = entry.hook(factory, secrets, taken + position)
             except ValueError as error:
                 fault = entry.fault(f"is skipped: {error}", "error")
                 report(fault)
@@ -139,10 +138,9 @@ class _Entry:
         operators = _SHELL_WORDS.intersection(words)
         if operators:
             self._advise(self.fault(f"passes {min(operators)} as text, since there is no shell. Use sh -c.", "notice"))
-        argv = tuple(os.path.expanduser(for_system(word)) for word in words)
         env = env_in(self._fields)
         secrets.update(secrets_in(env))
-        return CommandHook(argv, env, seconds, factory.depth)
+        return factory.command_hook(map(os.path.expanduser, words), env, seconds)
 
     def _selector(self) -> Selector | None:
         match = self._fields.get("match")

@@ -6,9 +6,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from kward_host.base.child import for_system
 from kward_host.base.config import Document, deadline
 from kward_host.base.errors import Diagnostic, Failure, Report
+from kward_host.base.files import short_digest
 from kward_host.base.values import to_text
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
@@ -47,7 +47,7 @@ def read_lxz_hook(
     into.advice += [Diagnostic(note, document.name, level="notice") for note, holds in notes.items() if holds]
     into.hooks.append(
         Hook(
-            id=f"lxz:{to_text(document.name.rpartition('/')[2])}",  # So that hooks run in the order of their files.
+            id=_free_id(document.name, into),
             event=event,
             order=100,
             description=f"LXZ's {definition.event}: {definition.name}",
@@ -62,6 +62,12 @@ def read_lxz_hook(
     )
 
 
+def _free_id(path: str, into: HookFile) -> str:
+    """It is the file's name, so that hooks run in the order of their files. A folder above may use the name too."""
+    name = f"lxz:{to_text(path.rpartition('/')[2])}"
+    return f"{name}-{short_digest(path)[:6]}" if any(hook.id == name for hook in into.hooks) else name
+
+
 def _handler(definition: Definition, factory: HandlerFactory, secrets: set[str]) -> Handler:
     seconds, options = deadline(definition.seconds), definition.options
     if definition.kind == "Http":
@@ -70,7 +76,7 @@ def _handler(definition: Definition, factory: HandlerFactory, secrets: set[str])
         return factory.model_hook("prompt", options, seconds, _REPLIES)
     if definition.kind == "Mcp":
         return factory.mcp_hook(options, seconds)
-    return CommandHook(tuple(map(for_system, definition.argv)), {}, seconds, factory.depth, confined=True)
+    return factory.command_hook(definition.argv, {}, seconds, confined=True)
 
 
 @dataclass(frozen=True)

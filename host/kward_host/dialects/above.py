@@ -1,0 +1,86 @@
+"""Run the hooks of a folder above the workspace as if the agent had started in that folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.values import freeze, valid_text
+from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Hook, Runner, TimedDecision
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.selectors import Selector
+
+
+def from_above(hook: Hook, folder: Path) -> Hook:
+    """The hook of a file in `folder`, whose globs and scripts expect paths to be relative to that folder."""
+    selector = _SelectorAbove(hook.selector.match, str(folder)) if hook.selector else None
+    return replace(hook, selector=selector, runner=_RunnerAbove(hook.runner, str(folder)))
+
+
+class _SelectorAbove(Selector):
+    def __init__(self, match: Mapping[str, Any], folder: str) -> None:
+        super().__init__(match)
+        self._folder = folder
+
+    def mismatch(self, event: Event) -> str | None:
+        return super().mismatch(_seen_from(self._folder, event))
+
+    def explain(self, key: str, event: Event) -> str:
+        return super().explain(key, _seen_from(self._folder, event))
+
+
+@dataclass(frozen=True, eq=False)
+class _RunnerAbove:
+    runner: Runner
+    folder: str
+
+    @property
+    def language(self) -> str:
+        return self.runner.language
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
+        answers = await self.runner.run(hooks, _seen_from(self.folder, event), scope)
+        return [
+            (self._for_the_workspace(answer, event) if isinstance(answer, Decision) else answer, milliseconds)
+            for answer, milliseconds in answers
+        ]
+
+    def _for_the_workspace(self, decision: Decision, event: Event) -> Decision:
+        if not decision.payload:
+            return decision
+        changes = _moved(decision.payload, event, self.folder, event.workspace["root"])
+        return replace(decision, payload=changes)
+
+
+def _seen_from(folder: str, event: Event) -> Event:
+    root = valid_text(folder)
+    payload = _moved(event.payload, event, event.workspace["root"], root)
+    return replace(event, workspace=freeze({**event.workspace, "root": root}), payload=payload)
+
+
+def _moved(payload: Mapping[str, Any], event: Event, old_root: str, new_root: str) -> Mapping[str, Any]:
+    """The payload with each path that is known to be a file's made relative to `new_root`, if it lies inside."""
+
+    def move(path: str) -> str:
+        full = os.path.normpath(os.path.join(old_root, path))
+        return path if path.startswith("~") else full.removeprefix(f"{new_root}/")
+
+    if "root" in event:  # A Git event names the folder that its path is relative to.
+        return payload
+    moved = _with_path(payload, move)
+    if isinstance(payload.get("files"), list):
+        moved["files"] = [_with_path(file, move) if isinstance(file, dict) else file for file in payload["files"]]
+    if isinstance(payload.get("arguments"), dict) and event["source"] in (None, "builtin"):
+        moved["arguments"] = _with_path(payload["arguments"], move)
+    frozen: Mapping[str, Any] = freeze(moved)
+    return frozen
+
+
+def _with_path(fields: Mapping[str, Any], move: Callable[[str], str]) -> dict[str, Any]:
+    path = fields.get("path")
+    return {**fields, "path": move(path)} if isinstance(path, str) else dict(fields)
