@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from kward_host.effects.arguments import Arguments
-from kward_host.effects.globs import path_globs
-from kward_host.effects.runs import Fit, command_pattern
+from kward_host.effects.globs import PathGlobs, path_globs
+from kward_host.effects.runs import command_pattern
 from kward_host.effects.unknown import is_known, known_parts, show
 
 AccessKind = Literal["read", "write", "delete", "move"]
@@ -37,7 +37,6 @@ class Command:
 
     def __init__(self, program: str, words: list[str], arguments: Arguments, cwd: str, certain: bool) -> None:
         self.program = show(program)
-        self.args = [show(word) for word in words]
         self.cwd = show(cwd)
         self.directory = show(arguments.directory)  # Where it works: `cwd`, unless an option such as `git -C` moves it.
         # False if the program is unknown, or the command was picked out of text that cannot be parsed.
@@ -45,6 +44,11 @@ class Command:
         self._program = program
         self._words = words
         self._arguments = arguments
+
+    @property
+    def args(self) -> list[str]:
+        """The words after the program, expanded and without their quotes."""
+        return [show(word) for word in self._words]
 
     @property
     def operands(self) -> list[str]:
@@ -66,11 +70,12 @@ class Command:
 
     def fits(self, *patterns: str) -> bool:
         """Whether it fits a text of the `runs` selector, supposing nothing about its arguments."""
-        return any(self.fit(pattern, suppose_arguments=False) for pattern in patterns)
+        program, arguments = self._program, self._arguments
+        return any(command_pattern(each).fits(program, arguments, suppose_arguments=False) for each in patterns)
 
-    def fit(self, pattern: str, *, suppose_arguments: bool = True) -> Fit:
-        fit = command_pattern(pattern).fit(self._program, self._arguments, suppose_arguments)
-        return fit if self.certain else min(fit, Fit.DOUBTFUL)
+    def may_fit(self, pattern: str) -> bool:
+        """As `fits`, but an unknown argument may be whatever is needed."""
+        return command_pattern(pattern).fits(self._program, self._arguments, suppose_arguments=True)
 
     def to_dict(self) -> dict[str, Any]:
         return {"program": self.program, "args": self.args, "cwd": self.cwd}
@@ -133,7 +138,8 @@ class Effects:
     commands: tuple[Command, ...] = ()
     accesses: tuple[Access, ...] = ()
     unknown: tuple[str, ...] = ()  # A short text for each thing that could not be worked out.
-    unparsed: tuple[str, ...] = ()  # In full, each text that cannot be parsed or is past a limit.
+    # In full, each text that cannot be parsed or is past a limit, with the reason.
+    unparsed: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def reads(self) -> list[str]:
@@ -147,19 +153,30 @@ class Effects:
     def deletes(self) -> list[str]:
         return self._paths("delete", "move")
 
+    @property
+    def why_unsure(self) -> str:
+        """For the message of an ask: the first thing that kept the call from being worked out."""
+        for reason in self.unparsed.values():
+            return f"some of it was not followed: {reason}"
+        return f"{self.unknown[0]} is unknown" if self.unknown else "its options are unknown"
+
     def runs(self, *patterns: str) -> list[Command]:
         """The commands that fit a text of the `runs` selector, supposing nothing about their arguments."""
         return [command for command in self.commands if command.fits(*patterns)]
 
     def fits(self, path: str, globs: Iterable[str]) -> bool:
         """Whether the path itself fits one of the globs, which are read as in the path selectors."""
-        return path_globs(tuple(globs), self.surroundings.root, self.surroundings.home).match(path)
+        return self._compiled(globs).match(path)
+
+    def mentions(self, globs: Iterable[str]) -> bool:
+        """Whether the file name of one of the globs appears in text that was not followed."""
+        return any(self._compiled(globs).is_mentioned(text) for text in self.unparsed)
 
     def meets(self, access: Access, globs: Iterable[str]) -> bool:
         """As the path selectors match: by either spelling, and for a deleted or moved folder by what is in it."""
         if access.wholly_unknown:
             return False
-        compiled = path_globs(tuple(globs), self.surroundings.root, self.surroundings.home)
+        compiled = self._compiled(globs)
         if compiled.match(access.path) or compiled.match(access.real):
             return True
         if not (access.recursive and access.kind in ("delete", "move")):
@@ -170,6 +187,10 @@ class Effects:
         """The value as Ruby, command and HTTP hooks get it."""
         paths = {"reads": self.reads, "writes": self.writes, "deletes": self.deletes}
         return {"commands": [command.to_dict() for command in self.commands], **paths, "unknown": list(self.unknown)}
+
+    def _compiled(self, globs: Iterable[str]) -> PathGlobs:
+        sources = (globs,) if isinstance(globs, str) else tuple(globs)
+        return path_globs(sources, self.surroundings.root, self.surroundings.home)
 
     def _paths(self, *kinds: AccessKind) -> list[str]:
         return list(dict.fromkeys(access.path for access in self.accesses if access.kind in kinds and access.known))

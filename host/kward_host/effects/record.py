@@ -31,7 +31,7 @@ class Record:
         self.accesses: dict[Access, None] = {}
         self.pipes: dict[str, str] = {}  # What each `<(...)` gives, by its name in /dev/fd.
         self._unknown: dict[str, None] = {}
-        self._unparsed: dict[str, None] = {}
+        self._unparsed: dict[str, str] = {}
         self._spent: dict[str, int] = {}
 
     def spend(self, amount: int, limit: int, unit: str) -> None:
@@ -56,9 +56,9 @@ class Record:
         self.commands[start:] = unique.values()
 
     def touch(self, kind: AccessKind, word: str, cwd: str, *, recursive: bool = False) -> None:
-        if _NO_FILE.fullmatch(word) or "\0" in word:
-            return
         path = joined(cwd, word)
+        if _NO_FILE.fullmatch(word) or "\0" in path:
+            return
         if len(path) > limits.PATH_CHARACTERS:
             self.unparsed(word, f"a path has over {limits.PATH_CHARACTERS:,} characters")
             return
@@ -86,12 +86,12 @@ class Record:
         self._unknown[what] = None
 
     def unparsed(self, text: str, why: str) -> None:
-        self._unparsed[show(text)] = None
+        self._unparsed[show(text)] = why
         self.unknown(f"{excerpt(show(text[:200]))}: {why}")
 
     def finish(self) -> Effects:
         return Effects(
-            self.surroundings, tuple(self.commands), tuple(self.accesses), tuple(self._unknown), tuple(self._unparsed)
+            self.surroundings, tuple(self.commands), tuple(self.accesses), tuple(self._unknown), self._unparsed
         )
 
     def _add(self, kind: AccessKind, path: str, recursive: bool, pattern: str | None = None) -> None:

@@ -3,18 +3,11 @@
 from __future__ import annotations
 
 import re
-from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
 from kward_host.effects.arguments import Arguments
 from kward_host.effects.unknown import could_be, is_known, known_parts
-
-
-class Fit(IntEnum):
-    NO = 0
-    DOUBTFUL = 1  # Only by supposing what something unknown is.
-    YES = 2
 
 
 class CommandPattern:
@@ -40,23 +33,20 @@ class CommandPattern:
         ]
         self._flags = [choices for choices in words[1:] if _is_flag(choices[0])]
 
-    def fit(self, program: str, arguments: Arguments, suppose_arguments: bool) -> Fit:
+    def fits(self, program: str, arguments: Arguments, *, suppose_arguments: bool) -> bool:
+        """An unknown program may be any. But at least one word of the pattern must really be there."""
         program_is_there = program in self.programs
         if not program_is_there and (is_known(program) or not _could_be_one(program, self.programs)):
-            return Fit.NO
+            return False
         missing_flags = [choices for choices in self._flags if not _has_one(arguments, choices)]
         wanted = [choices for choices, as_values in self._operands if arguments.flags.isdisjoint(as_values)]
         operands_there = sum(operand in choices for operand, choices in zip(arguments.operands, wanted, strict=False))
         if not missing_flags and operands_there == len(wanted):
-            if program_is_there:
-                return Fit.YES
-            return Fit.DOUBTFUL if self._flags or self._operands else Fit.NO
+            return program_is_there or bool(self._flags or self._operands)
         if not suppose_arguments:
-            return Fit.NO
+            return False
         something_is_there = program_is_there or operands_there or len(missing_flags) < len(self._flags)
-        if something_is_there and _could_lead(wanted, arguments) and _could_be_given(missing_flags, arguments):
-            return Fit.DOUBTFUL
-        return Fit.NO
+        return bool(something_is_there) and _could_lead(wanted, arguments) and _could_be_given(missing_flags, arguments)
 
     def is_mentioned(self, text: str) -> bool:
         """Whether its program is a word of the text."""

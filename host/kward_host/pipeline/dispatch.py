@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from kward_host.base.errors import Failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.decision import ALLOW, Decision, merge
-from kward_host.pipeline.event import Event
+from kward_host.pipeline.event import Event, sending_effects
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import Chain
@@ -102,11 +102,15 @@ class Stage:
             if hook.runner is not runner or (undecidable and hook in undecidable):
                 break
             size += 1
-        return await runner.run(pending[:size], self.event, self._scope)
+        event = sending_effects(self.event) if pending[0].sends_effects else self.event
+        return await runner.run(pending[:size], event, self._scope)
 
     def _apply(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
         failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None
         decision = answer if isinstance(answer, Decision) else failure_decision(hook, str(failure))
+        if decision.decision == "deny" and hook.selector and not failure:
+            doubt = hook.selector.doubt((self.emitted, self.event))
+            decision = decision if doubt is None else _ask_in_doubt(hook, decision, doubt)
         if decision.decision == "modify":
             modifiable = self.chain.type.modifiable
             kept = {k: v for k, v in (decision.payload or {}).items() if modifiable is None or k in modifiable}
@@ -123,6 +127,12 @@ class Stage:
         return HookDecision(hook, decision, failure, applied=True)
 
 
+def _ask_in_doubt(hook: Hook, denial: Decision, doubt: str) -> Decision:
+    """A hook that ran on a supposition cannot deny. The user decides."""
+    reason = denial.message or f"Hook {hook.id} would deny this."
+    return replace(denial, decision="ask", message=f"{reason}\nThis is not certain: {doubt}.")
+
+
 def is_off(hook: Hook, off: Collection[str]) -> bool:
     return hook.id in off or hook.path in off
 
@@ -130,5 +140,10 @@ def is_off(hook: Hook, off: Collection[str]) -> bool:
 def failure_decision(hook: Hook, reason: str) -> Decision:
     message = f"Hook {hook.id} failed: {reason}"
     if hook.is_guard:
-        message += f"\nTo go on without this hook: kward-host hooks disable {shlex.quote(hook.id)} --for 15m"
+        message += f"\n{way_out(hook.id)}"
     return Decision(hook.failure_policy, message)
+
+
+def way_out(hook_id: str) -> str:
+    """The last line of a failed guard's message. It is for the user: a model that reads it may well obey it."""
+    return f"To go on without this hook: kward-host hooks disable {shlex.quote(hook_id)} --for 15m"

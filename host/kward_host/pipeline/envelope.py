@@ -9,6 +9,7 @@ from typing import Any
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import EMPTY, FrozenDict, freeze
+from kward_host.pipeline.call_effects import EFFECT_EVENTS, CallEffects
 from kward_host.pipeline.event import ENVELOPE, Event
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import Chain
@@ -27,7 +28,10 @@ def sendable(value: Any, what: str) -> Mapping[str, Any]:
     return frozen
 
 
-def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any]) -> Event:
+def new_event(
+    chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any], call: CallEffects | None = None
+) -> Event:
+    """`call` is given for the stages of a tool call, which share it."""
     session = scope.session
     named = session.id is not None or session.name is not None or session.path is not None
     parts = {
@@ -50,6 +54,7 @@ def new_event(chain: Chain, payload: Any, scope: Scope, context: Mapping[str, An
         phase=chain.phase,
         created=time.time(),
         payload=sendable(payload, "The payload"),
+        _call=(call or CallEffects(scope.origin)) if chain.type.name in EFFECT_EVENTS else None,
         **parts,
     )
 

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kward_host.base.errors import UsageError
+from kward_host.base.values import to_text
+from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS, CallEffects
+
+if TYPE_CHECKING:
+    from kward_host.effects import Effects
 
 ENVELOPE = ("session", "turn", "workspace", "frontend", "agent")
 
@@ -25,6 +33,8 @@ class Event:
     frontend: Mapping[str, Any]
     agent: Mapping[str, Any]
     payload: Mapping[str, Any]
+    _call: CallEffects | None = field(default=None, repr=False, compare=False)  # Only where there are effects.
+    _sends_effects: bool = field(default=False, repr=False, compare=False)  # Whether `to_dict` has them.
 
     def __init__(self, **fields: Any) -> None:
         # A frozen dataclass sets its fields one call at a time, which is a large part of a quick event.
@@ -42,10 +52,25 @@ class Event:
     def timestamp(self) -> datetime:
         return datetime.fromtimestamp(self.created, UTC)
 
+    @cached_property
+    def effects(self) -> Effects:
+        """What the call will run, read, write and delete. It is worked out on first use, and kept for this payload."""
+        if self._call is None:
+            raise UsageError(f"{self.name} has no effects. These events do: {NAMED_EFFECT_EVENTS}.")
+        return self._call.of(self.name, self.payload, self.turn, to_text(self.workspace.get("root")) or "/")
+
     def to_dict(self) -> dict[str, Any]:
         """The event as command and HTTP hooks get it."""
         head = {"id": self.id, "name": self.name, "phase": self.phase, "timestamp": f"{self.timestamp:%FT%TZ}"}
-        return head | {part: getattr(self, part) for part in (*ENVELOPE, "payload")}
+        parts = {part: getattr(self, part) for part in (*ENVELOPE, "payload")}
+        return head | parts | ({"effects": self.effects.to_dict()} if self._sends_effects else {})
+
+
+def sending_effects(event: Event) -> Event:
+    """The event for a hook whose entry says `"effects": true`."""
+    if event.name not in EFFECT_EVENTS:
+        return event
+    return Event(**vars(event) | {"effects": event.effects, "_sends_effects": True})
 
 
 def event_json(event: Event) -> bytes:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from kward_host.patterns import PatternError
+from kward_host.pipeline.call_effects import EFFECT_EVENTS
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
+
+if TYPE_CHECKING:
+    from kward_host.effects import Effects
 
 
 def not_run(outcome: Outcome) -> Iterator[tuple[Hook, str]]:
@@ -34,3 +39,20 @@ def not_run(outcome: Outcome) -> Iterator[tuple[Hook, str]]:
 
 def payload_as_emitted(outcome: Outcome) -> Mapping[str, Any]:
     return outcome._stages[0].emitted.payload
+
+
+def why_run(outcome: Outcome) -> Iterator[tuple[Hook, str]]:
+    """Each hook that ran for what the call will do, with what fitted its selector."""
+    for stage in outcome._stages:
+        for hook, event, _, _ in stage.steps:
+            with suppress(PatternError):
+                if hook.selector:
+                    seen = stage.emitted if hook.selector.mismatch(event) else event
+                    for key, finding in hook.selector.findings(seen).items():
+                        yield hook, f"{key} {hook.match[key]!r} fits: {finding.reason}"
+
+
+def final_effects(outcome: Outcome) -> Effects | None:
+    """Those of the payload as the hooks left it, if the event has any."""
+    event = outcome._stages[0].event
+    return event.effects if event.name in EFFECT_EVENTS else None

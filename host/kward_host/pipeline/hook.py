@@ -8,11 +8,12 @@ from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
+from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS, Selector
+from kward_host.pipeline.selectors import EFFECT_KEYS, Selector, selector_keys
 
 # What one hook answered, and how many milliseconds it took.
 TimedDecision = tuple[Decision | Failure, float]
@@ -44,6 +45,7 @@ class Hook:
     runner: Runner = field(repr=False)
     target: Any = field(default=None, repr=False)  # The runner's own handle on the code.
     recheck: bool = False
+    sends_effects: bool = False  # Whether its handler gets the key `effects`.
 
     @property
     def language(self) -> str:
@@ -64,10 +66,16 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
     if meant:
         message = f"hook {hook.id} waits for {hook.event}, which is no known event. Did you mean {meant}?"
         yield Diagnostic(message, hook.path, hook.line)
-    for error in hook.selector.errors if hook.selector else ():
+    for error in hook.selector.errors_at(hook.event) if hook.selector else ():
         message = f"hook {hook.id} fails by its policy, {hook.failure_policy}, until you mend it: {error}"
         yield Diagnostic(message, hook.path, hook.line, "error")
-    known = (*PAYLOAD_FIELDS, *ENVELOPE_READERS, *catalog[hook.event].fields)
+    fields = catalog[hook.event].fields
+    known = (*selector_keys(hook.event), *fields)
+    misplaced = [key for key in hook.match if key in EFFECT_KEYS and key not in known]
+    if hook.event in catalog.known and hook.event not in EFFECT_EVENTS and (misplaced or hook.sends_effects):
+        what = f"matches on {misplaced[0]}" if misplaced else "asks for effects"
+        message = f"hook {hook.id} {what}, but {hook.event} has no effects. These events do: {NAMED_EFFECT_EVENTS}."
+        yield Diagnostic(message, hook.path, hook.line)
     for key in hook.match:
         if key not in known and hook.event in catalog.known and (meant := nearest(key, known)):
             message = f"hook {hook.id} matches on {key}, which {hook.event} does not have. Did you mean {meant}?"

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import Glob, PatternError, Regexp
+from kward_host.pipeline.call_effects import EFFECT_EVENTS, named_paths
 from kward_host.pipeline.event import Event
+
+if TYPE_CHECKING:
+    from kward_host.pipeline.effect_selectors import EffectSelector, Finding
 
 P = TypeVar("P", Regexp, Glob)
 
@@ -29,6 +34,13 @@ ENVELOPE_READERS: dict[str, Callable[[Event], Any]] = {
     "provider": lambda event: event.agent.get("provider"),
     "model": lambda event: event.agent.get("model"),
 }
+# At events that have no effects, these are payload fields like any other.
+EFFECT_KEYS = ("runs", "reads", "writes", "deletes")
+
+
+def selector_keys(event: str) -> tuple[str, ...]:
+    """The keys that mean more at this event than a payload field."""
+    return (*PAYLOAD_FIELDS, *ENVELOPE_READERS, *(EFFECT_KEYS if event in EFFECT_EVENTS else ()))
 
 
 def command_of(event: Event) -> str:
@@ -45,26 +57,59 @@ class Selector:
         self.commands = None if regexps is None else _Patterns(Regexp, regexps)
         self._paths = {key: _Patterns(Glob, wanted.pop(key)) for key in ("path", "paths") if key in wanted}
         self._texts = {key: frozenset(values) for key, values in wanted.items()}
+        self._effects: EffectSelector | None = None
+        if any(key in wanted for key in EFFECT_KEYS):
+            from kward_host.pipeline import effect_selectors
 
-    @property
-    def errors(self) -> list[str]:
-        """Why some pattern can never be evaluated."""
-        return [error for patterns in (self.commands, *self._paths.values()) if patterns for error in patterns.errors]
+            self._effects = effect_selectors.EffectSelector({key: wanted[key] for key in wanted if key in EFFECT_KEYS})
+
+    def errors_at(self, event: str) -> list[str]:
+        """Why some pattern can never be evaluated, for a hook of this event."""
+        parts = (self.commands, *self._paths.values(), self._effects if event in EFFECT_EVENTS else None)
+        return [error for part in parts if part for error in part.errors]
 
     def mismatch(self, event: Event) -> str | None:
         """The key that does not match, or None if all do. Raises PatternError where that cannot be known."""
         for key, values in self._texts.items():
-            if to_text(_read(key, event)) not in values:
+            if to_text(_read(key, event)) not in values and not _is_about_effects(key, event):
                 return key
         for key, globs in self._paths.items():
-            if not globs.any(lambda glob: any(map(glob.match, _spellings(event, glob.source.startswith("/"))))):
+            if not globs.any(lambda glob: any(map(glob.match, _spellings(event, glob.source)))):
                 return key
         if self.commands and not self.commands.any(lambda regexp: regexp.search(command_of(event))):
             return "command_regex"
+        if self._effects:  # Last, since working them out costs the most.
+            return next((key for key, finding in self.findings(event).items() if not finding.fit), None)
         return None
 
+    def findings(self, event: Event) -> Mapping[str, Finding]:
+        """How the keys about effects fit. Raises PatternError."""
+        if self._effects is None or event.name not in EFFECT_EVENTS:
+            return {}
+        try:
+            effects = event.effects
+        except Exception as error:  # A fault of ours must fail the hook by its policy, and not skip it.
+            raise PatternError(f"the call's effects could not be worked out: {error!r}") from error
+        return self._effects.findings(effects)
+
+    def doubt(self, events: Sequence[Event]) -> str | None:
+        """Why it is in doubt, if it matches these forms of an event only by supposing something."""
+        doubt = None
+        for event in events if self._effects else ():
+            with suppress(PatternError):
+                if self.mismatch(event) is None:
+                    reasons = [finding.reason for finding in self.findings(event).values() if finding.is_doubtful]
+                    if not reasons:
+                        return None
+                    doubt = reasons[0]
+        return doubt
+
     def explain(self, key: str, event: Event) -> str:
-        seen = list(_paths_of(event)) if key in self._paths else _read(key, event)
+        if _is_about_effects(key, event):
+            from kward_host.pipeline.effect_selectors import seen_by
+
+            return f"{key} wants {self.match[key]!r}, and {seen_by(key, event.effects)}"
+        seen = named_paths(event.payload) if key in self._paths else _read(key, event)
         return f"{key} wants {self.match[key]!r}, and the event has {'none' if seen in (None, []) else repr(seen)}"
 
 
@@ -102,15 +147,29 @@ def _read(key: str, event: Event) -> Any:
     return None
 
 
-def _paths_of(event: Event) -> Iterator[str]:
-    files = (file.get("path") if isinstance(file, dict) else file for file in to_list(event["files"]))
-    paths = (*to_list(event["path"]), *to_list(event["paths"]), *files)
-    return iter(dict.fromkeys(to_text(path) for path in paths if path is not None))
+def _is_about_effects(key: str, event: Event) -> bool:
+    return key in EFFECT_KEYS and event.name in EFFECT_EVENTS
 
 
-def _spellings(event: Event, from_root: bool) -> Iterator[str]:
-    for path in _paths_of(event):
-        yield from path_spellings(path, to_text(event.workspace.get("root")) or "/", from_root)
+def _spellings(event: Event, glob: str) -> Iterator[str]:
+    workspace = to_text(event.workspace.get("root")) or "/"
+    for path in named_paths(event.payload):
+        if glob.startswith("~/"):
+            yield from home_spellings(path, workspace)
+        else:
+            yield from path_spellings(path, workspace, glob.startswith("/"))
+
+
+def home_spellings(path: str, workspace: str) -> Iterator[str]:
+    """As `path_spellings`, for a pattern that starts with `~/`: a path in the home folder starts so too."""
+    yield path
+    if "\0" in path:
+        return
+    resolvers = (os.path.normpath, os.path.realpath)
+    homes = [resolve(os.path.expanduser("~")).rstrip("/") + "/" for resolve in resolvers]
+    for resolve in resolvers:
+        full = "/" + resolve(os.path.join(workspace, os.path.expanduser(path))).lstrip("/")
+        yield next(("~/" + full.removeprefix(home) for home in homes if full.startswith(home)), full)
 
 
 def path_spellings(path: str, workspace: str, from_root: bool) -> Iterator[str]:

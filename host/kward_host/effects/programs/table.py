@@ -413,6 +413,8 @@ def _names(key: str) -> list[str]:
 TABLE: dict[str, Row] = {
     name: Row(row) if isinstance(row, str) else row for key, row in _ROWS.items() for name in _names(key)
 }
+# A program of which only some subcommands have a row.
+TABLE = {name.split()[0]: NO_ROW for name in TABLE} | TABLE
 # Homebrew installs GNU's tools with a `g` in front.
 TABLE |= {
     f"g{name}": TABLE[name] for name in ("sed", "grep", "find", "tar", "rm", "cp", "mv", "cat", "timeout", "xargs")

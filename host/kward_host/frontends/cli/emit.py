@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,10 +20,13 @@ from kward_host.frontends.shared.terminal.output import coloured, one_line, safe
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.host import Host
 from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
-from kward_host.pipeline.explain import not_run, payload_as_emitted
+from kward_host.pipeline.explain import final_effects, not_run, payload_as_emitted, why_run
 from kward_host.pipeline.outcome import HookRun, Outcome
 from kward_host.pipeline.samples import with_sample
 from kward_host.session import Session
+
+if TYPE_CHECKING:
+    from kward_host.effects import Command
 
 _SHOWN = 200
 
@@ -37,7 +41,7 @@ def _event_names(_context: click.Context, _parameter: click.Parameter, start: st
 @click.option("--payload", metavar="JSON|-", help="The payload as a JSON object, or - for stdin.")
 @click.option("--context", metavar="JSON", help="The event's agent, frontend, session or turn, as one JSON object.")
 @click.option("--sample", is_flag=True, help="Fill the payload's other fields with sample values.")
-@click.option("--explain", is_flag=True, help="Also say why each other hook of the event did not run.")
+@click.option("--explain", is_flag=True, help="Also show what the call will do, and why each hook did or did not run.")
 @json_option
 @host_options
 def emit(
@@ -74,15 +78,12 @@ def emit(
         return await session.emit(event, sent, **envelope)
 
     outcome = with_host(work, as_json=as_json)
-    passed_over = list(not_run(outcome)) if explain else []
     if as_json:
-        reasons = [{"id": hook.id, "order": hook.order, "reason": reason} for hook, reason in passed_over]
-        write_json(outcome.to_dict() | ({"not_run": reasons} if explain else {}))
+        write_json(outcome.to_dict() | (_explanation(outcome) if explain else {}))
     else:
         _show_trace(outcome)
-        if passed_over:
-            write("\nNot run:")
-            write_table((), [(hook.order, hook.id, hook.language, why) for hook, why in passed_over], "  ")
+        if explain:
+            _show_explanation(outcome)
         _show_outcome(outcome)
     return 0 if outcome.allowed else NOT_ALLOWED
 
@@ -105,6 +106,36 @@ def _show_trace(outcome: Outcome) -> None:
         write_table(("ORDER", "HOOK", "LANGUAGE", "DECISION", "TIME", "NOTE"), rows)
     else:
         write("No hook ran.")
+
+
+def _explanation(outcome: Outcome) -> dict[str, Any]:
+    reasons = {
+        title: [{"id": hook.id, "order": hook.order, "reason": reason} for hook, reason in hooks]
+        for title, hooks in (("not_run", not_run(outcome)), ("matched", why_run(outcome)))
+    }
+    effects = final_effects(outcome)
+    return reasons | {"effects": effects.to_dict() if effects else None}
+
+
+def _show_explanation(outcome: Outcome) -> None:
+    effects = final_effects(outcome)
+    if effects:
+        rows = [("runs", _with_folder(command, effects.surroundings.root)) for command in effects.commands]
+        paths = {"reads": effects.reads, "writes": effects.writes, "deletes": effects.deletes}
+        rows += [(label, text) for label, texts in (*paths.items(), ("unknown", effects.unknown)) for text in texts]
+        write("\nEffects:" if rows else "\nEffects: none")
+        if rows:
+            write_table((), [(label, _cut(text)) for label, text in rows], "  ")
+    for title, hooks in (("Matched", why_run(outcome)), ("Not run", not_run(outcome))):
+        reasons = [(hook.order, hook.id, hook.language, why) for hook, why in hooks]
+        if reasons:
+            write(f"\n{title}:")
+            write_table((), reasons, "  ")
+
+
+def _with_folder(command: Command, root: str) -> str:
+    words = [word if re.fullmatch(r"\S+", word) else repr(word) for word in (command.program, *command.args)]
+    return " ".join(words) + ("" if command.cwd == root else f"  (in {command.cwd})")
 
 
 def _note(run: HookRun) -> str:

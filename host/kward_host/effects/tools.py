@@ -1,0 +1,57 @@
+"""The effects of tools that take paths, and run no shell."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from kward_host.effects.model import AccessKind, Effects, Surroundings
+from kward_host.effects.record import Record
+
+_PATH_ARGUMENT = re.compile(r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|filePath|source|destination")
+_GLOB_ARGUMENTS = ("glob", "include", "include_pattern")
+_VERBS: dict[AccessKind, re.Pattern[str]] = {
+    "delete": re.compile("delete|remove", re.IGNORECASE),
+    "write": re.compile("write|edit|create|replace|update|append|move|rename", re.IGNORECASE),
+}
+
+
+class FileUse(NamedTuple):
+    """One thing that a tool does to a file or a folder. With `glob`, it also reads the files that this names in it."""
+
+    kind: AccessKind
+    path: str
+    glob: str | None = None
+
+
+def of_file_uses(uses: Iterable[FileUse], cwd: str, surroundings: Surroundings, unknown: str | None = None) -> Effects:
+    record = Record(surroundings)
+    for kind, path, glob in uses:
+        # Some tools expand `~`, and a folder that is really called so is far rarer.
+        path = surroundings.home + path[1:] if path == "~" or path.startswith("~/") else path
+        path = os.path.join(cwd, path)
+        record.touch(kind, path, cwd, recursive=os.path.isdir(path))
+        if glob:
+            record.search(path, glob, cwd)
+    if unknown:
+        record.unknown(unknown)
+    return record.finish()
+
+
+def guessed_uses(tool: str, arguments: Mapping[str, Any], cwd: str) -> Iterator[FileUse]:
+    """For a tool that nobody has described, as for a program with no row. Its name may say that it changes files."""
+    named = [kind for kind, verbs in _VERBS.items() if verbs.search(tool.rpartition("__")[2])]
+    kind = named[0] if named else "read"
+    for name, value in arguments.items():
+        for path in _texts(value) if _PATH_ARGUMENT.fullmatch(name) else ():
+            if path.startswith(("/", "~/")) or os.path.exists(os.path.join(cwd, path)):
+                yield FileUse(kind, path)
+    folder = next(iter(_texts(arguments.get("path")) + _texts(arguments.get("dir_path"))), ".")
+    for name in _GLOB_ARGUMENTS:
+        yield from (FileUse("read", folder, glob) for glob in _texts(arguments.get(name)))
+
+
+def _texts(value: object) -> list[str]:
+    return [item for item in (value if isinstance(value, list | tuple) else [value]) if isinstance(item, str) and item]
