@@ -14,7 +14,6 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
-from kward_host.agent.aliases import NEEDED, Alias
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.turn import Turn
 from kward_host.backends.mcp import McpError
@@ -22,6 +21,7 @@ from kward_host.backends.messages import from_call, to_definition
 from kward_host.backends.model_types import Message
 from kward_host.base.values import valid_text
 from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.tool_map import NEEDED, MappedTool
 from kward_host.pipeline.tool_result import ToolResult
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
@@ -34,7 +34,7 @@ _AN_OBJECT = SchemaValidator(core_schema.dict_schema())
 class Binding:
     """pydantic-ai asks for toolsets before a run begins, so they get their turn by way of this."""
 
-    aliases: Mapping[str, Alias] = field(default_factory=dict)
+    tool_map: Mapping[str, MappedTool] = field(default_factory=dict)
     turn: Turn = field(init=False)
 
 
@@ -86,7 +86,7 @@ class Guarded(WrapperToolset[Any]):
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         tools = await self.wrapped.get_tools(ctx)
         for tool in tools.values():
-            _alias(self.binding, tool.tool_def).check(_parameters(tool.tool_def))
+            _mapped(self.binding, tool.tool_def).check(_parameters(tool.tool_def))
         await self._warn_of_unguarded([name for name, tool in tools.items() if not _is_ours(tool.tool_def)])
         return tools
 
@@ -129,9 +129,9 @@ class Guarded(WrapperToolset[Any]):
         return result
 
     async def _warn_of_unguarded(self, theirs: list[str]) -> None:
-        aliases = self.binding.aliases
-        absent = [name for name in aliases if name not in theirs]
-        is_mapped = any((aliases[name].name if name in aliases else name) in NEEDED for name in theirs)
+        tool_map = self.binding.tool_map
+        absent = [name for name in tool_map if name not in theirs]
+        is_mapped = any((tool_map[name].ours if name in tool_map else name) in NEEDED for name in theirs)
         if (absent or (theirs and not is_mapped)) and await self.binding.turn.is_heard(*_GUARDS_OF_MAPPED_TOOLS):
             fault = f"has no tool {absent[0]}" if absent else "has no tool that is mapped to one of Kward's"
             warnings.warn(
@@ -145,19 +145,19 @@ async def check_call(
     binding: Binding, ctx: RunContext[Any], tool: ToolDefinition, arguments: Any, server: str | None = None
 ) -> tuple[Message, Outcome | ToolResult, dict[str, Any] | None]:
     """The call in Kward's shape; its outcome, or the result of a refusal; and the arguments, if hooks changed them."""
-    turn, alias, parameters = binding.turn, _alias(binding, tool), _parameters(tool)
+    turn, mapped, parameters = binding.turn, _mapped(binding, tool), _parameters(tool)
     given = to_jsonable_python(arguments, fallback=str, bytes_mode="utf8")
     if len(given) == 1 and parameters and given.keys().isdisjoint(parameters) and not _is_ours(tool):
         given = next((inner for inner in given.values() if isinstance(inner, dict)), given)  # One model as argument.
     call = next((call for call in turn.open_calls if call["id"] == ctx.tool_call_id), None)
     call = call or from_call(ToolCallPart(tool.name, given, ctx.tool_call_id or ""))
     await turn.begin_call(call)
-    origin: Mapping[str, Any] = {} if tool.name in binding.aliases else {"serverName": server}
+    origin: Mapping[str, Any] = {} if tool.name in binding.tool_map else {"serverName": server}
     if _is_ours(tool):
         origin = tool.metadata or {}
-    shown = alias.shown(given)
+    shown = mapped.to_kward(given)
     checked = await turn.check(
-        alias.name,
+        mapped.ours,
         shown,
         tool_call_id=call["id"],
         server_name=origin.get("serverName"),
@@ -166,7 +166,7 @@ async def check_call(
     if isinstance(checked, ToolResult) or (final := checked.payload["arguments"]) == shown:
         return call, checked, None
     try:
-        return call, checked, alias.own(final, [*parameters, *given])
+        return call, checked, mapped.from_kward(final, [*parameters, *given])
     except ValueError as error:
         return call, _unusable(tool.name, error), None
 
@@ -176,8 +176,8 @@ def _unusable(name: str, error: ValueError) -> ToolResult:
     return ToolResult.failed(reason)
 
 
-def _alias(binding: Binding, tool: ToolDefinition) -> Alias:
-    return binding.aliases.get(tool.name) or Alias(tool.name, tool.name, {})
+def _mapped(binding: Binding, tool: ToolDefinition) -> MappedTool:
+    return binding.tool_map.get(tool.name) or MappedTool(tool.name, tool.name, {})
 
 
 def _is_ours(tool: ToolDefinition) -> bool:

@@ -11,13 +11,13 @@ require("agent")
 
 from pydantic_ai import RunContext  # noqa: E402
 
-from kward_host.agent.aliases import ToolMap, read_aliases  # noqa: E402
 from kward_host.agent.capability import Innermost, TurnCapability  # noqa: E402
 from kward_host.agent.toolsets import Binding  # noqa: E402
 from kward_host.agent.turn import Turn  # noqa: E402
 from kward_host.base.values import EMPTY  # noqa: E402
 from kward_host.generations.sources import UNATTENDED  # noqa: E402
 from kward_host.host import Host  # noqa: E402
+from kward_host.pipeline.tool_map import ToolMap, read_tool_map  # noqa: E402
 from kward_host.session import Session  # noqa: E402
 
 
@@ -30,10 +30,10 @@ class KwardCapability(Innermost):
 
     def __init__(self, session: Session | None = None, *, tools: ToolMap = EMPTY) -> None:
         self._session = session
-        self._aliases = read_aliases(tools)
+        self._tool_map = read_tool_map(tools)
 
     async def for_run(self, ctx: RunContext[Any]) -> TurnCapability:
-        return _Run(Binding(self._aliases), self._session)
+        return _Run(Binding(self._tool_map), self._session)
 
 
 class _Run(TurnCapability):

@@ -1,1 +1,1 @@
-"""The words of Claude Code, Codex and Gemini CLI, and their meaning in Kward's."""
+"""Other agents, one module each: their events, tools, paths, answers and settings, and what these mean in Kward's."""

@@ -5,28 +5,28 @@ from __future__ import annotations
 import json
 import re
 
-from kward_host.foreign.clients import CLIENTS, Reply
+from kward_host.foreign.known import AGENTS, BEFORE_A_TOOL
+from kward_host.foreign.protocol import Reply
 
-BEFORE_A_TOOL = {client.event_for("before_tool") for client in CLIENTS.values()}
 _WAY_OUT = "See `kward-host hooks doctor`. To go on without what is broken: kward-host hooks disable ID|FILE --for 15m"
 _NAMED = re.compile(rb'"hook_event_name"\s*:\s*"(\w+)"')
 _NOT_BEFORE_A_TOOL = re.compile(rb'"(stop_hook_active|prompt|source|trigger|tool_response)"\s*:')
 
 
-def safe_answer(client_name: str, event: str, data: bytes, reason: str) -> bytes:
+def safe_answer(agent_name: str, event: str, data: bytes, reason: str) -> bytes:
     """`event` may be empty, and `data` may be anything."""
-    client = CLIENTS[client_name]
+    agent = AGENTS[agent_name]
     event = event or _event_in(data) or ""
     if not event and (b'"tool_input"' in data or not _NOT_BEFORE_A_TOOL.search(data)):
-        event = client.event_for("before_tool")
+        event = agent.event_for("before_tool")
     denial = f"kward-host could not check this call, so it is denied: {reason}\n{_WAY_OUT}"
-    if client.events.get(event) == "before_tool":
+    if agent.role_of(event) == "before_tool":
         reply = Reply(block=denial)
-    elif event in BEFORE_A_TOOL:  # Another client's event. All three obey this form.
+    elif event in BEFORE_A_TOOL:  # Another agent's event. All three obey this form.
         return json.dumps({"decision": "block", "reason": denial}).encode()
     else:
-        reply = Reply(notes=[f"kward-host ran no hook: {reason}"] if event in client.events else [])
-    return json.dumps(client.answer(event, reply)).encode()
+        reply = Reply(notes=[f"kward-host ran no hook: {reason}"] if event in agent.events else [])
+    return json.dumps(agent.answer(event, reply)).encode()
 
 
 def _event_in(data: bytes) -> str | None:

@@ -10,12 +10,12 @@ from collections.abc import Callable
 import click
 
 from kward_host.base.home import workspace_at
-from kward_host.foreign.clients import CLIENTS
+from kward_host.foreign.known import AGENTS
 from kward_host.frontends.cli.opening import chosen_workspace, host_options
 from kward_host.frontends.guard import hook_command, installing
 from kward_host.frontends.shared.terminal.output import safe, write
 
-client_argument = click.argument("client", type=click.Choice(list(CLIENTS)))
+client_argument = click.argument("client", type=click.Choice(list(AGENTS)))
 
 
 @click.command()
@@ -38,8 +38,9 @@ def _edits_settings(command: Callable[..., None]) -> click.Command:
 @_edits_settings
 def install(client: str, project: bool, dry_run: bool) -> None:
     """Make your hooks guard Claude Code, Codex or Gemini CLI."""
-    if _change(client, project, dry_run, install=True) and client == "codex":
-        write("Codex skips a hook in silence until you trust it: open Codex and type /hooks.")
+    next_step = AGENTS[client].after_install
+    if _change(client, project, dry_run, install=True) and next_step:
+        write(next_step)
 
 
 @_edits_settings
@@ -49,10 +50,10 @@ def uninstall(client: str, project: bool, dry_run: bool) -> None:
 
 
 def _change(client: str, project: bool, dry_run: bool, *, install: bool) -> bool:
-    path = installing.settings_file(CLIENTS[client], workspace_at(chosen_workspace()) if project else None)
+    path = installing.settings_file(AGENTS[client], workspace_at(chosen_workspace()) if project else None)
     before = installing.read_settings(path)
     after = copy.deepcopy(before)
-    installing.edit(after, CLIENTS[client], install=install)
+    installing.edit(after, AGENTS[client], install=install)
     if after == before:
         write(safe(f"Nothing to change in {path}."))
     elif dry_run:

@@ -13,20 +13,16 @@ from typing import Any
 from kward_host.base.errors import HostError
 from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.home import Home
-from kward_host.dialects.claude.settings import OUR_OWN
-from kward_host.foreign.clients import Client
+from kward_host.foreign.protocol import ForeignAgent
+from kward_host.foreign.settings import Settings, handlers, is_our_entry, matches_all
 from kward_host.frontends.guard.hook_command import INSTALLED_TIMEOUT_SECONDS
 
-# If we cannot even start, this still blocks the tool in all three clients. At a Stop it would mean "go on".
+# If we cannot even start, this still blocks the tool in all three agents. At a Stop it would mean "go on".
 OR_BLOCK = ' || { echo "kward-host failed" >&2; exit 2; }'
-_MOVED_BY = {"claude-code": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
-
-Settings = dict[str, Any]
 
 
-def settings_file(client: Client, project: Path | None) -> Path:
-    moved = None if project else os.environ.get(_MOVED_BY.get(client.name, ""))
-    return Path(moved, Path(client.settings).name) if moved else (project or Path.home()) / client.settings
+def settings_file(agent: ForeignAgent, project: Path | None) -> Path:
+    return project / agent.project_settings if project else agent.user_settings()
 
 
 def read_settings(path: Path) -> Settings:
@@ -43,44 +39,22 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def handlers(settings: Settings) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """Each well-formed handler, with its event and its group."""
-    groups = [
-        (event, group) for event, each in settings.get("hooks", {}).items() if isinstance(each, list) for group in each
-    ]
-    return [
-        (event, group, handler)
-        for event, group in groups
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for handler in group["hooks"]
-        if isinstance(handler, dict)
-    ]
-
-
-def is_ours(handler: dict[str, Any]) -> bool:
-    return OUR_OWN.search(str(handler.get("command"))) is not None
-
-
-def matches_all(group: dict[str, Any]) -> bool:
-    return group.get("matcher") in (None, "", "*")
-
-
-def entry_for(client: Client, event: str) -> dict[str, Any]:
+def entry_for(agent: ForeignAgent, event: str) -> dict[str, Any]:
     script = Path(sys.executable).with_name("kward-host")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "kward_host"]
-    guards = client.events[event] == "before_tool"
-    command = shlex.join([*program, "hook", client.name, "--event", event]) + (OR_BLOCK if guards else " || true")
-    entry = {"type": "command", "command": command, "timeout": INSTALLED_TIMEOUT_SECONDS * client.timeout_unit}
-    return entry | ({"onFailure": "block"} if guards and client.name != "gemini" else {})
+    guards = agent.role_of(event) == "before_tool"
+    command = shlex.join([*program, "hook", agent.name, "--event", event]) + (OR_BLOCK if guards else " || true")
+    entry = {"type": "command", "command": command, "timeout": INSTALLED_TIMEOUT_SECONDS * agent.timeout_unit}
+    return entry | ({"onFailure": "block"} if guards and agent.obeys_on_failure else {})
 
 
-def edit(settings: Settings, client: Client, *, install: bool) -> None:
+def edit(settings: Settings, agent: ForeignAgent, *, install: bool) -> None:
     """An entry that is right already keeps its place, since Codex asks for new trust after any edit."""
-    wanted = {event: entry_for(client, event) for event in client.events} if install else {}
+    wanted = {event: entry_for(agent, event) for event in agent.events} if install else {}
     for event, group, handler in handlers(settings):
         if handler == wanted.get(event) and matches_all(group):
             del wanted[event]
-        elif is_ours(handler):
+        elif is_our_entry(handler):
             group["hooks"].remove(handler)
             if not group["hooks"]:
                 settings["hooks"][event].remove(group)

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.values import to_text
-from kward_host.foreign.clients import Client, Reply
-from kward_host.foreign.patches import holds_a_patch
-from kward_host.foreign.tools import ToolCall, patch_calls, result_text, tool_call
-from kward_host.patterns import split_words
+from kward_host.foreign.protocol import ForeignAgent, Reply, Role
+from kward_host.foreign.tools import ToolCall, result_text, their_input
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
@@ -25,8 +21,8 @@ _SESSION_EVENTS = {"resume": "session_resume", "fork": "session_fork", "compact"
 
 
 @dataclass
-class Conversation:
-    """What is remembered between the events of one of a client's sessions."""
+class SessionMemory:
+    """What is remembered between the events of one of an agent's sessions."""
 
     prompt: str | None = None
     rounds: ExtraRounds = field(default_factory=ExtraRounds)
@@ -35,9 +31,9 @@ class Conversation:
 
 
 class _Notes(Frontend):
-    def __init__(self, client: Client, reply: Reply, also: Frontend) -> None:
-        self.name = client.name
-        self.forwards_asks = client.can_ask
+    def __init__(self, agent: ForeignAgent, reply: Reply, also: Frontend) -> None:
+        self.name = agent.name
+        self.forwards_asks = agent.can_ask
         self._reply = reply
         self._also = also
 
@@ -47,27 +43,29 @@ class _Notes(Frontend):
 
 
 class Translation:
+    """One event of another agent, on its way through a session. `reply` gathers what the hooks want."""
+
     def __init__(
-        self, client: Client, event: Mapping[str, Any], session: Session, conversation: Conversation, **context: Any
+        self, agent: ForeignAgent, event: Mapping[str, Any], session: Session, memory: SessionMemory, **context: Any
     ) -> None:
-        """`context` goes into each event. Its `workspace` is the client's, if that is not the session's own."""
+        """`context` goes into each event. Its `workspace` is the agent's, if that is not the session's own."""
         self.reply = Reply()
-        self._client = client
+        self._agent = agent
         self._event = event
         self._session = session
-        self._conversation = conversation
+        self._memory = memory
         self._root: str = context["workspace"]["root"] if "workspace" in context else str(session.workspace)
-        session.frontend = _Notes(client, self.reply, session.frontend)
+        session.frontend = _Notes(agent, self.reply, session.frontend)
         session.id, session.path = event.get("session_id"), event.get("transcript_path")
         turn = {
             "id": event.get("turn_id") or event.get("prompt_id"),
             "tool": event.get("tool_name"),
             "trigger": event.get("trigger"),
         }
-        agent = {"model": event.get("model"), "id": event.get("agent_id"), "type": event.get("agent_type")}
-        self._context: dict[str, Any] = {"turn": _present(turn), "agent": _present(agent), **context}
+        model = {"model": event.get("model"), "id": event.get("agent_id"), "type": event.get("agent_type")}
+        self._context: dict[str, Any] = {"turn": _present(turn), "agent": _present(model), **context}
 
-    async def run(self, role: str) -> None:
+    async def run(self, role: Role) -> None:
         """Raises HostError."""
         try:
             await getattr(self, f"_{role}")()
@@ -88,36 +86,35 @@ class Translation:
             self.reply.context.insert(0, context)
 
     async def _prompt(self) -> None:
-        prompt, conversation = to_text(self._event.get("prompt")), self._conversation
-        if self._client.name == "gemini":
-            prompt = re.sub(r"\A(?:<hook_context>.*?</hook_context>\s*)+", "", prompt, flags=re.DOTALL)
-            if prompt.strip() == conversation.sent_back_for:  # Our own reason, which Gemini sends as a prompt.
-                return
-        conversation.prompt, conversation.sent_back_for = prompt, None
+        memory = self._memory
+        prompt = self._agent.users_prompt(to_text(self._event.get("prompt")), memory.sent_back_for)
+        if prompt is None:
+            return
+        memory.prompt, memory.sent_back_for = prompt, None
         outcome = await self._emit("turn_start", {"input": prompt, "display_input": prompt})
         if not outcome.allowed:
             self.reply.block = outcome.message or "A hook denied this prompt."
         elif outcome.payload["input"] != prompt:
             why = outcome.message or ""
-            self.reply.block = f"A hook wants to rewrite a prompt, which {self._client.title} cannot do. {why}".strip()
+            self.reply.block = f"A hook wants to rewrite a prompt, which {self._agent.title} cannot do. {why}".strip()
 
     async def _stop(self) -> None:
-        conversation = self._conversation
+        memory = self._memory
         if self._event.get("stop_hook_active") is True:  # A prompt in between was not the user's, whatever it said.
-            conversation.rounds.used = max(conversation.rounds.used, 1)
-        elif conversation.sent_back_for is None:
-            conversation.rounds = ExtraRounds()
-        self._context["turn"]["rounds"] = conversation.rounds.used
+            memory.rounds.used = max(memory.rounds.used, 1)
+        elif memory.sent_back_for is None:
+            memory.rounds = ExtraRounds()
+        self._context["turn"]["rounds"] = memory.rounds.used
         answer = self._event.get("last_assistant_message", self._event.get("prompt_response"))
-        outcome = await self._emit("turn_end", {"input": conversation.prompt, "answer": answer})
+        outcome = await self._emit("turn_end", {"input": memory.prompt, "answer": answer})
         if outcome.decision != "deny":
             return
         reason = outcome.message or "A hook asks you to keep going."
-        if not conversation.rounds.take():
+        if not memory.rounds.take():
             self.reply.notes.append(out_of_rounds(reason))
             return
         self.reply.block = reason
-        conversation.sent_back_for = "\n".join([reason, *self.reply.context]).strip()
+        memory.sent_back_for = "\n".join([reason, *self.reply.context]).strip()
 
     async def _before_compact(self) -> None:
         outcome = await self._emit("session_compact_before", {"instructions": self._event.get("custom_instructions")})
@@ -140,33 +137,32 @@ class Translation:
             await self._emit(name, worker | {"session_path": self._event.get("agent_transcript_path")})
 
     async def _before_tool(self) -> None:
-        call = tool_call(self._client.name, self._event, self._root)
-        if not self._is_patch(call):
+        call = self._agent.tool_call(self._event, self._root)
+        if not self._agent.is_patch(call):
             arguments = await self._check(call)
             if self.reply.block is None and arguments != call.arguments:
                 self._express(call, arguments)
             call = ToolCall(call.name, arguments, call.cwd)
-        for change in self._file_changes(call):
+        for change in self._agent.file_changes(call, self._root):
             if self.reply.block is None and await self._check(change) != change.arguments:
                 path = change.arguments["path"]
                 self.reply.block = self.reply.block or f"A hook changed {path}, and a patch cannot be rewritten."
-        if self.reply.block is None and self.reply.ask is not None and not self._client.can_ask:
+        if self.reply.block is None and self.reply.ask is not None and not self._agent.can_ask:
             self.reply.block = (
-                f"{self.reply.ask}\nThis needs the user's approval, which {self._client.title} cannot ask for a hook."
+                f"{self.reply.ask}\nThis needs the user's approval, which {self._agent.title} cannot ask for a hook."
             )
 
     async def _after_tool(self) -> None:
         response = self._event.get("tool_response")
-        error = response.get("error") if isinstance(response, dict) and self._client.name == "gemini" else None
-        await self._ended(to_text(error.get("message")) if isinstance(error, dict) else None, result_text(response))
+        await self._ended(self._agent.tool_error(response), result_text(response))
 
     async def _tool_failure(self) -> None:
         error = to_text(self._event.get("error"))
         await self._ended(error, error)
 
     async def _ended(self, error: str | None, content: str) -> None:
-        call = tool_call(self._client.name, self._event, self._root)
-        for each in self._file_changes(call) if self._is_patch(call) else [call]:
+        call = self._agent.tool_call(self._event, self._root)
+        for each in self._agent.file_changes(call, self._root) if self._agent.is_patch(call) else [call]:
             payload = call_payload(
                 each.name, each.arguments, False, self._event.get("tool_use_id"), each.server, each.remote
             )
@@ -176,19 +172,6 @@ class Translation:
                 events = error_events(payload, each.cwd, error)
             for name, fields in events:
                 await self._emit(name, fields)
-
-    def _is_patch(self, call: ToolCall) -> bool:
-        return self._client.name == "codex" and call.name == "apply_patch"
-
-    def _file_changes(self, call: ToolCall) -> list[ToolCall]:
-        text, cwd = to_text(call.arguments.get("command")), call.cwd
-        if not self._is_patch(call):
-            if not (self._client.name == "codex" and call.name == "run_shell_command" and holds_a_patch(text)):
-                return []
-            moved = re.match(r"\s*cd\s+(.+?)\s*&&", text)
-            if moved:
-                cwd = os.path.join(cwd, *split_words(moved[1])[-1:])
-        return list(patch_calls(text, cwd, self._root))
 
     async def _check(self, call: ToolCall) -> Mapping[str, Any]:
         """The final arguments."""
@@ -214,13 +197,13 @@ class Translation:
             "timeout_seconds" not in call.counterpart.names or changed["timeout_seconds"] is None
         ):
             del changed["timeout_seconds"]
-            self.reply.notes.append(f"A hook changed this command's timeout, which {self._client.title} cannot do.")
+            self.reply.notes.append(f"A hook changed this command's timeout, which {self._agent.title} cannot do.")
         try:
-            fields = call.counterpart.fields(changed, self._root)
+            fields = their_input(call.counterpart, changed, self._root)
             if fields:
                 self.reply.new_input = {**self._event["tool_input"], **fields}
         except ValueError as error:  # It may have been a redaction, so the original must not run.
-            self.reply.block = f"A hook changed {error}, which {self._client.title}'s tool cannot take."
+            self.reply.block = f"A hook changed {error}, which {self._agent.title}'s tool cannot take."
 
     async def _emit(self, name: str, payload: Mapping[str, Any]) -> Outcome:
         return self._note(await self._session.emit(name, payload, **self._context))

@@ -1,0 +1,139 @@
+"""Claude Code. Its format is written here once: for guarding it, for reading its hook files, and for its imitators."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.values import to_text
+from kward_host.foreign.protocol import ForeignAgent, ForeignEvent
+from kward_host.foreign.settings import Settings
+from kward_host.foreign.tools import Fields
+from kward_host.pipeline.tool_map import Counterpart
+
+_SESSION_STARTS = {
+    "session_create": "startup",
+    "session_resume": "resume",
+    "session_fork": "fork",
+    "session_compact_after": "compact",
+}
+EVENTS = {
+    "SessionStart": ForeignEvent("start", _SESSION_STARTS),
+    "UserPromptSubmit": ForeignEvent("prompt", {"turn_start": None}, "deny"),
+    "PreToolUse": ForeignEvent("before_tool", {"tool_call_before": None}, "deny"),
+    "PostToolUse": ForeignEvent("after_tool", {"tool_call_after": None}, "warn"),
+    "Stop": ForeignEvent("stop", {"turn_end": None}, "deny"),
+    "PreCompact": ForeignEvent("before_compact", {"session_compact_before": None}, "deny"),
+    "PostCompact": ForeignEvent("after_compact", {"session_compact_after": None}),
+    "SubagentStart": ForeignEvent("subagent_start", {"worker_job_start_after": None}),
+    "SubagentStop": ForeignEvent("subagent_stop", {"worker_job_ready_for_review": None, "worker_job_failed": None}),
+    "PostToolUseFailure": ForeignEvent("tool_failure", {"tool_call_error": None}, "warn"),
+}
+
+_PATH = {"path": "file_path"}
+_EDIT = {"old_text": "old_string", "new_text": "new_string"}
+# Where two stand for the same tool of Kward's, the usual one comes first.
+COUNTERPARTS = (
+    Counterpart("Bash", "run_shell_command", {"command": "command", "timeout_seconds": "timeout"}, timeout_unit=1000),
+    Counterpart("Write", "write_file", _PATH | {"content": "content"}),
+    Counterpart("Edit", "edit_file", _PATH, _EDIT),
+    Counterpart("MultiEdit", "edit_file", _PATH | {"edits": "edits"}, each_edit=_EDIT),  # In older versions.
+    Counterpart("NotebookEdit", "edit_file", {"path": "notebook_path"}, {"new_text": "new_source"}),
+    Counterpart("Read", "read_file", _PATH),
+)
+
+
+def config_folder() -> Path:
+    """Where Claude Code keeps the user's settings and plugins."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def mcp_tool_name(server: str, remote: str) -> str:
+    """An MCP tool's name as Claude Code spells it."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{server}__{remote}")
+
+
+def read_mcp_name(name: str, event: Fields) -> tuple[str, str] | None:
+    """The server and the tool. The name alone is ambiguous if the server's has two underscores or odd characters."""
+    if not name.startswith("mcp__"):
+        return None
+    both, server = name.removeprefix("mcp__"), event.get("mcp_server")
+    known = to_text(server.get("name")) if isinstance(server, dict) else ""
+    if known and both[len(known) :].startswith("__"):
+        return known, both[len(known) :].removeprefix("__")
+    first, _, rest = both.partition("__")
+    return first, rest
+
+
+def blocking_answer(event: str, reason: str) -> dict[str, Any]:
+    if event != "PreToolUse":
+        return {"decision": "block", "reason": reason}
+    denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": denial}
+
+
+def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool = False) -> object:
+    """A result that we have only as text, in the shape in which Claude Code gives its `tool` to a hook."""
+    path = tool_input.get("file_path")
+    if is_mcp:
+        return [{"type": "text", "text": text}]
+    if tool in ("Bash", "PowerShell"):
+        return {"stdout": text, "stderr": "", "interrupted": False, "isImage": False}
+    if tool == "Read":
+        lines = len(text.split("\n"))
+        file = {"filePath": path, "content": text, "numLines": lines, "startLine": 1, "totalLines": lines}
+        return {"type": "text", "file": file}
+    change: dict[str, object] = {"filePath": path, "structuredPatch": [], "originalFile": None, "userModified": False}
+    if tool == "Write":
+        return {"type": "create", "content": tool_input.get("content")} | change
+    if tool == "Edit":
+        texts = {"oldString": tool_input.get("old_string"), "newString": tool_input.get("new_string")}
+        return change | texts | {"replaceAll": bool(tool_input.get("replace_all"))}
+    return text
+
+
+def project_of(event: Fields) -> str:
+    """The project of an event that came over HTTP, with no environment. Empty if the event does not say.
+
+    `cwd` follows the agent's `cd`. The transcript's folder is named after the project, so it tells which parent.
+    """
+    cwd = to_text(event.get("cwd"))
+    if not cwd:
+        return ""
+    named, folder = Path(to_text(event.get("transcript_path"))).parent.name, os.path.normpath(cwd)
+    parent, rest = folder[: len(named)], folder[len(named) :]
+    return parent if named and rest.startswith("/") and re.sub("[^A-Za-z0-9]", "-", parent) == named else folder
+
+
+class ClaudeCode(ForeignAgent):
+    name = "claude-code"
+    title = "Claude Code"
+    events = EVENTS
+    counterparts = COUNTERPARTS
+    can_ask = True
+    project_settings = ".claude/settings.json"
+
+    def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
+        return read_mcp_name(name, event)
+
+    def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
+        return blocking_answer(event, reason)
+
+    def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
+        return {"updatedInput": tool_input}
+
+    def user_settings(self) -> Path:
+        return config_folder() / "settings.json"
+
+    def settings_files(self, workspace: Path) -> list[Path]:
+        return [*super().settings_files(workspace), workspace / ".claude/settings.local.json"]
+
+    def settings_problems(self, settings: Settings) -> Iterator[str]:
+        if settings.get("disableAllHooks") is True:
+            yield "this file switches off all of Claude Code's hooks, ours too."
+
+
+AGENT = ClaudeCode()

@@ -1,0 +1,159 @@
+"""What the rest of the host may ask about another agent."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from kward_host.base.errors import Diagnostic
+from kward_host.base.values import to_text
+from kward_host.foreign.settings import Settings
+from kward_host.foreign.tools import Fields, ToolCall, kward_arguments
+from kward_host.pipeline.tool_map import Counterpart
+
+Role = Literal[
+    "start",
+    "prompt",
+    "before_tool",
+    "after_tool",
+    "tool_failure",
+    "stop",
+    "before_compact",
+    "after_compact",
+    "subagent_start",
+    "subagent_stop",
+]
+_TAKE_CONTEXT = ("start", "prompt", "before_tool", "after_tool", "tool_failure")
+
+
+@dataclass(frozen=True)
+class ForeignEvent:
+    """One of an agent's hook events."""
+
+    role: Role
+    # The Kward events behind it, the usual one first, each with what the agent's matcher sees there if that is fixed.
+    kward_events: Mapping[str, str | None]
+    block_means: Literal["deny", "warn"] | None = None  # Kward's decision for a hook that blocks at this event.
+
+
+@dataclass
+class Reply:
+    """What the hooks want of one event, before it is put in an agent's words."""
+
+    block: str | None = None
+    ask: str | None = None
+    new_input: Mapping[str, Any] | None = None
+    context: list[str] = field(default_factory=list)  # For the model.
+    notes: list[str] = field(default_factory=list)  # For the user.
+
+
+class ForeignAgent(ABC):
+    """All that we know about one other agent. Each has one instance, without state, for the life of the process.
+
+    A method with a body says what most agents do, and an agent overrides it where it differs.
+    """
+
+    name: str  # As our command line spells it.
+    title: str
+    events: Mapping[str, ForeignEvent]  # Those that we register for.
+    counterparts: Sequence[Counterpart]  # Its tools that are Kward's under another name.
+    can_ask = False  # Whether a hook can make it ask the user.
+    timeout_unit = 1  # How many of a hook's `timeout` make a second.
+    obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
+    project_settings: str  # The file in a project that holds its hooks.
+    after_install: str | None = None  # What the user must still do.
+
+    # Events
+
+    def event_for(self, role: Role) -> str:
+        return next(name for name, event in self.events.items() if event.role == role)
+
+    def role_of(self, event: str) -> Role | None:
+        return self.events[event].role if event in self.events else None
+
+    def users_prompt(self, prompt: str, sent_back_for: str | None) -> str | None:
+        """What the user wrote, or None if the prompt is only our last reason for another round."""
+        return prompt
+
+    # Tools
+
+    def tool_call(self, event: Fields, root: str) -> ToolCall:
+        """The call in a tool event, in Kward's words. Raises ValueError."""
+        name, given, cwd = event.get("tool_name"), event.get("tool_input"), to_text(event.get("cwd")) or root
+        if not (isinstance(name, str) and name and isinstance(given, dict)):
+            raise ValueError("the event has no tool_name and tool_input")
+        mcp = self.mcp_names(name, event)
+        if mcp:
+            return ToolCall("__".join(mcp), given, cwd, None, *mcp)
+        counterpart = next((each for each in self.counterparts if each.theirs == name), None)
+        if counterpart is None:
+            return ToolCall(name, given, cwd)
+        arguments = kward_arguments(counterpart, given, cwd, root)
+        return ToolCall(counterpart.ours, arguments, self.working_folder(given, cwd), counterpart)
+
+    @abstractmethod
+    def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
+        """The server and its own name for the tool, if this is an MCP tool."""
+
+    def working_folder(self, tool_input: Fields, cwd: str) -> str:
+        """Where a command runs."""
+        return cwd
+
+    def is_patch(self, call: ToolCall) -> bool:
+        """Whether the call is nothing but its `file_changes`."""
+        return False
+
+    def file_changes(self, call: ToolCall, root: str) -> list[ToolCall]:
+        """The writes and edits that the agent makes for this call without reporting them. Raises ValueError."""
+        return []
+
+    def tool_error(self, response: object) -> str | None:
+        """The error in the `tool_response` of an `after_tool` event, if the tool failed."""
+        return None
+
+    # Answers
+
+    def answer(self, event: str, reply: Reply) -> dict[str, Any]:
+        """The reply in the one form that the agent obeys. Nothing in it ever approves in the user's place."""
+        notes = {"systemMessage": "\n".join(reply.notes)} if reply.notes else {}
+        if reply.block is not None:
+            return self.blocking_answer(event, "\n".join([reply.block, *reply.context])) | notes
+        specific: dict[str, Any] = {}
+        if reply.context and self.role_of(event) in _TAKE_CONTEXT:
+            specific["additionalContext"] = "\n\n".join(reply.context)
+        if reply.ask is not None:
+            specific |= {"permissionDecision": "ask", "permissionDecisionReason": reply.ask}
+        if reply.new_input is not None:
+            specific |= self.new_input_fields(reply.new_input)
+        if not specific:
+            return notes
+        return {"hookSpecificOutput": {"hookEventName": event, **specific}} | notes
+
+    @abstractmethod
+    def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
+        """The answer that stops what `event` announces."""
+
+    @abstractmethod
+    def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
+        """The fields of `hookSpecificOutput` that replace a tool's input."""
+
+    # Settings
+
+    @abstractmethod
+    def user_settings(self) -> Path:
+        """The user's own file of hooks, wherever the environment has moved it."""
+
+    def settings_files(self, workspace: Path) -> list[Path]:
+        """Every file that may hold our entries, or switch them off."""
+        return [self.user_settings(), workspace / self.project_settings]
+
+    def settings_problems(self, settings: Settings) -> Iterable[str]:
+        """What in one of `settings_files` keeps the agent from running our entries."""
+        return ()
+
+    def trust_problems(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
+        """What the agent itself says against running our entries."""
+        return ()

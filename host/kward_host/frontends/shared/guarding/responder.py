@@ -1,0 +1,83 @@
+"""Answer the events of other agents' sessions, with a safe answer for whatever goes wrong."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections import OrderedDict, deque
+from collections.abc import Awaitable, Mapping
+from typing import Any
+
+from kward_host.base.errors import Diagnostic, HostError, UsageError
+from kward_host.base.values import to_text
+from kward_host.foreign.fallback import safe_answer
+from kward_host.foreign.known import BEFORE_A_TOOL
+from kward_host.foreign.protocol import ForeignAgent
+from kward_host.frontends.shared.guarding.translation import SessionMemory, Translation
+from kward_host.session import Session
+
+_SESSIONS = 1000
+_UNTOLD = 50
+
+
+class Responder:
+    """Answers other agents' events, and remembers what it must between those of one session.
+
+    A warm host or a server has one, for as long as it runs.
+    """
+
+    def __init__(self) -> None:
+        self.untold: deque[Diagnostic] = deque(maxlen=_UNTOLD)
+        self._known: OrderedDict[tuple[str, str], SessionMemory] = OrderedDict()
+
+    async def answer(
+        self,
+        agent: ForeignAgent,
+        name: str,
+        event: Mapping[str, Any],
+        session: Session,
+        **context: Any,
+    ) -> dict[str, Any]:
+        """`name` is one of the agent's events. Raises HostError."""
+        memory = self._memory_of(agent.name, to_text(event.get("session_id")))
+        translation = Translation(agent, event, session, memory, **context)
+        await translation.run(agent.events[name].role)
+        translation.reply.notes += self._news(memory, session.internals.standing_faults)
+        return agent.answer(name, translation.reply)
+
+    def _memory_of(self, agent: str, session_id: str) -> SessionMemory:
+        memory = self._known.pop((agent, session_id), None) or SessionMemory()
+        self._known[agent, session_id] = memory
+        if len(self._known) > _SESSIONS:
+            self._known.popitem(last=False)
+        return memory
+
+    def _news(self, memory: SessionMemory, standing: list[Diagnostic]) -> list[str]:
+        """Each session hears of a lasting fault once. All else goes to whoever is next."""
+        news = []
+        for diagnostic in [*standing, *self.untold]:
+            text = f"kward-host: {diagnostic}"
+            if text not in memory.told and text not in news:
+                news.append(text)
+            if diagnostic in standing or (diagnostic.path and diagnostic.level == "warning"):
+                memory.told.add(text)
+        self.untold.clear()
+        return news
+
+
+async def safely(answer: Awaitable[Any], agent: str, event: str, data: bytes, seconds: float) -> bytes:
+    """The answer as JSON, or the safe one if it fails or is late."""
+    try:
+        async with asyncio.timeout(seconds):
+            return json.dumps(await answer).encode()
+    except HostError as error:
+        return safe_answer(agent, event, data, str(error))
+    except TimeoutError:
+        return safe_answer(agent, event, data, f"the hooks took more than {seconds:g}s.")
+
+
+def runs_hooks(agent: ForeignAgent, name: str, given: str = "") -> bool:
+    """Whether hooks run for this event. Another agent's check of a tool is refused, and not passed over."""
+    if name not in agent.events and BEFORE_A_TOOL & {name, given}:
+        raise UsageError(f"{name} is no event of {agent.title}. Run `kward-host install` for this agent.")
+    return name in agent.events
