@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from kward_host.pipeline.approval import ApprovalAnswer, ask_for_approval
 from kward_host.pipeline.audit.log import AuditLog
-from kward_host.pipeline.audit.records import event_lines
+from kward_host.pipeline.audit.records import CheckRecords
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.outcome import Outcome, combine
@@ -35,11 +35,14 @@ class Check:
                     listener(stage)
         if self._audit is None:
             return
-        lines = ""
+        ended_as = None
+        if error:
+            ended_as = "error" if issubclass(error, Exception) else "cancelled"
+        records, lines = CheckRecords(self.stages, self.secrets), ""
         for stage in self.stages:
             policy = self.policy if stage is self.stages[0] else None
             if stage.steps or stage.disabled or policy or (error and stage.matched):
-                lines += event_lines(stage, self.secrets, policy, self._answer, cancelled=error is not None)
+                lines += records.lines(stage, policy, self._answer, ended_as)
         if lines:
             self._audit.append(lines)
 

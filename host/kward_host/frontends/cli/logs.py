@@ -24,7 +24,7 @@ _DETAILS = ("answer", "session", "workspace", "frontend", "disabled", "observed"
 @click.command()
 @click.option("--since", metavar="TIME", help="From this time on: 2h, 7d, 2026-01-31 or '2026-01-31 14:00'.")
 @click.option("--until", metavar="TIME", help="Up to this time. A date includes its whole day.")
-@click.option("--decision", type=click.Choice([*DECISIONS, "cancelled"]), help="Only this decision.")
+@click.option("--decision", type=click.Choice([*DECISIONS, "cancelled", "error"]), help="Only this decision.")
 @click.option("--hook", metavar="ID", help="Only this hook's records.")
 @click.option("--id", "event_id", metavar="EVENT_ID", help="Only this event's records. Its start is enough.")
 @click.option("--limit", "-n", type=click.IntRange(0, 10**9), default=20, help="How many. Default: 20. 0 is all.")

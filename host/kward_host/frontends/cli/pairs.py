@@ -11,19 +11,16 @@ from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.files import parse_object
-from kward_host.base.limits import EVENT_BYTES, MIB
+from kward_host.base.json_input import JSON_BYTES, check_json_size
 from kward_host.base.values import freeze, valid_text
-
-_STDIN_BYTES = 6 * EVENT_BYTES  # JSON can spell one character in six bytes.
 
 
 def read_json(given: str | None, option: str) -> dict[str, Any]:
     """`-` stands for stdin."""
     if given is None:
         return {}
-    data = sys.stdin.buffer.read(_STDIN_BYTES + 1) if given == "-" else valid_text(given).encode()
-    if len(data) > _STDIN_BYTES:
-        raise UsageError(f"{option} is larger than the limit of {EVENT_BYTES // MIB} MiB.")
+    data = sys.stdin.buffer.read(JSON_BYTES + 1) if given == "-" else valid_text(given).encode()
+    check_json_size(data, option)
     if not data.strip():
         raise UsageError(f'{option} is empty. Give it a JSON object, such as {{"command": "ls"}}.')
     utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))

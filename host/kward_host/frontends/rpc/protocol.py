@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from kward_host.base.errors import HostError, UsageError
+from kward_host.base.json_input import check_json_size
 from kward_host.base.values import freeze
 from kward_host.frontends.rpc.framing import BadFrame, frame
 from kward_host.frontends.shared.remote.turns import Json, describe_error
-from kward_host.pipeline.audit.redaction import REDACTED, redact
+from kward_host.pipeline.audit.redaction import REDACTED, redact_tokens
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 
@@ -60,7 +61,7 @@ def _redacted(value: Any, key: str = "") -> Any:
         return {key: _redacted(item, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
+    return redact_tokens(value) if isinstance(value, str) else value
 
 
 async def answer(body: bytes | BadFrame, methods: Mapping[str, Method]) -> Json | None:
@@ -68,8 +69,9 @@ async def answer(body: bytes | BadFrame, methods: Mapping[str, Method]) -> Json 
     if isinstance(body, BadFrame):
         return _error(None, INVALID_REQUEST, f"Invalid Request: {body}")
     try:
+        check_json_size(body, "The request")
         request = freeze(json.loads(body))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, UsageError) as error:
         return _error(None, PARSE_ERROR, "Parse error", {"code": type(error).__name__, "message": str(error)})
     request = request if isinstance(request, dict) else {}
     request_id, name, params = request.get("id"), request.get("method"), request.get("params")

@@ -2,94 +2,121 @@
 
 from __future__ import annotations
 
-import json
-import time
-from collections.abc import Collection, Mapping
-from functools import lru_cache
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
-from kward_host.base.errors import Crash
-from kward_host.pipeline.audit.redaction import TEXT_LENGTH, Redactor, redact
+from kward_host.base.errors import Crash, Failure
+from kward_host.pipeline.audit.fields import (
+    caller_fields,
+    event_fields,
+    fields,
+    hook_fields,
+    key_fields,
+    key_list,
+    timestamp,
+)
+from kward_host.pipeline.audit.redaction import TEXT_LENGTH, Redactor
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.dispatch import HookDecision, Stage, failure_decision
 from kward_host.pipeline.outcome import combine, warnings_of
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _ALLOWED = '"decision":"allow","modified_keys":[]'
 _ALL_ALLOWED = '"decision":"allow","warnings":[],"messages":[]'
 
 
-def event_lines(
-    stage: Stage, secrets: Collection[str], policy: Decision | None, answer: str | None, cancelled: bool
-) -> str:
-    """One record for each hook that ran and one for the result. `policy` is the permission policy's decision."""
-    event = stage.emitted
-    start = f'{{"timestamp":"{_timestamp()}","event_id":"{event.id}",{_about(event.name, event.phase)}'
-    keys = _keys(tuple(event.payload))
-    redactor = None
-    decisions = []
-    lines = []
-    for hook, seen, milliseconds, decided in stage.steps:
-        if seen is not event:
-            event, keys = seen, _keys(tuple(seen.payload))
-        said = _ALLOWED
-        if decided:
-            redactor = redactor or _redactor(stage, secrets)
-            decision = _redacted(decided, redactor)
-            decisions += [decision] if decided.applied else []
-            said = _decision_fields(decided, decision)
-        who = _who(hook.id, hook.source, hook.id in stage.chain.observed)
-        lines.append(f'{start},"kind":"handler",{who},{said},"duration_ms":{milliseconds:.3f},{keys}}}\n')
-    if policy:
-        decisions.append(policy)
-    if stage.event is not event:
-        keys = _keys(tuple(stage.event.payload))
-    result = _result(stage, decisions, answer, cancelled) if decisions or stage.disabled or cancelled else _ALL_ALLOWED
-    where = _where(
-        str(event.session.get("id") or ""), str(event.workspace.get("root")), str(event.frontend.get("name") or "")
-    )
-    lines.append(f'{start},"kind":"result",{result},"handler_count":{len(stage.steps)},{keys},{where}}}\n')
-    return "".join(lines)
+class CheckRecords:
+    """Writes the records of one event, or of all the stages of one tool call."""
+
+    def __init__(self, stages: Sequence[Stage], secrets: Collection[str]) -> None:
+        self._stages = stages
+        self._secrets = tuple(secrets)
+
+    def lines(self, stage: Stage, policy: Decision | None, answer: str | None, ended_as: str | None) -> str:
+        """One record for each hook that ran, and one for the result.
+
+        `policy` is the permission policy's decision. `ended_as` replaces the decision of a call that gave no outcome.
+        """
+        event, secrets = stage.emitted, self._secrets
+        start = (
+            f'{{"timestamp":"{timestamp()}","event_id":"{event.id}",{event_fields(secrets, event.name, event.phase)}'
+        )
+        keys = key_fields(secrets, *event.payload)
+        decisions = []
+        lines = []
+        for hook, seen, milliseconds, decided in stage.steps:
+            if seen.payload is not event.payload:
+                event, keys = seen, key_fields(secrets, *seen.payload)
+            said = _ALLOWED
+            if decided:
+                decision = self._redacted(decided)
+                said = self._decision_fields(decided, decision)
+                if decided.applied:
+                    decisions.append(decision)
+            who = hook_fields(hook.id, hook.source, hook.id in stage.chain.observed)
+            lines.append(f'{start},"kind":"handler",{who},{said},"duration_ms":{milliseconds:.3f},{keys}}}\n')
+        if policy:
+            decisions.append(Decision(policy.decision, self._redactor.message(policy.message or "")))
+        if stage.event.payload is not event.payload:
+            keys = key_fields(secrets, *stage.event.payload)
+        is_plain = not (decisions or stage.disabled or ended_as)
+        result = _ALL_ALLOWED if is_plain else _result_fields(stage, decisions, answer, ended_as)
+        session, frontend = str(event.session.get("id") or ""), str(event.frontend.get("name") or "")
+        caller = caller_fields(secrets, session, str(event.workspace.get("root")), frontend)
+        lines.append(f'{start},"kind":"result",{result},"handler_count":{len(stage.steps)},{keys},{caller}}}\n')
+        return "".join(lines)
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        """It knows every payload that a hook of any stage saw or proposed, since one hook can pass a value on."""
+        payloads = []
+        for stage in self._stages:
+            payloads += [stage.emitted.payload, stage.event.payload]
+            for _, seen, _, decided in stage.steps:
+                payloads += [seen.payload, (decided and decided.decision.payload) or {}]
+        return Redactor({id(payload): payload for payload in payloads}.values(), self._secrets)
+
+    def _redacted(self, decided: HookDecision) -> Decision:
+        message = decided.decision.message
+        if decided.failure:
+            reason = self._redacted_failure(decided.failure)
+            message = str(failure_decision(decided.hook, reason).message)[:TEXT_LENGTH]
+        elif message:
+            message = self._redactor.message(message)
+        return Decision(decided.decision.decision, message)
+
+    def _redacted_failure(self, failure: Failure) -> str:
+        redactor = self._redactor
+        quote = "" if isinstance(failure, Crash) else redactor.quote(failure.quote)
+        cause, note = redactor.message(failure.cause), redactor.message(failure.note)
+        return str(Failure(cause, quote, note, failure.path, failure.line))
+
+    def _decision_fields(self, decided: HookDecision, decision: Decision) -> str:
+        return fields(
+            {
+                "decision": decision.decision,
+                "message": decision.message,
+                "modified_keys": key_list(self._secrets, decided.decision.payload or ()),
+                "failed": True if decided.failure else None,
+            }
+        )
 
 
 def switch_line(kind: str, target: str, until: float | None) -> str:
     """The record of `hooks disable` or `hooks enable`."""
-    fields = {"timestamp": _timestamp(), "kind": kind, "hook_id": target, "until": until and _timestamp(until)}
-    return f"{{{_fields(fields)}}}\n"
+    record = {
+        "timestamp": timestamp(),
+        "kind": kind,
+        "hook_id": target[:TEXT_LENGTH],
+        "until": until and timestamp(until),
+    }
+    return f"{{{fields(record)}}}\n"
 
 
-def _redactor(stage: Stage, secrets: Collection[str]) -> Redactor:
-    events = {id(event): event for event in (stage.event, *(step[1] for step in stage.steps))}
-    changes = [step[3].decision.payload for step in stage.steps if step[3]]
-    return Redactor([*(event.payload for event in events.values()), *changes], secrets)
-
-
-def _redacted(decided: HookDecision, redactor: Redactor) -> Decision:
-    message = decided.decision.message
-    if decided.failure:
-        quote = "" if isinstance(decided.failure, Crash) else redactor.quote(decided.failure.quote)
-        message = redact(str(failure_decision(decided.hook, decided.failure.render(quote)).message))[:TEXT_LENGTH]
-    elif message:
-        message = redactor.message(message)
-    return Decision(decided.decision.decision, message)
-
-
-def _decision_fields(decided: HookDecision, decision: Decision) -> str:
-    return _fields(
-        {
-            "decision": decision.decision,
-            "message": decision.message,
-            "modified_keys": sorted(decided.decision.payload or ()),
-            "failed": True if decided.failure else None,
-        }
-    )
-
-
-def _result(stage: Stage, decisions: list[Decision], answer: str | None, cancelled: bool) -> str:
+def _result_fields(stage: Stage, decisions: list[Decision], answer: str | None, ended_as: str | None) -> str:
     combined = combine(decisions)
-    return _fields(
+    return fields(
         {
-            "decision": "cancelled" if cancelled else combined.decision,
+            "decision": ended_as or combined.decision,
             "message": combined.message,
             "warnings": warnings_of(decisions),
             "messages": [each.message for each in decisions if each.message and each.decision != "warn"],
@@ -97,37 +124,3 @@ def _result(stage: Stage, decisions: list[Decision], answer: str | None, cancell
             "disabled": [hook.id for hook in stage.disabled] or None,
         }
     )
-
-
-def _fields(fields: Mapping[str, Any]) -> str:
-    return _encode({key: value for key, value in fields.items() if value is not None})[1:-1]
-
-
-@lru_cache(256)
-def _about(event: str, phase: str) -> str:
-    return _fields({"event": event, "phase": phase})
-
-
-@lru_cache(4096)
-def _who(hook_id: str, source: str, observed: bool) -> str:
-    return _fields({"hook_id": hook_id, "source": source, "observed": observed or None})
-
-
-@lru_cache(256)
-def _keys(keys: tuple[str, ...]) -> str:
-    return _fields({"payload_keys": sorted(keys)})
-
-
-@lru_cache(1024)
-def _where(session: str, workspace: str, frontend: str) -> str:
-    return _fields({"session": session or None, "workspace": workspace, "frontend": frontend or None})
-
-
-def _timestamp(at: float | None = None) -> str:
-    milliseconds = str(time.time_ns() // 1_000_000 if at is None else int(at * 1000))
-    return f"{_whole_second(milliseconds[:-3])}.{milliseconds[-3:]}Z"
-
-
-@lru_cache(1)
-def _whole_second(seconds: str) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(seconds)))
