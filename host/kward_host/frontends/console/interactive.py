@@ -22,6 +22,7 @@ from kward_host.base.home import Home
 from kward_host.frontends.console.canvas import CanvasPlayer
 from kward_host.frontends.console.capture import captured
 from kward_host.frontends.console.completion import Completions
+from kward_host.frontends.console.debugging import yielding_to_debuggers
 from kward_host.frontends.console.dialogs import Dialogs
 from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.console.screen import Screen, stacked
@@ -55,7 +56,7 @@ async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCom
         screen = Screen(keys, terminal, history)
         stream = cast(TextIO, _ScreenStream(screen, workers))
         console = _Console(screen)
-        with redirected(stream, stream):
+        with redirected(stream, stream), yielding_to_debuggers(screen, workers):
             async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -115,6 +115,26 @@ class Screen:
             async with in_terminal():
                 with self.input.raw_mode():
                     yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Neither read nor draw, with the terminal in its ordinary mode. Lines are still printed.
+
+        Unlike `given_up` it awaits nothing, since a debugger in an `async` handler has stopped the loop itself.
+        """
+        app = self.app
+        if not app.is_running:
+            yield
+            return
+        was_aside, app._running_in_terminal = app._running_in_terminal, True
+        app.renderer.erase()
+        try:
+            with self.input.detach(), self.input.cooked_mode():
+                yield
+        finally:
+            app._running_in_terminal = was_aside
+            app.renderer.reset()
+            app.invalidate()
 
     def _accept(self, buffer: Buffer) -> bool:
         self.lines.put_nowait(buffer.text)
