@@ -21,7 +21,7 @@ module KwardHost
       # Returns whether the terminal is ours. If not, the user has been told why. Loans nest, as irb's `debug` needs.
       def borrow(name, place, nested: false)
         unless nested && @loans.positive?
-          reason = @channel.request("debugger.borrow", Process.getpgrp)
+          reason = @channel.request("terminal.lend")
           return explain(name, place, reason) if reason
 
           @restore = use_terminal
@@ -34,7 +34,7 @@ module KwardHost
         return unless (@loans -= 1).zero?
 
         @restore.call
-        @channel.request("debugger.give_back")
+        @channel.request("terminal.take_back")
       end
 
       # Says why `binding.break` does nothing. The host's reason comes first, since it is the one to mend first.

@@ -66,3 +66,21 @@ def _take_back(terminal: int, modes: list[object]) -> None:
         os.tcsetpgrp(terminal, os.getpgrp())
         termios.tcsetattr(terminal, termios.TCSADRAIN, modes)  # type: ignore[arg-type]
     signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+class TerminalLender:
+    """Lends the terminal to one child process. `take_back` must be called when that process dies, too."""
+
+    def __init__(self) -> None:
+        self._loan = ExitStack()
+
+    def lend(self, process_group: int) -> str | None:
+        """Returns why the child cannot have the terminal, or None once it has it."""
+        try:
+            self._loan.enter_context(lent_terminal(process_group))
+        except TerminalUnavailable as reason:
+            return str(reason)
+        return None
+
+    def take_back(self) -> None:
+        self._loan.close()
