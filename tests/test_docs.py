@@ -119,6 +119,7 @@ def test_the_stated_limits_and_defaults_are_the_real_ones():
     table = (PROJECT / "docs/faults.md").read_text().partition("## Limits")[2]
     assert [int(number) for number in re.findall(r"\b\d+\b", table)] == [
         limits.EVENT_BYTES / limits.MIB,
+        limits.JSON_ITEMS,
         limits.NESTING,
         limits.HOOK_OUTPUT_BYTES / limits.MIB,
         limits.CONFIG_BYTES / limits.MIB,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +99,7 @@ class Settings:
     audit_files: int = 20
     idle_seconds: float = IDLE_SECONDS
     claude_code: tuple[str, ...] = ()
+    tools: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, document: Document, report: Report, *, strict: bool = False) -> Settings:
@@ -124,6 +125,13 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip()) and "\0" not in value
 
 
+def _is_tool_target(value: Any) -> bool:
+    match value:
+        case [name, dict() as keys]:
+            return _is_text(name) and all(map(_is_text, keys.values()))
+    return _is_text(value)
+
+
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "ruby": (_is_text, "the path of a Ruby"),
     "gemfile": (_is_text, "the path of a Gemfile"),
@@ -134,5 +142,9 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "load_timeout_seconds": (is_positive, "a number above 0, without quotes"),
     "idle_seconds": (is_positive, "a number above 0, without quotes"),
     "claude_code": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of paths"),
+    "tools": (
+        lambda value: isinstance(value, dict) and all(map(_is_tool_target, value.values())),
+        'an object, as in {"Terminal": "run_shell_command", "Save": ["write_file", {"file": "path"}]}',
+    ),
     "audit_files": (lambda value: type(value) is int and value >= 2, "a whole number, 2 or more"),
 }

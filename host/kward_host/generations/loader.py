@@ -90,6 +90,7 @@ class Loader:
             disabled=self._disabled,
             report=self._report,
             user_hooks=entries,
+            hooks_above=self._sources.mode.hooks_above,
         )
         hook_files = [str(path) for dialect in DIALECTS for path in dialect.user_files(home, self._settings)]
         config_file = self._sources.config_file
@@ -168,7 +169,9 @@ class Loader:
     def _python(self) -> PythonRuntime:
         from kward_host.plugins.python.runtime import PythonRuntime  # Those with only Ruby plugins are spared it.
 
-        runtime = self._runtimes["python"] = PythonRuntime(self._registry, self._settings.hook_timeout_seconds)
+        runtime = self._runtimes["python"] = PythonRuntime(
+            self._registry, self._settings.hook_timeout_seconds, self._sources.mode.on_abandoned
+        )
         return runtime
 
     async def _load_file(self, file: PluginFile) -> None:

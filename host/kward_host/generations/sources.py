@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,11 +25,14 @@ class LoadMode:
     inspects: bool = False  # Start no plugin, and go on past load faults even under `strict`.
     entry_points: bool = True  # Whether installed packages' plugins are loaded.
     languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
+    hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
+    on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
 
 EMBEDDED = LoadMode()
-UNATTENDED = LoadMode(strict=True)  # Nobody watches its diagnostics.
-INSPECTING = LoadMode(inspects=True)
+ATTENDED = LoadMode(hooks_above=True)  # A person watches its diagnostics.
+UNATTENDED = LoadMode(strict=True, hooks_above=True)  # Nobody watches its diagnostics.
+INSPECTING = LoadMode(inspects=True, hooks_above=True)
 
 
 @dataclass(frozen=True)

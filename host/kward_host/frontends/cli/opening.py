@@ -15,7 +15,7 @@ from kward_host.frontends.shared.terminal.output import private_stdout, show_dia
 from kward_host.frontends.shared.terminal.prompts import terminal_frontend
 from kward_host.frontends.shared.terminal.running import ConsoleHost, run_loop
 from kward_host.generations.generation import Generation
-from kward_host.generations.sources import INSPECTING
+from kward_host.generations.sources import ATTENDED, INSPECTING
 from kward_host.host import Host
 from kward_host.session import Session
 
@@ -68,7 +68,7 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = 
     async def serve() -> T:
         if console:
             return await work(console.host, console.session)
-        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=chosen_folders()) as host:
+        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=chosen_folders(), mode=ATTENDED) as host:
             session = host.session(chosen_workspace())
             session.frontend = terminal_frontend(stdout_is_taken=as_json)
             return await work(host, session)

@@ -27,6 +27,7 @@ from kward_host.frontends.console.dialogs import Dialogs
 from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.console.screen import Screen, stacked
 from kward_host.frontends.shared.terminal.output import complain, one_line, redirected, safe, show_diagnostic, write
+from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 
 _FOOTER_SECONDS = 1
@@ -57,7 +58,7 @@ async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCom
         stream = cast(TextIO, _ScreenStream(screen, workers))
         console = _Console(screen)
         with redirected(stream, stream), yielding_to_debuggers(screen, workers):
-            async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True) as host:
+            async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True, mode=ATTENDED) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
                 await console.run(Interpreter(host, session, cli, CanvasPlayer(screen).play))

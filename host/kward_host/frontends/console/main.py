@@ -10,6 +10,7 @@ from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.prompts import Printer
 from kward_host.frontends.shared.terminal.running import run_loop
+from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 
 
@@ -27,7 +28,7 @@ def open_console(folders: list[str], workspace: str, cli: CliCommands) -> int:
 async def _follow(lines: TextIO, folders: list[str], workspace: str, cli: CliCommands) -> int:
     """Run each line in turn. Nobody can be asked, and a failure does not stop the lines after it."""
     workers, failed = Workers(show_diagnostic), False
-    async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders) as host:
+    async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, mode=ATTENDED) as host:
         session = host.session(workspace)
         session.frontend = Printer(stdout_is_taken=False)
         session.frontend.name = "console"

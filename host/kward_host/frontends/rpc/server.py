@@ -16,6 +16,7 @@ from kward_host.frontends.rpc.protocol import Method, Params, answer, encode
 from kward_host.frontends.rpc.runtime import RuntimeMethods
 from kward_host.frontends.rpc.sessions import SessionMethods
 from kward_host.frontends.shared.remote.turns import Json
+from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 
 _READ_BYTES = 1 << 20
@@ -56,7 +57,7 @@ async def serve(source: int, sink: int, folders: list[str], workspace: str, repo
         return {"ok": True}
 
     try:
-        async with Host(on_diagnostic=report, plugin_dirs=folders) as host:
+        async with Host(on_diagnostic=report, plugin_dirs=folders, mode=ATTENDED) as host:
             sessions = SessionMethods(host, workspace, writer.notify)
             chats = ChatMethods(host, workspace, writer.notify)
             methods: dict[str, Method] = {"shutdown": shutdown}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.concurrency import Watchdog, now, settle
@@ -27,7 +27,10 @@ class HookRunner:
 
     language = "python"
 
-    def __init__(self, watchdog: Watchdog, hosts: Mapping[Plugin, PluginHost], *, on_loop: bool) -> None:
+    def __init__(
+        self, watchdog: Watchdog, hosts: Mapping[Plugin, PluginHost], on_abandoned: Callable[[], None], *, on_loop: bool
+    ) -> None:
+        self.on_abandoned = on_abandoned
         self.watchdog = watchdog
         self.hosts = hosts
         self._on_loop = on_loop
@@ -101,11 +104,12 @@ class _Batch:
                 return
             self._over = True
         self._answers.append((timed_out(watchdog.seconds), elapsed * 1000))
-        settle(self.done, self._answers)
         self.abandon()
+        settle(self.done, self._answers)
 
     def abandon(self) -> None:
         self._over = True
+        self._runner.on_abandoned()
         if self.task:
             self._scope.workers.adopt(self.task).cancel()
 

@@ -46,13 +46,17 @@ class Target:
 class PythonRuntime:
     """The Python plugins of one generation. Closing it unloads their modules."""
 
-    def __init__(self, registry: Registry, hook_seconds: float) -> None:
+    def __init__(self, registry: Registry, hook_seconds: float, on_abandoned: Callable[[], None] | None) -> None:
+        self._on_abandoned = on_abandoned or (lambda: None)
         self._registry = registry
         self._workers = registry.environment.workers
         self._watchdog = Watchdog(hook_seconds)
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
-        self._runners = {on_loop: HookRunner(self._watchdog, self._hosts, on_loop=on_loop) for on_loop in (False, True)}
+        self._runners = {
+            on_loop: HookRunner(self._watchdog, self._hosts, self._on_abandoned, on_loop=on_loop)
+            for on_loop in (False, True)
+        }
         self._keepers: dict[str, Canvases | Tabs | Transports] = {
             "interactive_command": Canvases(),
             "tab_type": Tabs(registry.environment),
@@ -203,10 +207,12 @@ class PythonRuntime:
         try:
             await asyncio.wait([running], timeout=seconds)
         except asyncio.CancelledError:
+            self._on_abandoned()
             if on_loop:
                 running.cancel()
             raise
         if not running.done():
+            self._on_abandoned()
             running.cancel()
             raise timed_out(seconds or 0)
         result = Failure("the host closed") if running.cancelled() else running.result()
