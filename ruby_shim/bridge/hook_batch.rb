@@ -15,7 +15,7 @@ module KwardHost
 
     # Returns each hook's milliseconds, and the last hook's answer unless it allowed.
     def run(call, slot, seconds, targets, sent, scope)
-      event = Kward::Hooks::Event.new(sent)
+      event = Kward::Hooks::Event.new(sent, Kward::Hooks::LazyEffects.new(@loader.channel, call.id))
       context = Kward::Context.new(@loader.channel, scope, call.id)
       durations = []
       answer = nil

@@ -35,6 +35,7 @@ class Batch:
         sent = [event.id, event.name, event.phase, event.created, envelope, event.payload]
         targets = [hook.target for hook in hooks]
         self.id = process.send("hooks", [self._slot, watchdog.seconds, targets, sent, scope], self._on_reply)
+        process.events[self.id] = event
         watchdog.watch(self)
 
     def started(self) -> float:
@@ -64,6 +65,7 @@ class Batch:
 
     def _on_reply(self, failure: Failure | None, result: Any) -> None:
         self._replied = True
+        del self._process.events[self.id]
         self._watchdog.forget(self)
         answers = self._interrupted(failure) if failure else self._completed(*result)
         self._process.progress.release(self._slot)

@@ -51,6 +51,10 @@ class Callbacks:
             return self._host(name, *arguments)
         if group == "client":
             return getattr(self._chats, name)(*arguments)
+        if method == "event.effects":
+            if arguments[0] not in process.events:
+                raise RuntimeError("Read event.effects for the first time while the hook is still running")
+            return process.events[arguments[0]].effects.to_dict()
         if group == "ctx":
             scope_key, call_id, *rest = arguments
             return self._context(name, process.calls.get(call_id), self._scopes.get(scope_key), rest)

@@ -15,6 +15,7 @@ from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import Crash, Failure, UsageError, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
 from kward_host.base.values import valid_text
+from kward_host.pipeline.event import Event
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancelled
 from kward_host.ruby.interpreter import Interpreter
@@ -38,6 +39,7 @@ class ShimProcess:
         self.death: Crash | None = None
         self.on_death: Callable[[Crash], None] | None = None
         self.calls: dict[int, Call] = {}
+        self.events: dict[int, Event] = {}  # That of each batch of hooks under way, by the call's id.
         self.progress = Progress()
         self.loop = workers.loop
         self._workers = workers

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "effects"
+
 module Kward
   module Hooks
     # What a hook is given. Frozen all the way down.
@@ -9,7 +11,8 @@ module Kward
 
       attr_reader :id, :name, :phase, :payload
 
-      def initialize(sent)
+      def initialize(sent, effects = nil)
+        @effects = effects
         @id, @name, @phase, @time, @envelope, payload = sent
         @payload = KwardHost::Values.symbolized(payload)
         freeze
@@ -21,6 +24,9 @@ module Kward
       ENVELOPE.each_with_index do |part, index|
         define_method(part) { KwardHost::Values.symbolized(@envelope[index]) }
       end
+
+      # What the call will run, read, write and delete. The host works it out when it is first read.
+      def effects = @effects.value
 
       def [](key) = payload[key]
 

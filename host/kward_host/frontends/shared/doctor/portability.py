@@ -8,6 +8,8 @@ from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, Level
 from kward_host.base.values import to_list
+from kward_host.pipeline.call_effects import EFFECT_EVENTS
+from kward_host.pipeline.selectors import EFFECT_KEYS
 from kward_host.plugins.records import PluginFile
 
 _DECISION = r"\.(?:allow|deny|ask|warn|modify|retry|defer)\b"
@@ -16,6 +18,7 @@ _OURS_ALONE = {
         "Kward raises on modify with bare keywords. Write modify({ key: value })."
     ),
     rf"{_DECISION}.*\bcontext:": "Kward has no context on a decision, and raises.",
+    r"\.effects\b": "Kward has no event.effects, and raises.",
 }
 _OUR_CONSTANTS = ("Hooks", "Events", "Cancellation", "Transport", "PluginResult", "PluginTask", "PluginDisposable")
 
@@ -27,6 +30,9 @@ def portability(file: PluginFile) -> Iterator[Diagnostic]:
     for hook in file.hooks:
         if hook.recheck:
             yield Diagnostic("Kward has no recheck, and would skip this file.", hook.path, hook.line, "notice")
+        for key in (key for key in hook.match if key in EFFECT_KEYS and hook.event in EFFECT_EVENTS):
+            message = f"Kward has no selector {key}, so there hook {hook.id} would never run."
+            yield Diagnostic(message, hook.path, hook.line, "notice")
         if any(value is False for wanted in hook.match.values() for value in to_list(wanted)):
             yield Diagnostic("In Kward a selector never matches false.", hook.path, hook.line, "notice")
     sources = {path: Path(path).read_text("utf-8-sig", "replace") for path in (file.path, *sorted(file.required))}
