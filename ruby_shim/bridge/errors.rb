@@ -15,7 +15,7 @@ module KwardHost
       message = place.post_match if place
       place ||= own_place(error, plugin_path)
       Values.plain({ "class" => error.class.name&.sub(/\A#<.*?>::/, ""), "message" => message.rstrip[0, MESSAGE_LENGTH],
-                     "hint" => hint(error), "path" => place && place[1], "line" => place && place[2].to_i })
+                     "hint" => hint(error, plugin_path), "path" => place && place[1], "line" => place && place[2].to_i })
     rescue Exception # The error's own methods are plugin code too.
       { "message" => "an error that cannot be shown" }
     end
@@ -31,13 +31,17 @@ module KwardHost
       frames.find { |frame| frame.start_with?(*folders) && !frame.start_with?(Loader::LIBRARIES) }&.match(PLACE)
     end
 
-    def hint(error)
+    def hint(error, plugin_path)
       feature = error.path if error.is_a?(LoadError)
       return if feature.nil? || feature.start_with?("/", ".")
       return Kward.internal(feature) if feature.start_with?("kward/")
 
       name = feature.split("/").first
       ran = "this is Ruby #{RUBY_VERSION}, #{RbConfig.ruby}"
+      if plugin_path && File.file?(File.join(File.dirname(plugin_path), "Gemfile"))
+        install = ["kward-host", "deps", "install", plugin_path].shelljoin
+        return "#{ran}; make sure that the plugin's Gemfile names the gem #{name}, and run `#{install}`"
+      end
       return "#{ran}; add the gem #{name} to #{Bundler.default_gemfile}" if defined?(Bundler)
 
       gem = File.join(RbConfig::CONFIG["bindir"], RbConfig::CONFIG["ruby_install_name"].sub("ruby", "gem"))

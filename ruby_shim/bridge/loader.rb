@@ -9,12 +9,13 @@ module KwardHost
     SHIM = File.dirname(__dir__)
     LIBRARIES = Regexp.union([SHIM, *RbConfig::CONFIG.values_at("rubylibprefix", "archdir"), *Gem.path].map { "#{_1}/" })
 
-    attr_reader :channel, :handlers, :hosts
+    attr_reader :channel, :handlers, :hosts, :namespaces
 
     def initialize(channel)
       @channel = channel
       @handlers = {}
       @hosts = {}
+      @namespaces = {}
       @path = nil
     end
 
@@ -22,7 +23,7 @@ module KwardHost
     def load_file(path)
       known = $LOADED_FEATURES.size
       @path = path
-      Kernel.load(path, true)
+      Kernel.load(path, @namespaces[path] = Module.new)
       Values.plain($LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) })
     ensure
       @path = nil

@@ -49,6 +49,8 @@ class Callbacks:
             return self.loading.answer(name, arguments)
         if group == "host":
             return self._host(name, *arguments)
+        if group == "terminal":
+            return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()
         if group == "client":
             return getattr(self._chats, name)(*arguments)
         if method == "event.effects":

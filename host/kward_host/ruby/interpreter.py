@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ from kward_host.base.child import DEPTH_VARIABLE, next_depth
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, HostError, Report
 from kward_host.base.home import Home, named_in_config
+from kward_host.base.user_environment import user_environment, user_folder
 from kward_host.ruby.managed import managed_ruby
 
 T = TypeVar("T")
@@ -34,6 +35,7 @@ class Interpreter:
     origin: str
     cwd: str  # The home folder, so that a version manager cannot see the workspace's `.ruby-version`.
     gemfile: str | None
+    gem_paths: Sequence[str] = ()  # The load paths of what `deps install` put in place for the plugins.
 
     @property
     def argv(self) -> list[str]:
@@ -42,12 +44,14 @@ class Interpreter:
 
     def environment(self) -> tuple[dict[str, str], dict[str, str | None]]:
         """The variables that Ruby starts with, and the changes that give plugins' own children the user's back."""
-        env = {name: value for name, value in os.environ.items() if not name.startswith(_PROJECT_VARIABLES)}
+        env = {name: value for name, value in user_environment().items() if not name.startswith(_PROJECT_VARIABLES)}
         for name in ("GEM_HOME", "GEM_PATH", "RUBYLIB"):
             before = os.environ.get(f"BUNDLER_ORIG_{name}")
             if before is not None:
                 env.pop(name, None)
                 env |= {} if before.startswith("BUNDLER_ENVIRONMENT_PRESERVER") else {name: before}
+        if self.gem_paths:
+            env["RUBYLIB"] = os.pathsep.join(filter(None, (*self.gem_paths, env.get("RUBYLIB"))))
         env["PWD"] = self.cwd
         restore = {name: os.environ.get(name) for name in {*env, *os.environ} if env.get(name) != os.environ.get(name)}
         env[DEPTH_VARIABLE] = next_depth()
@@ -63,7 +67,7 @@ async def start_with_ruby(
     gemfile = settings.gemfile and str(named_in_config(settings.gemfile, home))
     if gemfile and not os.path.isfile(gemfile):
         raise HostError(f"kward_host.gemfile names {gemfile}, which is not a file. Mend or remove the setting.")
-    cwd = str(home.folder) if home else os.path.expanduser("~")
+    cwd = str(home.folder) if home else str(user_folder())
 
     async def attempt(path: str, origin: str) -> T:
         try:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, HostError, Report
+from kward_host.base.extras import lacking
+from kward_host.base.user_environment import user_environment, user_folder
 
 _INSTALL_SECONDS = 900
 _DONE = ".installed"
@@ -18,12 +18,12 @@ _DONE = ".installed"
 
 async def managed_ruby(problem: str, report: Report) -> str:
     """Its path, after installing it if need be. `problem` says why no other Ruby will do."""
-    prefix = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "kward-host" / "ruby"
+    cache = Path(user_environment().get("XDG_CACHE_HOME") or user_folder() / ".cache")
+    prefix = cache.absolute() / "kward-host" / "ruby"
     if not (prefix / _DONE).exists():
-        if find_spec("rattler") is None:
-            raise HostError(
-                f"{problem}\nOr let kward-host fetch one, by adding its extra [ruby]: pip install py-rattler"
-            )
+        advice = lacking("ruby")
+        if advice:
+            raise HostError(f"{problem}\nOr let kward-host fetch one. {advice}")
         report(Diagnostic(f"No usable Ruby was found. Installing one from conda-forge in {prefix}.", level="notice"))
         error = await _install_apart(prefix)
         if error:
@@ -35,7 +35,7 @@ async def _install_apart(prefix: Path) -> str | None:
     """In a process of its own, so that the solver's threads and memory do not stay in the host."""
     output = Output()
     argv = [sys.executable, "-m", __name__, str(prefix)]
-    status = await run_to_end(argv, output, cwd="/", env=os.environ, seconds=_INSTALL_SECONDS)
+    status = await run_to_end(argv, output, cwd="/", env=user_environment(), seconds=_INSTALL_SECONDS)
     if status is None:
         return f"it took more than {_INSTALL_SECONDS}s"
     if (prefix / _DONE).exists():

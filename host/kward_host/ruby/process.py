@@ -14,6 +14,7 @@ from kward_host.base.child import Child, describe_exit
 from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import Crash, Failure, UsageError, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
+from kward_host.base.terminal_loan import TerminalLender
 from kward_host.base.values import valid_text
 from kward_host.pipeline.event import Event
 from kward_host.plugins.call import Call
@@ -41,6 +42,7 @@ class ShimProcess:
         self.calls: dict[int, Call] = {}
         self.events: dict[int, Event] = {}  # That of each batch of hooks under way, by the call's id.
         self.progress = Progress()
+        self.terminal = TerminalLender()  # For its debuggers.
         self.loop = workers.loop
         self._workers = workers
         self._serve = serve
@@ -66,6 +68,7 @@ class ShimProcess:
         except OSError:
             self.progress.close()
             raise
+        self.pid = self._child.pid
         with contextlib.suppress(AttributeError, OSError):  # Where pipes can grow, a large event needs one write.
             fcntl.fcntl(self._child.stdin or -1, fcntl.F_SETPIPE_SZ, MIB)
 
@@ -198,6 +201,7 @@ class ShimProcess:
         if not self._reason:
             self._child.kill()  # What its plugins had started.
         self._child.close()
+        self.terminal.take_back()
         while self._pending:
             self._pending.pop(next(iter(self._pending)))(self.death, None)
         self.progress.close()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -37,7 +38,8 @@ class Shim:
     language = "ruby"
     process: ShimProcess
 
-    def __init__(self, registry: Registry, settings: Settings) -> None:
+    def __init__(self, registry: Registry, settings: Settings, gem_paths: Sequence[str] = ()) -> None:
+        self._gem_paths = gem_paths
         self._registry = registry
         self._settings = settings
         self._environment = registry.environment
@@ -130,6 +132,7 @@ class Shim:
             await self.process.request(method, arguments, seconds)
 
     async def _launch(self, interpreter: Interpreter) -> ShimProcess:
+        interpreter = replace(interpreter, gem_paths=self._gem_paths)
         return await ShimProcess(interpreter, self._environment.workers, self._callbacks.serve).start()
 
     async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
