@@ -4,13 +4,16 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `kward-host --version` and other quick callers load none of this.
 _HOMES = {
+    "Access": "effects.model",
     "BlockingHost": "embedding.blocking",
     "BlockingSession": "embedding.blocking",
     "Cancellation": "plugins.cancellation",
     "Canvas": "plugins.python.canvas",
+    "Command": "effects.model",
     "Context": "plugins.python.context",
     "Decision": "pipeline.decision",
     "Diagnostic": "base.errors",
+    "Effects": "effects.model",
     "Event": "pipeline.event",
     "Frontend": "pipeline.frontend",
     "HookApp": "frontends.serve.app",
@@ -28,6 +31,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
+    from kward_host.effects.model import Access as Access
+    from kward_host.effects.model import Command as Command
+    from kward_host.effects.model import Effects as Effects
     from kward_host.embedding.blocking import BlockingHost as BlockingHost
     from kward_host.embedding.blocking import BlockingSession as BlockingSession
     from kward_host.embedding.capability import KwardCapability as KwardCapability

@@ -14,6 +14,7 @@ from kward_host.generations.generation import Generation
 from kward_host.generations.workspace_hooks import WorkspaceHooks
 from kward_host.internals import HostInternals, SessionInternals
 from kward_host.pipeline import tool_calls
+from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW
 from kward_host.pipeline.dispatch import Stage
@@ -137,10 +138,11 @@ class Session:
         self, check: Check, generation: Generation, payload: Mapping[str, Any], cwd: str, context: Mapping[str, Any]
     ) -> None:
         disabled = self._resources.disabled.current()
-        call = self._stage(check, generation, "tool_call_before", payload, context)
+        effects = CallEffects(self._scope.origin, cwd)
+        call = self._stage(check, generation, "tool_call_before", payload, context, effects)
         await call.run(disabled)
         if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
-            own = self._stage(check, generation, *following, context)
+            own = self._stage(check, generation, *following, context, effects)
             await own.run(disabled)
             await own.recheck(disabled)
             if own.denied:
@@ -153,12 +155,18 @@ class Session:
             check.policy = None if decision is ALLOW else decision
 
     def _stage(
-        self, check: Check, generation: Generation, name: str, payload: object, context: Mapping[str, Any]
+        self,
+        check: Check,
+        generation: Generation,
+        name: str,
+        payload: object,
+        context: Mapping[str, Any],
+        effects: CallEffects | None = None,
     ) -> Stage:
         table = self._hooks.table()
         chain = table.chains.get(name) or table.chain_for_unknown_event(name, self._resources.report)
         check.secrets = generation.environment.secrets
-        stage = Stage(chain, new_event(chain, payload, self._scope, context), self._scope)
+        stage = Stage(chain, new_event(chain, payload, self._scope, context, effects), self._scope)
         check.stages.append(stage)
         return stage
 

@@ -106,8 +106,10 @@ class Settings:
         """`strict` is the default, for a config that does not say."""
         given: dict[str, Any] = {"strict": strict}
         for key, value in document.section("kward_host").items():
+            if key == "rules":  # `generations.rules` reads it.
+                continue
             if key not in _RULES:
-                unknown = f"kward_host.{key} is not a setting.{suggest(key, _RULES)}"
+                unknown = f"kward_host.{key} is not a setting.{suggest(key, (*_RULES, 'rules'))}"
                 report(document.fault(unknown, "kward_host", key, level="warning"))
             elif value is not None:
                 holds, wanted = _RULES[key]

@@ -20,6 +20,7 @@ from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.generation import Generation
 from kward_host.generations.resources import HostResources
+from kward_host.generations.rules import rule_plugins
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
 from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
@@ -100,6 +101,8 @@ class Loader:
                 self._contents[path] = content
         for dialect in DIALECTS:
             await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
+        for plugin in rule_plugins(config):
+            await self._add_given(plugin)
         await self._load_plugins()
         for target, until in self._disabled.items():
             self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))

@@ -15,6 +15,7 @@ _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
     **{name: name for name in ("ask", "bundle", "daemon", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
+    "rules": "rules",
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall"), "agents"),

@@ -14,7 +14,7 @@ from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selectors import ENVELOPE_READERS, PAYLOAD_FIELDS
+from kward_host.pipeline.selectors import EFFECT_KEYS, ENVELOPE_READERS, PAYLOAD_FIELDS
 from kward_host.session import Session
 
 
@@ -58,7 +58,9 @@ def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagn
         fields = PAYLOAD_FIELDS.get(key, (key,))
         if not to_list(wanted):
             yield Diagnostic(f"hook {hook.id} never runs: its {key} has no value to match.", hook.path, hook.line)
-        elif event and event.fields and key not in ENVELOPE_READERS and not set(fields) & set(event.fields):
+        elif key in ENVELOPE_READERS or key in EFFECT_KEYS:  # Loading reports those that are out of place.
+            continue
+        elif event and event.fields and not set(fields) & set(event.fields):
             message = f"hook {hook.id} matches on {key}, but {hook.event} has only: {', '.join(event.fields)}."
             yield Diagnostic(message, hook.path, hook.line)
 
