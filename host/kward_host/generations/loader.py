@@ -23,6 +23,7 @@ from kward_host.generations.resources import HostResources
 from kward_host.generations.rules import rule_plugins
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
+from kward_host.plugins.dependencies.using import dependency_files, use_dependencies
 from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import PluginFile, Runtime
@@ -145,9 +146,10 @@ class Loader:
     async def _load_plugins(self) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
         paths = self._plugin_paths()
+        gem_paths = use_dependencies(paths, self._report)
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled for path in paths):
-            shim = Shim(self._registry, self._settings)
+            shim = Shim(self._registry, self._settings, gem_paths)
             await shim.start()
             self._shim = self._runtimes["ruby"] = shim
         for path in paths:
@@ -178,6 +180,7 @@ class Loader:
         return runtime
 
     async def _load_file(self, file: PluginFile) -> None:
+        file.required.update(dependency_files(Path(file.path)))
         check_source(Path(file.path), self._report)
         runtime = self._python if file.language == "python" else self._runtimes[file.language]
         await runtime.load_file(file, self._settings.load_timeout_seconds)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from kward_host.base.errors import Failure
 from kward_host.base.values import EMPTY, freeze, to_list, to_text
 
-DECISIONS = ("allow", "deny", "ask", "modify", "warn", "retry", "defer")
+DecisionName = Literal["allow", "deny", "ask", "modify", "warn", "retry", "defer"]
+DECISIONS: tuple[DecisionName, ...] = get_args(DecisionName)
 _EXCERPT = 200
 
 

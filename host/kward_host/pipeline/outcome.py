@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from kward_host.base.values import thaw
-from kward_host.pipeline.decision import ALLOW, Decision
+from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.dispatch import Stage
 
 
@@ -21,7 +21,7 @@ class HookRun:
     order: int
     language: str
     source: str
-    decision: str
+    decision: DecisionName
     message: str | None
     duration_ms: float
     failed: bool
@@ -48,7 +48,7 @@ class Outcome:
         self._stages = stages
         combined = combine(decisions) if decisions else ALLOW
         self.event_id: str = stages[0].event.id
-        self.decision: str = combined.decision
+        self.decision: DecisionName = combined.decision  # type: ignore[assignment]
         self.message: str | None = combined.message
         self.allowed: bool = approved if combined.decision == "ask" else combined.decision != "deny"
         self.warnings: list[str] = warnings_of(decisions) if decisions else []
@@ -71,7 +71,7 @@ class Outcome:
                 order=hook.order,
                 language=hook.language,
                 source=hook.source,
-                decision=decided.decision.decision if decided else "allow",
+                decision=decided.decision.decision if decided else "allow",  # type: ignore[arg-type]
                 message=decided.decision.message if decided else None,
                 duration_ms=round(milliseconds, 3),
                 failed=bool(decided and decided.failure),

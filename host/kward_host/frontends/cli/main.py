@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 from click.shell_completion import get_completion_class
 
@@ -77,7 +79,14 @@ def completion(shell: str) -> None:
     click.echo(script(main, {}, _NAME, "_KWARD_HOST_COMPLETE").source())
 
 
+def _breakpoint(*_arguments: object, **_options: object) -> None:
+    from kward_host.frontends.cli.breakpoints import stop_in  # Importing pdb would slow every start.
+
+    stop_in(sys._getframe(1))
+
+
 def run() -> int:
+    sys.breakpointhook = _breakpoint
     try:
         return int(main.main(prog_name=_NAME, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

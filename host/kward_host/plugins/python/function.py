@@ -13,6 +13,7 @@ from typing import Any
 from kward_host.base.config import debugging
 from kward_host.base.errors import Failure
 from kward_host.base.values import valid_text
+from kward_host.plugins.dependencies.using import advice_for_missing_module
 
 # Runs a plugin's function with some arguments, where it belongs and under a deadline. It raises Failure.
 Caller = Callable[..., Awaitable[Any]]
@@ -73,7 +74,7 @@ def failure_of(error: BaseException, plugin_path: str) -> Failure:
     elif isinstance(error, SystemExit):
         text = f"it called exit({text})"
     elif isinstance(error, ModuleNotFoundError):
-        note += "; install it beside kward-host, or import a sibling file as `from . import name`"
+        note += f"; {advice_for_missing_module(error, plugin_path)}"
     own = [place for place in places if place[0] == plugin_path or (folder and place[0].startswith(folder + os.sep))]
     if not os.path.isabs(plugin_path):  # An entry point has a name, and no folder.
         own = own or places
