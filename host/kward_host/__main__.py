@@ -1,6 +1,7 @@
 """The `kward-host` program."""
 
 import gc
+import os
 import sys
 
 from kward_host import __version__
@@ -10,10 +11,11 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:  # Before the imports that every other command needs.
         print(f"kward-host {__version__}")
         return
+    _protect_imports()
     if sys.argv[1:2] == ["hook"]:
-        from kward_host.frontends.guard.hook_command import quick
+        from kward_host.frontends.guard.hook_command import answer_if_plain
 
-        if quick(sys.argv[2:]):
+        if answer_if_plain(sys.argv[2:]):
             return
     gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
     from kward_host.frontends.cli.main import run
@@ -21,6 +23,22 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     sys.exit(run())
+
+
+def warm_host() -> None:
+    """What `kward-host hook` runs, in a new Python, when it needs a warm host."""
+    _protect_imports()
+    from kward_host.frontends.guard.daemon import run_daemon
+
+    name, lock, listener = sys.argv[1:]
+    run_daemon(name, int(lock), int(listener))
+
+
+def _protect_imports() -> None:
+    if os.environ.get("PYTHONPATH"):
+        from kward_host.base.import_path import put_pythonpath_last
+
+        put_pythonpath_last()
 
 
 if __name__ == "__main__":

@@ -4,62 +4,130 @@ from __future__ import annotations
 
 import asyncio
 import json
+import time
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.errors import UsageError
-from kward_host.base.home import workspace_at
-from kward_host.base.values import to_text
-from kward_host.foreign.clients import CLIENTS, Client
-from kward_host.frontends.shared.guarding.conversations import Conversations, is_ours, safely
-from kward_host.generations.sources import UNATTENDED
+from kward_host.base.environment import OtherEnvironment, SharedEnvironment, calling_with
+from kward_host.base.errors import Diagnostic, HostError, UsageError, describe_defect
+from kward_host.base.home import Home, workspace_at
+from kward_host.base.json_input import check_json_size
+from kward_host.base.values import EMPTY, to_text
+from kward_host.foreign.known import AGENTS
+from kward_host.frontends.guard.link import Request
+from kward_host.frontends.guard.rounds import rounds_on_disk
+from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
+from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals
+from kward_host.frontends.shared.terminal.log import Log
+from kward_host.generations.sources import UNATTENDED, LoadMode
 from kward_host.host import Host
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.origin import Origin
 from kward_host.session import Session
 
+_REPLY_SECONDS = 0.25  # Of the caller's time, this much is kept for the answer to reach it.
+
 
 class Answerer:
-    def __init__(self, workspace: Path, stack: AsyncExitStack) -> None:
-        """The host closes with `stack`."""
+    """Answers the calls of one warm host. The `Host` that it opens closes with `stack`."""
+
+    def __init__(
+        self, workspace: Path, stack: AsyncExitStack, log: Log | None = None, mode: LoadMode = UNATTENDED
+    ) -> None:
         self.host: Host | None = None
         self._workspace = workspace
         self._stack = stack
+        self._log = log
+        self._mode = mode
+        self._home = Home.of_user()
         self._opening = asyncio.Lock()
-        self._conversations = Conversations()
+        self._responder = Responder()
 
     async def answer(self, client: str, event: str, data: bytes, env: Mapping[str, str], seconds: float) -> bytes:
-        """`event` is the name from the command line, if it gave one."""
-        return await safely(self._answer(CLIENTS[client], event, data, env), client, event, data, seconds)
+        """`answer_request`, for a call that begins now."""
+        return await self.answer_request(Request(client, event, seconds, time.monotonic() + seconds, dict(env), data))
 
-    async def _answer(self, client: Client, given: str, data: bytes, env: Mapping[str, str]) -> Any:
-        event = _parse(data)
-        name = to_text(event.get("hook_event_name")) or given
+    async def answer_request(self, request: Request) -> bytes:
+        """The hooks' answer as JSON, or the safe one. Raises OtherEnvironment if another host must decide."""
+        event: Mapping[str, Any] = EMPTY
+        try:
+            async with asyncio.timeout(request.deadline - time.monotonic() - _REPLY_SECONDS):
+                event = _parse(request.data)
+                answer = await self._ask_hooks(request, event)
+        except Exception as error:
+            _check_environment(request)
+            refusal = self._as_host_error(error, request)
+            tool_input = event.get("tool_input")
+            return self._refusals(request).safe_answer(request.client, request.event, request.data, refusal, tool_input)
+        return json.dumps(answer).encode()
+
+    async def _ask_hooks(self, request: Request, event: Mapping[str, Any]) -> Mapping[str, Any]:
+        agent = AGENTS[request.client]
+        name = to_text(event.get("hook_event_name")) or request.event
         if not name:
             raise UsageError("the event has no hook_event_name.")
-        if not is_ours(client, name, given):
+        if not runs_hooks(agent, name, request.event):
             return {}
-        host = await self._ready()
-        # This process has the variables of whoever started it, so command hooks get only the caller's.
-        origin = Origin(env={name: to_text(value) for name, value in env.items()}, inherits_env=False, native=event)
-        session = Session(host.internals, host.internals.keeper.workspace_hooks(workspace_at(self._workspace)), origin)
-        return await self._conversations.answer(client, name, event, session)
+        _check_environment(request)
+        internals = (await self._ready()).internals
+        _check_environment(request)  # Loading may have read more variables.
+        variables = {name: to_text(value) for name, value in request.variables.items()}
+        origin = Origin(env=variables, inherits_env=False, native=event)
+        session = Session(internals, internals.keeper.workspace_hooks(workspace_at(self._workspace)), origin)
+        session_id = to_text(event.get("session_id"))
+        memory = self._responder._memory_of(agent.name, session_id)
+        counts_rounds = agent.role_of(name) in ("prompt", "stop")
+        with (
+            calling_with(request.variables),
+            rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext(),
+        ):
+            answer = await self._responder.answer(agent, name, event, session)
+            _check_environment(request)
+            return answer
 
     async def _ready(self) -> Host:
         """A load that failed is tried again each time, so that mending the file is enough."""
         async with self._opening:
             if self.host is None:
-                self.host = await self._stack.enter_async_context(
-                    Host(on_diagnostic=self._conversations.untold.append, watch=True, mode=UNATTENDED)
-                )
+                try:
+                    host = Host(on_diagnostic=self._report, watch=True, mode=self._mode)
+                    self.host = await self._stack.enter_async_context(host)
+                except HostError as error:
+                    raise HooksNotLoaded(str(error)) from None
                 return self.host
         await self.host.internals.keeper.catch_up()
         return self.host
 
+    def _report(self, diagnostic: Diagnostic) -> None:
+        self._responder.untold.append(diagnostic)
+        if self._log:
+            self._log.diagnostic(diagnostic)
+
+    def _as_host_error(self, error: Exception, request: Request) -> HostError:
+        if isinstance(error, HostError):
+            return error
+        if isinstance(error, TimeoutError):
+            return HostError(f"the hooks took more than {request.seconds:g}s.")
+        if self._log:
+            self._log.write("error", "An event could not be decided.", exc_info=error)
+        return HostError(f"the host failed with {describe_defect(error)}.")
+
+    def _refusals(self, request: Request) -> Refusals:
+        caller_has_left = time.monotonic() > request.deadline  # Then it has recorded a refusal of its own.
+        secrets = self.host.internals.generation.environment.secrets if self.host else ()
+        return Refusals(None if caller_has_left else self._home, self._report, str(self._workspace), secrets)
+
+
+def _check_environment(request: Request) -> None:
+    shared = SharedEnvironment.in_use
+    if shared and not shared.admit(request.variables):
+        raise OtherEnvironment
+
 
 def _parse(data: bytes) -> Mapping[str, Any]:
+    check_json_size(data, "The event")
     try:
         event = json.loads(data.decode("utf-8-sig", errors="replace"))
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""The warm host's process. `link` starts it in the workspace, with its lock and its socket already made."""
+"""The warm host's process. `launch` starts it in the workspace, with its lock and its socket already made."""
 
 from __future__ import annotations
 
@@ -6,103 +6,180 @@ import asyncio
 import os
 import signal
 import socket
-import sys
 import time
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
-from kward_host.base.limits import AUDIT_FILE_BYTES, IDLE_SECONDS
+import anyio
+from anyio.abc import TaskGroup
+
+from kward_host.base.config import Settings
+from kward_host.base.environment import OtherEnvironment
+from kward_host.base.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
+from kward_host.base.limits import MIB
 from kward_host.frontends.guard import link
 from kward_host.frontends.guard.answering import Answerer
+from kward_host.frontends.guard.freeze_timer import end_process_in, postpone_while_responsive
+from kward_host.frontends.guard.python_environment import share_environment
+from kward_host.frontends.guard.rounds import forget_old_rounds
+from kward_host.frontends.guard.socket_file import SocketFile, is_still
+from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, Log
+from kward_host.generations.sources import UNATTENDED
 
-_LOOK_SECONDS = 5
-_LAST_CALLS_SECONDS = 0.2
-
-
-def _is_still(path: Path, status: os.stat_result) -> bool:
-    """Not so once it has been removed, or made anew."""
-    try:
-        return os.path.samestat(path.stat(), status)
-    except OSError:
-        return False
+LOG_BYTES = 10 * MIB
+_LOOK_SECONDS = 1
+_TRANSFER_SECONDS = 30  # For a request to arrive, or a reply to leave.
+_CLOSING_SECONDS = 30
 
 
 class Daemon:
-    def __init__(self, key: str, stack: AsyncExitStack) -> None:
-        self._socket = Path(link.run_folder(), f"{key}.sock")
-        self._socket_as_made = self._socket.stat()
+    """Takes calls on the socket until it is idle, told to stop, or no longer fit to serve."""
+
+    def __init__(self, name: str, listener: socket.socket, log: Log, stack: AsyncExitStack) -> None:
+        self._listener = listener
+        listener.setblocking(False)
+        self._socket_file = SocketFile(name)
+        self._log = log
         self._build = link.build()
         self._workspace = Path.cwd()
         self._workspace_as_entered = os.stat(".")
-        self._answerer = Answerer(self._workspace, stack)
+        mode = replace(UNATTENDED, on_abandoned=self._on_abandoned_code)
+        self._answerer = Answerer(self._workspace, stack, log, mode)
         self._ending = asyncio.Event()
-        self._calls: set[asyncio.Task[None]] = set()
+        self._connections: set[socket.socket] = set()
         self._last_call = time.monotonic()
 
-    async def serve(self, listener: socket.socket) -> None:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._ending.set)
-        server = await asyncio.start_unix_server(self._accept, sock=listener)
-        while not self._ending.is_set() and self._is_needed():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._ending.wait(), min(_LOOK_SECONDS, self._idle_seconds()))
-            if os.fstat(2).st_size > AUDIT_FILE_BYTES:
-                os.ftruncate(2, 0)
-        # With the name gone nobody new can come, and those who have just connected are still served.
-        if _is_still(self._socket, self._socket_as_made):
-            self._socket.unlink(missing_ok=True)
-        await asyncio.sleep(_LAST_CALLS_SECONDS)
-        server.close()
-        if self._calls:
-            await asyncio.wait(self._calls)
+    async def serve(self) -> None:
+        """Returns once the calls that it has taken are answered."""
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._end, "it was told to stop")
+        keep_signals_from_forks(signal.SIGTERM)
+        keep_from_forks(lambda: [each.fileno() for each in (self._listener, *self._connections)])
+        self._socket_file.retire_least_used_siblings()
+        async with anyio.create_task_group() as timers:
+            timers.start_soon(postpone_while_responsive, self._longest_block)
+            async with anyio.create_task_group() as calls:
+                async with anyio.create_task_group() as listening:
+                    listening.start_soon(self._accept, calls)
+                    listening.start_soon(self._end_when_not_needed)
+                    await self._ending.wait()
+                    listening.cancel_scope.cancel()
+                self._listener.close()  # Callers that still wait in its queue turn to another host.
+            timers.cancel_scope.cancel()
 
-    def _idle_seconds(self) -> float:
+    def _end(self, reason: str) -> None:
+        """The name goes at once, so that the very next call finds no socket and starts a new host."""
+        if not self._ending.is_set():
+            self._socket_file.remove()
+            self._ending.set()
+            asyncio.get_running_loop().call_soon(lambda: self._log.write("info", "The host ends.", reason=reason))
+
+    def _on_abandoned_code(self) -> None:
+        """A thread cannot be ended. It may spin, or hold a lock or a pool's worker that later calls would need."""
+        self._end("Python plugin code has outlasted its deadline, and may still be running")
+
+    def _settings(self) -> Settings:
         host = self._answerer.host
-        return host.internals.generation.settings.idle_seconds if host else IDLE_SECONDS
+        return host.internals.generation.settings if host else Settings()
 
-    def _is_needed(self) -> bool:
-        in_use = self._calls or time.monotonic() - self._last_call < self._idle_seconds()
-        return bool(in_use) and _is_still(self._socket, self._socket_as_made) and self._is_in_the_workspace()
+    def _longest_block(self) -> float:
+        settings = self._settings()
+        return max(settings.hook_timeout_seconds, settings.load_timeout_seconds)
 
-    def _is_in_the_workspace(self) -> bool:
-        return _is_still(self._workspace, self._workspace_as_entered)
+    async def _end_when_not_needed(self) -> None:
+        while True:
+            await anyio.sleep(min(_LOOK_SECONDS, self._settings().idle_seconds))
+            if os.fstat(2).st_size > LOG_BYTES:
+                os.ftruncate(2, 0)
+            if not self._connections and time.monotonic() - self._last_call >= self._settings().idle_seconds:
+                self._end("it is idle")
+            if not self._socket_file.is_ours():
+                self._end("its socket was removed")
+            self._end_if_workspace_is_gone()
 
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        call = asyncio.create_task(self._call(reader, writer))
-        self._calls.add(call)
-        call.add_done_callback(self._calls.discard)
+    def _end_if_workspace_is_gone(self) -> None:
+        if not is_still(self._workspace, self._workspace_as_entered):
+            self._end("its workspace was removed or replaced")
 
-    async def _call(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _accept(self, calls: TaskGroup) -> None:
+        while True:
+            await anyio.wait_readable(self._listener)
+            try:
+                connection, _ = self._listener.accept()
+            except (BlockingIOError, ConnectionError):
+                continue
+            except OSError as error:  # Most likely a plugin has used up the descriptors, and a new host has them all.
+                self._end(f"it cannot accept calls: {error.strerror}")
+                return
+            connection.setblocking(False)
+            self._connections.add(connection)
+            calls.start_soon(self._serve_connection, connection)
+
+    async def _serve_connection(self, connection: socket.socket) -> None:
         try:
-            with suppress(ConnectionError, TimeoutError):
-                request = await asyncio.wait_for(reader.read(), _LOOK_SECONDS * 12)
-                writer.write(await self._reply(request))
-                await writer.drain()
+            with suppress(ConnectionError, TimeoutError):  # The caller has gone.
+                await self._exchange(connection)
+        except Exception as error:  # It must not cancel the other calls in the group.
+            self._log.write("error", "A call failed.", exc_info=error)
         finally:
             self._last_call = time.monotonic()
-            writer.close()
-            with suppress(ConnectionError):
-                await writer.wait_closed()
+            self._connections.discard(connection)
+            connection.close()
 
-    async def _reply(self, request: bytes) -> bytes:
-        end = 4 + int.from_bytes(request[:4])
-        fields = request[4:end].split(b"\0")
-        if len(fields) < 4:
-            return b""
-        if fields[0] != self._build or not self._is_in_the_workspace():
-            self._ending.set()
-            return link.STALE
-        client, event, seconds, *variables = map(os.fsdecode, fields[1:])
-        env = {name: value for name, _, value in (variable.partition("=") for variable in variables) if name}
-        return link.OK + await self._answerer.answer(client, event, request[end:], env, float(seconds)) + link.END
+    async def _exchange(self, connection: socket.socket) -> None:
+        try:
+            request = link.Request.decode(await _receive_all(connection), self._build)
+        except ValueError:
+            return
+        if request is None:
+            self._end("another build of kward-host has called")
+        self._end_if_workspace_is_gone()
+        if request is None or self._ending.is_set():
+            await _send(connection, link.STALE)
+            return
+        self._socket_file.note_call()
+        await _send(connection, link.TAKEN)  # This fails if the caller has turned to another host.
+        try:
+            reply = link.ANSWER + await self._answerer.answer_request(request) + link.END
+        except OtherEnvironment:
+            reply = link.UNSUITED
+        await _send(connection, reply)
 
 
-async def _main(key: str, lock: int, listener: int) -> None:
-    for fd in (lock, listener):
-        os.set_inheritable(fd, False)
-    async with AsyncExitStack() as stack:
-        await Daemon(key, stack).serve(socket.socket(fileno=listener))
+async def _receive_all(connection: socket.socket) -> bytes:
+    parts: list[bytes] = []
+    async with asyncio.timeout(_TRANSFER_SECONDS):
+        while not parts or parts[-1]:
+            parts.append(await asyncio.get_running_loop().sock_recv(connection, MIB // 4))
+    return b"".join(parts)
 
 
-if __name__ == "__main__":
-    asyncio.run(_main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))
-    os._exit(0)  # A thread that a plugin left must not keep the lock from the next host.
+async def _send(connection: socket.socket, data: bytes) -> None:
+    async with asyncio.timeout(_TRANSFER_SECONDS):
+        await asyncio.get_running_loop().sock_sendall(connection, data)
+
+
+async def _serve_and_exit(name: str, listener: socket.socket, log: Log) -> NoReturn:
+    """It exits from inside the loop, since a thread or task that a plugin left must not keep the lock."""
+    try:
+        async with AsyncExitStack() as stack:
+            await Daemon(name, listener, log, stack).serve()
+            end_process_in(_CLOSING_SECONDS)
+    except BaseException as error:
+        log.write("error", "The host failed.", exc_info=error)
+    finally:
+        os._exit(0)
+
+
+def run_daemon(name: str, lock: int, listener: int) -> None:
+    """`lock` and `listener` are inherited descriptors. It never returns."""
+    for descriptor in (lock, listener):
+        os.set_inheritable(descriptor, False)
+    keep_from_forks(lambda: [lock])
+    end_forks_with_this_process()
+    log = Log(os.environ.get(FORMAT_VARIABLE, "text"))
+    log.take_in_libraries()
+    forget_old_rounds()
+    share_environment()
+    asyncio.run(_serve_and_exit(name, socket.socket(fileno=listener), log))

@@ -5,21 +5,22 @@ import select
 import sys
 import time
 
+from kward_host.foreign.listed import PROJECT_VARIABLES
 from kward_host.frontends.guard import link
+from kward_host.frontends.guard.routing import Route, variables_for_host
+from kward_host.frontends.guard.run_folder import config_path, run_folder
 
 INSTALLED_TIMEOUT_SECONDS = 60
-_MARGIN_SECONDS = 5
-_STDIN_BYTES = 200 * 1024 * 1024
-# Gemini sets Claude's variable too, and Codex may inherit either, so each client's own is the only one read.
-_PROJECT_VARIABLES = {"claude-code": "CLAUDE_PROJECT_DIR", "codex": "", "gemini": "GEMINI_PROJECT_DIR"}
+MARGIN_SECONDS = 5  # We answer this long before the agent would give up on us.
+_READ_BYTES = 1 << 20
 
 
-def quick(words: list[str]) -> bool:
+def answer_if_plain(words: list[str]) -> bool:
     """Answer, if the words are plainly `CLIENT [--event NAME] [--timeout SECONDS]`. All else is for the full CLI."""
     options = dict(zip(words[1::2], words[2::2], strict=False))
     timeout = options.pop("--timeout", str(INSTALLED_TIMEOUT_SECONDS))
     event = options.pop("--event", "")
-    if len(words) % 2 == 0 or words[0] not in _PROJECT_VARIABLES or options or not timeout.isdecimal():
+    if len(words) % 2 == 0 or words[0] not in PROJECT_VARIABLES or options or not timeout.isdecimal():
         return False
     answer(words[0], event, int(timeout))
     return True
@@ -27,38 +28,72 @@ def quick(words: list[str]) -> bool:
 
 def answer(client: str, event: str, timeout: int) -> None:
     """Always prints one JSON object: with none, Gemini would read stderr for it."""
-    seconds = max(timeout - _MARGIN_SECONDS, 1)
-    deadline, data = time.monotonic() + seconds, bytearray()
+    seconds = max(timeout - MARGIN_SECONDS, 1)
+    deadline = time.monotonic() + seconds
+    parts: list[bytes] = []
+    workspace = config = ""
     try:
-        _read_stdin(data, deadline)
-        workspace = os.path.realpath(os.environ.get(_PROJECT_VARIABLES[client]) or ".")
-        env = [b"%s=%s" % pair for pair in os.environb.items()]
-        fields = [link.build(), client.encode(), os.fsencode(event), b"%d" % seconds, *env]
-        reply = link.ask(workspace, fields, bytes(data), deadline)
+        _read_stdin(parts, deadline)
+        config = config_path()
+        workspace = os.path.realpath(os.environ.get(PROJECT_VARIABLES[client]) or ".")
+        data = b"".join(parts)
+        if len(data) > _READ_BYTES:
+            _check_size(data)
+        request = link.Request(client, event, seconds, deadline, variables_for_host(workspace, config), data)
+        reply = Route(workspace, config, request).ask()
     except Exception as error:
-        from kward_host.foreign.fallback import safe_answer
-
-        reply = safe_answer(client, event, bytes(data), _explain(error, seconds))
+        reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
     sys.stdout.buffer.write(reply + b"\n")
     sys.stdout.flush()
 
 
-def _read_stdin(data: bytearray, deadline: float) -> None:
+def _read_stdin(parts: list[bytes], deadline: float) -> None:
+    """What has arrived stays in `parts` if this raises, since it may tell which event it was."""
+    size = 0
     while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        part = os.read(0, 1 << 20)
+        part = os.read(0, _READ_BYTES)
         if not part:
             return
-        data += part
-        if len(data) > _STDIN_BYTES:
-            raise ValueError("the event is far larger than the limit")
+        parts.append(part)
+        size += len(part)
+        if size > _READ_BYTES and size > _most_to_read():
+            return
     raise ValueError("the event did not arrive on stdin in time")
+
+
+def _most_to_read() -> int:
+    from kward_host.base.json_input import JSON_BYTES
+
+    return JSON_BYTES
+
+
+def _check_size(data: bytes) -> None:
+    """The host checks too. Doing it here spares it the transfer, and every other session the wait."""
+    from kward_host.base.json_input import check_json_size
+
+    check_json_size(data, "The event")
+
+
+def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, config: str) -> bytes:
+    from pathlib import Path
+
+    from kward_host.base.errors import HostError
+    from kward_host.base.home import Home
+    from kward_host.frontends.shared.refusals import Refusals
+
+    try:
+        home = Home(Path(os.path.expanduser("~")), Path(config or config_path()))
+    except OSError:  # Its path is relative to a folder that is gone.
+        home = None
+    refusals = Refusals(home, lambda _diagnostic: None, workspace)  # The agent would take stderr for a hook's error.
+    return refusals.safe_answer(client, event, data, HostError(reason))
 
 
 def _explain(error: Exception, seconds: int) -> str:
     if isinstance(error, TimeoutError):
-        return f"the host did not answer in {seconds}s. If it is stuck, run `kward-host daemon stop`."
-    if isinstance(error, ConnectionError):
-        return f"the host ended before it answered. Its log is in {link.run_folder()}."
+        return f"the host did not answer in {seconds}s. If it is stuck, the next call replaces it."
+    if isinstance(error, link.HostEnded):
+        return f"the host ended before it answered, as when a Python hook freezes it. Its log is in {run_folder()}."
     if isinstance(error, OSError):
-        return f"the host cannot start: {error.filename or link.run_folder()}: {error.strerror}."
-    return f"{error}."
+        return f"the host cannot start: {error.filename or run_folder()}: {error.strerror}."
+    return f"{str(error).removesuffix('.')}."

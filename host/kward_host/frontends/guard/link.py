@@ -1,19 +1,36 @@
-"""Where a workspace's warm host listens, and how it is reached or started.
+"""One exchange between `kward-host hook` and a warm host.
+
+A request is its header's length, the header's fields separated by NULs, and the event up to the end of the stream. The
+fields are the build, the client, the event's name, the seconds allowed, the deadline, and then each `NAME=value`. The
+first must stay first, and a host must reply STALE to another build, since that is how an upgrade ends the old host.
+
+The host sends TAKEN before it runs any hook, so a request that did not get it can safely go to another host.
 
 Every tool call of an agent pays for this module's imports, so it has almost none: not even `socket` or `typing`.
 """
 
 import _socket
 import os
-import sys
 import time
-from _blake2 import blake2s
 
 import kward_host
+from kward_host.frontends.guard.run_folder import NEVER_CALLED
 
-OK, STALE = b"+", b"-"
-END = b"\0"
-_POLL_SECONDS = 0.01
+TAKEN = b"."
+ANSWER, END = b"+", b"\0"  # Around the JSON for the agent.
+STALE = b"-"  # The host is about to end, and has done nothing.
+UNSUITED = b"~"  # Its plugins have read variables that this caller has other values for.
+
+FROZEN_SECONDS = 3  # A host that takes no request for this long is given up.
+_STARTING_SECONDS = 30
+
+
+class Frozen(Exception):
+    """The host did not take the request, and is not about to."""
+
+
+class HostEnded(Exception):
+    """The host ended before it had answered."""
 
 
 def build() -> bytes:
@@ -21,124 +38,103 @@ def build() -> bytes:
     return os.fsencode(f"{kward_host.__version__} {kward_host.__file__} {os.stat(kward_host.__file__).st_mtime_ns}")
 
 
-def config_path() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("KWARD_CONFIG_PATH") or "~/.kward/config.json"))
+class Request:
+    """One event of an agent, with what the host must know of the call. `deadline` is on the monotonic clock."""
+
+    def __init__(
+        self, client: str, event: str, seconds: float, deadline: float, variables: dict[str, str], data: bytes
+    ) -> None:
+        self.client = client
+        self.event = event  # Its name from the command line, or empty.
+        self.seconds = seconds
+        self.deadline = deadline
+        self.variables = variables
+        self.data = data
+
+    def encode(self) -> bytes:
+        variables = [f"{name}={value}" for name, value in self.variables.items()]
+        fields = [self.client, self.event, str(self.seconds), str(self.deadline), *variables]
+        header = build() + b"\0" + os.fsencode("\0".join(fields))
+        return len(header).to_bytes(4) + header + self.data
+
+    @classmethod
+    def decode(cls, message: bytes, own_build: bytes) -> "Request | None":
+        """None if it comes from another build, whose fields may differ. Raises ValueError if it is cut short."""
+        end = 4 + int.from_bytes(message[:4])
+        if len(message) < end:
+            raise ValueError("the request is cut short")
+        their_build, *fields = message[4:end].split(b"\0")
+        if their_build != own_build:
+            return None
+        client, event, seconds, deadline, *pairs = map(os.fsdecode, fields)
+        variables = {name: value for name, _, value in (pair.partition("=") for pair in pairs) if name}
+        return cls(client, event, float(seconds), float(deadline), variables, message[end:])
 
 
-def run_folder() -> str:
-    return os.path.expanduser("~/.kward/host/run")
-
-
-def key_of(workspace: str, config: str) -> str:
-    """The machine counts too, since machines can share a home folder and cannot share a socket."""
-    return blake2s(os.fsencode(f"{os.uname().nodename}\0{config}\0{workspace}"), digest_size=12).hexdigest()
-
-
-def enter_run_folder() -> None:
-    """Sockets are named from inside it, because a socket's whole path may have only 104 bytes."""
-    try:
-        os.chdir(run_folder())
-    except FileNotFoundError:
-        for folder in ("~/.kward", "~/.kward/host", run_folder()):
-            os.makedirs(os.path.expanduser(folder), 0o700, exist_ok=True)
-        os.chdir(run_folder())
-    status = os.stat(".")
-    if status.st_uid != os.getuid():
-        raise PermissionError(0, "it belongs to another user", run_folder())
-    if status.st_mode & 0o077:
-        os.chmod(".", 0o700)
-
-
-def connect(key: str, seconds: float) -> "_socket.socket | None":
-    link = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    link.settimeout(seconds)
-    try:
-        link.connect(f"{key}.sock")
-    except (FileNotFoundError, ConnectionRefusedError, BlockingIOError):
-        link.close()
-        return None
-    return link
-
-
-def exchange(link: "_socket.socket", fields: list[bytes], body: bytes, deadline: float) -> bytes:
-    """A request is its header's length, the header's fields apart by NULs, and a body up to the end."""
-    header = b"\0".join(fields)
-    try:
-        link.settimeout(_left(deadline))
-        link.sendall(len(header).to_bytes(4) + header + body)
-        link.shutdown(_socket.SHUT_WR)
-        parts: list[bytes] = []
-        while not parts or parts[-1]:
-            link.settimeout(_left(deadline))
-            parts.append(link.recv(1 << 16))
-    finally:
-        link.close()
-    return b"".join(parts)
-
-
-def ask(workspace: str, fields: list[bytes], body: bytes, deadline: float) -> bytes:
-    """The warm host's answer. Raises OSError. A request is sent again only if the host has said that it did nothing."""
-    config = config_path()
-    key = key_of(workspace, config)
-    enter_run_folder()
-    while True:
-        link = connect(key, _left(deadline)) or (_start(key, workspace, config) and connect(key, _left(deadline)))
-        reply = exchange(link, fields, body, deadline) if link else STALE
-        if reply.startswith(OK) and reply.endswith(END):
-            return reply[1:-1]
-        if reply != STALE:
-            raise ConnectionResetError
-        time.sleep(_POLL_SECONDS)
-
-
-def _start(key: str, workspace: str, config: str) -> bool:
-    """Whoever gets the lock makes the socket and hands both to a new host, so that a race starts only one."""
-    import fcntl
-
-    lock = os.open(f"{key}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+def exchange(name: str, request: bytes, deadline: float) -> bytes:
+    """The host's reply, which is STALE too if no host is there. Raises Frozen, HostEnded or TimeoutError."""
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        os.ftruncate(lock, 0)
-        import subprocess
-
-        if os.path.lexists(f"{key}.sock"):
-            os.unlink(f"{key}.sock")
-        listener = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        listener.bind(f"{key}.sock")
-        os.chmod(f"{key}.sock", 0o600)
-        listener.listen(128)
-        log = os.open(f"{key}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
-        fds = [lock, listener.fileno()]
-        # With -P, a module in the workspace cannot stand in for one of ours.
-        argv = [sys.executable, "-P", "-m", "kward_host.frontends.guard.daemon", key, *map(str, fds)]
-        env = (
-            os.environ
-            | {"PWD": workspace}
-            | ({"KWARD_CONFIG_PATH": config} if "KWARD_CONFIG_PATH" in os.environ else {})
-        )
-        host = subprocess.Popen(
-            argv,
-            cwd=workspace,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=fds,
-            start_new_session=True,
-        )
-        host.returncode = 0  # It is meant to outlive us.
-        os.write(lock, os.fsencode(f"{host.pid}\n{workspace}\n{config}"))
-        listener.close()
-        return True
+            first = _hand_over(connection, f"{name}.sock", request, deadline)
+        except (FileNotFoundError, ConnectionError):
+            return STALE
+        return _receive_reply(connection, deadline) if first == TAKEN else first or STALE
     finally:
-        os.close(lock)
+        connection.close()
 
 
-def _left(deadline: float) -> float:
+def seconds_until(deadline: float) -> float:
+    """Raises TimeoutError once it has passed."""
     left = deadline - time.monotonic()
     if left <= 0:
         raise TimeoutError
     return left
+
+
+def _hand_over(connection: "_socket.socket", path: str, request: bytes, deadline: float) -> bytes:
+    """Send the request, and return the first byte of the reply."""
+    socket_file = os.stat(path)
+    connection.setblocking(False)
+    try:
+        connection.connect(path)
+    except BlockingIOError:  # Its queue of connections is full.
+        raise Frozen from None
+    unsent = memoryview(request)
+    while True:
+        connection.settimeout(min(FROZEN_SECONDS, seconds_until(deadline)))
+        try:
+            while unsent:
+                unsent = unsent[connection.send(unsent) :]
+                if not unsent:
+                    connection.shutdown(_socket.SHUT_WR)
+            return connection.recv(1)
+        except TimeoutError:
+            seconds_until(deadline)
+            socket_file = _check_progress(path, socket_file)
+
+
+def _check_progress(path: str, before: os.stat_result) -> os.stat_result:
+    """Raises Frozen, unless the host is still starting, or has taken other calls meanwhile and so is only busy."""
+    now = os.stat(path)
+    if not os.path.samestat(before, now):
+        raise FileNotFoundError
+    is_starting = now.st_mtime == NEVER_CALLED and time.time() - now.st_ctime < _STARTING_SECONDS
+    if is_starting or now.st_mtime_ns != before.st_mtime_ns:
+        return now
+    os.unlink(path)  # So that no other call waits for it. If it ever wakes, it sees that and ends.
+    raise Frozen
+
+
+def _receive_reply(connection: "_socket.socket", deadline: float) -> bytes:
+    reply = bytearray()
+    while not reply.endswith(END) and reply != UNSUITED:
+        connection.settimeout(seconds_until(deadline))
+        try:
+            part = connection.recv(1 << 16)
+        except ConnectionError:
+            part = b""
+        if not part:
+            raise HostEnded
+        reply += part
+    return bytes(reply)

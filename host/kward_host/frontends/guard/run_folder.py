@@ -1,0 +1,50 @@
+"""The folder where each warm host has its socket, lock and log, and their names. See `link` on imports.
+
+A host's name is the key of its workspace and config. Further hosts for the same key are `KEY-1`, `KEY-2` and so on.
+"""
+
+import os
+from _blake2 import blake2s
+
+NEVER_CALLED = 0  # A socket's time of modification is that of its host's last call, and this until the first.
+
+
+def config_path() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("KWARD_CONFIG_PATH") or "~/.kward/config.json"))
+
+
+def run_folder() -> str:
+    return os.path.expanduser("~/.kward/host/run")
+
+
+def key_of(workspace: str, config: str) -> str:
+    """The machine counts too, since machines can share a home folder and cannot share a socket."""
+    return blake2s(os.fsencode(f"{os.uname().nodename}\0{config}\0{workspace}"), digest_size=12).hexdigest()
+
+
+def host_name(key: str, number: int) -> str:
+    return f"{key}-{number}" if number else key
+
+
+def key_in(name: str) -> str:
+    return name.partition("-")[0]
+
+
+def names_with_a_socket(folder: str, key: str) -> list[str]:
+    names = [file.removesuffix(".sock") for file in os.listdir(folder) if file.endswith(".sock")]
+    return sorted(name for name in names if key_in(name) == key)
+
+
+def enter_run_folder() -> None:
+    """Sockets are named from inside it, because a socket's whole path may have only 104 bytes."""
+    try:
+        os.chdir(run_folder())
+    except FileNotFoundError:
+        for folder in ("~/.kward", "~/.kward/host", run_folder()):
+            os.makedirs(os.path.expanduser(folder), 0o700, exist_ok=True)
+        os.chdir(run_folder())
+    status = os.stat(".")
+    if status.st_uid != os.getuid():
+        raise PermissionError(0, "it belongs to another user", run_folder())
+    if status.st_mode & 0o077:
+        os.chmod(".", 0o700)
