@@ -123,11 +123,11 @@ async def test_a_value_that_a_model_could_write_to_break_us_is_denied(world, val
         assert reply.json()["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
-async def test_a_fault_of_our_own_is_denied(world, monkeypatch, caplog):
+async def test_a_fault_of_our_own_is_denied(world, monkeypatch):
     monkeypatch.setattr(Session, "emit", None)
     async with in_process(world) as client:
         assert (await decide(client, shell_event("ls")))["decision"] == "deny"
-    assert "TypeError" in caplog.text
+    assert "TypeError" in world.reported
 
 
 async def test_events_beyond_the_limit_are_denied(world, monkeypatch):

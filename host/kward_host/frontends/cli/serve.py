@@ -10,7 +10,9 @@ from kward_host.base.extras import require
 from kward_host.base.home import absolute
 from kward_host.base.network import is_loopback
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
-from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write
+from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, FORMATS, Log
+from kward_host.frontends.shared.terminal.output import write
+from kward_host.generations.sources import UNATTENDED
 
 
 @click.command()
@@ -20,6 +22,9 @@ from kward_host.frontends.shared.terminal.output import complain, show_diagnosti
 @click.option("--token-file", type=click.Path(), metavar="FILE", help="Read the token here, not in KWARD_HOST_TOKEN.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name of this server. May be repeated.")
 @click.option("--allow-changes", is_flag=True, help="Let callers toggle, reload and save hooks, and so run code.")
+@click.option(
+    "--log-format", type=click.Choice(FORMATS), default="text", envvar=FORMAT_VARIABLE, help="Of the log on stderr."
+)
 @host_options
 def serve(
     bind: str,
@@ -28,6 +33,7 @@ def serve(
     token_file: str | None,
     allow_host: tuple[str, ...],
     allow_changes: bool,
+    log_format: str,
 ) -> None:
     """Answer Kward's and Claude Code's HTTP hooks, and show a web page of the hooks."""
     require("serve")
@@ -35,18 +41,21 @@ def serve(
     from kward_host.frontends.serve.app import HookApp
     from kward_host.frontends.serve.running import listen, run
 
+    log = Log(log_format)
+    log.take_in_libraries()
     app = HookApp(
-        token=None if token_file is None else read_token(absolute(token_file), show_diagnostic),
+        token=None if token_file is None else read_token(absolute(token_file), log.diagnostic),
         workspace=chosen_workspace(),
         only=only,
         allow_hosts=allow_host,
         allow_changes=allow_changes,
         plugin_dirs=chosen_folders(),
-        on_diagnostic=show_diagnostic,
+        on_diagnostic=log.diagnostic,
+        mode=UNATTENDED,
     )
     with listen(bind, port) as listener:
         address, port = listener.getsockname()[:2]
         if not is_loopback(address):
-            complain("warning", "The token and events cross the network in the clear. Put a proxy with TLS in front.")
+            log.write("warning", "The token and events cross the network in the clear. Put a proxy with TLS in front.")
         url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
-        asyncio.run(run(app, listener, lambda: write(f"Serving on {url}")))
+        asyncio.run(run(app, listener, log, lambda: write(f"Serving on {url}")))

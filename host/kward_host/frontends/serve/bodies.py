@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope
 
 from kward_host.base.errors import UsageError
 from kward_host.base.files import encoding_fault
+from kward_host.base.json_input import check_json_size
 from kward_host.base.limits import EVENT_BYTES, MIB, NESTING
 
 _KINDS = {str: "text", dict: "an object", bool: "true or false"}
@@ -51,14 +52,16 @@ class Request:
         if declared.isdigit() and int(declared) > EVENT_BYTES:
             raise _too_large()
         parts, size = [], 0
-        while (message := await self._receive())["type"] == "http.request":
+        while True:
+            message = await self._receive()
+            if message["type"] != "http.request":
+                raise Refusal(400, "The connection closed before the body's end.", "body")
             parts.append(message.get("body", b""))
             size += len(parts[-1])
             if size > EVENT_BYTES:
                 raise _too_large()
             if not message.get("more_body"):
                 return b"".join(parts)
-        raise Refusal(400, "The connection closed before the body's end.", "body")
 
 
 def _too_large() -> Refusal:
@@ -67,6 +70,7 @@ def _too_large() -> Refusal:
 
 def parse_body(data: bytes) -> dict[str, Any]:
     """JSON that is valid and beyond us raises UsageError: a model can write such, so it must earn a deny."""
+    check_json_size(data, "The body")
     try:
         body = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except json.JSONDecodeError as error:

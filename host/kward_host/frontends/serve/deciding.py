@@ -2,113 +2,156 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
-import os
 import re
-from collections.abc import Awaitable, Mapping
-from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 from starlette.responses import Response
 
-from kward_host.base.errors import HostError
+from kward_host.base.errors import Diagnostic, HostError, describe_defect
 from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.claude.events import VIA
-from kward_host.foreign.clients import CLIENTS
+from kward_host.foreign import claude_code
 from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
-from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply
-from kward_host.frontends.serve.served import ServedHost, log
-from kward_host.frontends.shared.guarding.conversations import Conversations, is_ours, safely
+from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply, why_it_became_a_deny
+from kward_host.frontends.serve.served import ServedHost
+from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome
 
-T = TypeVar("T")
-
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
-_CLAUDE = CLIENTS["claude-code"]
 _ALLOWED = json.dumps(ALLOWED).encode()
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 
 class DecisionRoutes:
-    """Answers the events that callers post, a bounded number at a time."""
+    """Answers the events that callers post, a bounded number at a time. It lives as long as the app."""
 
     def __init__(self, served: ServedHost) -> None:
         self._served = served
         self._marks = LoopMarks(served.token)
-        self._conversations = Conversations()
+        self._responder = Responder()
         self._running = 0
 
     async def kward(self, request: Request) -> Response:
-        data, body = await request.body(), {}
+        body: Mapping[str, Any] = EMPTY
         try:
-            body = parse_body(data)
+            body = parse_body(await request.body())
             outcome = await self.emit(body, request)
+        except Refusal as refusal:
+            self._record(body, _with_status(refusal), decision="error")
+            raise
         except HostError as error:
-            return json_response(undecided_reply(body.get("name"), str(error)))
+            reply = undecided_reply(body.get("name"), str(error))
+            if reply["decision"] == "deny":
+                # With the payload left out, since only a payload that is unfit to be read gets this far.
+                self._record(body, self._served.refusals().reason_for_log(error))
+            return json_response(reply)
         reply = kward_reply(body["name"], body["payload"], outcome)
-        return Response(_ALLOWED, media_type="application/json") if reply == ALLOWED else json_response(reply)
+        if reply == ALLOWED:
+            return Response(_ALLOWED, media_type="application/json")
+        if outcome is not None and reply["decision"] == "deny" and outcome.decision != "deny":
+            self._record(body, why_it_became_a_deny(outcome), event_id=outcome.event_id)
+        return json_response(reply)
 
     async def claude_code(self, request: Request) -> Response:
-        data = await request.body()
-        answer = await safely(self._counted(self._claude_code(data, request)), _CLAUDE.name, "", data, _CLAUDE_SECONDS)
-        return Response(answer, media_type="application/json")
+        agent = claude_code.AGENT
+        data = b""
+        event: Mapping[str, Any] = EMPTY
+        try:
+            data = await request.body()
+            with self._counted():
+                event = sendable(parse_body(data), "The event")
+                return json_response(await self._ask_for_claude_code(event, request))
+        except Refusal as refusal:
+            self._served.refusals().record("", _with_status(refusal), frontend=agent.name, decision="error")
+            raise
+        except HostError as error:
+            refusals = self._served.refusals(claude_code.project_of(event))
+            answer = refusals.safe_answer(agent.name, "", data, error, event.get("tool_input"))
+            return Response(answer, media_type="application/json")
 
     async def emit(self, event: Mapping[str, Any], request: Request) -> Outcome | None:
         """None for an event that one of our own hooks has sent. Raises HostError."""
         name, payload = field(event, "name", str), field(event, "payload", dict)
-        context = {part: given for part in ENVELOPE if (given := field(event, part, dict, required=False))}
-        return await self._counted(self._emit(name, payload, event.get("id"), context, request))
+        parts = {part: field(event, part, dict, required=False) for part in ENVELOPE}
+        context = {part: given for part, given in parts.items() if given}
+        with self._counted():
+            via = await self._admit(context.get("frontend", EMPTY).get("via"), request)
+            if via is None:
+                return None
+            session = self._served.session(via, event_id=_event_id_in(event))
+            who = context.get("session", EMPTY)
+            session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
+            return await session.emit(name, payload, **context)
 
-    async def _counted(self, decision: Awaitable[T]) -> T:
+    async def _ask_for_claude_code(self, event: Mapping[str, Any], request: Request) -> Mapping[str, Any]:
+        name = field(event, "hook_event_name", str)
+        if not runs_hooks(claude_code.AGENT, name):
+            return {}
+        try:
+            async with asyncio.timeout(_CLAUDE_SECONDS):
+                via = await self._admit(event.get(VIA), request)
+                if via is None:
+                    return {}
+                session = self._served.session(via, native=event)
+                workspace = {"root": claude_code.project_of(event) or str(self._served.workspace)}
+                return await self._responder.answer(claude_code.AGENT, name, event, session, workspace=workspace)
+        except TimeoutError:
+            raise HostError(f"the hooks took more than {_CLAUDE_SECONDS}s.") from None
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        """Around each decision. It turns a defect of ours into a HostError, so that the caller gets a safe answer."""
         self._running += 1
         try:
-            return await decision
+            yield
         except Refusal:
+            raise
+        except HostError:
+            self._served.metrics.undecided += 1
             raise
         except Exception as error:
             self._served.metrics.undecided += 1
-            if isinstance(error, HostError):
-                raise
-            log.exception("An event could not be decided.")
+            self._served.report(Diagnostic(f"An event could not be decided: {describe_defect(error)}", level="error"))
             raise HostError(f"The server failed with {type(error).__name__}. Its log has more.") from None
         finally:
             self._running -= 1
 
-    async def _admit(self, via: Any, request: Request) -> str | None:
+    async def _admit(self, via: object, request: Request) -> str | None:
         if self._running > AT_ONCE:  # This ends a loop through a hook that drops the marks, too.
             raise HostError(f"The server is deciding {AT_ONCE} events already.")
         return self._marks.onward(via, request, await self._served.ready())
 
-    async def _emit(
-        self, name: str, payload: Any, id: Any, context: dict[str, Any], request: Request
-    ) -> Outcome | None:
-        via = await self._admit(context.get("frontend", EMPTY).get("via"), request)
-        if via is None:
-            return None
-        session = self._served.session(via, event_id=id if isinstance(id, str) and _EVENT_ID.fullmatch(id) else None)
-        who = context.get("session", EMPTY)
-        session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
-        return await session.emit(name, payload, **context)
-
-    async def _claude_code(self, data: bytes, request: Request) -> dict[str, Any]:
-        body = parse_body(data)
-        name = field(body, "hook_event_name", str)
-        if not is_ours(_CLAUDE, name) or (via := await self._admit(body.get(VIA), request)) is None:
-            return {}
-        event, served = sendable(body, "The event"), self._served
-        session, workspace = served.session(via, native=event), {"root": _project_of(event) or str(served.workspace)}
-        return await self._conversations.answer(_CLAUDE, name, event, session, workspace=workspace)
+    def _record(
+        self, event: Mapping[str, Any], reason: str, *, decision: str = "deny", event_id: str | None = None
+    ) -> None:
+        """Audit a refusal of an event in Kward's form, of which any part may be missing or wrong."""
+        self._served.refusals(_text_in(event.get("workspace"), "root")).record(
+            _text_in(event, "name"),
+            reason,
+            frontend=_text_in(event.get("frontend"), "name"),
+            session=_text_in(event.get("session"), "id"),
+            event_id=event_id or _event_id_in(event),
+            decision=decision,
+        )
 
 
-def _project_of(event: Mapping[str, Any]) -> str:
-    """`cwd` follows the agent's `cd`. The transcript's folder is named after the project, so it tells which parent."""
-    cwd = to_text(event.get("cwd"))
-    if not cwd:
-        return ""
-    named, folder = PurePosixPath(to_text(event.get("transcript_path"))).parent.name, os.path.normpath(cwd)
-    parent, rest = folder[: len(named)], folder[len(named) :]
-    return parent if named and rest.startswith("/") and re.sub("[^A-Za-z0-9]", "-", parent) == named else folder
+def _with_status(refusal: Refusal) -> str:
+    return f"The request was answered with the status {refusal.status}: {refusal}"
+
+
+def _event_id_in(event: Mapping[str, Any]) -> str | None:
+    given = _text_in(event, "id")
+    return given if _EVENT_ID.fullmatch(given) else None
+
+
+def _text_in(part: object, key: str) -> str:
+    value = part.get(key) if isinstance(part, Mapping) else None
+    return to_text(value) if isinstance(value, str) else ""

@@ -21,11 +21,11 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
     reply: dict[str, Any] = {"decision": outcome.decision}
     if outcome.decision != "allow":
         reply |= _decision_other_than_allow(freeze(sent), outcome)
-    elif (meant := _KWARD.meant(name)) and not outcome.trace:
-        reply = {
-            "decision": "warn",
-            "message": f"No hook ran for {name}, which is no known event. Did you mean {meant}?",
-        }
+    elif not outcome.trace:
+        meant = _KWARD.meant(name)
+        if meant:
+            message = f"No hook ran for {name}, which is no known event. Did you mean {meant}?"
+            reply = {"decision": "warn", "message": message}
     return reply | {"context": outcome.context} if outcome.context else reply
 
 
@@ -52,3 +52,10 @@ def undecided_reply(name: object, reason: str) -> dict[str, Any]:
     if _KWARD[to_text(name)].stops:
         return {"decision": "deny", "message": f"kward-host could not check this, so it is denied: {reason}"}
     return {"decision": "warn", "message": f"kward-host ran no hook: {reason}"}
+
+
+def why_it_became_a_deny(outcome: Outcome) -> str:
+    """For the audit log, when `kward_reply` denies what the hooks did not."""
+    if outcome.decision == "ask":
+        return "Hooks both asked and modified, which one reply cannot express, so the call was denied."
+    return "The hooks removed a field, which a reply cannot express, so the call was denied."

@@ -6,6 +6,7 @@ import asyncio
 import logging
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from kward_host.base.concurrency import now
@@ -16,8 +17,9 @@ from kward_host.base.values import EMPTY
 from kward_host.dialects.known import DIALECTS
 from kward_host.frontends.serve.metrics import Metrics
 from kward_host.frontends.serve.stream import Stream
+from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals
 from kward_host.generations.generation import Generation
-from kward_host.generations.sources import LoadMode
+from kward_host.generations.sources import EMBEDDED
 from kward_host.generations.workspace_hooks import WorkspaceHooks
 from kward_host.host import Host, home_named
 from kward_host.pipeline.dispatch import Stage
@@ -29,7 +31,10 @@ LANGUAGES = ("ruby", "python", *(language for dialect in DIALECTS for language i
 _RETRY_SECONDS = 1
 _REMEMBERED = 1000
 
-log = logging.getLogger("kward_host")
+
+def _log_for_an_embedder(diagnostic: Diagnostic) -> None:
+    """As `Host` does. `kward-host serve` has a log of its own."""
+    logging.getLogger("kward_host").warning("%s", diagnostic)
 
 
 class ServedHost:
@@ -42,13 +47,12 @@ class ServedHost:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        self.host = Host(
-            **{"watch": True, **options, "on_diagnostic": self.report}, mode=LoadMode(strict=True, languages=only)
-        )
+        mode = replace(options.get("mode", EMBEDDED), strict=True, languages=only)
+        self.host = Host(**{"watch": True, **options, "on_diagnostic": self.report, "mode": mode})
         self.home = home_named(options["home"]) if "home" in options else home_named()
         self.is_open = False
         self._only = only
-        self._show: Report = options.get("on_diagnostic") or (lambda diagnostic: log.warning("%s", diagnostic))
+        self._show: Report = options.get("on_diagnostic") or _log_for_an_embedder
         self._shown: set[Diagnostic] = set()
         self._opening = asyncio.Lock()
         self._failure, self._failed_at = "", float("-inf")
@@ -69,7 +73,7 @@ class ServedHost:
                 if not self.is_open and now() - self._failed_at >= _RETRY_SECONDS:
                     await self._open()
             if not self.is_open:
-                raise HostError(self._failure)
+                raise HooksNotLoaded(self._failure)
         generation = self.host.internals.generation
         if generation is not self._generation:
             if self._generation:
@@ -102,6 +106,11 @@ class ServedHost:
                 self.is_open = False
                 self._hooks = None
                 await self.host.__aexit__()
+
+    def refusals(self, workspace: str = "") -> Refusals:
+        """`workspace` is the caller's, if it is known."""
+        secrets = self._generation.environment.secrets if self._generation else [self.token]
+        return Refusals(self.home, self.report, workspace or str(self.workspace), secrets)
 
     def required_home(self) -> Home:
         if self.home is None:

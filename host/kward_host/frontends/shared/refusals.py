@@ -30,11 +30,21 @@ class Refusals:
     workspace: str
     secrets: Collection[str] = ()
 
-    def record(self, event: str, reason: str, *, frontend: str, session: str, event_id: str | None = None) -> None:
+    def record(
+        self,
+        event: str,
+        reason: str,
+        *,
+        frontend: str = "",
+        session: str = "",
+        event_id: str | None = None,
+        decision: str = "deny",
+    ) -> None:
         """`reason` must be free of payload values."""
         if self.home:
             caller = {"session": session, "workspace": self.workspace, "frontend": frontend}
-            line = refusal_line(event, reason, event_id=event_id, secrets=tuple(self.secrets), **caller)
+            secrets = tuple(self.secrets)
+            line = refusal_line(event, reason, decision=decision, event_id=event_id, secrets=secrets, **caller)
             audit_without_a_host(self.home, self.report, line)
 
     def reason_for_log(self, error: HostError, payload: object = None) -> str:
