@@ -18,11 +18,12 @@ def main() -> None:
         if answer_if_plain(sys.argv[2:]):
             return
     gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
+    from kward_host.base.own_loop import end_process
     from kward_host.frontends.cli.main import run
 
     gc.freeze()
     gc.enable()
-    sys.exit(run())
+    end_process(run())
 
 
 def warm_host() -> None:

@@ -18,6 +18,7 @@ from kward_host.generations.changes import Changes
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
 from kward_host.generations.sources import EMBEDDED, LoadMode, Sources
+from kward_host.generations.watch import Watcher
 from kward_host.internals import HostInternals
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.origin import Origin
@@ -78,12 +79,16 @@ class Host:
         if self._internals:
             raise UsageError("This host is already open.")
         resources = HostResources(self._sources, self._catalog, self._on_diagnostic, _consult)
-        self._internals = HostInternals(resources, GenerationKeeper(resources, watch=self._watch))
+        keeper = GenerationKeeper(resources, watch=self._watch)
+        watcher = Watcher(keeper, resources) if self._watch else None
+        self._internals = HostInternals(resources, keeper, watcher)
         try:
-            await self._internals.keeper.open()
+            await keeper.open()
         except BaseException:
             await uninterrupted(self._close())
             raise
+        if watcher:
+            watcher.start()
         return self
 
     async def __aexit__(self, *_error: object) -> None:
@@ -112,7 +117,7 @@ class Host:
         if any(not name or "=" in name or "\0" in name + value for name, value in variables.items()):
             raise UsageError("A name in env is empty or has a =, or a name or value has a NUL.")
         internals = self.internals
-        return Session(internals, internals.keeper.workspace_hooks(root), Origin(env=variables))
+        return Session(internals, internals.keeper.workspaces.open(root), Origin(env=variables))
 
     async def reload(self) -> Changes:
         """Load everything afresh. If that would lose something that works, raise HostError and keep what serves."""
@@ -128,6 +133,8 @@ class Host:
     async def _close(self) -> None:
         internals = self._internals
         if internals:
+            if internals.watcher:
+                await internals.watcher.stop()
             await internals.keeper.close()
             self._internals = None
             await internals.resources.close()

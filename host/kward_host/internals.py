@@ -12,6 +12,7 @@ from kward_host.base.errors import Diagnostic
 from kward_host.generations.generation import Generation
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
+from kward_host.generations.watch import Watcher
 from kward_host.generations.workspace_hooks import WorkspaceHooks
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.scope import Scope
@@ -26,7 +27,8 @@ from kward_host.plugins.tabs import Tab
 class HostInternals:
     """The inside of an open host. It lives until the host closes."""
 
-    def __init__(self, resources: HostResources, keeper: GenerationKeeper) -> None:
+    def __init__(self, resources: HostResources, keeper: GenerationKeeper, watcher: Watcher | None) -> None:
+        self.watcher = watcher
         self.resources = resources
         self.keeper = keeper
 
@@ -40,18 +42,23 @@ class HostInternals:
         with await self.keeper.gate.lease() as generation:
             return generation
 
+    async def catch_up(self) -> None:
+        """In a watching host, wait for the reload that a changed file needs. Cancelling this does not cancel that."""
+        if self.watcher:
+            await self.watcher.catch_up()
+
     @property
     def standing_faults(self) -> list[Diagnostic]:
         """What is wrong with the running generation, and why the files on disk have not replaced it."""
         refusal = self.keeper.refusal
-        return [*self.generation.faults, *([refusal] if refusal else [])]
+        return [*self.generation.faults, *([refusal.diagnostic] if refusal else [])]
 
 
 class SessionInternals(HostInternals):
     """The inside of one session, with that of its host. It lives as long as the session."""
 
     def __init__(self, host: HostInternals, hooks: WorkspaceHooks, scope: Scope) -> None:
-        super().__init__(host.resources, host.keeper)
+        super().__init__(host.resources, host.keeper, host.watcher)
         self.hooks = hooks
         self.scope = scope
 

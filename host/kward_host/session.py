@@ -183,7 +183,7 @@ class Session:
             raise UsageError("Trust is kept in the home folder, and this host has none.")
         await self._resources.workers.in_thread(lambda: change(home, self.workspace, self._resources.report))
         await self.internals.started_generation()
-        self.internals.keeper.read_workspaces()
+        self.internals.keeper.workspaces.read_all()
 
 
 async def check_and_call_tool(session: Session, name: str, args: Mapping[str, Any]) -> ToolResult:

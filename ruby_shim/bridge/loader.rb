@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../lib/kward"
+require_relative "file_use"
 
 module KwardHost
   # Loads plugin files, and keeps their blocks under the numbers that the host gives them.
@@ -17,13 +18,14 @@ module KwardHost
       @hosts = {}
       @namespaces = {}
       @path = nil
+      FileUse.report_to(channel)
     end
 
     # Returns the user's own files that it required, for the host to watch.
     def load_file(path)
       known = $LOADED_FEATURES.size
       @path = path
-      Kernel.load(path, @namespaces[path] = Module.new)
+      FileUse.while_loading { Kernel.load(path, @namespaces[path] = Module.new) }
       Values.plain($LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) })
     ensure
       @path = nil

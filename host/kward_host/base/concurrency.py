@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import functools
+import os
 import threading
 import time
 from collections.abc import Callable, Coroutine
@@ -13,6 +14,7 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from kward_host.base.background import BackgroundTasks
+from kward_host.base.containment import PluginCoroutine, end_if_forked
 from kward_host.base.errors import Report
 from kward_host.base.limits import STOP_TASKS_SECONDS
 
@@ -56,6 +58,7 @@ class Workers:
         self.loop = asyncio.get_running_loop()
         self.background = BackgroundTasks(report)
         self.messages = BackgroundTasks(report)  # Apart, so that closing can wait for what plugins said last.
+        self.pid = os.getpid()
         self._loop_thread = threading.get_ident()
         self._idle: list[tuple[threading.Thread, SimpleQueue[Any]]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -78,7 +81,11 @@ class Workers:
 
         It is in no task group, since a group waits for its tasks and such code may refuse to end.
         """
-        return self.adopt(self.loop.create_task(work))
+        return self.adopt(self.contained_task(work))
+
+    def contained_task(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """As `in_task`, for a caller that itself sees the task end or has it adopted."""
+        return self.loop.create_task(PluginCoroutine(work, self.loop))
 
     def adopt(self, task: asyncio.Task[T]) -> asyncio.Task[T]:
         """Cancel this task when the host closes."""
@@ -115,7 +122,12 @@ class Workers:
         for task in self._tasks:
             task.cancel()
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=STOP_TASKS_SECONDS)
+            _, stubborn = await asyncio.wait(self._tasks, timeout=STOP_TASKS_SECONDS)
+            for task in stubborn:
+                work = task.get_coro()
+                if isinstance(work, PluginCoroutine):
+                    work.drop()
+                task.cancel()
         while self._idle:
             thread, inbox = self._idle.pop()
             inbox.put(None)
@@ -126,8 +138,10 @@ class Workers:
             context, function, future = job
             try:
                 result = context.run(function)
-            except Exception as error:
-                result = error
+            except BaseException as error:  # Raised again on the loop, SystemExit would end the loop.
+                end_if_forked(self.pid, error)
+                can_be_raised = isinstance(error, Exception) and not isinstance(error, StopIteration)
+                result = error if can_be_raised else RuntimeError(repr(error))
             stay = not self._closed and len(self._idle) < _IDLE_THREADS
             if stay:
                 self._idle.append((threading.current_thread(), inbox))

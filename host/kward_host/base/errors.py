@@ -63,6 +63,13 @@ def describe_defect(error: BaseException) -> str:
     return traceback.format_exception_only(error)[-1].strip() + where
 
 
+def unexpected_failure(error: Exception) -> Failure:
+    """For an exception of any class that kept a hook from answering."""
+    if isinstance(error, Failure):
+        return error
+    return Failure(quote=str(error).encode(errors="replace").decode(), note=type(error).__name__)
+
+
 def timed_out(seconds: float) -> Failure:
     return Failure(f"timed out after {seconds:g}s")
 

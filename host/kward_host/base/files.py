@@ -9,15 +9,45 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import HostError
 from kward_host.base.limits import CONFIG_BYTES, LOCK_SECONDS, MIB, NESTING
 
+# Stands for a file's bytes within this process. None stands for a file that is missing.
+Content = int | None
+UNREADABLE = -1  # No hash has this value.
+
+_reads: ContextVar[dict[str, Content] | None] = ContextVar("reads", default=None)
+
+
+@contextmanager
+def recording_reads(into: dict[str, Content]) -> Iterator[None]:
+    """Note what each `read_bytes` in the block really got, which is how a load knows what it was built from."""
+    token = _reads.set(into)
+    try:
+        yield
+    finally:
+        _reads.reset(token)
+
 
 def read_bytes(path: Path, limit: int | None = CONFIG_BYTES) -> bytes | None:
-    """The file's content, or None if there is no such file."""
+    """The file's content, or None if there is no such file. Raises HostError."""
+    reads = _reads.get()
+    if reads is None:
+        return _read_bytes(path, limit)
+    try:
+        data = _read_bytes(path, limit)
+    except HostError:
+        reads[str(path)] = content_of(path)
+        raise
+    reads[str(path)] = None if data is None else hash(data)
+    return data
+
+
+def _read_bytes(path: Path, limit: int | None) -> bytes | None:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -161,10 +191,10 @@ def short_digest(text: str) -> str:
     return digest(text.encode(errors="surrogateescape"))[:24]
 
 
-def content_of(path: str | Path) -> int | None:
-    """Something that differs, within this process, if the file's bytes do. None if it cannot be read."""
+def content_of(path: str | Path) -> Content:
     try:
-        data = read_bytes(Path(path), limit=None)
+        data = _read_bytes(Path(path), limit=None)
     except HostError:
-        return None
+        is_broken_link = os.path.islink(path) and not os.path.exists(path)
+        return None if is_broken_link else UNREADABLE
     return None if data is None else hash(data)

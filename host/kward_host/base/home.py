@@ -53,6 +53,11 @@ class Home:
     def history(self) -> Path:
         return self.own / "history"
 
+    @property
+    def state_folders(self) -> list[Path]:
+        """Where hosts write as they run."""
+        return [self.own, self.logs, self.config.parent / "plugin_state", self.config.parent / "transports"]
+
     def tabs(self, workspace: Path) -> Path:
         return self.config.parent / "tabs" / f"{short_digest(str(workspace))}.json"
 

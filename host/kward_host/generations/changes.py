@@ -2,33 +2,89 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
+from kward_host.base.errors import Diagnostic
+from kward_host.base.files import Content
 from kward_host.generations.generation import Generation
+from kward_host.pipeline.hook import Hook
+
+_SHOWN = 10
+_NUMBER = re.compile(r":[0-9]+$")  # The end of a default id.
 
 
 @dataclass(frozen=True)
 class Changes:
-    """The plugin and config files that a reload found. A plugin has changed if a file that it requires has."""
+    """What a reload found: the files, and the hooks and commands that came and went.
+
+    A file that a plugin requires counts as a part of that plugin's file, and is named in `changed_helpers` alone.
+    """
 
     added: list[str]
     changed: list[str]
     removed: list[str]
+    changed_helpers: list[str] = field(default_factory=list)
+    added_hooks: list[str] = field(default_factory=list)
+    removed_hooks: list[str] = field(default_factory=list)
+    added_commands: list[str] = field(default_factory=list)
+    removed_commands: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        parts = [f"{word} {', '.join(paths)}" for word, paths in vars(self).items() if paths]
+        parts = [f"{name.replace('_', ' ')} {_listed(items)}" for name, items in vars(self).items() if items]
         return "; ".join(parts) or "nothing changed"
 
 
-def changes(old: Generation, new: Generation) -> Changes:
-    before, after = old.contents, new.contents
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _SHOWN} more" if len(items) > _SHOWN else ""
+    return ", ".join(items[:_SHOWN]) + more
+
+
+def changes(
+    old: Generation, new: Generation, workspaces_before: Mapping[str, Content], workspaces_after: Mapping[str, Content]
+) -> Changes:
+    before = _present({**workspaces_before, **old.inputs.contents})
+    after = _present({**workspaces_after, **new.inputs.contents})
+    changed = {path for path in after if path in before and before[path] != after[path]}
+    changed |= {file.path for file in new.registry.files if file.path in before and file.required & changed}
+    helpers = {path for generation in (old, new) for file in generation.registry.files for path in file.required}
+    helpers -= {file.path for generation in (old, new) for file in generation.registry.files}
     return Changes(
-        added=[path for path in after if path not in before],
-        changed=[path for path in after if path in before and before[path] != after[path]],
-        removed=[path for path in before if path not in after],
+        added=sorted(after.keys() - before.keys() - helpers),
+        changed=sorted(changed - helpers),
+        removed=sorted(before.keys() - after.keys() - helpers),
+        changed_helpers=sorted(changed & helpers),
+        added_hooks=_hooks_only_in(new, old),
+        removed_hooks=_hooks_only_in(old, new),
+        added_commands=sorted(_commands(new) - _commands(old)),
+        removed_commands=sorted(_commands(old) - _commands(new)),
     )
+
+
+def _present(contents: Mapping[str, Content]) -> dict[str, Content]:
+    return {path: content for path, content in contents.items() if content is not None}
+
+
+def _hooks_only_in(generation: Generation, other: Generation) -> list[str]:
+    """A default id ends in a number that moves when an earlier hook comes or goes, so that number is not compared."""
+
+    def identity(hook: Hook) -> tuple[str, str]:
+        return hook.event, _NUMBER.sub("", hook.id)
+
+    unmatched = Counter(map(identity, other.hooks))
+    only = []
+    for hook in generation.hooks:
+        unmatched[identity(hook)] -= 1
+        if unmatched[identity(hook)] < 0:
+            only.append(hook.id)
+    return list(dict.fromkeys(only))
+
+
+def _commands(generation: Generation) -> set[str]:
+    registry = generation.registry
+    return {f"/{name}" for name in (*registry.commands, *registry.extensions["interactive_command"])}
 
 
 def regressions(old: Generation, new: Generation) -> Iterator[str]:
@@ -50,3 +106,21 @@ def regressions(old: Generation, new: Generation) -> Iterator[str]:
     for event, faults in new.entries.broken.items():
         if len(faults) > len(old.entries.broken.get(event, ())) and any(name == event for name, _ in +lost):
             yield from map(str, faults)
+    yield from _patterns_that_broke(old, new)
+
+
+def _patterns_that_broke(old: Generation, new: Generation) -> Iterator[str]:
+    """A hook with an invalid pattern fails by its policy, which for most config entries lets the action go ahead."""
+    lost = Counter((hook.path, hook.event) for hook in old.hooks if not _pattern_errors(hook))
+    lost.subtract((hook.path, hook.event) for hook in new.hooks if not _pattern_errors(hook))
+    worked = {(hook.event, hook.id) for hook in old.hooks if not _pattern_errors(hook)}
+    known_errors = {error for hook in old.hooks for error in _pattern_errors(hook)}
+    for hook in new.hooks:
+        if lost[hook.path, hook.event] > 0 or ((hook.event, hook.id) in worked and not _NUMBER.search(hook.id)):
+            for error in _pattern_errors(hook):
+                if error not in known_errors:
+                    yield str(Diagnostic(f"hook {hook.id} would no longer work: {error}", hook.path, hook.line))
+
+
+def _pattern_errors(hook: Hook) -> list[str]:
+    return hook.selector.errors_at(hook.event) if hook.selector else []

@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.limits import HOST_DEPTH
 from kward_host.generations.generation import Generation
-from kward_host.pipeline.disabled import Disabled
 
 _held: ContextVar[Lease | None] = ContextVar("held", default=None)
 
@@ -42,14 +41,13 @@ class Lease:
 class Gate:
     """Holds the generation that serves. Calls pass through it, and wait while a reload swaps generations."""
 
-    def __init__(self, generation: Generation, disabled: Disabled, reload: Callable[[], Awaitable[object]]) -> None:
+    def __init__(self, generation: Generation, bring_back_files: Callable[[], Awaitable[None]]) -> None:
         self.generation = generation
         self.holders = 0
         self.swapping: asyncio.Event | None = None
         self.drained = asyncio.Event()
         self.closed = False
-        self._disabled = disabled
-        self._reload = reload
+        self._bring_back_files = bring_back_files
 
     @property
     def depth(self) -> int:
@@ -57,19 +55,14 @@ class Gate:
         outer = _held.get()
         return outer.depth if outer and outer.gate is self else 0
 
-    @property
-    def lacks_a_file(self) -> bool:
-        """Whether a file that was disabled when this generation loaded should be back by now."""
-        return not self.generation.left_out <= self._disabled.current().keys()
-
     async def lease(self) -> Lease:
         depth = self.depth
         if depth:  # A swap waits for the outer event, so the inner one cannot wait for the swap.
             if depth >= HOST_DEPTH:
                 raise UsageError(f"Hooks have emitted events from within hooks {depth} deep. Break the cycle.")
             return Lease(self, depth + 1)
-        if self.generation.left_out and self.lacks_a_file:
-            await self._reload()
+        if self.generation.left_out and self.generation.files_due_back():
+            await self._bring_back_files()
         while self.swapping:
             await self.swapping.wait()
         if self.closed:

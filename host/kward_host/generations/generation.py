@@ -10,10 +10,11 @@ from pathlib import Path
 from kward_host.backends.mcp import McpServer
 from kward_host.backends.models import Models
 from kward_host.base.config import Settings
-from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.errors import Diagnostic
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.findings import LoadFindings
+from kward_host.generations.inputs import Inputs
 from kward_host.pipeline.disabled import Disabled
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
@@ -39,8 +40,7 @@ class Generation:
     runtimes: Sequence[Runtime]
     findings: LoadFindings
     left_out: set[str]  # The files that were not loaded, because the user had disabled them.
-    contents: Mapping[str, object]  # By file, something that differs if it or what it requires does.
-    hook_files: Sequence[str]  # Those that dialects read besides the config.
+    inputs: Inputs
     reading: Reading
     disabled: Disabled
     _started: bool = field(default=False, init=False)
@@ -56,6 +56,11 @@ class Generation:
     @property
     def faults(self) -> list[Diagnostic]:
         return self.findings.held
+
+    @property
+    def hooks(self) -> list[Hook]:
+        """Those that hold in every workspace."""
+        return [*self.registry.hooks, *self.entries.hooks, *self.turn_entries.hooks]
 
     def read_workspace(self, root: Path) -> tuple[HookFile, list[Diagnostic]]:
         """The workspace's trusted hooks, and what is wrong with them. Raises HostError if they cannot be parsed."""
@@ -73,15 +78,27 @@ class Generation:
             return self._plain_table
         return self._table([*workspace.hooks, *turn_entries.hooks])
 
-    def check_strict(self, faults: Iterable[Diagnostic]) -> None:
-        """Raises HostError if `strict` is on and something did not load."""
-        if not self.settings.strict:
-            return
-        errors = [str(each) for each in faults if each.level == "error" and each.path not in self.disabled.current()]
-        if errors:
-            raise HostError(
-                "\n".join([*errors, "Nothing runs until this is mended, unless kward_host.strict is false."])
-            )
+    def strict_errors(self, faults: Iterable[Diagnostic]) -> list[str]:
+        """What did not load, if `strict` is on."""
+        errors = [fault for fault in faults if fault.level == "error"] if self.settings.strict else []
+        return [str(error) for error in errors if error.path not in self.disabled.current()]
+
+    def files_due_back(self) -> set[str]:
+        """Those that were disabled when this generation loaded, and no longer are."""
+        return self.left_out - self.disabled.current().keys()
+
+    @property
+    def failed_files(self) -> set[str]:
+        return {file.path for file in self.registry.files if file.error}
+
+    @property
+    def may_load_better_later(self) -> bool:
+        return any(file.error_may_pass for file in self.registry.files)
+
+    @property
+    def files_behind_hooks(self) -> set[str]:
+        """The files without which some hook or permission rule might be gone."""
+        return self.inputs.used - {file.path for file in self.registry.files if not file.hooks}
 
     async def start(self) -> None:
         self._started = True

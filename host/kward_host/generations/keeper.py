@@ -3,76 +3,75 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
-from pathlib import Path
-from weakref import WeakSet
+import os
+from dataclasses import dataclass
 
-from kward_host.base.background import BackgroundTask
 from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, HostError, UsageError
+from kward_host.base.files import content_of
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.generations.changes import Changes, changes, regressions
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
+from kward_host.generations.inputs import Inputs
 from kward_host.generations.loader import Loader
 from kward_host.generations.resources import HostResources
-from kward_host.generations.watch import Watcher
-from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.generations.retries import RetrySchedule
+from kward_host.generations.scanner import Scanner
+from kward_host.generations.vanishing import VanishedFiles
+from kward_host.generations.workspace_hooks import Workspaces
+from kward_host.plugins.discovery import LANGUAGES
+
+_DISTURBED_LOADS = 5  # After this many in a row, it must be a plugin's child process that writes the files.
+_REFUSED = "The reload is refused, and the last good plugins and hooks stay."
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A reload that did not come to serve: why, and what it read."""
+
+    diagnostic: Diagnostic
+    inputs: Inputs
+    due_back: set[str]  # The files that were disabled, and that it would have brought back.
 
 
 class GenerationKeeper:
     """The owner of one host's generations, from `open` to `close`."""
 
     gate: Gate
+    workspaces: Workspaces
 
     def __init__(self, resources: HostResources, *, watch: bool) -> None:
         self.is_open = False
-        self.refusal: Diagnostic | None = None  # Why the files as they are now do not serve.
+        self.is_retrying = False  # Whether the load under way has no changed file behind it.
+        self.refusal: Refusal | None = None  # Why the files as they are now do not serve.
+        self.reloading = asyncio.Lock()
+        self.scanner = Scanner(resources.sources if watch else None)
+        self.vanished = VanishedFiles()
         self._resources = resources
         self._mode = resources.sources.mode
-        self._workspaces: WeakSet[WorkspaceHooks] = WeakSet()
+        self._watch = watch
         self._generations: set[Generation] = set()  # The one that serves, and any with a command still running.
-        self._reloading = asyncio.Lock()
-        self._watcher = Watcher(resources.sources, resources.report) if watch else None
-        self._watching: BackgroundTask | None = None
+        self._retries = RetrySchedule()
+        self._disturbed_loads = 0
 
     async def open(self) -> None:
         """Raises HostError. Call `close` in any case."""
-        generation = await self._build(None)
-        self.gate = Gate(generation, self._resources.disabled, lambda: self._reload_if(lambda: self.gate.lacks_a_file))
+        generation = await self._load(Inputs(self.scanner, self._resources.home, ()))
+        errors = generation.strict_errors(generation.faults)
+        if errors and not self._mode.inspects:
+            consequence = "Nothing runs until this is mended, unless kward_host.strict is false."
+            raise HostError("\n".join([*errors, consequence]))
+        self.gate = Gate(generation, self._bring_back_disabled_files)
+        self.workspaces = Workspaces(self.gate, self._resources.report, self.vanished if self._watch else None)
         self.is_open = True
-        await self._start(generation)
-        if self._watcher:
-            watching = self._reload_on_change(self._watcher)
-            self._watching = self._resources.workers.background.start(watching, "watching files")
-
-    def workspace_hooks(self, root: Path) -> WorkspaceHooks:
-        if self._watcher:
-            self._watcher.add(root)
-        hooks = WorkspaceHooks(root, self.gate, self._resources.report)
-        self._workspaces.add(hooks)
-        return hooks
-
-    def read_workspaces(self) -> None:
-        for hooks in list(self._workspaces):
-            hooks.read()
-
-    async def reload(self) -> Changes:
-        if self.gate.depth:
-            raise UsageError("A hook cannot reload the host, since a reload waits for running hooks.")
-        async with self._reloading:
-            return await self._reload()
-
-    async def catch_up(self) -> None:
-        """Reload now for a change that the watcher has not yet acted on, so that a guard counts from its save."""
-        if self._watcher:
-            await self._reload_if_changed(self._watcher)
+        generation.findings.announce()
+        if not self._mode.inspects:
+            await self._start(generation, None)
+        self._retries.after_load(needs_retry=generation.may_load_better_later, was_retry=False)
 
     async def close(self) -> None:
-        if self._watcher and self._watching:
-            self._watcher.stopped.set()
-            await self._watching.ended.wait()
-        async with self._reloading:
+        async with self.reloading:
             if self.is_open:
                 async with self.gate.exclusive(patience=STOP_TASKS_SECONDS):
                     self.gate.closed = True
@@ -81,77 +80,142 @@ class GenerationKeeper:
         for generation in list(self._generations):
             await generation.close()
 
-    async def _build(self, old: Generation | None) -> Generation:
-        if self._watcher:
-            self._watcher.before_load()
-        new = await Loader(self._resources).load()
-        try:
-            if old and (reasons := list(regressions(old, new))):
-                raise HostError("\n".join(reasons))
-            if not self._mode.inspects:
-                new.check_strict(new.faults)
-        except BaseException:
-            await uninterrupted(new.close())
-            raise
-        new.findings.announce()
-        self._generations.add(new)
-        return new
+    async def reload(self) -> Changes:
+        """For a caller that asks. Raises HostError if it is refused."""
+        if self.gate.depth:
+            raise UsageError("A hook cannot reload the host, since a reload waits for running hooks.")
+        async with self.reloading:
+            new = await self._load_to_replace(is_retry=False)
+            if isinstance(new, Refusal):
+                raise HostError(new.diagnostic.message)
+            return await uninterrupted(self._swap(new, waits_for_vanished=False))
 
-    async def _start(self, generation: Generation) -> None:
-        if self._mode.inspects:
+    async def reload_unasked(self, *, is_retry: bool) -> None:
+        """For the watcher and its kin, who hold `reloading`. What comes of it is reported, but never twice."""
+        if not self.is_open:
             return
-        if self._resources.audit and not generation.left_out:
-            self._resources.audit.keep = generation.settings.audit_files
-        await generation.start()
-        self._note_what_is_loaded()
-
-    def _note_what_is_loaded(self) -> None:
-        if self._watcher:
-            generation = self.gate.generation
-            required = [*generation.hook_files, *(path for file in generation.registry.files for path in file.required)]
-            self._watcher.after_load(required, [hooks.root for hooks in self._workspaces])
-
-    async def _reload(self) -> Changes:
-        old = self.gate.generation
+        earlier, self.is_retrying = self.refusal, is_retry
         try:
-            new = await self._build(old)
-        except HostError as error:
-            self._note_what_is_loaded()
-            raise HostError(f"{error}\nThe reload is refused, and the last good plugins and hooks stay.") from None
-        await uninterrupted(self._swap(old, new))
-        return changes(old, new)
+            new = await self._load_to_replace(is_retry=is_retry)
+        finally:
+            self.is_retrying = False
+        if isinstance(new, Refusal):
+            if not (is_retry and earlier and earlier.diagnostic == new.diagnostic):
+                self._resources.report(new.diagnostic)
+            if self.workspaces.changed_files(self.scanner.scan(self.followed_files())):
+                self.workspaces.read_all(waits_for_vanished=True)
+        elif self._should_wait_for_files(new) or (is_retry and not earlier and not self._is_better(new)):
+            await self._discard(new)
+        else:
+            found = await uninterrupted(self._swap(new, waits_for_vanished=True))
+            self._resources.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
 
-    async def _swap(self, old: Generation, new: Generation) -> None:
+    @property
+    def retry_is_due(self) -> bool:
+        return self._retries.is_due
+
+    @property
+    def last_inputs(self) -> Inputs:
+        """Those of the last load that ran to its end. Another is needed only once they differ from the disk."""
+        return self.refusal.inputs if self.refusal else self.gate.generation.inputs
+
+    def followed_files(self) -> set[str]:
+        """The files to compare, besides the sources in the plugin folders."""
+        return {*self.gate.generation.inputs.contents, *self.last_inputs.contents, *self.workspaces.followed_files()}
+
+    async def _load(self, inputs: Inputs) -> Generation:
+        try:
+            generation = await Loader(self._resources, inputs).load()
+            self._generations.add(generation)
+            return generation
+        finally:
+            inputs.settle()
+
+    async def _load_to_replace(self, *, is_retry: bool) -> Generation | Refusal:
+        old, home = self.gate.generation, self._resources.home
+        inputs = Inputs(self.scanner, home, self.followed_files())
+        switches = {str(home.disabled): content_of(home.disabled)} if home else {}
+        try:
+            new = await self._load(inputs)
+        except HostError as error:
+            reasons, needs_retry = [str(error)], True
+        else:
+            reasons = list(dict.fromkeys([*regressions(old, new), *new.strict_errors(new.faults)]))
+            needs_retry = new.may_load_better_later
+            if reasons:
+                await self._discard(new)
+        self._retries.after_load(needs_retry=needs_retry, was_retry=is_retry)
+        if not reasons:
+            return new
+        self._break_endless_reloads(inputs)
+        inputs.contents |= switches  # Disabling the broken file is a way out too.
+        due_back = old.files_due_back()
+        waiting = [f"{path} is enabled again, but does not run yet." for path in sorted(due_back)]
+        self.refusal = Refusal(Diagnostic("\n".join([*reasons, _REFUSED, *waiting]), level="error"), inputs, due_back)
+        return self.refusal
+
+    def _should_wait_for_files(self, new: Generation) -> bool:
+        """Whether a file that the running hooks came from was away during this load, and may be back soon."""
+        unused = self.gate.generation.files_behind_hooks - new.inputs.used
+        away = [path for path in unused if path in new.inputs.disturbed or not os.path.exists(path)]
+        return self._watch and self.vanished.seconds_to_wait(away) > 0
+
+    def _is_better(self, new: Generation) -> bool:
+        """A retry that loads no more than before would only cost the plugins their state."""
+        return new.failed_files < self.gate.generation.failed_files
+
+    async def _swap(self, new: Generation, *, waits_for_vanished: bool) -> Changes:
+        old, workspaces_before = self.gate.generation, self.workspaces.contents()
+        new.findings.announce()
         async with self.gate.exclusive():
             await old.stop("reload")
-            self.gate.generation = new
-            await self._start(new)
-        self.read_workspaces()
+            self.gate.generation, self.refusal = new, None
+            await self._start(new, old)
+        self.workspaces.read_all(waits_for_vanished=waits_for_vanished)
         if old.busy:
             self._resources.workers.background.start(self._retire(old), "closing the old plugins")
         else:
             await self._retire(old)
+        return changes(old, new, workspaces_before, self.workspaces.contents())
+
+    async def _start(self, generation: Generation, old: Generation | None) -> None:
+        if self._resources.audit and not generation.left_out:
+            self._resources.audit.keep = generation.settings.audit_files
+        await generation.start()
+        inputs = generation.inputs
+        inputs.plugin_use.is_loading = False
+        inputs.settle(old.inputs.plugin_use if old else None)
+        self._break_endless_reloads(inputs)
+
+    def _break_endless_reloads(self, inputs: Inputs) -> None:
+        data = sorted(path for path in inputs.changed_files() if not path.endswith(tuple(LANGUAGES)))
+        self._disturbed_loads = self._disturbed_loads + 1 if data and self._watch else 0
+        if self._disturbed_loads >= _DISTURBED_LOADS:
+            inputs.accept(data)
+            message = (
+                f"it changed during each of the last {self._disturbed_loads} loads, so it causes no further one now. "
+                "If you were saving it, save it once more. If a plugin writes it, move that data to host.storage."
+            )
+            self._resources.report(Diagnostic(message, data[0]))
 
     async def _retire(self, generation: Generation) -> None:
         await generation.wait_idle()
         await generation.close()
         self._generations.discard(generation)
 
-    async def _reload_if(self, needed: Callable[[], bool]) -> Changes | None:
-        async with self._reloading:
-            return await self._reload() if self.is_open and needed() else None
+    async def _discard(self, generation: Generation) -> None:
+        """For one that never served."""
+        await uninterrupted(generation.close())
+        self._generations.discard(generation)
 
-    async def _reload_on_change(self, watcher: Watcher) -> None:
-        while not watcher.stopped.is_set():
-            await self._resources.workers.in_thread(watcher.wait)
-            await self._reload_if_changed(watcher)
-
-    async def _reload_if_changed(self, watcher: Watcher) -> None:
-        try:
-            found = await self._reload_if(lambda: not watcher.stopped.is_set() and watcher.changed())
-            if found:
-                self.refusal = None
-                self._resources.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
-        except HostError as error:
-            self.refusal = Diagnostic(str(error), level="error")
-            self._resources.report(self.refusal)
+    async def _bring_back_disabled_files(self) -> None:
+        """Before a call, if a file that was left out is due back. A refusal does not stop the call."""
+        async with self.reloading:
+            due_back, refusal = self.gate.generation.files_due_back(), self.refusal
+            if not due_back:
+                return
+            is_news = refusal is None or refusal.due_back != due_back
+            if is_news or self.last_inputs.changed_files(self.scanner.scan(self.followed_files())):
+                await self.reload_unasked(is_retry=False)
+            elif self.retry_is_due:
+                await self.reload_unasked(is_retry=True)

@@ -12,29 +12,37 @@ from kward_host.backends.mcp import configured_servers
 from kward_host.backends.models import Models
 from kward_host.base.concurrency import uninterrupted
 from kward_host.base.config import Document, Settings
-from kward_host.base.errors import Diagnostic, Failure, HostError
-from kward_host.base.files import content_of
+from kward_host.base.errors import Diagnostic, Failure, HostError, Report, describe_defect, describe_os_error
+from kward_host.base.files import content_of, recording_reads
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.generation import Generation
+from kward_host.generations.inputs import Inputs
 from kward_host.generations.resources import HostResources
 from kward_host.generations.rules import rule_plugins
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
 from kward_host.plugins.dependencies.using import dependency_files, use_dependencies
-from kward_host.plugins.discovery import LANGUAGES, check_source, plugin_files
+from kward_host.plugins.discovery import LANGUAGES, check_source, files_of_one_plugin, plugin_files
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import PluginFile, Runtime
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
+from kward_host.plugins.strays import report_stray_plugins
 from kward_host.ruby.shim import Shim
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from kward_host.plugins.python.runtime import PythonRuntime
+
+
+# Errors of either language that the same files would raise again.
+_MISTAKES_IN_CODE = frozenset(
+    {"SyntaxError", "IndentationError", "TabError", "NameError", "NoMethodError", "AttributeError", "TypeError"}
+)
 
 
 class Loader:
@@ -44,14 +52,15 @@ class Loader:
     _permissions: Permissions
     _registry: Registry
 
-    def __init__(self, resources: HostResources) -> None:
+    def __init__(self, resources: HostResources, inputs: Inputs) -> None:
+        """It notes in `inputs` what it reads, whether or not the load succeeds."""
+        self._inputs = inputs
         self._resources = resources
         self._sources = resources.sources
         self._findings = LoadFindings(resources.report)
         self._report = self._findings.report
         self._disabled = resources.disabled.current()
         self._left_out: set[str] = set()
-        self._contents: dict[str, object] = {}
         self._runtimes: dict[str, Runtime] = {}
         self._shim: Shim | None = None
 
@@ -59,16 +68,22 @@ class Loader:
         """Raises HostError if the config cannot be used or Ruby is missing. A failed load leaves nothing running."""
         try:
             return await self._load()
-        except BaseException:
+        except BaseException as error:
             for runtime in self._runtimes.values():
                 await uninterrupted(runtime.close())
-            raise
+            if isinstance(error, HostError) or not isinstance(error, Exception):
+                raise
+            cause = describe_os_error(error) if isinstance(error, OSError) else describe_defect(error)
+            raise HostError(f"The plugins and hooks cannot be loaded. {cause}") from error
 
     async def _load(self) -> Generation:
         resources, home = self._resources, self._sources.home
-        config = self._read_config()
+        with recording_reads(self._inputs.read_by_host):
+            config = self._read_config()
         models = Models(self._settings.model, resources.workers)
-        environment = Environment(config, home, resources.memory, resources.workers, self._report, models)
+        environment = Environment(
+            config, home, resources.memory, resources.workers, self._report, models, self._inputs.plugin_use
+        )
         self._registry = Registry(resources.catalog, environment)
         mcp_servers = cache(partial(configured_servers, config, self._report))
         factory = HandlerFactory(
@@ -94,14 +109,11 @@ class Loader:
             user_hooks=entries,
             hooks_above=self._sources.mode.hooks_above,
         )
-        hook_files = [str(path) for dialect in DIALECTS for path in dialect.user_files(home, self._settings)]
-        config_file = self._sources.config_file
-        for path in [*hook_files, str(config_file)] if config_file else hook_files:
-            content = content_of(path)
-            if content is not None:
-                self._contents[path] = content
         for dialect in DIALECTS:
-            await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
+            read_by_host = self._inputs.read_by_host
+            read_by_host |= {str(path): content_of(path) for path in dialect.user_files(home, self._settings)}
+            with recording_reads(read_by_host):
+                await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
         for plugin in rule_plugins(config):
             await self._add_given(plugin)
         await self._load_plugins()
@@ -118,8 +130,7 @@ class Loader:
             runtimes=list(self._runtimes.values()),
             findings=self._findings,
             left_out=self._left_out | entries.left_out | turn_entries.left_out,
-            contents=self._contents,
-            hook_files=hook_files,
+            inputs=self._inputs,
             reading=reading,
             disabled=resources.disabled,
         )
@@ -145,7 +156,7 @@ class Loader:
 
     async def _load_plugins(self) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
-        paths = self._plugin_paths()
+        paths = self._plugin_paths(self._report)
         gem_paths = use_dependencies(paths, self._report)
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled for path in paths):
@@ -161,13 +172,22 @@ class Loader:
             await self._add_given(plugin)
         if self._shim:
             self._shim.supervise()
+        # A folder that was moved away and back leaves no trace on the files in it.
+        self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(lambda _: None))))
+        loaded = {*map(str, paths), *self._inputs.plugin_use.read}
+        for folder in sources.folders:
+            if not sources.is_one_plugin(folder):
+                report_stray_plugins(folder, loaded, self._report)
 
-    def _plugin_paths(self) -> list[Path]:
+    def _plugin_paths(self, report: Report) -> list[Path]:
         for folder in self._sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
         languages = self._sources.mode.languages or LANGUAGES.values()
-        paths = [path for folder in self._sources.folders for path in plugin_files(folder, self._report)]
+        paths: list[Path] = []
+        for folder in self._sources.folders:
+            find = files_of_one_plugin if self._sources.is_one_plugin(folder) else plugin_files
+            paths += find(folder, report)
         return [path for path in paths if LANGUAGES[path.suffix] in languages]
 
     @cached_property
@@ -181,7 +201,8 @@ class Loader:
 
     async def _load_file(self, file: PluginFile) -> None:
         file.required.update(dependency_files(Path(file.path)))
-        check_source(Path(file.path), self._report)
+        with recording_reads(self._inputs.read_by_host):
+            check_source(Path(file.path), self._report)
         runtime = self._python if file.language == "python" else self._runtimes[file.language]
         await runtime.load_file(file, self._settings.load_timeout_seconds)
 
@@ -195,11 +216,12 @@ class Loader:
             await load(file)
         except Failure as failure:
             file.error = failure.diagnostic("skipping this plugin", file.path, "error")
+            file.error_may_pass = failure.note.partition(";")[0] not in _MISTAKES_IN_CODE
             self._report(file.error)
             self._registry.skip(file)
         else:
             self._registry.commit(file, self._runtimes[file.language])
-            self._contents[file.path] = [content_of(path) for path in (file.path, *sorted(file.required))]
+        self._inputs.plugin_use.read.update(file.required)
 
     async def _add_given(self, plugin: Plugin) -> None:
         """The embedder's own plugin is part of its program, so a fault in it is an error and no diagnostic."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.home import Home
+from kward_host.plugins.discovery import entry_files
 from kward_host.plugins.python.plugin import Plugin
 
 if TYPE_CHECKING:
@@ -52,6 +53,10 @@ class Sources:
         for folder in [*([self.home.plugins] if self.home else []), *self.plugin_dirs]:
             by_real_path.setdefault(folder.resolve(), folder)
         return list(by_real_path.values())
+
+    def is_one_plugin(self, folder: Path) -> bool:
+        """Whether the user named a plugin's own folder, and not a folder of plugins."""
+        return not (self.home and folder == self.home.plugins) and bool(entry_files(folder))
 
     @property
     def config_file(self) -> Path | None:

@@ -1,156 +1,148 @@
-"""Notice when a file that a generation was built from has really changed."""
+"""Compare what runs with what is on disk, and reload until the two agree."""
 
 from __future__ import annotations
 
+import asyncio
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Awaitable
+from dataclasses import dataclass
 
-from kward_host.base.errors import Diagnostic, Report
-from kward_host.base.files import content_of, version_of
-from kward_host.dialects.workspace import workspace_files
-from kward_host.generations.sources import Sources
-from kward_host.plugins.discovery import LANGUAGES
+from kward_host.base.background import BackgroundTask
+from kward_host.base.concurrency import now
+from kward_host.base.errors import Diagnostic, describe_defect
+from kward_host.generations.file_events import POLL_SECONDS, FileEvents
+from kward_host.generations.keeper import GenerationKeeper
+from kward_host.generations.resources import HostResources
+from kward_host.generations.scanner import Scan
 
-_DATA = (".yml", ".yaml", ".toml", ".json", ".erb")
-_NOT_SOURCES = ("__pycache__", "node_modules", "vendor")
-_POLL_SECONDS = 1
 _QUIET_SECONDS = 0.1
+_LONGEST_BURST_SECONDS = 2
+_RELOADS_FOR_A_CALL = 3  # A call does not wait for ever on files that never stop changing.
 
-Snapshot = dict[str, int | None]
+
+@dataclass(frozen=True)
+class _Comparison:
+    changed: set[str]  # Since the last load, whether that one served or failed.
+    vanished: set[str]  # The files that the running hooks came from, and that are missing now.
 
 
 class Watcher:
-    """File events only say when to look, and contents decide.
+    """Keeps one host's running generation in step with its files, from `start` to `stop`.
 
-    So bursts, swap files and our own logs cause no reload. Looking every second as well covers what gives no
-    events: network mounts, folders that do not exist yet, and a system that has run out of watches.
+    It keeps no record of what it has seen. That belongs to each load, so a load that is cancelled has seen nothing.
     """
 
-    def __init__(self, sources: Sources, report: Report) -> None:
-        self.stopped = threading.Event()
-        self._sources = sources
-        self._report = report
-        self._others: frozenset[str] = frozenset()
-        self._workspaces: frozenset[Path] = frozenset()
-        self._seen: Snapshot = {}
-        self._known: dict[str, tuple[object, int | None]] = {}
-        self._polling = False
+    def __init__(self, keeper: GenerationKeeper, resources: HostResources) -> None:
+        self._keeper = keeper
+        self._workers = resources.workers
+        self._report = resources.report
+        self._stopped = threading.Event()
+        self._events = FileEvents(self._stopped, resources.report)
+        self._watching: BackgroundTask | None = None
+        self._reconciling: BackgroundTask | None = None
+        self._last_defect = ""
 
-    def before_load(self) -> None:
-        """Code counts as seen from before it is read, so that a save during the load is not missed."""
-        self._seen = self._snapshot()
+    def start(self) -> None:
+        self._watching = self._workers.background.start(self._watch(), "watching files")
 
-    def after_load(self, others: Iterable[str], workspaces: Iterable[Path]) -> None:
-        """Data counts as seen from now, or a plugin that writes it on starting would reload for ever."""
-        known = self._besides_plugins()
-        self._others, self._workspaces = frozenset(others), frozenset(workspaces)
-        named = self._named()
+    async def stop(self) -> None:
+        self._stopped.set()
+        if self._reconciling:
+            self._reconciling.cancel()
+        for task in (self._reconciling, self._watching):
+            if task:
+                await task.ended.wait()
 
-        def is_data(path: str) -> bool:
-            return path.endswith(_DATA) and path not in named
+    async def catch_up(self) -> None:
+        """Act now on a change that has not been acted on yet, so that a guard counts from its save.
 
-        fresh = {path: content for path, content in self._snapshot().items() if is_data(path)}
-        kept = {path: content for path, content in self._seen.items() if not is_data(path)}
-        dropped = known - named - set(self._walk()[0])
-        kept = {path: content for path, content in kept.items() if path not in dropped}
-        self._seen = {path: content_of(path) for path in self._besides_plugins()} | kept | fresh
+        The reload runs in a task of its own, so it goes on if the caller is cancelled.
+        """
+        for _ in range(_RELOADS_FOR_A_CALL):
+            is_reloading = self._keeper.reloading.locked() and not self._keeper.is_retrying
+            if not (is_reloading or await self._has_change_to_load()):
+                return
+            await self._reconcile()
 
-    def add(self, workspace: Path) -> None:
-        if workspace not in self._workspaces:
-            self._seen = {each: content_of(each) for each in _hook_files([workspace])} | self._seen
-            self._workspaces |= {workspace}
+    async def _has_change_to_load(self) -> bool:
+        while True:
+            found = self._compare(self._scan())
+            if not self._keeper.vanished.seconds_to_wait(found.vanished):
+                return bool(found.changed)
+            if found.changed <= found.vanished:
+                return False
+            await asyncio.sleep(_QUIET_SECONDS)  # The other changes cannot serve until it is known what is gone.
 
-    def changed(self) -> bool:
-        return self._snapshot() != self._seen
+    async def _watch(self) -> None:
+        while not self._stopped.is_set():
+            await self._surviving(self._watch_once())
+        self._events.close()
 
-    def wait(self) -> None:
-        """Block until something has changed and the changes have ceased, or until `stopped`."""
-        while not (self.stopped.is_set() or self.changed()):
-            self._wait_for_hint()
-        last = None
-        while last != (last := self._snapshot()) and not self.stopped.wait(_QUIET_SECONDS):
-            continue
-
-    def _wait_for_hint(self) -> None:
-        import watchfiles
-
-        folders = self._folders()
-        if self._polling or not folders:
-            self.stopped.wait(_POLL_SECONDS)
-            return
+    async def _surviving(self, work: Awaitable[None]) -> None:
+        """No fault of ours may end the watching, or hide that it is not working."""
         try:
-            for _ in watchfiles.watch(
-                *folders,
-                recursive=False,
-                watch_filter=None,
-                debounce=200,
-                step=25,
-                rust_timeout=_POLL_SECONDS * 1000,
-                yield_on_timeout=True,
-                stop_event=self.stopped,
-            ):
-                if self.changed() or self._folders() != folders:
-                    return
-        except FileNotFoundError:  # A folder has just gone.
-            self.stopped.wait(_QUIET_SECONDS)
-        except (OSError, RuntimeError) as error:
-            self._polling = True
-            self._report(Diagnostic(f"File events are unavailable ({error}), so files are polled.", level="notice"))
+            await work
+        except Exception as error:
+            defect = describe_defect(error)
+            if defect != self._last_defect:
+                message = f"Watching failed, so the running hooks may be out of date. It is tried again: {defect}"
+                self._report(Diagnostic(message, level="error"))
+            self._last_defect = defect
+            await self._workers.in_thread(lambda: self._stopped.wait(POLL_SECONDS))
 
-    def _besides_plugins(self) -> set[str]:
-        return {*self._others, *_hook_files(self._workspaces)}
+    async def _watch_once(self) -> None:
+        scan = await self._scan_in_thread()
+        found = self._compare(scan)
+        if self._keeper.vanished.seconds_to_wait(found.vanished):
+            await asyncio.sleep(_QUIET_SECONDS)
+        elif found.changed or self._keeper.retry_is_due:
+            await self._wait_until_still(scan)
+            await self._reconcile()
+        else:
+            await self._workers.in_thread(lambda: self._wait_for_events(scan))
 
-    def _named(self) -> set[str]:
-        home, config = self._sources.home, self._sources.config_file
-        return {
-            *self._besides_plugins(),
-            *(str(path) for path in (config, home and home.trust) if path),
-        }
+    def _wait_for_events(self, scan: Scan) -> None:
+        targets = [os.path.realpath(path) for path in scan.files if os.path.islink(path)]
+        self._events.wait(scan.folders.union(map(os.path.dirname, [*scan.files, *targets])))
 
-    def _snapshot(self) -> Snapshot:
-        known = {}
-        for path in {*self._walk()[0], *self._named()}:
-            version, last = version_of(path), self._known.get(path)
-            known[path] = last if last and last[0] == version else (version, content_of(path))
-        self._known = known
-        return {path: content for path, (_, content) in known.items()}
+    async def _wait_until_still(self, scan: Scan) -> None:
+        """So that a burst of saves is one reload."""
+        deadline = now() + _LONGEST_BURST_SECONDS
+        while now() < deadline and not self._stopped.is_set():
+            await asyncio.sleep(_QUIET_SECONDS)
+            before, scan = scan, await self._scan_in_thread()
+            if scan == before:
+                return
 
-    def _folders(self) -> dict[str, int]:
-        """Each folder's inode too, since one that was replaced needs a new watch."""
-        files, folders = self._walk()
-        for path in (*files, *self._named()):
-            folders |= {os.path.dirname(path), os.path.dirname(os.path.realpath(path))}
-        return {folder: version[0] for folder in folders if (version := version_of(folder))}
+    async def _reconcile(self) -> None:
+        if self._stopped.is_set():
+            return
+        if self._reconciling is None or self._reconciling.ended.is_set():
+            self._reconciling = self._workers.background.start(self._reload_surviving(), "reloading")
+        await self._reconciling.ended.wait()
 
-    def _walk(self) -> tuple[list[str], set[str]]:
-        folders: set[str] = set()
-        return [path for root in self._sources.folders for path in _sources_in(str(root), folders)], folders
+    async def _reload_surviving(self) -> None:
+        await self._surviving(self._reload_if_due())
 
+    async def _reload_if_due(self) -> None:
+        async with self._keeper.reloading:
+            found = self._compare(self._scan())
+            if self._keeper.vanished.seconds_to_wait(found.vanished):
+                return
+            if found.changed or self._keeper.retry_is_due:
+                await self._keeper.reload_unasked(is_retry=not found.changed)
 
-def _hook_files(workspaces: Iterable[Path]) -> set[str]:
-    """Some dialects' files come and go, so they are looked for each time."""
-    return {str(path) for root in workspaces for _, path in workspace_files(root, lambda _: None)}
+    def _scan(self) -> Scan:
+        return self._keeper.scanner.scan(self._keeper.followed_files())
 
+    async def _scan_in_thread(self) -> Scan:
+        paths = self._keeper.followed_files()
+        return await self._workers.in_thread(lambda: self._keeper.scanner.scan(paths))
 
-def _sources_in(folder: str, visited: set[str]) -> Iterator[str]:
-    if os.path.isfile(folder):
-        yield folder
-        return
-    real = os.path.realpath(folder)
-    if real in visited:
-        return
-    visited.add(real)
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError:
-        return
-    for name in names:
-        path = os.path.join(folder, name)
-        if name.startswith(".") or name in _NOT_SOURCES:
-            continue
-        if os.path.isdir(path):
-            yield from _sources_in(path, visited)
-        elif name.endswith((*LANGUAGES, *_DATA)):
-            yield path
+    def _compare(self, scan: Scan) -> _Comparison:
+        keeper = self._keeper
+        changed = keeper.last_inputs.changed_files(scan) | keeper.workspaces.changed_files(scan)
+        vanished = scan.missing(keeper.gate.generation.files_behind_hooks | keeper.workspaces.used_files())
+        keeper.vanished.forget_all_but(vanished)
+        return _Comparison(changed, vanished)

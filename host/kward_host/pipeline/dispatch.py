@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kward_host.base.errors import Failure
+from kward_host.base.errors import Failure, unexpected_failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.decision import ALLOW, Decision, merge
 from kward_host.pipeline.event import Event, sending_effects
@@ -102,8 +102,11 @@ class Stage:
             if hook.runner is not runner or (undecidable and hook in undecidable):
                 break
             size += 1
-        event = sending_effects(self.event) if pending[0].sends_effects else self.event
-        return await runner.run(pending[:size], event, self._scope)
+        try:
+            event = sending_effects(self.event) if pending[0].sends_effects else self.event
+            return await runner.run(pending[:size], event, self._scope)
+        except Exception as error:  # Whatever a runner did not foresee, the hook's policy decides.
+            return [(unexpected_failure(error), 0.0)]
 
     def _apply(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
         failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
-from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
+from kward_host.base.errors import Diagnostic, Failure, Report, UsageError, unexpected_failure
 from kward_host.base.values import valid_text
 from kward_host.patterns import PatternError, any_of
 from kward_host.pipeline.catalog import Catalog, EventType, phase_of
@@ -48,7 +48,9 @@ def _selected(hook: Hook, event: Event, undecidable: dict[Hook, Failure]) -> boo
         return hook.selector is None or hook in undecidable or hook.selector.mismatch(event) is None
     except PatternError as error:
         undecidable[hook] = Failure(str(error))
-        return True
+    except Exception as error:
+        undecidable[hook] = unexpected_failure(error)
+    return True
 
 
 def _has_only_valid_regexps(hook: Hook) -> bool:

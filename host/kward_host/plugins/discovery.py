@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, Failure, HostError, Report, UsageError
 from kward_host.base.files import encoding_fault, read_bytes
+from kward_host.plugins.test_files import is_test_file
 
 LANGUAGES = {".rb": "ruby", ".py": "python"}
 _ENTRY_NAMES = [f"plugin{suffix}" for suffix in LANGUAGES]
+NOT_SOURCES = ("__pycache__", "node_modules", "vendor")
+_TEST_FOLDERS = ("test", "tests", "spec")
+_DECLARES_A_PLUGIN = re.compile(rb"^[^#\n]*?(?:\bKward\.plugin\b|\bPlugin\()", re.MULTILINE)
 
 
 def plugin_files(folder: Path, report: Report) -> list[Path]:
@@ -24,6 +29,42 @@ def plugin_files(folder: Path, report: Report) -> list[Path]:
         else:
             report(Diagnostic(f"not loaded. Rename it to {path.name.lower()}.", str(path)))
     return sorted(found, key=os.fsencode)
+
+
+def files_of_one_plugin(folder: Path, report: Report) -> list[Path]:
+    """For a plugin's own folder: its entry files, without its helpers and tests.
+
+    A file that declares a plugin, and that no entry file mentions, is one more plugin and no helper.
+    """
+    entries = entry_files(folder)
+    entry_words = set(re.findall(rb"[\w-]+", b" ".join(map(_source_of, entries))))
+
+    def is_another_plugin(path: Path) -> bool:
+        name = path.relative_to(folder).parts[0]
+        return not is_test(name) and os.fsencode(Path(name).stem) not in entry_words and declares_a_plugin(path)
+
+    return [path for path in plugin_files(folder, report) if path in entries or is_another_plugin(path)]
+
+
+def is_test(name: str) -> bool:
+    """By the name of a file or folder."""
+    return name in _TEST_FOLDERS or is_test_file(name)
+
+
+def declares_a_plugin(path: Path) -> bool:
+    """As far as its text shows."""
+    return _DECLARES_A_PLUGIN.search(_source_of(path)) is not None
+
+
+def _source_of(path: Path) -> bytes:
+    try:
+        return read_bytes(path) or b""
+    except HostError:
+        return b""
+
+
+def entry_files(folder: Path) -> list[Path]:
+    return [folder / name for name in _ENTRY_NAMES if os.path.isfile(folder / name)]
 
 
 def entry_file(path: Path) -> Path:

@@ -128,6 +128,7 @@ class PluginFile:
     records: list[Record] = field(default_factory=list)
     required: set[str] = field(default_factory=set)  # The user's other files that it loaded.
     error: Diagnostic | None = None
+    error_may_pass: bool = False  # Whether the same files might load at another time.
     disabled: bool = False
 
     @property

@@ -16,6 +16,7 @@ from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
+from kward_host.plugins.file_use import FileUse
 from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
 from kward_host.plugins.storage import Storage
 
@@ -36,6 +37,7 @@ class Environment:
     workers: Workers
     report: Report
     models: Models
+    files: FileUse
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
 
     def storage(self, kind: str, owner: str, prefix: str = "") -> Storage:

@@ -47,6 +47,8 @@ class Callbacks:
             if self.loading is None:
                 raise RuntimeError("A plugin can register things only while its file is loading")
             return self.loading.answer(name, arguments)
+        if group == "files":
+            return self._environment.files.note(*arguments)
         if group == "host":
             return self._host(name, *arguments)
         if group == "terminal":

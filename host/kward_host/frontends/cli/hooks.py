@@ -120,7 +120,7 @@ def _change_trust(change: Callable[..., Sequence[Path]], file: str | None) -> Se
     paths = change(Home.of_user(), root, show_diagnostic, absolute(file) if file else None)
 
     async def put_in_force(host: Host, _session: Session) -> None:
-        host.internals.keeper.read_workspaces()
+        host.internals.keeper.workspaces.read_all()
 
     if in_console():
         with_host(put_in_force)

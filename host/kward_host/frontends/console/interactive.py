@@ -20,12 +20,12 @@ from kward_host.base.errors import HostError
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
 from kward_host.frontends.console.canvas import CanvasPlayer
-from kward_host.frontends.console.capture import captured
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.console.debugging import yielding_to_debuggers
 from kward_host.frontends.console.dialogs import Dialogs
 from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.console.screen import Screen, stacked
+from kward_host.frontends.shared.terminal.capture import captured
 from kward_host.frontends.shared.terminal.output import complain, one_line, redirected, safe, show_diagnostic, write
 from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host

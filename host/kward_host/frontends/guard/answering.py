@@ -75,7 +75,7 @@ class Answerer:
         _check_environment(request)  # Loading may have read more variables.
         variables = {name: to_text(value) for name, value in request.variables.items()}
         origin = Origin(env=variables, inherits_env=False, native=event)
-        session = Session(internals, internals.keeper.workspace_hooks(workspace_at(self._workspace)), origin)
+        session = Session(internals, internals.keeper.workspaces.open(workspace_at(self._workspace)), origin)
         session_id = to_text(event.get("session_id"))
         memory = self._responder._memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
@@ -97,7 +97,7 @@ class Answerer:
                 except HostError as error:
                     raise HooksNotLoaded(str(error)) from None
                 return self.host
-        await self.host.internals.keeper.catch_up()
+        await self.host.internals.catch_up()
         return self.host
 
     def _report(self, diagnostic: Diagnostic) -> None:

@@ -41,12 +41,12 @@ class _Tools:
 
     async def list(self, context: Any, _params: object) -> types.ListToolsResult:
         self._client = context.session
-        await self._host.internals.keeper.catch_up()
+        await self._host.internals.catch_up()
         return types.ListToolsResult(tools=[*self._offered()])
 
     async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            await self._host.internals.keeper.catch_up()
+            await self._host.internals.catch_up()
             result = await check_and_call_tool(self.session, params.name, params.arguments or {})
         except HostError as error:
             result = ToolResult(str(error), "failed")

@@ -132,7 +132,7 @@ class ServedHost:
     def _workspace_hooks(self) -> WorkspaceHooks:
         """Reading them takes as long as an event does, so they are kept. Those that cannot be used are read again."""
         if self._hooks is None or not self._hooks.is_usable:
-            self._hooks = self.host.internals.keeper.workspace_hooks(self.workspace)
+            self._hooks = self.host.internals.keeper.workspaces.open(self.workspace)
         return self._hooks
 
     async def _open(self) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from kward_host.base.concurrency import Watchdog, now, settle
+from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.pipeline.decision import ALLOW, read_decision
 from kward_host.pipeline.event import Event
@@ -16,10 +17,6 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins.call import Call
 from kward_host.plugins.python.context import Context
 from kward_host.plugins.python.function import failure_of
-from kward_host.plugins.python.plugin import Plugin, running_hosts
-
-if TYPE_CHECKING:
-    from kward_host.plugins.python.host import PluginHost
 
 
 class HookRunner:
@@ -28,11 +25,11 @@ class HookRunner:
     language = "python"
 
     def __init__(
-        self, watchdog: Watchdog, hosts: Mapping[Plugin, PluginHost], on_abandoned: Callable[[], None], *, on_loop: bool
+        self, watchdog: Watchdog, enter: Callable[[], None], on_abandoned: Callable[[], None], *, on_loop: bool
     ) -> None:
         self.on_abandoned = on_abandoned
         self.watchdog = watchdog
-        self.hosts = hosts
+        self.enter = enter
         self._on_loop = on_loop
 
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
@@ -41,7 +38,7 @@ class HookRunner:
         try:
             if self._on_loop:
                 # A task of its own, so that a hook that swallows its cancellation still cannot hold the event.
-                batch.task = scope.workers.loop.create_task(batch.run_on_loop())
+                batch.task = scope.workers.contained_task(batch.run_on_loop())
             else:
                 scope.workers.submit(batch.run_in_thread, batch.done)
             return await batch.done
@@ -66,26 +63,26 @@ class _Batch:
         self._lock = threading.Lock()  # The thread and the timer must agree on which hook is running.
 
     def run_in_thread(self) -> list[TimedDecision]:
-        running_hosts.set(self._runner.hosts)
+        self._runner.enter()
         event, context = self._event, Context(Call(self._scope))
         for hook in self._hooks:
             try:
                 value = hook.target.call(event, context)
             except BaseException as error:
-                value = failure_of(error, hook.path)
+                value = self._failure(error, hook)
             if not self._go_on_after(hook, value):
                 break
         return self._answers
 
     async def run_on_loop(self) -> None:
-        running_hosts.set(self._runner.hosts)
+        self._runner.enter()
         event, context = self._event, Context(Call(self._scope))
         self._started = now()
         for hook in self._hooks:
             try:
                 value = await hook.target.call(event, context)
             except BaseException as error:
-                value = failure_of(error, hook.path)
+                value = self._failure(error, hook)
             if not self._go_on_after(hook, value):
                 break
         settle(self.done, self._answers)
@@ -113,7 +110,12 @@ class _Batch:
         if self.task:
             self._scope.workers.adopt(self.task).cancel()
 
+    def _failure(self, error: BaseException, hook: Hook) -> Failure:
+        end_if_forked(self._scope.workers.pid, error)
+        return failure_of(error, hook.path)
+
     def _go_on_after(self, hook: Hook, value: Any) -> bool:
+        end_if_forked(self._scope.workers.pid, None)
         answer = ALLOW if value is None else _read(hook, value)
         seconds = self._runner.watchdog.seconds
         with self._lock:

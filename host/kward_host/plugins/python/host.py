@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any
 
 from kward_host.base.concurrency import Workers, now
+from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.cancellation import Cancellation, Cancelled
@@ -170,6 +171,7 @@ class PluginHost(Services):
             self._finish(task, None, error)
 
     def _finish(self, task: Task, value: Any, error: BaseException | None) -> None:
+        end_if_forked(self._workers.pid, error)
         if error and not isinstance(error, Cancelled | asyncio.CancelledError):
             task.error = error
             self._report_error(f'background task "{task.name}" failed', error)

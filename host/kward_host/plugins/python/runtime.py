@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.concurrency import Watchdog
+from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.call import Call
@@ -17,6 +18,7 @@ from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
+from kward_host.plugins.python.file_audit import listen_for_opens, opened_files
 from kward_host.plugins.python.function import dropped_decisions, failure_of, is_async, lenient
 from kward_host.plugins.python.hooks import HookRunner
 from kward_host.plugins.python.host import PluginHost
@@ -54,7 +56,7 @@ class PythonRuntime:
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
         self._runners = {
-            on_loop: HookRunner(self._watchdog, self._hosts, self._on_abandoned, on_loop=on_loop)
+            on_loop: HookRunner(self._watchdog, self._enter, self._on_abandoned, on_loop=on_loop)
             for on_loop in (False, True)
         }
         self._keepers: dict[str, Canvases | Tabs | Transports] = {
@@ -63,6 +65,7 @@ class PythonRuntime:
             "transport": Transports(registry.environment),
         }
         self._packages: list[Package] = []
+        listen_for_opens()
         self._running: set[asyncio.Future[Any]] = set()
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
@@ -141,6 +144,11 @@ class PythonRuntime:
         for package in self._packages:
             package.unload()
 
+    def _enter(self) -> None:
+        """Mark the current thread or task as running this generation's plugin code."""
+        running_hosts.set(self._hosts)
+        opened_files.set(self._registry.environment.files)
+
     def _report_late(self, declaration: Declaration) -> None:
         message = (
             f"this {declaration.kind} came after its plugin had loaded, so it is not in force. Declare it earlier."
@@ -185,21 +193,27 @@ class PythonRuntime:
     async def _run(self, work: Callable[[], Any], on_loop: bool, path: str, seconds: float | None) -> Any:
         """Run plugin code apart from the caller, so that nothing it raises or swallows can harm the caller."""
 
+        def failure(error: BaseException) -> Any:
+            end_if_forked(self._workers.pid, error)
+            return error.args[0] if isinstance(error, _Refused) else failure_of(error, path)
+
         def in_thread() -> Any:
-            running_hosts.set(self._hosts)
+            self._enter()
             try:
-                return work()
-            except _Refused as refused:
-                return refused.args[0]
+                value = work()
             except BaseException as error:
-                return failure_of(error, path)
+                return failure(error)
+            end_if_forked(self._workers.pid, None)
+            return value
 
         async def on_the_loop() -> Any:
-            running_hosts.set(self._hosts)
+            self._enter()
             try:
-                return await work()
+                value = await work()
             except BaseException as error:
-                return failure_of(error, path)
+                return failure(error)
+            end_if_forked(self._workers.pid, None)
+            return value
 
         running = self._workers.in_task(on_the_loop()) if on_loop else self._workers.in_thread(in_thread)
         self._running.add(running)

@@ -46,7 +46,7 @@ class RemoteSession:
         self.id = str(uuid4())
         self.channel = ClientChannel(frontend, self.id, notify)
         origin = Origin(on_decided=lambda stage: notify("hook/event", activity(stage)))
-        self.session = Session(host.internals, host.internals.keeper.workspace_hooks(workspace_at(workspace)), origin)
+        self.session = Session(host.internals, host.internals.keeper.workspaces.open(workspace_at(workspace)), origin)
         self.session.frontend = NotifyingFrontend(self.channel, holds=False)
         self.conversation = Conversation(self.session)
         self.queue = TurnQueue(

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 import click
 
+from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic
 from kward_host.base.text_width import text_width
 from kward_host.frontends.shared.terminal.excerpts import excerpts
@@ -45,10 +46,25 @@ def private_stdout() -> Iterator[None]:
     with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace") as ours:
         os.dup2(2, 1)
         try:
-            with redirected(ours, sys.stderr), redirect_stdout(sys.stderr):
+            with _filtered_stderr() as errors, redirected(ours, errors), redirect_stdout(sys.stderr):
                 yield
         finally:
             os.dup2(ours.fileno(), 1)
+
+
+@contextmanager
+def _filtered_stderr() -> Iterator[TextIO]:
+    """Gives our own stderr. On a terminal, what plugins print must not be able to redraw an approval.
+
+    A debugger needs the terminal as it is.
+    """
+    if not sys.stderr.isatty() or debugging():
+        yield sys.stderr
+        return
+    from kward_host.frontends.shared.terminal.capture import captured
+
+    with captured(lambda lines: _put(terminal, safe(lines)), terminal_fd=2) as terminal:
+        yield terminal
 
 
 @contextmanager
@@ -62,6 +78,10 @@ def private_stdin() -> Iterator[TextIO]:
         yield ours
     finally:
         os.dup2(ours.fileno(), 0)
+
+
+def stderr_is_terminal() -> bool:
+    return _stream(to_stderr=True).isatty()
 
 
 def safe(text: str) -> str:

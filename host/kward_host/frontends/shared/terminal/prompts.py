@@ -5,13 +5,19 @@ from __future__ import annotations
 import asyncio
 import json
 import os
-import sys
 import termios
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kward_host.base.concurrency import settle
-from kward_host.frontends.shared.terminal.output import coloured, one_line, safe, write, write_foreign
+from kward_host.frontends.shared.terminal.output import (
+    coloured,
+    one_line,
+    safe,
+    stderr_is_terminal,
+    write,
+    write_foreign,
+)
 from kward_host.pipeline.frontend import Frontend
 
 if TYPE_CHECKING:
@@ -19,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def terminal_frontend(*, stdout_is_taken: bool) -> Frontend:
-    return (Prompter if os.isatty(0) and sys.stderr.isatty() else Printer)(stdout_is_taken)
+    return (Prompter if os.isatty(0) and stderr_is_terminal() else Printer)(stdout_is_taken)
 
 
 class Printer(Frontend):

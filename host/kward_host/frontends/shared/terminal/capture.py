@@ -16,14 +16,14 @@ _PAUSE_SECONDS = 0.05
 
 
 @contextmanager
-def captured(on_text: Callable[[str], object]) -> Iterator[TextIO]:
-    """Gives the real terminal. `on_text` is called in a thread, with whole lines."""
+def captured(on_text: Callable[[str], object], terminal_fd: int = 1) -> Iterator[TextIO]:
+    """Gives the real terminal, which `terminal_fd` is now. `on_text` is called in a thread, with whole lines."""
     source, sink = os.pipe()
     ending = threading.Event()
     reader = threading.Thread(target=_pass_on, args=(source, on_text, ending), name="kward-host output", daemon=True)
-    with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace") as terminal:
-        stderr = os.dup(2)
-        for fd in (1, 2):
+    with open(os.dup(terminal_fd), "w", encoding=sys.stdout.encoding, errors="replace") as terminal:
+        originals = {fd: os.dup(fd) for fd in (1, 2)}
+        for fd in originals:
             os.dup2(sink, fd)
         os.close(sink)
         reader.start()
@@ -31,9 +31,10 @@ def captured(on_text: Callable[[str], object]) -> Iterator[TextIO]:
             yield terminal
         finally:
             sys.stdout.flush()
-            os.dup2(terminal.fileno(), 1)
-            os.dup2(stderr, 2)
-            os.close(stderr)
+            sys.stderr.flush()
+            for fd, original in originals.items():
+                os.dup2(original, fd)
+                os.close(original)
             ending.set()
             reader.join(1)
 
