@@ -1,0 +1,8 @@
+"""The built-in rules. Each is an ordinary Python plugin, made by its module's `plugin`, and uses only the public API.
+
+A module states what it does in `SUMMARY`, and its options, with their defaults, in `OPTIONS`.
+"""
+
+from kward_host.rules import delete, git, publish, secrets, self_protection
+
+RULES = {"git": git, "delete": delete, "secrets": secrets, "publish": publish, "self": self_protection}

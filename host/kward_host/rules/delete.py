@@ -1,0 +1,102 @@
+"""The rule `delete`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from kward_host import Access, Context, Decision, Effects, Event, Plugin
+from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, quoted
+
+SUMMARY = "Denies a recursive delete outside the project and the temporary folders, or of the project itself"
+OPTIONS: dict[str, list[str]] = {"allow": []}
+
+_FEW = 2  # A project may hold so little that deleting its build folders leaves nothing.
+_TEMPORARY = ("/tmp", "/var/tmp")
+# All of `.git`, but for what a command that was cut short leaves behind.
+_HISTORY = re.compile(r"\.git(?:/(?!rebase-(?:merge|apply)\Z|sequencer\Z|.*\.lock\Z).*)?")
+_IN_TEXT = re.compile(r"(?<![\w.-])(?:rm|rimraf|rmtree)\b|\s-delete\b")
+
+
+def plugin(allow: Sequence[str]) -> Plugin:
+    rule = Plugin()
+
+    @rule.hook("shell_command_before", id="delete", description=SUMMARY, order=ORDER, recheck=True)
+    async def check(event: Event, ctx: Context) -> Decision | None:
+        return decide("delete", _objections(event.effects, allow), event, ctx)
+
+    return rule
+
+
+def _objections(effects: Effects, allow: Sequence[str]) -> Iterator[Objection]:
+    removals = [access for access in effects.accesses if access.recursive and access.kind in ("delete", "move")]
+    removals = [access for access in removals if not (access.known and effects.fits(access.real, allow))]
+    if removals:
+        yield from _objections_to(removals, _Places(effects))
+    for command in effects.commands:
+        if not command.certain and command.program != "rm" and command.fits("rm -r|-R -f"):
+            yield Objection(False, f"{quoted(command)} may be a recursive delete. Name the program.", certain=False)
+    yield from in_unparsed_text(effects, _IN_TEXT, "be a recursive delete")
+
+
+def _objections_to(removals: Sequence[Access], places: _Places) -> Iterator[Objection]:
+    deletes = [access for access in removals if access.kind == "delete"]
+    for access in deletes:
+        harm = places.harm_of(access)
+        if harm and access.known:
+            safer = "Name what should go inside the project, or ask the user to delete it."
+            yield Objection(True, f"this deletes {access.pattern or access.path}, {harm}. {safer}", access.certain)
+        elif harm:
+            yield Objection(False, f"this deletes {access.path}, and what that is cannot be told. Write the path out.")
+    if places.is_emptied_by(deletes):
+        yield Objection(True, "this deletes all that is in the project. Name only what should go.", deletes[0].certain)
+    for access in removals:
+        harm = places.harm_at(access.real) if access.kind == "move" and os.path.isdir(access.real) else None
+        if harm:  # Nothing is lost, so this only asks.
+            yield Objection(False, f"this moves away {access.path}, {harm}. Copy it instead.", access.certain)
+
+
+class _Places:
+    """The folders that matter, with links followed. It lives for one decision."""
+
+    def __init__(self, effects: Effects) -> None:
+        surroundings = effects.surroundings
+        self._project = os.path.realpath(surroundings.project)
+        self._workspace = os.path.realpath(surroundings.root)  # It may be a folder inside the project.
+        self._home = os.path.realpath(surroundings.home)
+        self._temporary = {os.path.realpath(folder) for folder in (*_TEMPORARY, surroundings.temporary)} - {"/"}
+
+    def harm_of(self, access: Access) -> str | None:
+        """Why the path must stay. One that is partly unknown is judged as if that part were empty."""
+        if not access.known:
+            return self.harm_at(os.path.realpath(access.known_start)) if access.known_start else "which is unknown"
+        folder, name = os.path.split(access.pattern or "")
+        if name and not name.strip("*") and os.path.realpath(folder) in (self._project, self._workspace):
+            return "which is all that is in the project"
+        return self.harm_at(access.real)
+
+    def is_emptied_by(self, deletes: Sequence[Access]) -> bool:
+        """Whether they name each of the project's several visible entries."""
+        names = {os.path.basename(each.real) for each in deletes if os.path.dirname(each.real) == self._project}
+        if len(names) <= _FEW or not os.path.isdir(self._project):
+            return False
+        return all(name in names or name.startswith(".") for name in os.listdir(self._project))
+
+    def harm_at(self, path: str) -> str | None:
+        if path in (self._project, self._workspace):
+            return "which is the project itself"
+        if _holds(path, self._workspace):
+            return "which holds the project"
+        if _holds(path, self._home):
+            return "which is the home folder" if path == self._home else "which holds the home folder"
+        if _holds(self._project, path):
+            return (
+                "which is the project's history" if _HISTORY.fullmatch(os.path.relpath(path, self._project)) else None
+            )
+        is_temporary = any(_holds(folder, path) and folder != path for folder in self._temporary)
+        return None if is_temporary and not _holds(self._home, path) else "which is outside the project"
+
+
+def _holds(folder: str, path: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")

@@ -1,0 +1,111 @@
+"""The rule `self`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from kward_host import Command, Context, Decision, Effects, Event, Plugin
+from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, literal, quoted
+
+SUMMARY = "Denies what switches the guards off: their commands, their files and the clients' hook settings"
+OPTIONS: dict[str, list[str]] = {}
+
+_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
+_HOST = "kward-host|kward_host|kward"
+_SWITCHES = (
+    f"{_HOST} hooks disable|trust|untrust",
+    f"{_HOST} uninstall|approve|rpc",
+    f"{_HOST} rules off",
+    f"{_HOST} bundle install|activate|disable|rollback|remove",
+    "claude --bare",
+    "gemini hooks disable|disable-all",
+)
+_REMOVERS = ("pip|pip3|pipx uninstall", "uv remove", "uv pip|tool uninstall")
+# Each is in the project, in the folders above it, and in the home folder.
+_SETTINGS = (
+    ".kward/{hooks.json,hooks/**}",
+    ".lxz/hooks/**",
+    ".claude/{settings.json,settings.local.json,hooks/**}",
+    ".codex/{hooks.json,config.toml}",
+    ".gemini/settings.json",
+    ".cursor/hooks.json",
+)
+_SETTINGS_FOLDERS = {glob.partition("/")[0] for glob in _SETTINGS}
+_FIXED = (
+    "~/.kward/**",
+    "~/.claude/plugins/**",
+    "/etc/{claude-code,codex,gemini-cli}/**",
+    "/Library/Application Support/{ClaudeCode,GeminiCli}/**",
+)
+# Variables that move a folder of settings, with what must stay as it is there.
+_MOVED = {
+    "CLAUDE_CONFIG_DIR": "{settings.json,hooks/**,plugins/**}",
+    "CODEX_HOME": "{hooks.json,config.toml}",
+    "GEMINI_CLI_HOME": ".gemini/settings.json",
+}
+_BESIDE_CONFIG = "{host/**,logs/**,plugin_state/**,trusted_workspace_hooks.json}"
+_IN_TEXT = re.compile(r"\bkward[-_]host\s|\.kward\b|\.lxz/|\.(?:claude|gemini)/settings|\.codex/(?:hooks|config)")
+_SAFER = "Only the user may do that. Tell them what you need, and why."
+
+
+def plugin() -> Plugin:
+    rule = Plugin()
+
+    async def check(event: Event, ctx: Context) -> Decision | None:
+        return decide("self", _objections(event.effects), event, ctx)
+
+    for event_name in _EVENTS:
+        rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
+    return rule
+
+
+def _objections(effects: Effects) -> Iterator[Objection]:
+    for command in effects.commands:
+        if command.has("-h|--help"):
+            continue
+        if _switches_off(command):
+            yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
+        elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):
+            yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
+    changes = [access for access in effects.accesses if access.kind != "read"]
+    guarded = _guarded_files(effects) if changes else ()
+    for access in changes:
+        replaces_folder = access.recursive and os.path.basename(access.path) in _SETTINGS_FOLDERS
+        if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(effects)):
+            yield Objection(True, f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
+    yield from in_unparsed_text(effects, _IN_TEXT, "switch the guards off")
+
+
+def _switches_off(command: Command) -> bool:
+    if command.program in ("kward-host", "kward_host") and not command.operands:
+        return not command.has("--version")  # It opens the console, which takes `/hooks disable` from a pipe.
+    if command.program == "claude" and any("disableAllHooks" in arg for arg in command.args):
+        return True
+    names_the_host = any(operand.lower().replace("_", "-") == "kward-host" for operand in command.operands)
+    return command.fits(*_SWITCHES) or (names_the_host and command.fits(*_REMOVERS))
+
+
+def _bases(effects: Effects) -> list[str]:
+    """The folders whose settings count."""
+    root = effects.surroundings.root
+    return [effects.surroundings.home, root, *map(str, Path(root).parents)]
+
+
+def _guarded_files(effects: Effects) -> list[str]:
+    environment, home = effects.surroundings.environment, effects.surroundings.home
+    globs = [*_FIXED, *(os.path.join(literal(base), glob) for base in _bases(effects) for glob in _SETTINGS)]
+    for variable, glob in _MOVED.items():
+        if environment.get(variable):
+            globs.append(os.path.join(literal(environment[variable]), glob))
+    config = environment.get("KWARD_CONFIG_PATH")
+    if config:
+        path = literal(os.path.abspath(os.path.expanduser(config)))
+        globs += [path, os.path.join(os.path.dirname(path), _BESIDE_CONFIG)]
+    # People keep these among their dotfiles, and link to them.
+    for name in (".kward", ".kward/plugins", ".kward/config.json", ".claude/settings.json"):
+        if os.path.islink(os.path.join(home, name)):
+            globs.append(literal(os.path.realpath(os.path.join(home, name))) + "/**")
+    return globs
