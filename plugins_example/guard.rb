@@ -10,34 +10,22 @@ Kward.plugin(id: "org.example.guard", version: "1.0.0", api: 1) do |plugin|
     ctx.deny(reason)
   end
 
-  # The words that follow `program` in each simple command of a shell line.
-  arguments_of = lambda do |program, line|
-    line.gsub("\\\n", " ").split(/[;&|\n()`]/).filter_map do |part|
-      words = part.delete("\"'\\\\").split
-      at = words.index { |word| word.split("/").last == program }
-      words.drop(at + 1) if at
-    end
+  plugin.hook "shell_command_before", id: "no-rm-rf", order: 10, recheck: true,
+                                      match: { runs: "rm -r|-R|--recursive -f|--force" },
+                                      description: "Refuse recursive forced removal" do |_event, ctx|
+    stop.call(ctx, "rm -rf", "Refusing recursive forced removal. Name the files, or ask the user.")
   end
 
-  plugin.hook "shell_command_before", id: "no-rm-rf", order: 10, recheck: true, match: { command_regex: "rm" },
-                                      description: "Refuse recursive forced removal" do |event, ctx|
-    reckless = arguments_of.call("rm", event[:command]).any? do |words|
-      words.any?(/\A(-[a-zA-Z]*[rR]|--recursive)/) && words.any?(/\A(-[a-zA-Z]*f|--force)/)
-    end
-    stop.call(ctx, "rm -rf", "Refusing recursive forced removal. Name the files, or ask the user.") if reckless
-  end
-
-  plugin.hook "shell_command_before", id: "force-push", order: 10, match: { command_regex: /\bpush\b/ },
+  plugin.hook "shell_command_before", id: "force-push", order: 10, match: { runs: "git push" },
                                       description: "Keep force pushes off protected branches" do |event, ctx|
-    forced = arguments_of.call("git", event[:command]).find do |words|
-      words.include?("push") && words.any?(/\A(--force|-[a-z]*f|\+)/)
-    end
-    next unless forced
+    pushes = event.effects.commands.filter_map { |c| c.args.drop_while { |arg| arg != "push" } if c.program == "git" }
+    forced = pushes.select { |words| words.any?(/\A(--force|-[a-z]*f|\+)/) }
+    next if forced.empty?
 
-    _remote, *refs = forced.drop(forced.index("push") + 1).grep_v(/\A-/)
+    refs = forced.map { |words| words.grep_v(/\A-/).drop(2) }.flat_map { |named| named.empty? ? ["HEAD"] : named }
     branches = refs.map { |ref| ref.delete_prefix("+").split(":").last.to_s.delete_prefix("refs/heads/") }
     next stop.call(ctx, "force push", "That branch is protected.") if branches.intersect?(protected_branches)
-    next ctx.ask("Force-push a branch that the command does not name?") if branches.empty? || branches.include?("HEAD")
+    next ctx.ask("Force-push a branch that the command does not name?") if branches.any?(/\AHEAD\z|\$/)
 
     ctx.warn("This rewrites the history of #{branches.join(", ")}.")
   end

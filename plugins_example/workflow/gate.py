@@ -3,10 +3,7 @@
 import json
 import os
 import re
-import shlex
-from fnmatch import fnmatchcase
 from hashlib import sha256
-from itertools import pairwise
 
 from kward_host import Plugin
 
@@ -14,10 +11,8 @@ plugin = Plugin(id="org.example.workflow", version="1.0.0", api=1)
 
 FILE = ".kward/workflow.json"
 # The workflow, its state, this plugin, and the settings that make an agent call it.
-OWN = re.compile(r"(?<!\w)\.(kward\b|(claude|gemini)/settings|codex/(hooks|config))", re.IGNORECASE)
-SHIPS = re.compile(r"(git (subtree )?(push|merge)|(gh pr|glab mr) (create|new|merge)|az repos pr (create|update))( |$)")
-TAKE_A_VALUE = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "-R", "--repo"}
-WRITERS = {"rm", "mv", "cp", "tee", "truncate"}
+OWN = ["{~/,}.{kward/**,claude/settings*.json,gemini/settings.json,codex/hooks.json,codex/config.toml}"]
+SHIPS = ["git push|merge", "git subtree push|merge", "gh|glab pr|mr create|new|merge", "az repos pr create|update"]
 ADVICE = {
     "active": "Work on it. End your message with the line DONE when it is finished, or BLOCKED: <why> if you cannot.",
     "waiting": "The user must type approve or reject.",
@@ -37,7 +32,8 @@ class Run:
                 raise ValueError('it takes "steps" and, if you like, "protected" (lists of text) and "task"')
         except (OSError, ValueError, TypeError) as error:
             raise ValueError(f"{FILE} is broken: {error}") from None
-        self.steps, self.protected = lists
+        self.steps = flow["steps"]
+        self.protected = ["./" + re.sub(r"\*+", "**", glob) for glob in flow["protected"]]  # Here `*` crosses folders.
         self.key = sha256(bytes(root)).hexdigest()  # A storage key cannot be a path.
         self.plan = [flow["task"], *self.steps]
         state = plugin.host.storage.get(self.key)
@@ -60,48 +56,6 @@ class Run:
 
 def is_on(ctx):
     return os.path.lexists(ctx.workspace_root / FILE)  # A dangling link is a broken workflow, not a missing one.
-
-
-def commands(line):
-    """The words of each simple command, with those inside $(...), backticks and quotes, as for `sh -c`."""
-    line = line.replace("\\\n", "")
-    while inner := re.search(r"\$\(([^()]*)\)|`([^`]*)`", line):
-        yield from commands(inner[1] or inner[2] or "")
-        line = line.replace(inner[0], "_")
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:  # A lone quote, as in a heredoc. Read it all as commands, rather than none of it.
-        yield from commands(re.sub(r"['\"\\]", "", line))
-        return
-    words = []
-    for token in [*tokens, ";"]:
-        if re.fullmatch(r"[;&|()\n]+", token):
-            yield words
-            words = []
-            continue
-        if " " in token and not (words and re.fullmatch(r"-a?m|--message", words[-1])):
-            yield from commands(token)
-        words.append(token)
-
-
-def ships(words):
-    plain = [w for before, w in pairwise(["", *words]) if w[:1] != "-" and before not in TAKE_A_VALUE]
-    starts = (" ".join([os.path.basename(word), *plain[at + 1 : at + 4]]) for at, word in enumerate(plain))
-    return any(map(SHIPS.match, starts)) and words[-2:] != ["merge", "--abort"]
-
-
-def refuse_change(ctx, path):
-    root = ctx.workspace_root
-    # Both as written and with links followed, and in lower case, since some file systems ignore case.
-    names = [os.path.relpath(spell(root / path), root).lower() for spell in (os.path.normpath, os.path.realpath)]
-    if any(map(OWN.search, names)):
-        return ctx.deny(f"Workflow: {path} is part of the gate. Only the user changes it.")
-    globs = Run(root).protected
-    if any(fnmatchcase(name + end, glob.lower()) for name in names for end in ("", "/") for glob in globs):
-        return ctx.deny(f"Workflow: {names[0]} is protected. Ask the user to change it.")
-    return None
 
 
 @plugin.prompt_context  # Unlike session_create, this is also asked for after a resume or a compaction.
@@ -127,29 +81,36 @@ def prompt(event, ctx):
 
 @plugin.hook("file_change_before", id="workflow-files", recheck=True)
 def files(event, ctx):
-    if not is_on(ctx):
-        return None
-    if (run := Run(ctx.workspace_root)).status == "waiting":  # What the user approves must be what they saw.
+    if is_on(ctx) and (run := Run(ctx.workspace_root)).status == "waiting":  # The user must approve what they saw.
         return ctx.deny(f"No edits now. {run}")
-    return refuse_change(ctx, event["path"])
+    return changes(event, ctx)
 
 
 @plugin.hook("shell_command_before", id="workflow-shell", recheck=True)
-def shell(event, ctx):
-    cwd = ctx.workspace_root / (event["cwd"] or "")
-    for words in commands(event["command"]) if is_on(ctx) else ():
-        # Through kward-host, an agent could send "approve" as a prompt, or disable these hooks.
-        hosts = [word for word in words if re.search(r"(^|/)kward[-_]host$", word) and not os.path.isdir(cwd / word)]
-        if hosts or any(map(OWN.search, words)):
-            return ctx.deny("Workflow: the gate's files and kward-host are for the user only.")
-        if ships(words) and (run := Run(ctx.workspace_root)).status != "approved":
-            return ctx.deny(f"No push, pull request or merge until every step is approved. {run}")
-        if words[:1] == ["cd"]:
-            cwd /= words[-1]
-        writes = WRITERS.intersection(words) or ("sed" in words and any(word.startswith("-i") for word in words))
-        for before, word in pairwise(words):
-            if (writes or before in (">", ">>", "&>", ">|")) and (refusal := refuse_change(ctx, cwd / word)):
-                return refusal
+def changes(event, ctx):
+    effects = event.effects
+    for access in effects.accesses if is_on(ctx) else ():
+        if access.kind != "read" and effects.meets(access, OWN):
+            return ctx.deny(f"Workflow: {access.path} is part of the gate. Only the user changes it.")
+        if access.kind != "read" and effects.meets(access, Run(ctx.workspace_root).protected):
+            return ctx.deny(f"Workflow: {access.path} is protected. Ask the user to change it.")
+    if effects.unparsed and is_on(ctx) and effects.mentions([*OWN, *Run(ctx.workspace_root).protected]):
+        return ctx.ask(f"Workflow: this may change a protected file, but {effects.why_unsure}.")
+    return None
+
+
+@plugin.hook("shell_command_before", id="workflow-shell", recheck=True, match={"runs": "kward-host|kward_host"})
+def host(event, ctx):
+    # Through kward-host, an agent could send "approve" as a prompt, or disable these hooks.
+    return ctx.deny("Workflow: kward-host is for the user only.") if is_on(ctx) else None
+
+
+@plugin.hook("shell_command_before", id="workflow-shell", recheck=True, match={"runs": SHIPS})
+def ship(event, ctx):
+    commands = event.effects.runs(*SHIPS)
+    only_aborts = commands and all(command.has("--abort") for command in commands)
+    if is_on(ctx) and not only_aborts and (run := Run(ctx.workspace_root)).status != "approved":
+        return ctx.deny(f"No push, pull request or merge until every step is approved. {run}")
     return None
 
 

@@ -9,9 +9,10 @@ COMMANDS = {
         "rm \\\n -rf x", "echo $(rm -rf x)", "sh -c 'rm -rf x'", "\\rm -rf x", "find . | xargs rm -rf",
         "git push -f origin main", "git -C x push origin +topic:refs/heads/master", "echo ghp_" + "a" * 36,
     ],
-    "ask": ["git push --force", "git push -f origin HEAD"],
+    "ask": ["git push --force", "git push -f origin HEAD", "git push -f origin 2>&1", "git push -f origin $B"],
     "modify": ["git push -f origin topic", "bundle exec rake"],
-    "allow": ["rm -r x", "rm -f x", "terraform fmt -rf", "rm x; ls -rf", "git push origin main", "git push --follow-tags"],
+    "allow": ["rm -r x", "rm -f x", "terraform fmt -rf", "rm x; ls -rf", "git push origin main", "git push --follow-tags",
+              'echo "rm -rf"', 'git commit -m "Explain why rm -rf went away"', "cat pytest.ini"],
 }  # fmt: skip
 
 
