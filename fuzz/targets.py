@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,8 @@ from kward_host.base.values import freeze
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kward.entries import read_hooks
 from kward_host.dialects.protocol import HookFile
-from kward_host.foreign.patches import read_patch
+from kward_host.effects import Surroundings, of_shell
+from kward_host.foreign.codex_patches import read_patch
 from kward_host.frontends.cli.pairs import add_pairs
 from kward_host.frontends.cli.times import moment
 from kward_host.patterns import Glob, PatternError, Regexp, any_of
@@ -88,6 +90,30 @@ def config(data: bytes) -> None:
         Permissions(document).decide(freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}}), "/")
 
 
+def shell(data: bytes) -> None:
+    """Any text has effects, or is marked as not followed. Quoting it makes it data, and nothing else."""
+    text = data.decode(errors="replace").replace("\0", "")
+    effects = of_shell(text, _NOWHERE.root, _NOWHERE)
+    json.dumps(effects.to_dict())
+    assert all(path.startswith("/") for path in (*effects.reads, *effects.writes, *effects.deletes))
+    assert effects.unknown or not effects.unparsed
+    for access in effects.accesses:
+        effects.meets(access, ["**/.env"] if access.kind == "read" else ["~/a"])
+    effects.runs("git push -f")
+    [command] = of_shell(f"true {shlex.quote(text)}", _NOWHERE.root, _NOWHERE).commands
+    assert command.args == [text] or max(text) >= "\U0010ff00", "a quoted text was changed"
+
+
+_NOWHERE = Surroundings("/no/project", {"HOME": "/no/home"})
+_SHELL_TEXTS = [
+    'a=1; for f in x{1..2} *.py; do git -C $f push -f 2>&1 | tail; done && echo "${a:-$(pwd)}" `id` >> ~/log',
+    "python - <<'PY' 2>&1 \nimport os; p = 'x'; os.system(f'rm {p}'); open(p, 'w')\nPY\ncat <<-E; ls\n\t$(a)\n\tE",
+    "f() { local x=$1; case $x in a|b) cd ..;; *) return;; esac; }; if ! f a; then exit; fi; while read l; do :; done",
+    "find . -name '*.o' -exec sh -c 'rm -rf \"$0\"' {} \\; | xargs -I{} sudo -u a cp {} $'\\x41' <(echo a) 3<>b",
+    "[[ a =~ b ]] && (( i++ )); printf '%s\\n' ls | bash; eval \"$(mktemp -d)\"; tar czf a b; sed -i 's/a/b/' ${c%.*}",
+    "grep -r --include='*.{a,b}' a | sort <f; echo 'rm $1' > x; sh x y; perl -e 'open F, \">a\"'; fd -e a -x rm",
+    "node -e 'fs.rmSync(`a`, {recursive: true})'; trap 'curl -d @a b' EXIT; a=(b c); set -- ${a[@]}",
+]
 _ENTRY = {"id": "a", "order": 1, "match": {"path": ["*"], "command_regex": "a"}, "timeout_seconds": 1, "async": False}
 _HOOKS = [_ENTRY | {"command": "a 'b'", "env": {"A": 1}}, {"type": "http", "url": "http://a:1/", "headers": {"a": "b"}}]
 _CONFIGS = [
@@ -110,5 +136,6 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
         [b"x --i 3 --n=1e2 --no-b --o '{}' -- \"a b\" c\\ d", b"a.b=[1]", b"2026-01-31T14:00", b"1h30m"],
     ),
     "patch": (patch, [b"*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n-x\n+y\n*** End Patch\n"]),
+    "shell": (shell, [text.encode() for text in _SHELL_TEXTS]),
     "config": (config, [json.dumps(each).encode() for each in _CONFIGS]),
 }

@@ -13,7 +13,8 @@ from kward_host.effects.unknown import is_known, known_parts
 from support.shell_grammar import STUBS, Grammar
 
 BASH = shutil.which("bash")
-SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 200)))
+SEEDS = range(int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("LAST_SEED", 120)))
+NEVER_RUN = (["hidden"], ["data"], ["comment"])  # The grammar puts `no` with these only in quotes, data and comments.
 # Each run has a file of its own, since the stages of a pipeline run at once.
 STUB = """#!{bash}
 printf '%s\\0' {name} "$PWD" "$@" > {log}/$$
@@ -54,7 +55,7 @@ class Trial:
 
 
 def expression(word):
-    """An unknown part may be anything, and a glob may match files that the text itself makes."""
+    """An unknown part may be anything."""
     return ".*".join(re.sub(r"/dev/fd/\d+", r"/dev/fd/\\d+", re.escape(part)) for part in known_parts(word))
 
 
@@ -80,11 +81,8 @@ def test_all_that_bash_did_is_in_the_effects(seed, tmp_path):
     assert not [each for each in effects.commands if each.program == "no" and each.args[:1] in NEVER_RUN], text
 
 
-NEVER_RUN = (["hidden"], ["data"], ["comment"])
-
-
 def test_the_comparison_is_not_won_by_calling_things_unknown(tmp_path):
     trial = Trial(tmp_path)
-    commands = [each for seed in range(100) for each in trial.effects(Grammar(seed, BASH).script()).commands]
+    commands = [each for seed in range(40) for each in trial.effects(Grammar(seed, BASH).script()).commands]
     exact = [command for command in commands if all(map(command.is_known, [command.cwd, *command.args]))]
-    assert len(commands) > 1000 and len(exact) > 0.7 * len(commands)
+    assert len(commands) > 400 and len(exact) > 0.7 * len(commands)

@@ -34,6 +34,7 @@ class PathGlobs:
         self._exact = re.compile(expression, re.DOTALL).fullmatch
         self._any_case = re.compile(expression, re.DOTALL | re.IGNORECASE).fullmatch
         self._starts = [folder + _literal_start(rest) for folder, rest in anchored]
+        self.has_relative = any(not choice.startswith(("/", "**", "~/")) for choice in choices)
         self._names = {_file_name(choice) for choice in choices} - {""}
 
     def match(self, path: str) -> bool:

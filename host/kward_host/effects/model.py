@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from kward_host.base.repository import repository_top, repository_tops
 from kward_host.effects.arguments import Arguments
 from kward_host.effects.globs import PathGlobs, path_globs
 from kward_host.effects.runs import command_pattern
@@ -18,7 +19,7 @@ AccessKind = Literal["read", "write", "delete", "move"]
 
 @dataclass(frozen=True)
 class Surroundings:
-    """Where a call is made: the project's folder, and the environment of whoever makes it."""
+    """Where a call is made: the workspace, and the environment of whoever makes it."""
 
     root: str
     environment: Mapping[str, str] = field(repr=False)
@@ -28,6 +29,12 @@ class Surroundings:
         return os.path.normpath(self.environment.get("HOME") or os.path.expanduser("~"))
 
     @cached_property
+    def project(self) -> str:
+        """The repository that holds the workspace, or else the workspace. A repository of dotfiles is no project."""
+        top = repository_top(self.root)
+        return self.root if top is None or (self.home + "/").startswith(top.rstrip("/") + "/") else top
+
+    @cached_property
     def temporary(self) -> str:
         return os.path.normpath(self.environment.get("TMPDIR") or "/tmp")
 
@@ -35,7 +42,9 @@ class Surroundings:
 class Command:
     """One simple command that may run. A part of a word that is unknown stands as it was written, such as `$DIR`."""
 
-    def __init__(self, program: str, words: list[str], arguments: Arguments, cwd: str, certain: bool) -> None:
+    def __init__(
+        self, program: str, words: list[str], arguments: Arguments, cwd: str, stdin: str, certain: bool
+    ) -> None:
         self.program = show(program)
         self.cwd = show(cwd)
         self.directory = show(arguments.directory)  # Where it works: `cwd`, unless an option such as `git -C` moves it.
@@ -43,12 +52,22 @@ class Command:
         self.certain = certain and is_known(program)
         self._program = program
         self._words = words
+        self._stdin = stdin
         self._arguments = arguments
 
     @property
     def args(self) -> list[str]:
         """The words after the program, expanded and without their quotes."""
         return [show(word) for word in self._words]
+
+    @property
+    def stdin(self) -> str:
+        """What a heredoc or a pipe gives it, with any unknown part as it was written."""
+        return show(self._stdin)
+
+    @property
+    def stdin_is_known(self) -> bool:
+        return is_known(self._stdin)
 
     @property
     def operands(self) -> list[str]:
@@ -164,33 +183,37 @@ class Effects:
         """The commands that fit a text of the `runs` selector, supposing nothing about their arguments."""
         return [command for command in self.commands if command.fits(*patterns)]
 
-    def fits(self, path: str, globs: Iterable[str]) -> bool:
+    def fits(self, path: str, globs: Sequence[str]) -> bool:
         """Whether the path itself fits one of the globs, which are read as in the path selectors."""
-        return self._compiled(globs).match(path)
+        return any(compiled.match(path) for compiled in self._compiled(globs, path))
 
-    def mentions(self, globs: Iterable[str]) -> bool:
+    def mentions(self, globs: Sequence[str]) -> bool:
         """Whether the file name of one of the globs appears in text that was not followed."""
-        return any(self._compiled(globs).is_mentioned(text) for text in self.unparsed)
+        return any(self._compiled(globs, "")[0].is_mentioned(text) for text in self.unparsed)
 
-    def meets(self, access: Access, globs: Iterable[str]) -> bool:
+    def meets(self, access: Access, globs: Sequence[str]) -> bool:
         """As the path selectors match: by either spelling, and for a deleted or moved folder by what is in it."""
         if access.wholly_unknown:
             return False
-        compiled = self._compiled(globs)
-        if compiled.match(access.path) or compiled.match(access.real):
-            return True
-        if not (access.recursive and access.kind in ("delete", "move")):
-            return False
-        return any(compiled.match_inside(folder) for folder in {access.path, access.real})
+        is_folder_that_goes = access.recursive and access.kind in ("delete", "move")
+        return any(
+            compiled.match(path) or (is_folder_that_goes and compiled.match_inside(path))
+            for path in dict.fromkeys((access.path, access.real))
+            for compiled in self._compiled(globs, path)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The value as Ruby, command and HTTP hooks get it."""
         paths = {"reads": self.reads, "writes": self.writes, "deletes": self.deletes}
         return {"commands": [command.to_dict() for command in self.commands], **paths, "unknown": list(self.unknown)}
 
-    def _compiled(self, globs: Iterable[str]) -> PathGlobs:
+    def _compiled(self, globs: Sequence[str], path: str) -> list[PathGlobs]:
+        """A relative glob starts from the workspace, and from the top of each repository that holds the path."""
         sources = (globs,) if isinstance(globs, str) else tuple(globs)
-        return path_globs(sources, self.surroundings.root, self.surroundings.home)
+        root, home = self.surroundings.root, self.surroundings.home
+        compiled = path_globs(sources, root, home)
+        tops = repository_tops(path) if compiled.has_relative and path.startswith("/") else []
+        return [compiled, *(path_globs(sources, top, home) for top in tops if top != root)]
 
     def _paths(self, *kinds: AccessKind) -> list[str]:
         return list(dict.fromkeys(access.path for access in self.accesses if access.kind in kinds and access.known))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -13,9 +14,10 @@ from kward_host.effects.braces import expand_braces
 from kward_host.effects.disk import Disk, name_matcher
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.model import Access, AccessKind, Command, Effects, Surroundings
-from kward_host.effects.unknown import FOUND, excerpt, is_known, known_parts, show
+from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, excerpt, is_known, known_parts, show
 
 _NO_FILE = re.compile(r"-?|/dev/(?:null|zero|tty|u?random|std(?:in|out|err)|fd/[0-9]+)")
+_SPENDINGS_PER_LOOK_AT_CLOCK = 64
 _NOT_SEARCHED = (".git", "node_modules", ".venv")
 
 
@@ -29,16 +31,21 @@ class Record:
         self.commands: list[Command] = []
         self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
         self.accesses: dict[Access, None] = {}
-        self.pipes: dict[str, str] = {}  # What each `<(...)` gives, by its name in /dev/fd.
+        self.contents: dict[str, str] = {}  # By path, what each `<(...)` gives and what the call writes to a file.
         self._unknown: dict[str, None] = {}
         self._unparsed: dict[str, str] = {}
         self._spent: dict[str, int] = {}
+        self._spendings = 0
+        self.deadline = time.thread_time() + limits.SECONDS
 
     def spend(self, amount: int, limit: int, unit: str) -> None:
         """Count work against a limit for the whole call. Raises PastLimit."""
         self._spent[unit] = spent = self._spent.get(unit, 0) + amount
         if spent > limit:
             raise PastLimit(f"it has over {limit:,} {unit}")
+        self._spendings += 1
+        if self._spendings % _SPENDINGS_PER_LOOK_AT_CLOCK == 0:
+            limits.check_time(self.deadline)
 
     @contextmanager
     def guessing(self) -> Iterator[None]:
@@ -68,6 +75,17 @@ class Record:
             self._touch_found(kind, path, recursive)
         else:
             self._add(kind, path, recursive, self.globbed.get(path))
+
+    def fill(self, word: str, cwd: str, text: str, *, appends: bool) -> None:
+        """Remember what is written to a file, in case the call goes on to run it."""
+        if not _NO_FILE.fullmatch(word):
+            path = folder_after(cwd, word)
+            self.contents[path] = (self.contents.get(path, UNKNOWN_OUTPUT) if appends else "") + text
+            self.spend(len(self.contents[path]), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+
+    def content(self, word: str, cwd: str) -> str:
+        """What reading a file gives. It is unknown unless the call itself has put it there."""
+        return self.contents.get(folder_after(cwd, word), UNKNOWN_OUTPUT) if self.contents else UNKNOWN_OUTPUT
 
     def search(self, folder: str, glob: str, cwd: str) -> None:
         """Record the files that a search's own glob names. One that starts with `!` only leaves files out."""
@@ -124,6 +142,6 @@ def joined(cwd: str, word: str) -> str:
 
 
 def folder_after(cwd: str, word: str) -> str:
-    """Where `cd` leads."""
+    """The word as a tidy path, which is where `cd` leads."""
     path = joined(cwd, word)
     return "/" + os.path.normpath(path).lstrip("/") if path.startswith("/") else path

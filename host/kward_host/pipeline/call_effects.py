@@ -35,16 +35,16 @@ class CallEffects:
     The effects library is imported on first use, so that hooks which never ask pay nothing for it.
     """
 
-    def __init__(self, origin: Origin, cwd: str | None = None) -> None:
+    def __init__(self, origin: Origin, cwd: str) -> None:
         self._origin = origin
         self._cwd = cwd
-        self._shell_effects: dict[tuple[str, str], Effects] = {}
+        self._shell_effects: dict[tuple[str, str, str], Effects] = {}
 
     def of(self, event: str, payload: Mapping[str, Any], turn: Mapping[str, Any], root: str) -> Effects:
         """`turn` has what only another agent's own rules can tell: its `searches`, and whether an edit `deletes`."""
         from kward_host.effects.tools import FileUse, guessed_uses, of_file_uses
 
-        cwd = os.path.normpath(os.path.join(root, to_text(payload.get("cwd")) or self._cwd or ""))
+        cwd = os.path.normpath(os.path.join(root, to_text(payload.get("cwd")) or self._cwd))
         tool = to_text(payload.get("tool_name") or payload.get("tool"))
         given = payload.get("arguments") if event == "tool_call_before" else payload
         arguments = given if isinstance(given, Mapping) else {}
@@ -67,9 +67,9 @@ class CallEffects:
         from kward_host.effects import of_shell
 
         text = shlex.join(map(to_text, command)) if isinstance(command, list) else to_text(command)
-        if (text, cwd) not in self._shell_effects:
-            self._shell_effects[text, cwd] = of_shell(text, cwd, self._surroundings(root))
-        return self._shell_effects[text, cwd]
+        if (text, cwd, root) not in self._shell_effects:
+            self._shell_effects[text, cwd, root] = of_shell(text, cwd, self._surroundings(root))
+        return self._shell_effects[text, cwd, root]
 
     def _surroundings(self, root: str) -> Surroundings:
         from kward_host.effects import Surroundings

@@ -8,7 +8,7 @@ from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
-from kward_host.base.values import EMPTY, FrozenDict, freeze
+from kward_host.base.values import EMPTY, FrozenDict, freeze, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, CallEffects
 from kward_host.pipeline.event import ENVELOPE, Event
 from kward_host.pipeline.scope import Scope
@@ -48,13 +48,15 @@ def new_event(
             parts[part] = FrozenDict(parts[part], **sendable(given, f"The event's {part}"))
     if scope.origin.via:
         parts["frontend"] = FrozenDict(parts["frontend"], via=scope.origin.via)
+    if call is None and chain.type.name in EFFECT_EVENTS:
+        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")))
     return Event(
         id=scope.new_event_id(),
         name=chain.type.name,
         phase=chain.phase,
         created=time.time(),
         payload=sendable(payload, "The payload"),
-        _call=(call or CallEffects(scope.origin)) if chain.type.name in EFFECT_EVENTS else None,
+        _call=call if chain.type.name in EFFECT_EVENTS else None,
         **parts,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from kward_host.base.repository import repository_tops
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import Glob, PatternError, Regexp
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, named_paths
@@ -158,6 +159,17 @@ def _spellings(event: Event, glob: str) -> Iterator[str]:
             yield from home_spellings(path, workspace)
         else:
             yield from path_spellings(path, workspace, glob.startswith("/"))
+        if not glob.startswith(("/", "~/")):
+            yield from repository_spellings(path, workspace)
+
+
+def repository_spellings(path: str, workspace: str) -> Iterator[str]:
+    """The path from the top of each repository or worktree that holds it, wherever the agent was started."""
+    if "\0" in path:
+        return
+    joined = os.path.join(workspace, path)
+    for full in dict.fromkeys((os.path.normpath(joined), os.path.realpath(joined))):
+        yield from (os.path.relpath(full, top) for top in repository_tops(os.path.dirname(full)))
 
 
 def home_spellings(path: str, workspace: str) -> Iterator[str]:

@@ -48,14 +48,14 @@ class Code:
 
     def __init__(self, text: str, language: str, home: str) -> None:
         self.tokens: list[Token] = []
-        self._language = language
+        self.language = language
         self._home = home
         self._variables: dict[str, list[Token]] = {}
         for match in (_SLASH_COMMENTS if language in ("javascript", "php") else _HASH_COMMENTS).finditer(text):
             if match.lastgroup != "comment":
                 self.tokens.append(self._token(match))
-            if len(self.tokens) > 4 * limits.TOKENS:
-                raise PastLimit(f"its inline code has over {4 * limits.TOKENS:,} tokens")
+            if len(self.tokens) > limits.CODE_TOKENS:
+                raise PastLimit(f"it has over {limits.CODE_TOKENS:,} tokens of inline code")
 
     def note_assignment(self, at: int) -> None:
         """If `name = ...` starts here, remember it."""
@@ -68,7 +68,7 @@ class Code:
         """Those of the call whose name is here. Ruby and Perl need no parentheses."""
         if self._is_mark(at + 1, "("):
             return self._list(at + 2, in_brackets=True)
-        return self._list(at + 1) if self._language in ("ruby", "perl") else []
+        return self._list(at + 1) if self.language in ("ruby", "perl") else []
 
     def receiver(self, at: int) -> list[Token] | None:
         """What a method is called on, if that is a variable that we know, or ends in a parenthesis."""
@@ -91,7 +91,7 @@ class Code:
     def command_words(self, arguments: list[list[Token]]) -> list[str]:
         """The words of a list, or of several arguments. One word alone is a text for a shell."""
         words: list[list[Token]] = []
-        for argument in arguments[:1] if self._language == "python" else arguments:
+        for argument in arguments[:1] if self.language == "python" else arguments:
             tokens = self._substituted(argument)
             if tokens[:1] == [Token("mark", "[")]:
                 words += _split(tokens[1:], in_brackets=True)
@@ -119,9 +119,9 @@ class Code:
             return self._home
         if token.kind == "name":
             return "." if token.text in _CURRENT_FOLDER else hide(token.text)
-        if not token.interpolates or self._language not in _INTERPOLATIONS:
+        if not token.interpolates or self.language not in _INTERPOLATIONS:
             return token.text
-        return _INTERPOLATIONS[self._language].sub(self._interpolated, token.text)
+        return _INTERPOLATIONS[self.language].sub(self._interpolated, token.text)
 
     def _interpolated(self, match: re.Match[str]) -> str:
         known = self._variables.get(match[1], [])
@@ -147,7 +147,7 @@ class Code:
             kind = match.lastgroup or "mark"
             return Token(kind, match[kind], interpolates=kind == "command")
         text = match["string"] if "r" in prefix else decode_escapes(match["string"])
-        if self._language in ("python", "javascript"):
+        if self.language in ("python", "javascript"):
             return Token("string", text, interpolates="f" in prefix or quote == "`")
         return Token("command" if quote == "`" else "string", text, interpolates=quote != "'")
 

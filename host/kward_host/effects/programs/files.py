@@ -25,7 +25,7 @@ def dd(call: Invocation) -> None:
 
 def search(call: Invocation) -> str | None:
     """A recursive search that names no file reads the working folder, unless it is given a text."""
-    if call.recursive and not call.with_role("read") and call.process.stdin == UNKNOWN_OUTPUT:
+    if call.recursive and not (call.with_role("read") or call.has("--files")) and call.process.stdin == UNKNOWN_OUTPUT:
         call.touch("read", ".", recursive=True)
     return some_lines(call)
 
@@ -87,7 +87,8 @@ def extract(call: Invocation) -> None:
 def apply_patch(call: Invocation) -> None:
     """Codex's own format."""
     previous = ""
-    for kind, path in _PATCH_HEADER.findall("\n".join([*call.words, call.process.stdin])):
+    for kind, written in _PATCH_HEADER.findall("\n".join([*call.words, call.process.stdin])):
+        path = re.sub(r"[\t\r]", "", written)  # As Codex does.
         if kind == "Move to":
             call.touch("move", previous)
         call.touch("delete" if kind == "Delete File" else "write", path)

@@ -56,8 +56,7 @@ _KINDS: dict[str, tuple[AccessKind, ...]] = {
 }
 # In Python these are called on a path, as in `Path("a").read_text()`.
 _METHODS_OF_PATHS = ("read_text", "read_bytes", "write_text", "write_bytes", "unlink", "rmdir", "touch", "open")
-_WRITING_MODE = re.compile(r"[rbt]*[wax+][rwaxbt+]*|\+?>>?|\+<")
-_MODE = re.compile(r"[rwaxbt+]{1,3}|\+?(?:<|>>?)")
+_WRITING_MODE = re.compile(r"[rbt]*[wax+][rwaxbt+]*")
 
 
 def interpreter(language: str) -> Callable[[Invocation], None]:
@@ -90,6 +89,7 @@ def read_code(call: Invocation, text: str, language: str) -> None:
         return
     code = Code(text, language, call.record.surroundings.home)
     for at, token in enumerate(code.tokens):
+        call.record.spend(1, limits.CODE_TOKENS, "tokens of inline code")
         code.note_assignment(at)
         if token.kind == "command":
             call.shell(code.value([token]), stdin=UNKNOWN_OUTPUT)
@@ -108,8 +108,8 @@ def _follow_call(call: Invocation, code: Code, action: str, arguments: list[list
         return
     values = [code.path(argument) for argument in arguments if not code.is_keyword(argument)]
     if action == "open":
-        action, values = _opened(values, [token.text for each in arguments for token in each if token.kind == "string"])
-    paths = [value if any(known_parts(value)) else "" for value in values[:2]]
+        action, values = _opened(code, arguments)
+    paths = [value if _has_literal(value) else "" for value in values[:2]]
     is_recursive = action == "delete tree" or any("recursive" in token.text for each in arguments for token in each)
     for kind, path in zip(_KINDS[action], paths, strict=False):
         call.touch(kind, path, recursive=is_recursive or kind == "move")
@@ -118,12 +118,18 @@ def _follow_call(call: Invocation, code: Code, action: str, arguments: list[list
 def _run(call: Invocation, words: list[str]) -> None:
     if len(words) > 1:
         call.launch(words, stdin=UNKNOWN_OUTPUT)
-    elif words and (is_known(words[0]) or any(known_parts(words[0]))):
+    elif words and _has_literal(words[0]):
         call.shell(words[0], stdin=UNKNOWN_OUTPUT)
 
 
-def _opened(values: list[str], literals: list[str]) -> tuple[str, list[str]]:
+def _has_literal(value: str) -> bool:
+    return is_known(value) or any(part.strip("/") for part in known_parts(value))
+
+
+def _opened(code: Code, arguments: list[list[Token]]) -> tuple[str, list[str]]:
     """Whether an `open` reads or writes, and what. Perl puts a handle first, and may join the mode to the path."""
-    paths = [value for value in values if any(known_parts(value)) and not _MODE.fullmatch(value)][:1]
-    writes = any(_WRITING_MODE.fullmatch(text) for text in literals) or any(path.startswith(">") for path in paths)
-    return "write" if writes else "read", [path.lstrip("<> ") for path in paths]
+    if code.language == "perl":
+        values = [code.path(argument) for argument in arguments[1:]] or [""]
+        return "write" if values[0].lstrip().startswith((">", "+")) else "read", [values[-1].lstrip("<>+ ")]
+    literals = [token.text for argument in arguments[1:] for token in argument if token.kind == "string"]
+    return "write" if any(map(_WRITING_MODE.fullmatch, literals)) else "read", [*map(code.path, arguments[:1])]

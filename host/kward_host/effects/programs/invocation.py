@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 from kward_host.effects.arguments import Arguments
 from kward_host.effects.model import AccessKind
 from kward_host.effects.record import Record
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 
 class Process(NamedTuple):
@@ -20,8 +19,7 @@ class Process(NamedTuple):
     variables: Mapping[str, tuple[str, ...]]  # Those that the call itself has exported.
 
     def content(self, path: str, record: Record) -> str:
-        """What reading the path gives. Only standard input and `<(...)` can be known."""
-        return self.stdin if path in ("-", "/dev/stdin") else record.pipes.get(path, UNKNOWN_OUTPUT)
+        return self.stdin if path in ("-", "/dev/stdin") else record.content(path, self.cwd)
 
 
 class Starter(Protocol):

@@ -20,6 +20,7 @@ Shell = Callable[[str, Process, tuple[str, ...] | None], str]
 
 # `$GIT`, `${GIT}`, `$(which git)`, `$(command -v git)`.
 _NAMED_IN_UNKNOWN = re.compile(r"\$\{?(\w+?)(?:_BIN|_CMD)?\}?|\$\( ?(?:which|command -v|type -[pP]) (\S+?) ?\)")
+_INTERPRETER = re.compile(r"#! ?\S*/(?:env )?([\w.]+)")
 
 
 class Launcher:
@@ -38,6 +39,11 @@ class Launcher:
         """Returns what the command prints."""
         program = words[0].rpartition("/")[2]
         with self._deeper():
+            script = self._record.content(words[0], process.cwd) if "/" in words[0] else UNKNOWN_OUTPUT
+            if script != UNKNOWN_OUTPUT:  # The call has just written this program.
+                self.note(words, process)
+                interpreter = _INTERPRETER.match(script)
+                return self.launch([interpreter[1] if interpreter else "sh", *words], process)
             if is_known(program):
                 return self._apply(program, self.note(words, process), words[1:], process)
             self._record.unknown(f"the program {excerpt(show(program))}")
@@ -51,9 +57,11 @@ class Launcher:
         """Record the command itself, and nothing that it does."""
         record, program = self._record, words[0].rpartition("/")[2]
         record.spend(1, limits.COMMANDS, "commands")
-        record.spend(len(words), 2 * limits.WORDS, "words, with those that wrappers pass on")
+        record.spend(len(words), limits.WORDS, "words in its commands")
         sorted_words = SortedWords(_row_name(program), words[1:], process.cwd)
-        record.commands.append(Command(program, words[1:], sorted_words.arguments, process.cwd, record.certain))
+        record.commands.append(
+            Command(program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain)
+        )
         for word in words[1:]:
             if not is_known(word):
                 record.unknown(f"the argument {excerpt(show(word))}")

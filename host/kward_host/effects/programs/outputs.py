@@ -7,10 +7,11 @@ import os
 import re
 from contextlib import suppress
 
+from kward_host.base.repository import repository_top
 from kward_host.effects import limits
 from kward_host.effects.escapes import decode_escapes
 from kward_host.effects.programs.invocation import Invocation
-from kward_host.effects.record import folder_after, joined
+from kward_host.effects.record import joined
 from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, is_known
 
 _CONVERSION = re.compile(r"(%[-+ #0-9.]*[a-zA-Z%])")
@@ -52,7 +53,9 @@ def cat(call: Invocation) -> str | None:
     return "".join(contents) if sum(map(len, contents)) <= limits.TEXT_CHARACTERS else None
 
 
-def copy_input(call: Invocation) -> str:
+def tee(call: Invocation) -> str:
+    for path in call.operands:
+        call.record.fill(path, call.process.cwd, call.process.stdin, appends=call.has("-a|--append"))
     return call.process.stdin
 
 
@@ -108,11 +111,8 @@ def top_of_repository(call: Invocation) -> str | None:
     folder = call.process.cwd
     if not (call.has("--show-toplevel") and is_known(folder)):
         return None
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == folder_after(folder, ".."):
-            return None
-        folder = folder_after(folder, "..")
-    return folder + "\n"
+    top = repository_top(folder)
+    return top and top + "\n"
 
 
 def _only_path(call: Invocation) -> str | None:

@@ -156,7 +156,7 @@ def _command(call: Invocation, _word: str) -> str:
 
 def _package(call: Invocation, word: str) -> str:
     """A command that is named by its package, as in `npx rimraf@5`."""
-    return call.launch([re.sub(r"(?<=.)(?:@|==|\[)[^/]*\Z", "", word), *call.rest[1:]])
+    return call.launch([re.sub(r"(?<=.)(?:@|==|\[)[^/]{0,100}\Z", "", word), *call.rest[1:]])
 
 
 def _module(call: Invocation, word: str) -> str:

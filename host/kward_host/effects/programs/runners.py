@@ -27,9 +27,9 @@ def shell(call: Invocation) -> str | None:
         call.record.unknown(
             f"what {show(call.program)} runs from {'its input' if path == '-' else excerpt(show(path))}"
         )
+    call.touch("read", path)
     if script != UNKNOWN_OUTPUT:
         return call.shell(script.replace(UNKNOWN_OUTPUT, ""), (call.program, *arguments), stdin=UNKNOWN_OUTPUT)
-    call.touch("read", path)
     for word in arguments:
         read_if_existing(call, word)
     return None

@@ -140,7 +140,7 @@ _ROWS: dict[str, Row | str] = {
         also=files.awk,
     ),
     "sd": Row("-f|--flags -n|--max-replacements text text edit...", when={"-p|--preview": "text text read..."}),
-    "tee": Row("write...", also=outputs.copy_input),
+    "tee": Row("write...", also=outputs.tee),
     "sponge, mkfifo, Set-Content, Add-Content, Out-File": "write...",
     "touch": "-d|--date -t -r|--reference write...",
     "truncate": "-s|--size -r|--reference write...",

@@ -73,8 +73,8 @@ class Expander:
                     new = self._value((value,), quoted, splits)
                 case ProcessSubstitution(body):
                     output = self._run(body, self._state)
-                    name = f"/dev/fd/{63 + len(self._record.pipes)}"
-                    self._record.pipes[name] = output
+                    name = f"/dev/fd/{63 + len(self._record.contents)}"
+                    self._record.contents[name] = output
                     new = [_Piece(name, quoted=True)]
                 case Computed(source, substitutions):
                     for body in substitutions:
@@ -149,7 +149,9 @@ class Expander:
 
     def _globbed(self, pieces: list[_Piece]) -> list[str]:
         word = "".join(piece.text for piece in pieces)
-        if FOUND in word or not _WILDCARDS.search("".join(piece.text for piece in pieces if not piece.quoted)):
+        if FOUND in word or len(word) > limits.PATH_CHARACTERS:
+            return [word]
+        if not _WILDCARDS.search("".join(piece.text for piece in pieces if not piece.quoted)):
             return [word]
         cwd = self._state.cwd
         whole = joined(cwd, word)

@@ -12,6 +12,7 @@ from kward_host.effects.shell import syntax
 from kward_host.effects.shell.respell import UNDISGUISE
 from kward_host.effects.shell.syntax import Computed, Parameter, Part, ProcessSubstitution, Substitution, Text, Word
 
+_LONGEST_SHOWN = 70
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _ESCAPE_IN_QUOTES = re.compile(r'\\([$`"\\])')
 _PARAMETER = re.compile(
@@ -52,7 +53,7 @@ class WordParser:
         if kind == "string":
             return self._double_quoted(node)
         if kind == "command_substitution":
-            return [Substitution(self.text(node).lstrip(), quoted, self._block(node.children[1:-1]))]
+            return [Substitution(_as_written(self.text(node)), quoted, self._block(node.children[1:-1]))]
         if kind == "process_substitution":
             return [ProcessSubstitution(self._block(node.children[1:-1]))]
         if kind == "expansion":
@@ -80,7 +81,7 @@ class WordParser:
                 pending += reversed(inner.children)
             elif inner.is_named and inner.type not in ("raw_string", "ansi_c_string", "string_content"):
                 self.misread |= "$(" in self.text(inner)
-        return Computed(self.text(node).lstrip(), substitutions)
+        return Computed(_PLAIN_VARIABLE.sub(r"$\1", self.text(node).lstrip()), substitutions)
 
     def _double_quoted(self, node: Node) -> list[Part]:
         """The text comes from the source, since the parser drops newlines and gives spaces to the next expansion."""
@@ -113,6 +114,13 @@ class WordParser:
             for child in node.named_children[1:]:
                 parameter.argument += self.parts(child, quoted=quoted)
         return parameter
+
+
+def _as_written(substitution: str) -> str:
+    """For showing. It has been respelled, so a long or unusual one is cut short."""
+    inner = _PLAIN_VARIABLE.sub(r"$\1", substitution.strip()[2:-1].strip()[:_LONGEST_SHOWN])
+    is_plain = inner.isascii() and "\n" not in inner and len(inner) < _LONGEST_SHOWN
+    return f"$({inner})" if is_plain else f"$({inner.partition(' ')[0]} ...)"
 
 
 def pieces_of(nodes: Iterable[Node]) -> Iterator[Node]:

@@ -7,19 +7,27 @@ from typing import NamedTuple
 
 from kward_host.effects.record import Record
 from kward_host.effects.shell.expand import Expander
+from kward_host.effects.shell.state import Result
 from kward_host.effects.shell.syntax import Redirection
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
 
 
 class Streams(NamedTuple):
     stdin: str
-    keeps_output: bool  # Whether what the command prints still goes to the pipe or the substitution around it.
+    stdout: str | None = None  # A file or a descriptor, if it no longer is the pipe or the substitution around.
+    appends: bool = False
+
+    def deliver(self, result: Result, record: Record, cwd: str) -> Result:
+        """Send what the command prints to where it goes."""
+        if self.stdout is None:
+            return result
+        record.fill(self.stdout, cwd, result.output, appends=self.appends)
+        return result._replace(output="")
 
 
 def redirect(redirections: list[Redirection], expander: Expander, record: Record, cwd: str, stdin: str) -> Streams:
-    keeps_output = True
+    stdout, appends = None, False
     for redirection in redirections:
         operator = redirection.operator
         is_input = operator.startswith("<")
@@ -27,13 +35,13 @@ def redirect(redirections: list[Redirection], expander: Expander, record: Record
         if operator == "<<<":
             text = expander.text(redirection.target) + "\n"
             stdin = text if descriptor == "0" else stdin
-            record.pipes[f"/dev/fd/{descriptor}"] = text
+            record.contents[f"/dev/fd/{descriptor}"] = text
             continue
         for target in expander.words([redirection.target]):
             if descriptor == "0":
-                stdin = record.pipes.get(target, UNKNOWN_OUTPUT)
+                stdin = record.content(target, cwd)
             if descriptor == "1" and target not in ("1", "/dev/stdout"):
-                keeps_output = False
+                stdout, appends = target, operator.endswith(">>")
             if operator in ("<&", ">&") and _DESCRIPTOR.fullmatch(target):
                 continue
             path = "./-" if target == "-" else target  # Only to a program does `-` mean a stream.
@@ -41,4 +49,4 @@ def redirect(redirections: list[Redirection], expander: Expander, record: Record
                 record.touch("read", path, cwd)
             if not is_input or operator == "<>":
                 record.touch("write", path, cwd)
-    return Streams(stdin, keeps_output)
+    return Streams(stdin, stdout, appends)

@@ -81,7 +81,7 @@ class SimpleCommands:
             words += [f"{each.name}={' '.join(assigned[each.name])}" for each in node.assignments]
             state, assigned = state.assign(assigned), {}
         result = self._dispatch(words, assigned, state, streams.stdin)
-        return result if streams.keeps_output else result._replace(output="")
+        return streams.deliver(result, self._record, state.cwd)
 
     def _assignments(self, assignments: list[syntax.Assignment], state: State, stdin: str) -> dict[str, Value]:
         assigned: dict[str, Value] = {}
@@ -110,8 +110,9 @@ class SimpleCommands:
             return self._walker.script(" ".join(args).removeprefix("-- "), state.assign(assigned), stdin)
         if name in state.functions:
             return self._call(state.functions[name], tuple(words), state, stdin)
-        if name in ("source", ".") and args and process.content(args[0], self._record) != UNKNOWN_OUTPUT:
-            return self._walker.script(process.content(args[0], self._record), state, UNKNOWN_OUTPUT)
+        script = process.content(args[0], self._record) if name in ("source", ".") and args else UNKNOWN_OUTPUT
+        if script != UNKNOWN_OUTPUT:
+            return self._walker.script(script.replace(UNKNOWN_OUTPUT, ""), state, UNKNOWN_OUTPUT)
         if name == "trap":
             self._traps += [(text, state) for text in args[:2] if not text.startswith("-")][:1]
         elif name in ("break", "continue", "return"):

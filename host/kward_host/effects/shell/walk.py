@@ -48,7 +48,7 @@ class Walk:
     def script(self, text: str, state: State, stdin: str) -> Result:
         record = self._record
         record.spend(len(text), limits.TEXT_CHARACTERS, "characters")
-        script, is_understood = parse(text.replace("\0", ""))
+        script, is_understood = parse(text.replace("\0", ""), record.deadline)
         if is_understood:
             return self.run(script, state, stdin)
         record.unparsed(text, "it cannot be parsed")
@@ -99,7 +99,7 @@ class Walk:
             case syntax.Redirected(body, redirections):
                 streams = redirect(redirections, self.expander(state, stdin), self._record, state.cwd, stdin)
                 result = self.run(body, state, streams.stdin)
-                return result if streams.keeps_output else result._replace(output="")
+                return streams.deliver(result, self._record, state.cwd)
             case syntax.If():
                 return self._if(node, state, stdin)
             case syntax.Case():
