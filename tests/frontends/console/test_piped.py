@@ -87,9 +87,17 @@ def test_the_command_lines_own_commands_see_the_running_host(world):
         rest = rest[rest.index(text) :]
 
 
-def test_help_lists_exactly_the_names_that_are_reserved(world):
+def test_help_lists_every_name_that_is_reserved(world):
     listed = {line.split()[0][1:] for line in world.cli(input="/help").stdout.splitlines() if line[0] == "/"}
-    assert listed | {"quit"} == {*BUILT_IN_COMMANDS, "hello", "typed", "game"}
+    assert listed | {"quit"} > {*BUILT_IN_COMMANDS, "hello", "typed", "game"}
+
+
+def test_a_plugin_takes_a_name_that_kward_leaves_free_and_ours_stays_reachable(world):
+    names = ("action", "context", "emit", "help", "plugins", "tool")
+    world.ruby("\n".join(f'p.command("{name}") {{ "their {name}" }}' for name in names), "taken.rb")
+    done = world.cli(input="".join(f"/{name}\n" for name in names) + "/host:help\n/host:context\n")
+    assert done.stdout.splitlines()[:6] == [f"their {name}" for name in names]
+    assert "/host:tool [NAME]" in done.stdout and "No plugin adds prompt context." in done.stdout
 
 
 def test_every_event_has_a_sample_and_a_given_path_is_followed():

@@ -42,11 +42,14 @@ class Completions(Completer):
     def _choices(self, words: list[str]) -> Choices:
         interpreter, host = self._interpreter, self._interpreter.host
         tables: dict[str, Mapping[str, Any]] = {"/tool": host.tools, "/action": host.actions}
-        match words:
-            case []:
-                return {f"/{name}": text for name, (_, text) in interpreter.known().items()}
-            case [name, *_] if name[1:] not in interpreter.known():
-                return {}
+        if not words:
+            return {f"/{name}": text for name, (_, text) in interpreter.known().items()}
+        if words[0][1:] not in interpreter.known():
+            return {}
+        built_in = interpreter.built_in(words[0][1:])
+        if built_in is None:
+            return self._flags(words[0][1:], words[-1])
+        match [f"/{built_in}", *words[1:]]:
             case ["/hooks" | "/git" as name]:
                 return dict.fromkeys(BUILT_IN[name[1:]][0].split()[0].split("|"), "")
             case ["/hooks", "disable" | "enable"]:
@@ -63,11 +66,16 @@ class Completions(Completer):
                 return {name: each.description for name, each in tables[table].items()}
             case [table, name, *_] if name in tables.get(table, ()):
                 return {f"{key}=": _meaning(rule) for key, rule in tables[table][name].schema["properties"].items()}
-            case [name, *_] if (command := host.commands.get(name[1:])) and command.schema:
-                flags = {flag_of(key): rule for key, rule in command.schema["properties"].items()}
-                values = flags.get(words[-1], {}).get("enum", ())
-                return dict.fromkeys(map(to_text, values), "") or {flag: _meaning(rule) for flag, rule in flags.items()}
         return {}
+
+    def _flags(self, name: str, last_word: str) -> Choices:
+        """Those of a plugin's command, or the values of the flag that was typed last."""
+        command = self._interpreter.host.commands.get(name)
+        if not (command and command.schema):
+            return {}
+        flags = {flag_of(key): rule for key, rule in command.schema["properties"].items()}
+        values = flags.get(last_word, {}).get("enum", ())
+        return dict.fromkeys(map(to_text, values), "") or {flag: _meaning(rule) for flag, rule in flags.items()}
 
     def _unhooked(self) -> dict[str, str]:
         hooked = {hook.event for hook in self._interpreter.session.hooks}

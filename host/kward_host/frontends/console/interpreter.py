@@ -43,6 +43,7 @@ BUILT_IN = {
     "quit": ("", "Leave"),
 }
 FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins")
+_OURS = "host:"  # Before a built-in command's name, it reaches that command even if a plugin has taken the name.
 _NEVER_A_TABS = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
 
@@ -90,34 +91,47 @@ class Interpreter:
         return await self.tabs.steer(line) if self.tabs.current else await self.conversation.steer(valid_text(line))
 
     def _in_main(self) -> dict[str, tuple[str, str]]:
+        theirs = self._of_plugins()
+        return theirs | {(_OURS + name if name in theirs else name): about for name, about in BUILT_IN.items()}
+
+    def built_in(self, name: str) -> str | None:
+        """The built-in command that `/name` runs, if it runs one."""
+        plain = name.removeprefix(_OURS)
+        is_taken = name in self._of_plugins() and not self.tabs.current
+        return plain if plain in BUILT_IN and not is_taken else None
+
+    def _of_plugins(self) -> dict[str, tuple[str, str]]:
         registry = self.host.internals.generation.registry
         canvases = {name: each.options for name, each in registry.extensions["interactive_command"].items()}
         return {
             **{name: (each.argument_hint, each.description) for name, each in registry.commands.items()},
             **{name: (options["argument_hint"], options["description"]) for name, options in canvases.items()},
-            **BUILT_IN,
         }
 
     async def _run(self, line: str) -> bool:
         first, rest = first_word(line)
         name = first[1:] if first.startswith("/") else None
-        if self.tabs.current and line and name not in _NEVER_A_TABS:
+        built_in = self.built_in(name) if name else None
+        if self.tabs.current and line and built_in not in _NEVER_A_TABS:
             if name and await self.tabs.command(line):
                 return True
-            if name not in self._in_main():
+            if not built_in and name not in self._of_plugins():
                 await self.tabs.submit(line)
                 return True
-            if name not in _ALSO_IN_TABS:
+            if built_in not in _ALSO_IN_TABS:
                 raise UsageError(f"/{name} is not available in a tab. Go back with /tab 1.")
+        if built_in:
+            return await self._built_in_command(built_in, rest)
         if name is not None:
-            return await self._slash(name, rest)
+            await self._plugin_command(name, rest)
+            return True
         if line.startswith("!"):
             return await run_typed_command(self.session, line[1:].strip())
         if line:
             await take_turn(self.conversation, typed_prompt(line, self.session.workspace), Stream("Assistant"))
         return True
 
-    async def _slash(self, name: str, rest: str) -> bool:
+    async def _built_in_command(self, name: str, rest: str) -> bool:
         if name in self._cli:
             words = words_of(rest)
             if name == "hooks" and not words:
@@ -139,21 +153,19 @@ class Interpreter:
             self._help()
         elif name in ("exit", "quit"):
             self.done = True
-        elif name in self.host.commands:
-            await self._plugin_command(name, rest)
-        elif name not in self._in_main():
-            raise UsageError(
-                f"Unknown command /{name}.{suggest(f'/{name}', (f'/{n}' for n in self._in_main())) or ' See /help.'}"
-            )
-        elif self._canvas is None:
-            raise UsageError(f"/{name} draws on a canvas, so it needs a terminal.")
-        else:
-            await self._canvas(self.session, name, rest)
         return True
 
     async def _plugin_command(self, name: str, rest: str) -> None:
-        command = self.host.commands[name]
-        if command.schema and asks_for_help(rest.split(), command):
+        if name not in self._of_plugins():
+            nearest = suggest(f"/{name}", (f"/{each}" for each in self._in_main()))
+            help_name = "help" if self.built_in("help") else f"{_OURS}help"
+            raise UsageError(f"Unknown command /{name}.{nearest or f' See /{help_name}.'}")
+        command = self.host.commands.get(name)
+        if command is None:
+            if self._canvas is None:
+                raise UsageError(f"/{name} draws on a canvas, so it needs a terminal.")
+            await self._canvas(self.session, name, rest)
+        elif command.schema and asks_for_help(rest.split(), command):
             show_usage(command, "/")
         else:
             await run_command(self.conversation, command, rest, Stream("Assistant"))
