@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import Agent, RunContext, UsageLimits
@@ -57,6 +58,17 @@ async def _answer(agent: Agent[Any, Any], turn: OwnTurn) -> str:
                 raise
 
 
+def _with_instructions_first(request: ModelRequestContext) -> ModelRequestContext:
+    """pydantic-ai sends instructions after the leading system messages, and what a command asks must follow them."""
+    parameters = request.model_request_parameters
+    instructions = ai.InstructionPart.join(parameters.instruction_parts or [])
+    first = next((part for message in request.messages for part in message.parts), None)
+    if instructions and isinstance(first, ai.SystemPromptPart):
+        request.messages = [ai.ModelRequest([ai.SystemPromptPart(instructions)]), *request.messages]
+        request.model_request_parameters = replace(parameters, instruction_parts=[])
+    return request
+
+
 class _OwnCapability(TurnCapability):
     def __init__(self, turn: OwnTurn, stack: AsyncExitStack) -> None:
         super().__init__(Binding())
@@ -79,7 +91,7 @@ class _OwnCapability(TurnCapability):
             request_context.messages = rebuilt(self._own.history(), request_context.messages)
         except ValueError as error:
             raise HostError(f"The session {self._own.transcript.path} cannot be sent: {error}.") from None
-        return await super().before_model_request(ctx, request_context)
+        return _with_instructions_first(await super().before_model_request(ctx, request_context))
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ai.ModelResponse
