@@ -19,6 +19,14 @@ OnEvent = Callable[[str, Mapping[str, Any]], object]
 class ModelError(HostError):
     """The model cannot be reached, or gave no usable answer."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status  # That of the provider's HTTP reply, if it refused.
+
+
+class ModelUnusable(ModelError):
+    """No request was made: there is no model, no key for it, or no library."""
+
 
 class ContextFull(ModelError):
     """The request is more than the model can take."""

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from kward_host.backends.model_types import MODEL_FORMS, Message, ModelError, ModelName, OnEvent
+from kward_host.backends.model_types import MODEL_FORMS, Message, ModelError, ModelName, ModelUnusable, OnEvent
 from kward_host.base.concurrency import Workers
 from kward_host.base.extras import lacking
 from kward_host.base.network import is_loopback
@@ -36,7 +36,7 @@ class Models:
         if self._default:
             return ModelName.parse(self._default).changed(provider, model)
         if not (provider and model):
-            raise ModelError(NO_MODEL)
+            raise ModelUnusable(NO_MODEL)
         return ModelName(provider, model)
 
     def why_unusable(self, model: str | None = None) -> str | None:
@@ -52,7 +52,7 @@ class Models:
         """Raises ModelError."""
         advice = lacking("agent")
         if advice:
-            raise ModelError(advice)
+            raise ModelUnusable(advice)
         async with AsyncExitStack() as stack:
             model = await self._workers.in_thread(lambda: _build(name, stack))  # Its imports take seconds.
             yield await stack.enter_async_context(model)
@@ -65,13 +65,14 @@ class Models:
         tools: Sequence[Message] = (),
         reasoning: str | None = None,
         max_tokens: int | None = None,
+        text_format: Message | None = None,
         on_event: OnEvent = lambda _kind, _payload: None,
     ) -> dict[str, Any]:
         """One streamed request, with retries, in Kward's shapes. It runs no tools. Raises ModelError."""
         async with self.open(name) as model:
             from kward_host.backends.requests import request
 
-            return await request(model, name, messages, tools, reasoning, max_tokens, on_event)
+            return await request(model, name, messages, tools, reasoning, max_tokens, on_event, text_format)
 
 
 def _build(name: ModelName, stack: AsyncExitStack) -> Model:
@@ -90,4 +91,4 @@ def _build(name: ModelName, stack: AsyncExitStack) -> Model:
         key = os.environ.get(KEY_VARIABLE) or "none"  # Never OPENAI_API_KEY, which is not this server's to see.
         return OpenAIChatModel(name.model, provider=OpenAIProvider(name.url, key, http_client=client))
     except Exception as error:  # Each provider's SDK has errors of its own for a missing key or package.
-        raise ModelError(f"The model {name.provider}:{name.model} cannot be used: {error}") from None
+        raise ModelUnusable(f"The model {name.provider}:{name.model} cannot be used: {error}") from None

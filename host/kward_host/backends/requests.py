@@ -6,6 +6,7 @@ import asyncio
 import traceback
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any, cast, get_args
 
@@ -15,6 +16,7 @@ from pydantic_ai.capabilities import TRANSIENT_MODEL_ERRORS
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
 
 from kward_host.backends.messages import from_response, mended, to_definition, to_model
@@ -22,7 +24,7 @@ from kward_host.backends.model_types import ContextFull, Message, ModelError, Mo
 from kward_host.base.config import debugging
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.limits import MODEL_ATTEMPTS
-from kward_host.base.values import valid_text
+from kward_host.base.values import thaw, valid_text
 
 _LONGEST_WAIT_SECONDS = 30
 _EXCERPT = 500
@@ -101,9 +103,10 @@ def model_errors(name: ModelName) -> Iterator[None]:
         hint = f"Is a server running at {name.url}?" if name.url else "Check the network."
         raise ModelError(f"The model {name.model} cannot be reached: {_describe(error)} {hint}") from None
     except exceptions.ModelContextWindowExceededError as error:
-        raise ContextFull(f"The model {name.model} cannot take this much: {_describe(error)}") from None
+        raise ContextFull(f"The model {name.model} cannot take this much: {_describe(error)}", 400) from None
     except (exceptions.AgentRunError, exceptions.UserError) as error:
-        raise ModelError(f"The model {name.model} failed: {_describe(error)}") from None
+        status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
+        raise ModelError(f"The model {name.model} failed: {_describe(error)}", status) from None
     except HostError:
         raise
     except Exception as error:  # The SDKs trust a server to send what it should.
@@ -119,6 +122,21 @@ def _describe(error: Exception) -> str:
     return valid_text(str(error))[:_EXCERPT]
 
 
+def _asking_for(text_format: Message | None, model: Model) -> ModelRequestParameters:
+    """`text_format` is an output format of the Responses API. Raises ValueError."""
+    kind = text_format.get("type") if text_format else "text"
+    if text_format is None or kind == "text":
+        return ModelRequestParameters()
+    if kind == "json_object":
+        return ModelRequestParameters(output_mode="prompted", output_object=OutputObjectDefinition({"type": "object"}))
+    if kind != "json_schema" or not isinstance(text_format.get("schema"), dict):
+        raise ValueError("the format of text must have the type text, json_object, or json_schema with a schema")
+    options = {key: text_format.get(key) for key in ("name", "description", "strict")}
+    wanted = OutputObjectDefinition(thaw(text_format["schema"]), **options)
+    is_native = model.profile.get("supports_json_schema_output")
+    return ModelRequestParameters(output_mode="native" if is_native else "prompted", output_object=wanted)
+
+
 async def request(
     model: Model,
     name: ModelName,
@@ -127,12 +145,14 @@ async def request(
     reasoning: str | None,
     max_tokens: int | None,
     on_event: OnEvent,
+    text_format: Message | None = None,
 ) -> dict[str, Any]:
     async def tell(kind: str, payload: Mapping[str, Any]) -> None:
         on_event(kind, payload)
 
     try:
-        history, offered = to_model(messages), ModelRequestParameters(function_tools=list(map(to_definition, tools)))
+        history = to_model(messages)
+        offered = replace(_asking_for(text_format, model), function_tools=list(map(to_definition, tools)))
     except ValueError as error:
         raise UsageError(f"The request cannot be sent: {error}.") from None
     settings = settings_for(reasoning, max_tokens)
