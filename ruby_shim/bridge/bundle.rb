@@ -2,8 +2,13 @@
 
 # Sets up the bundle that `kward_host.gemfile` names.
 
-# From Ruby 4.0 on a bundle hides `logger`, which Kward's plugins may count on.
-logger = Gem.find_latest_files("logger.rb").first
+require "rubygems"
+module KwardHost
+  GEMFILE = ENV.fetch("BUNDLE_GEMFILE") # Bundler forgets it below, and would then look in the workspace.
+end
+
+# A bundle hides these, which Kward's plugins may count on.
+hidden = %w[base64.rb logger.rb webrick.rb].filter_map { |file| Gem.find_latest_files(file).first }
 begin
   require "bundler"
   Bundler.setup
@@ -11,4 +16,4 @@ rescue StandardError, ScriptError => e
   abort "#{e.message}\nRun: BUNDLE_GEMFILE=#{ENV.fetch("BUNDLE_GEMFILE")} bundle install"
 end
 ENV.replace(Bundler.unbundled_env)
-$LOAD_PATH.push(File.dirname(logger)) if logger
+$LOAD_PATH.concat(hidden.map { |file| File.dirname(file) })

@@ -2,7 +2,7 @@
 
 module KwardHost
   autoload :PlainCodec, File.join(__dir__, "plain_codec")
-  OLDEST_GEM = Gem::Version.new("1.4.2")
+  OLDEST_GEM = [1, 4, 2].freeze
 
   # The msgpack gem, with one packer and one unpacker. The channel lets one thread at a time use each.
   # Both codecs decode to frozen values.
@@ -10,12 +10,15 @@ module KwardHost
     def initialize
       @packer = MessagePack::Packer.new
       @unpacker = MessagePack::Unpacker.new(freeze: true)
+      @unpacker.register_type(1) { |digits| digits.to_i(16) }
     end
 
     def name = "gem"
 
     def encode(value)
       @packer.write(value).to_s
+    rescue RangeError # The gem has no way to write an integer beyond 64 bits.
+      PlainCodec.new.encode(value)
     ensure
       @packer.clear
     end
@@ -28,7 +31,8 @@ module KwardHost
     return PlainCodec.new if wanted == "plain"
 
     require "msgpack"
-    raise LoadError, "msgpack #{MessagePack::VERSION} is too old" if Gem::Version.new(MessagePack::VERSION) < OLDEST_GEM
+    version = MessagePack::VERSION.split(".").map(&:to_i)
+    raise LoadError, "msgpack #{MessagePack::VERSION} is too old" if (version <=> OLDEST_GEM).negative?
 
     GemCodec.new
   rescue LoadError => e

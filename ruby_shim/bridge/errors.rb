@@ -33,6 +33,7 @@ module KwardHost
 
     def hint(error, plugin_path)
       feature = error.path if error.is_a?(LoadError)
+      feature ||= error.name if defined?(Gem) && error.is_a?(Gem::LoadError)
       return if feature.nil? || feature.start_with?("/", ".")
       return Kward.internal(feature) if feature.start_with?("kward/")
 
@@ -42,7 +43,8 @@ module KwardHost
         install = ["kward-host", "deps", "install", plugin_path].shelljoin
         return "#{ran}; make sure that the plugin's Gemfile names the gem #{name}, and run `#{install}`"
       end
-      return "#{ran}; add the gem #{name} to #{Bundler.default_gemfile}" if defined?(Bundler)
+      return "#{ran}; add the gem #{name} to #{GEMFILE}" if defined?(GEMFILE)
+      return "#{ran}, which was started without RubyGems and so cannot find the gem #{name}" unless defined?(Gem)
 
       gem = File.join(RbConfig::CONFIG["bindir"], RbConfig::CONFIG["ruby_install_name"].sub("ruby", "gem"))
       "#{ran}; to install the gem, run `#{[gem, "install", "--user-install", name].shelljoin}`"

@@ -41,7 +41,7 @@ module KwardHost
       when nil, :allow, "allow" then nil
       when Kward::Hooks::Decision then value.plain_allow? ? nil : ["decision", sendable(value.to_h)]
       when Symbol, String then ["decision", Values.text(value)]
-      when Hash then ["decision", sendable(value)]
+      when Hash then ["hash", [sendable(value), Values.words_in(value)]]
       else ["invalid", Values.text(value.inspect)[0, 200]]
       end
     rescue Exception => e

@@ -2,6 +2,7 @@
 
 module KwardHost
   autoload :Canvases, File.join(__dir__, "canvases")
+  autoload :Mode, File.join(__dir__, "mode")
   autoload :Tab, File.join(__dir__, "tab")
   autoload :Transport, File.join(__dir__, "transport")
 
@@ -14,10 +15,12 @@ module KwardHost
       case handler.kind
       when "command", "tool", "action"
         context = Kward::Context.new(channel, scope, call.id, value, handler.kind == "action" ? nil : call.cancellation)
+        context.for_command(command: handler.name, plugin_id: handler.host&.id)
         result(block.call(Values.thawed(value), context), handler.kind)
       when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)
       when "tab_type" then Tab.perform(handler, channel, call, value, scope)
       when "transport" then Transport.perform(handler, channel, call, value, scope)
+      when "startup_option" then Mode.run(handler, value)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))
       when "prompt_context" then Values.plain(block.call(Kward::Context.new(channel, scope, call.id)).to_s)
       when "on_transcript_event"

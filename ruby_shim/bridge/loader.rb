@@ -6,9 +6,9 @@ require_relative "file_use"
 module KwardHost
   # Loads plugin files, and keeps their blocks under the numbers that the host gives them.
   class Loader
-    Handler = Struct.new(:kind, :block, :path, :host)
+    Handler = Struct.new(:kind, :block, :path, :host, :name)
     SHIM = File.dirname(__dir__)
-    LIBRARIES = Regexp.union([SHIM, *RbConfig::CONFIG.values_at("rubylibprefix", "archdir"), *Gem.path].map { "#{_1}/" })
+    LIBRARIES = Regexp.union([SHIM, *RbConfig::CONFIG.values_at("rubylibprefix", "archdir"), *(Gem.path if defined?(Gem))].map { "#{_1}/" })
 
     attr_reader :channel, :handlers, :hosts, :namespaces
 
@@ -41,7 +41,8 @@ module KwardHost
 
     def declare(number, handler, fields)
       line = caller_locations(2, 8).find { |frame| frame.path == handler.path }&.lineno
-      @handlers[@channel.request("load.declare", number, handler.kind, fields, line)] = handler
+      method = handler.path == @path ? ["load.declare"] : ["late.declare", handler.path]
+      @handlers[@channel.request(*method, number, handler.kind, fields, line)] = handler
       nil
     end
   end

@@ -6,6 +6,7 @@ module KwardHost
     # A tag, and the format and size of the number that follows it.
     NUMBERS = { 0xca => ["g", 4], 0xcb => ["G", 8], 0xcc => ["C", 1], 0xcd => ["n", 2], 0xce => ["N", 4],
                 0xcf => ["Q>", 8], 0xd0 => ["c", 1], 0xd1 => ["s>", 2], 0xd2 => ["l>", 4], 0xd3 => ["q>", 8] }.freeze
+    BIG_INTEGER = 1
 
     def name = "plain"
 
@@ -41,9 +42,12 @@ module KwardHost
 
     def write_integer(value, out)
       return out << (value & 0xff) if value >= -32 && value < 128
+      return write_big_integer(value.to_s(16), out) if value.bit_length > (value.negative? ? 63 : 64)
 
       value.negative? ? [0xd3, value].pack("Cq>", buffer: out) : [0xcf, value].pack("CQ>", buffer: out)
     end
+
+    def write_big_integer(digits, out) = [0xc9, digits.size, BIG_INTEGER, digits].pack("CNCa*", buffer: out)
 
     def write_size(size, short_tag, short_limit, long_tag, out)
       size < short_limit ? out << (short_tag | size) : [long_tag, size].pack("CN", buffer: out)
@@ -66,6 +70,9 @@ module KwardHost
       when 0xc0 then nil
       when 0xc2 then false
       when 0xc3 then true
+      when 0xc7 then read_big_integer(read_number("C", 1))
+      when 0xc8 then read_big_integer(read_number("n", 2))
+      when 0xc9 then read_big_integer(read_number("N", 4))
       when 0xd9 then read_text(read_number("C", 1))
       when 0xda then read_text(read_number("n", 2))
       when 0xdb then read_text(read_number("N", 4))
@@ -78,6 +85,11 @@ module KwardHost
     end
 
     def read_number(format, size) = @bytes.unpack1(format, offset: (@at += size) - size)
+
+    def read_big_integer(size)
+      @at += 1 # Its type, of which there is only one.
+      read_text(size).to_i(16)
+    end
 
     def read_text(size) = @bytes.byteslice((@at += size) - size, size).freeze
 

@@ -11,6 +11,9 @@ require_relative "hook_batch"
 require_relative "invocation"
 
 module KwardHost
+  autoload :Lacks, File.join(__dir__, "lacks")
+  autoload :Survey, File.join(__dir__, "survey")
+
   # Answers the host's requests and notices.
   class Server
     ENDED = { "message" => "its thread was ended" }.freeze
@@ -63,6 +66,8 @@ module KwardHost
         call.path = handler.path
         Invocation.run(handler, @channel, call, arguments[1], arguments[2])
       when "load" then @loader.load_file(call.path = arguments[0])
+      when "lacks" then Lacks.in(arguments[0])
+      when "survey" then Survey.of(arguments[0])
       when "clean_up" then @loader.hosts.fetch(arguments[0]).resources.stop
       when "start" then start(*arguments)
       end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../lib/kward/tab_host"
+require_relative "either_keys"
 
 module KwardHost
   # One open tab: a plugin's driver, and its host.
@@ -32,7 +33,7 @@ module KwardHost
     def open(handler, key, request, scope, call)
       @host = Kward::PluginTabHost.new(@channel, handler.path, key, @channel.request("ctx.open", scope[0], call.id, key))
       @host.resources.activate
-      @driver = handler.block.call(@host, Values.thawed(request["descriptor"]))
+      @driver = handler.block.call(@host, descriptor_of(request["descriptor"]))
       METHODS.select { |name| @driver.respond_to?(name) }.map { |name| name.to_s.delete("?") }
     end
 
@@ -49,7 +50,13 @@ module KwardHost
 
     def page(limit, before) = Values.plain(@driver.transcript_page(limit:, before:))
 
-    def steer(input) = @steering&.submit(input) == true
+    def steer(input)
+      steering = @steering
+      return false unless steering&.heard?
+
+      steering.submit(input)
+      true
+    end
 
     def submit(request, scope, call)
       input = request["input"].is_a?(String) ? request["input"].dup : Values.symbolized(request["input"])
@@ -78,7 +85,10 @@ module KwardHost
 
     def takes?(keyword) = @driver.method(:submit).parameters.any? { |kind, name| name == keyword || kind == :keyrest }
 
-    def actor(fields) = Kward::Transport.actor(**Values.symbolized(fields))
+    def actor(fields) = Kward::Transport.actor(**fields.transform_keys(&:to_sym), metadata: EitherKeys.of(fields["metadata"] || {}))
+
+    # What a transport put into it reaches Kward's driver as it was written, which is mostly with symbols.
+    def descriptor_of(sent) = sent.key?("transport_id") ? sent.transform_values { EitherKeys.of(_1) } : Values.thawed(sent)
 
     # Cancelling raises in the driver. It has a thread of its own, so that a late raise can hit nothing else.
     def interruptibly(cancellation)

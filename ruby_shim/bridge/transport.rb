@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "../lib/kward/transport"
-require_relative "../lib/kward/transport_host"
 
 module KwardHost
   # One running transport: a plugin's adapter, and its host.
@@ -13,6 +12,8 @@ module KwardHost
       return (OPEN[key] = new).open(handler, channel, key, [scope[0], call.id]) if request["op"] == "open"
       return OPEN.delete(key)&.close if request["op"] == "close"
       return { "lost" => true } unless (transport = OPEN[key])
+
+      return transport.health if request["op"] == "health"
 
       transport.start if request["op"] == "start"
       nil
@@ -29,6 +30,8 @@ module KwardHost
     end
 
     def start = @adapter.start
+
+    def health = Values.plain({ "health" => (@adapter.health if @adapter.respond_to?(:health)) })
 
     def close
       @adapter.stop if @adapter.respond_to?(:stop)

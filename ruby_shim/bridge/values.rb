@@ -5,7 +5,8 @@ module KwardHost
   module Values
     NESTING = 100
     BYTES = 32 * 1024 * 1024
-    INTEGERS = (-(2**63)...(2**64))
+    DIGITS = 4300
+    INTEGERS = ((1 - (10**DIGITS))...(10**DIGITS))
 
     module_function
 
@@ -13,7 +14,7 @@ module KwardHost
     def plain(value, depth = 0, room = [BYTES])
       case value
       when nil, true, false then value
-      when Integer then INTEGERS.cover?(value) ? value : refuse("an integer does not fit in 64 bits; pass it as text")
+      when Integer then value.bit_length < 64 || INTEGERS.cover?(value) ? value : refuse("an integer has more than #{DIGITS} digits; pass it as text")
       when Float then value.finite? ? value : refuse("#{value} is not a JSON number")
       when Array then spend(room, 2 * value.size, depth + 1) && value.map { |item| plain(item, depth + 1, room) }
       when Hash
@@ -33,6 +34,9 @@ module KwardHost
     rescue Encoding::ConverterNotFoundError
       string.force_encoding(Encoding::UTF_8).scrub
     end
+
+    # The short texts and symbols among a Hash's own values.
+    def words_in(hash) = hash.values.grep(String).concat(hash.values.grep(Symbol)).filter_map { text(_1) if _1.size < 16 }
 
     def thawed(value)
       case value

@@ -5,27 +5,40 @@ require "json"
 require "set"
 require "shellwords"
 require "time"
+autoload :Base64, "base64"
+autoload :CGI, "cgi"
 autoload :Digest, "digest"
+autoload :ERB, "erb"
+autoload :Etc, "etc"
 autoload :FileUtils, "fileutils"
+autoload :Find, "find"
+autoload :Forwardable, "forwardable"
+autoload :IPAddr, "ipaddr"
 autoload :Logger, "logger"
 autoload :Net, "net/http"
+autoload :Nokogiri, "nokogiri"
 autoload :Open3, "open3"
 autoload :OpenSSL, "openssl"
+autoload :Pathname, "pathname"
+autoload :PTY, "pty"
 autoload :Psych, "yaml"
 autoload :SecureRandom, "securerandom"
 autoload :Socket, "socket"
 autoload :StringIO, "stringio"
 autoload :TCPServer, "socket"
 autoload :TCPSocket, "socket"
+autoload :Tempfile, "tempfile"
 autoload :Timeout, "timeout"
 autoload :UNIXSocket, "socket"
 autoload :URI, "uri"
+autoload :WEBrick, "webrick"
 autoload :YAML, "yaml"
 autoload :Zlib, "zlib"
 
 # The methods that those libraries add, for a plugin that calls one before it names the library.
 module Kernel
   private def URI(...) = require_and_call("uri", :URI, ...)
+  private def Pathname(...) = require_and_call("pathname", :Pathname, ...) unless respond_to?(:Pathname, true)
   def to_yaml(...) = require_and_call("yaml", :to_yaml, ...)
 
   private def require_and_call(library, name, *arguments)
@@ -37,6 +50,7 @@ end
 
 $LOAD_PATH.unshift(__dir__) # So that `require "kward"` finds this, and not an installed Kward.
 
+require_relative "../bridge/libraries"
 require_relative "kward/cancellation"
 require_relative "kward/context"
 require_relative "kward/hooks"
@@ -45,7 +59,22 @@ require_relative "kward/plugin_host"
 
 # What Kward's plugins see of Kward.
 module Kward
+  VERSION = "0.85.0" # The release of Kward that this follows.
+
+  autoload :ConfigFiles, File.join(__dir__, "kward/config_files")
+  autoload :DeepCopy, File.join(__dir__, "kward/deep_copy")
   autoload :Events, File.join(__dir__, "kward/events")
+  autoload :MessageAccess, File.join(__dir__, "kward/message_access")
+  autoload :PluginChatCapabilities, File.join(__dir__, "kward/tab_host")
+  autoload :PluginCodexResponses, File.join(__dir__, "kward/plugin_codex_responses")
+  autoload :PluginHTTPServer, File.join(__dir__, "kward/plugin_http_server")
+  autoload :PluginRegistry, File.join(__dir__, "kward/plugin_registry")
+  autoload :PluginScopedStore, File.join(__dir__, "kward/plugin_scoped_store")
+  autoload :PluginTabHost, File.join(__dir__, "kward/tab_host")
+  autoload :PluginTurnRequest, File.join(__dir__, "kward/plugin_turn_request")
+  autoload :PrivateFile, File.join(__dir__, "kward/private_file")
+  autoload :Steering, File.join(__dir__, "kward/steering")
+  autoload :ToolCall, File.join(__dir__, "kward/tool_call")
   autoload :Transport, File.join(__dir__, "kward/transport")
 
   class << self

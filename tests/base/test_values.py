@@ -49,7 +49,7 @@ def test_other_values_are_converted():
         (object, "type object"),
         (set, "type set"),
         (lambda: float("nan"), "not a JSON number"),
-        (lambda: 2**64, "64 bits"),
+        (lambda: 10**4300, "4300 digits"),
         (cycle, "cycle"),
         (lambda: nested(NESTING), "limit of 100"),
         (lambda: "x" * EVENT_BYTES, "32 MiB"),

@@ -253,5 +253,5 @@ async def test_a_repeated_or_reserved_name_is_skipped_alone(world, either):
 
 async def test_registering_after_the_load_is_never_silent(world, either):
     either('p.on_start { p.hook("x") { :deny } }', 'p.on_start(lambda: p.hook("x")(lambda: "deny"))')
-    await world.emit()
-    assert "only while its file is loading" in world.reported or "not in force" in world.reported
+    outcome = await world.emit("x")
+    assert outcome.decision == "deny" or "not in force" in world.reported

@@ -47,11 +47,11 @@ async def test_ruby_values_convert_as_in_kwards_json(world):
 
 async def test_what_json_cannot_hold_fails_that_hook_alone(world):
     world.ruby(f"""
-        ODD = {{ "JSON number" => Float::NAN, "64 bits" => 2**64, "cycle" => [].tap {{ _1 << _1 }}, "32 MiB" => "x" * (33 << 20) }}
+        ODD = {{ "JSON number" => Float::NAN, "4300 digits" => 10**4300, "cycle" => [].tap {{ _1 << _1 }}, "32 MiB" => "x" * (33 << 20) }}
         p.hook("{SHELL}", order: 1, failure_policy: "warn") {{ |e, ctx| ctx.modify(command: ODD[e[:command]]) }}
         p.hook("{SHELL}", order: 2, failure_policy: "allow") {{ |e, ctx| ctx.deny("kept", metadata: ODD) }}
     """)
     async with world.session() as session:
-        for cause in ("JSON number", "64 bits", "cycle", "32 MiB"):
+        for cause in ("JSON number", "4300 digits", "cycle", "32 MiB"):
             outcome = await session.emit(SHELL, {"command": cause})
             assert cause in outcome.warnings[0] and outcome.message == "kept"

@@ -16,6 +16,8 @@ from kward_host.base.limits import EVENT_BYTES, MIB, NESTING
 
 _FEW = 8
 _ITEM_BYTES = 2  # Even an empty item takes room, so that a flood of them meets the limit too.
+_DIGITS = 4300  # Python reads and writes no longer integer in JSON.
+_TOO_MANY_DIGITS = 10**_DIGITS
 
 
 def _refuse(*_args: object, **_options: object) -> NoReturn:
@@ -66,9 +68,7 @@ class _Copier:
         if value is None or kind is bool:
             return value
         if kind is int:
-            if not -(2**63) <= value < 2**64:
-                raise ValueError("an integer does not fit in 64 bits; pass it as text")
-            return value
+            return self.integer(value)
         if kind is float:
             if not math.isfinite(value):
                 raise ValueError(f"{value} is not a JSON number")
@@ -104,6 +104,13 @@ class _Copier:
     def mapping_with_odd_keys(self, value: dict[Any, Any], depth: int) -> FrozenDict:
         self.count(len(value) * _ITEM_BYTES, depth)
         return FrozenDict({to_text(self.copy(key, depth)): self.copy(item, depth) for key, item in value.items()})
+
+    def integer(self, value: int) -> int:
+        if value.bit_length() > 64:
+            if abs(value) >= _TOO_MANY_DIGITS:
+                raise ValueError(f"an integer has more than {_DIGITS} digits; pass it as text")
+            self.count(value.bit_length() // 3, 0)
+        return value
 
     def text(self, value: str) -> str:
         value = valid_text(value)

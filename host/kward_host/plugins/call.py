@@ -22,6 +22,10 @@ _EVENT_NAMES = {"retry": "model_retry", "steering": "turn_steered"}
 _keys = count(1)
 
 
+class TurnRefused(ValueError, RuntimeError):
+    """A turn cannot be requested here. As a ValueError it reaches Ruby as Kward's ArgumentError."""
+
+
 def new_key() -> str:
     """Names a canvas, a tab or a transport that lives in a runtime. No plugin id looks like it."""
     return f"#{next(_keys)}"
@@ -45,6 +49,8 @@ class Call:
         self.may_ask = self.may_request_turn = False
         if cancelled and self.cancellation:
             self.cancellation.cancel()
+        if self.cancellation and self.cancellation.cancelled:
+            self.turn_request = None
         for prompt in self._prompts:
             prompt.cancel()
 
@@ -62,9 +68,14 @@ class Call:
 
     def request_turn(self, system: Any) -> None:
         if not self.may_request_turn:
-            raise RuntimeError("Model turn requests are unavailable here. Check turn_requests_supported first")
+            raise TurnRefused(
+                "Model turn requests are unavailable here. Check turn_requests_supported first, "
+                "and run the command in the console, with `ask`, or through RPC's turns/start"
+            )
+        if self.cancellation:
+            self.cancellation.raise_if_cancelled()
         if self.turn_request is not None:
-            raise RuntimeError("Only one model turn may be requested by a command")
+            raise TurnRefused("Only one model turn may be requested by a command")
         if not isinstance(system, str) or not system.strip() or len(system.encode(errors="replace")) > TURN_BYTES:
             raise ValueError(f"System instructions must be nonblank text of at most {TURN_BYTES} bytes")
         self.turn_request = system
@@ -79,13 +90,16 @@ class Call:
         else:
             self.scope.show("say", ui.as_text(fields))
 
-    async def ask(self, kind: str, fields: ui.Fields) -> Any:
+    async def ask(self, kind: str, fields: ui.Fields, withdrawal: Cancellation | None = None) -> Any:
+        """`withdrawal` is cancelled on the loop, and ends this prompt alone."""
         await self.scope.flush()
         answer = None
         if self.capabilities()[kind]:
             prompt = self.scope.workers.in_task(getattr(self.scope.session.frontend, kind)(_model(kind, fields)))
             self._prompts.add(prompt)
             prompt.add_done_callback(self._prompts.discard)
+            if withdrawal:
+                withdrawal.on_cancel(prompt.cancel)
             await asyncio.wait([prompt])
             if prompt.cancelled():
                 raise Cancelled("cancelled")

@@ -28,6 +28,10 @@ class TabScope:
     capabilities: Mapping[str, Any] | None
     surface: str
 
+    @property
+    def storage_namespace(self) -> str:
+        return f"plugin_chat:{self.type_id}:{self.scope_key}"
+
 
 @dataclass(frozen=True)
 class TransportScope:
@@ -36,6 +40,7 @@ class TransportScope:
     plugin: PluginInfo
     transport_id: str
     gateway: Callable[[str, Mapping[str, Any]], Coroutine[Any, Any, Any]]
+    profile: Mapping[str, Any] | None = None
 
 
 Part = TabScope | TransportScope

@@ -45,11 +45,14 @@ class Instance:
         self._registry.closers.remove(self.close)
         handler = self.type.handler
         try:
-            seconds = min(self._seconds, STOP_CALLBACK_SECONDS) + STOP_TASKS_SECONDS
-            await handler({"op": "close", "key": self._key}, None, seconds)
+            await handler({"op": "close", "key": self._key}, None, self._stop_seconds + STOP_TASKS_SECONDS)
         except Failure as failure:
             lead = f"Kward plugin {self.noun} {self.type.name} close error"
             self._scope.report(failure.diagnostic(lead, handler.plugin.path))
+
+    @property
+    def _stop_seconds(self) -> float:
+        return min(self._seconds, STOP_CALLBACK_SECONDS)
 
     async def _build(self) -> None:
         raise NotImplementedError

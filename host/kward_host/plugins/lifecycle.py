@@ -7,14 +7,18 @@ from collections.abc import Awaitable
 from kward_host.base.errors import Failure
 from kward_host.base.limits import STOP_CALLBACK_SECONDS, STOP_TASKS_SECONDS
 from kward_host.plugins.identity import PluginInfo
-from kward_host.plugins.records import Runtime
+from kward_host.plugins.records import Executor
 from kward_host.plugins.registry import Registry
 
 
-async def start(registry: Registry, seconds: float, only: Runtime | None = None) -> None:
-    """`only` starts one language's plugins again, after its process was replaced."""
-    for runtime in [only] if only else dict.fromkeys(registry.runtimes.values()):
+async def start(registry: Registry, seconds: float) -> None:
+    for runtime in dict.fromkeys(registry.runtimes.values()):
         await runtime.activate([plugin for plugin, owner in registry.runtimes.items() if owner is runtime])
+    await run_on_start(registry, seconds)
+
+
+async def run_on_start(registry: Registry, seconds: float, only: Executor | None = None) -> None:
+    """`only` starts the plugins of one process again, after it was replaced."""
     for handler in registry.callbacks["on_start"]:
         if only in (None, handler.runtime):
             await _step(registry, handler.plugin, "start", handler(seconds=seconds))

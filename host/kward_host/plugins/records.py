@@ -13,11 +13,8 @@ from kward_host.plugins.call import Call
 from kward_host.plugins.identity import PluginInfo
 
 
-class Runtime(Protocol):
-    """Where one language's plugin code runs."""
-
-    async def load_file(self, file: PluginFile, seconds: float) -> None:
-        """Gather the file's declarations in `file`. Raises Failure."""
+class Executor(Protocol):
+    """Runs the handlers that live in one process."""
 
     def runner_for(self, target: Any) -> Runner: ...
 
@@ -26,6 +23,13 @@ class Runtime(Protocol):
 
         The reply is None or text, a `message` and `data` mapping for a result, or `text` and `tooltip` for a status.
         """
+
+
+class Runtime(Protocol):
+    """Loads one language's plugins, and keeps them for as long as their generation lives."""
+
+    async def load_file(self, file: PluginFile, seconds: float) -> None:
+        """Gather the file's declarations in `file`. Raises Failure."""
 
     async def activate(self, plugins: Sequence[str]) -> None:
         """Let these plugins start background work."""
@@ -49,7 +53,7 @@ class Handler:
     kind: str
     plugin: PluginInfo
     line: int | None
-    runtime: Runtime
+    runtime: Executor
     target: Any  # The runtime's own handle on the code.
 
     async def __call__(self, value: Any = None, call: Call | None = None, seconds: float | None = None) -> Any:

@@ -27,9 +27,9 @@ from kward_host.plugins.records import (
 )
 from kward_host.plugins.services import API_VERSION, PLUGIN_ID, Environment
 
+# Kward reserves these too, so its plugins never have them. Its other names stay free for plugins written here.
 BUILT_IN_COMMANDS = (
-    *("action", "context", "emit", "exit", "help", "hooks", "plugins", "quit", "reload", "tab", "tool"),
-    *("new", "resume", "rename", "clone", "fork", "export", "compact", "git"),
+    *("clone", "compact", "exit", "export", "fork", "git", "hooks", "new", "quit", "reload", "rename", "resume", "tab"),
 )
 BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory", "retrieve_tool_output")
 
@@ -83,6 +83,12 @@ class Registry:
             file.records.append(declare_hook(handler, fields, self.catalog, number))
         else:
             file.records.append(DECLARE[handler.kind](handler, fields))
+
+    def add_late(self, file: PluginFile, handler: Handler, fields: Mapping[str, Any]) -> None:
+        """Declare and commit at once, for a file that has loaded. It does not count as part of the file."""
+        late = replace(file, records=[])
+        self.declare(late, handler, fields)
+        self._add(late.records[0])
 
     def commit(self, file: PluginFile, runtime: Runtime) -> None:
         self.files.append(file)

@@ -18,7 +18,7 @@ from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, to_text
 from kward_host.plugins.file_use import FileUse
 from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
-from kward_host.plugins.storage import Storage
+from kward_host.plugins.storage import Storage, scope_prefix
 
 if TYPE_CHECKING:
     from structlog.typing import EventDict, FilteringBoundLogger
@@ -68,7 +68,7 @@ class Services:
             where = environment.config.fault("make it one.", f"{self._kind}s", self.id)
             raise ValueError(f"Kward {self._kind} config for {self.id} must be an object. {where}")
         owner = f"chat.{short_digest(self.id)}" if tab and not plugin.id else self.id
-        prefix = f"scope.{short_digest(f'plugin_chat:{tab.type_id}:{tab.scope_key}')}." if tab else ""
+        prefix = scope_prefix(tab.storage_namespace) if tab else ""
         self.storage = environment.storage(self._kind, owner, prefix)
         self._environment = environment
 

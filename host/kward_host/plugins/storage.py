@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError
-from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.files import locked, parse_object, read_bytes, short_digest, write_json
 from kward_host.base.values import freeze, thaw, to_text
 
 T = TypeVar("T")
@@ -88,6 +88,15 @@ class Storage:
                     raise HostError(f"Invalid plugin state {self._place}: {problem}")
             self._parsed = data, state
         return state
+
+
+def scoped_key(namespace: str, key: str) -> str:
+    """The key under which a scope of a storage keeps `key`."""
+    return scope_prefix(namespace) + _checked(key)
+
+
+def scope_prefix(namespace: str) -> str:
+    return f"scope.{short_digest(namespace)}."
 
 
 def _checked(key: Any) -> str:

@@ -72,6 +72,12 @@ class Tab(Instance):
     def takes_images(self) -> bool:
         return self._declared is None or "image" in self._declared["attachments"]
 
+    @property
+    def expects_parts(self) -> bool:
+        """Kward's console gives only text, so a driver that declares nothing and is only local may count on that."""
+        options, language = self.type.options, self.type.handler.plugin.language
+        return language != "ruby" or self._declared is not None or options["rpc"] or options["transport"]
+
     async def _build(self) -> None:
         scope_key = to_text(self.descriptor.get("scope_key")) or "global"
         plugin, type_id = self.type.handler.plugin, self.type.options["id"]

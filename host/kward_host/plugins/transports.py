@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from kward_host.base.errors import Failure, UsageError
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins.call import Call
@@ -9,6 +11,8 @@ from kward_host.plugins.identity import TransportScope
 from kward_host.plugins.instances import Instance
 from kward_host.plugins.records import Extension
 from kward_host.plugins.registry import Registry
+
+STOP_SECONDS = 90  # An adapter may wait for its long poll. Kward's Telegram example waits for up to 60 seconds.
 
 
 class Transport(Instance):
@@ -28,6 +32,18 @@ class Transport(Instance):
             await self._ask("ping", Call(self._scope), self._seconds)
         except Failure:  # The process died under the first.
             await self._ask("ping", Call(self._scope), self._seconds)
+
+    async def health(self) -> Any:
+        """What the adapter's `health` gives, or None if it has none. Its error is an answer too, as in Kward."""
+        try:
+            reply = await self._ask("health", Call(self._scope), self._seconds)
+        except Failure as failure:
+            return {"state": "error", "message": failure.quote or failure.cause}
+        return reply and reply["health"]
+
+    @property
+    def _stop_seconds(self) -> float:
+        return STOP_SECONDS
 
     async def _build(self) -> None:
         await self._own.gateway("begin", {})

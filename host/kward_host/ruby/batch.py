@@ -12,6 +12,7 @@ from kward_host.base.limits import ABORT_SECONDS
 from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
+from kward_host.ruby.last_value import is_attempt_at_decision
 from kward_host.ruby.process import ShimProcess, failure_from
 from kward_host.ruby.progress import Note
 
@@ -93,6 +94,10 @@ class Batch:
 def _read(kind: str, value: Any) -> Decision | Failure:
     if kind == "error":
         return failure_from(value)
+    if kind == "hash":
+        kind, (value, words) = "decision", value
+        if not is_attempt_at_decision(value, words):
+            return ALLOW
     try:
         return read_decision(value) if kind == "decision" else invalid_decision(value)
     except Failure as failure:

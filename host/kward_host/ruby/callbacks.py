@@ -10,11 +10,14 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
-from kward_host.plugins.call import Call
+from kward_host.plugins.call import Call, new_key
+from kward_host.plugins.cancellation import Cancellation
 from kward_host.plugins.identity import Part, TransportScope
-from kward_host.plugins.services import Environment, Services
+from kward_host.plugins.registry import Registry
+from kward_host.plugins.services import Services
 from kward_host.ruby.chats import Chats
-from kward_host.ruby.loading import Recording, Replay, host_facts
+from kward_host.ruby.kward_facts import KwardFacts
+from kward_host.ruby.loading import LateDeclarations, Recording, Replay, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 
 _LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "critical"}
@@ -27,11 +30,15 @@ _CONTRACTS: dict[str, Callable[..., Any]] = {
 class Callbacks:
     """Serves the requests of one generation's shim, across restarts of its process."""
 
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, registry: Registry, late: LateDeclarations) -> None:
+        environment = registry.environment
+        self._late = late
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}
         self._environment = environment
         self._transports: dict[str, TransportScope] = {}
+        self._facts = KwardFacts(registry)
+        self._prompts: dict[str, Cancellation] = {}  # What withdraws each prompt that a plugin's token may cancel.
         self._chats = Chats(environment)
         self._scopes: WeakValueDictionary[int, Scope] = WeakValueDictionary()
 
@@ -49,10 +56,16 @@ class Callbacks:
             return self.loading.answer(name, arguments)
         if group == "files":
             return self._environment.files.note(*arguments)
+        if group == "late":
+            return self._late.declare(*arguments)
         if group == "host":
             return self._host(name, *arguments)
         if group == "terminal":
             return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()
+        if group == "kward":
+            return self._facts.answer(name, arguments)
+        if group == "env" and process.caller_environment:
+            return process.caller_environment.answer(name, *arguments)
         if group == "client":
             return getattr(self._chats, name)(*arguments)
         if method == "event.effects":
@@ -104,13 +117,30 @@ class Callbacks:
                 return call.may_request_turn
             case "request_turn":
                 return call.request_turn(arguments[0])
+            case "cancel":
+                return call.cancellation.cancel() if call.cancellation else None
+            case "new_prompt":
+                key = new_key()
+                self._prompts[key] = Cancellation()
+                return key
+            case "prompt":
+                return self._prompt(call, *arguments)
+            case "withdraw":
+                return self._prompts.get(arguments[0], Cancellation()).cancel()
         fields = call.check(name, arguments)
         return call.ask(name, fields) if name in ui.BLOCKING else call.tell(name, fields)
+
+    async def _prompt(self, call: Call, key: str, kind: str, *arguments: Any) -> Any:
+        try:
+            return await call.ask(kind, call.check(kind, list(arguments)), self._prompts[key])
+        finally:
+            del self._prompts[key]
 
     def _open(self, key: str, part: Part) -> dict[str, Any]:
         own = self.services[key] = Services(part.plugin, self._environment, part)
         if isinstance(part, TransportScope):
             self._transports[key] = part
-            return host_facts(own)
-        about = {name: getattr(part, name) for name in ("type_id", "scope_key", "capabilities", "surface")}
+            return host_facts(own) | {"execution_profile": part.profile}
+        names = ("type_id", "scope_key", "capabilities", "surface", "storage_namespace")
+        about = {name: getattr(part, name) for name in names}
         return host_facts(own) | about | {"plugin_id": part.plugin.id, "workspace_root": part.workspace}

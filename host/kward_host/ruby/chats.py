@@ -1,4 +1,4 @@
-"""The model requests that Ruby drivers have under way. Its methods are the shim's `client.*` calls."""
+"""The model requests that Ruby plugins have under way. Its methods are the shim's `client.*` calls."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from kward_host.plugins.call import new_key
 from kward_host.plugins.model_chat import Chat, current_model
+from kward_host.plugins.responses import ResponseStream
 from kward_host.plugins.services import Environment
 
 
@@ -15,13 +16,19 @@ class Chats:
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        self._open: dict[str, Chat] = {}
+        self._open: dict[str, Chat | ResponseStream] = {}
 
     def current(self) -> Any:
         return current_model(self._environment.models)
 
     def begin(self, messages: Any, options: Mapping[str, Any]) -> str:
-        self._open[key := new_key()] = Chat(self._environment, messages, options)
+        key = new_key()
+        self._open[key] = Chat(self._environment, messages, options)
+        return key
+
+    def respond(self, request: Mapping[str, Any]) -> str:
+        key = new_key()
+        self._open[key] = ResponseStream(self._environment, request)
         return key
 
     def next(self, key: str) -> Any:

@@ -14,15 +14,21 @@ from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, HostError, Report
 from kward_host.base.home import Home, named_in_config
 from kward_host.base.user_environment import user_environment, user_folder
+from kward_host.ruby.kward_gems import KwardGems
 from kward_host.ruby.managed import managed_ruby
+from kward_host.ruby.needs import KWARDS_RUBY
 
 T = TypeVar("T")
 
 _PACKAGED = Path(__file__).parent / "shim"
 SHIM = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "ruby_shim"
 
+MANAGED = "managed"  # As a setting, it stands for the managed Ruby.
+FROM_PATH = "from PATH"
+
+_FROM_THE_CACHE = "managed by kward-host"
 _TOO_OLD = "kward-host needs Ruby 3.1 or later"  # What `main.rb` says.
-_HOW_TO_CHOOSE = "Name a Ruby 3.1 or later in kward_host.ruby in config.json, or in KWARD_HOST_RUBY."
+_HOW_TO_CHOOSE = f"Name a Ruby {KWARDS_RUBY} or later in kward_host.ruby in config.json, or in KWARD_HOST_RUBY."
 # What `bundle exec` or a version manager sets for one project.
 _PROJECT_VARIABLES = ("RUBYOPT", "RUBYGEMS_GEMDEPS", "BUNDLE_", "BUNDLER_", "RBENV_DIR")
 
@@ -52,6 +58,8 @@ class Interpreter:
                 env |= {} if before.startswith("BUNDLER_ENVIRONMENT_PRESERVER") else {name: before}
         if self.gem_paths:
             env["RUBYLIB"] = os.pathsep.join(filter(None, (*self.gem_paths, env.get("RUBYLIB"))))
+        if self.origin == _FROM_THE_CACHE and "GEM_PATH" in env:
+            env["GEM_PATH"] += os.pathsep  # It was set for another Ruby. This adds the gems of the one that reads it.
         env["PWD"] = self.cwd
         restore = {name: os.environ.get(name) for name in {*env, *os.environ} if env.get(name) != os.environ.get(name)}
         env[DEPTH_VARIABLE] = next_depth()
@@ -61,7 +69,13 @@ class Interpreter:
 
 
 async def start_with_ruby(
-    start: Callable[[Interpreter], Awaitable[T]], settings: Settings, home: Home | None, report: Report
+    start: Callable[[Interpreter], Awaitable[T]],
+    settings: Settings,
+    home: Home | None,
+    report: Report,
+    plugins: Sequence[Path] = (),
+    *,
+    only_managed: bool = False,
 ) -> T:
     """`start` with the configured Ruby, else the one on PATH, else the managed one. Raises HostError."""
     gemfile = settings.gemfile and str(named_in_config(settings.gemfile, home))
@@ -76,21 +90,28 @@ async def start_with_ruby(
             cause = error.strerror if isinstance(error, OSError) else error
             raise HostError(f"Ruby plugins cannot run with {path} ({origin}): {cause}\n{_HOW_TO_CHOOSE}") from None
 
+    async def attempt_managed(problem: str) -> T:
+        prefix = await managed_ruby(problem, report)
+        await KwardGems(prefix, SHIM, report).provide(() if gemfile else plugins)
+        return await attempt(str(prefix / "bin" / "ruby"), _FROM_THE_CACHE)
+
+    named = os.environ.get("KWARD_HOST_RUBY")
+    if only_managed or (settings.ruby or named) == MANAGED:
+        return await attempt_managed(f"The managed Ruby is not installed. {_HOW_TO_CHOOSE}")
     if settings.ruby:
         return await attempt(_locate(settings.ruby, home), "from kward_host.ruby")
-    named = os.environ.get("KWARD_HOST_RUBY")
     if named:
         return await attempt(_locate(named, None), "from KWARD_HOST_RUBY")
     problem = f"There are Ruby plugins, but no ruby is on PATH.\n{_HOW_TO_CHOOSE}"
     found = _on_path("ruby")
     if found:
         try:
-            return await attempt(found, "from PATH")
+            return await attempt(found, FROM_PATH)
         except HostError as error:
             problem = str(error)
             if _TOO_OLD not in problem:
                 raise
-    return await attempt(await managed_ruby(problem, report), "managed by kward-host")
+    return await attempt_managed(problem)
 
 
 def _locate(name: str, home: Home | None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kward_host.base.errors import HostError
-from kward_host.plugins.records import Handler, PluginFile, Runtime
+from kward_host.plugins.records import Executor, Handler, PluginFile
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Services
 
@@ -22,7 +22,7 @@ def host_facts(services: Services) -> dict[str, Any]:
 class Recording:
     """Registers what one file declares, and keeps the requests for a `Replay`."""
 
-    def __init__(self, file: PluginFile, registry: Registry, runtime: Runtime, next_target: Callable[[], int]) -> None:
+    def __init__(self, file: PluginFile, registry: Registry, runtime: Executor, next_target: Callable[[], int]) -> None:
         self.file = file
         self.services: dict[str, Services] = {}
         self.log: list[tuple[Any, Any]] = []  # Each request, with the reply or the error that it got.
@@ -73,6 +73,36 @@ class Replay:
             self._differed = True
             raise RuntimeError("the file no longer registers the same things")
         return _give(self._expected.popleft()[1])
+
+
+class LateDeclarations:
+    """Registers what plugins declare after their files have loaded. It lives as long as its shim."""
+
+    def __init__(self, registry: Registry, runtime: Executor, next_target: Callable[[], int]) -> None:
+        self._registry = registry
+        self._runtime = runtime
+        self._next_target = next_target
+        self._live: list[tuple[Any, int]] = []  # What each declared, and its target.
+        self._lost: list[tuple[Any, int]] = []
+
+    def expect_again(self) -> None:
+        """Their blocks died with the process. One that is declared again takes its old place."""
+        self._lost, self._live = [*self._lost, *self._live], []
+
+    def declare(self, path: str, *arguments: Any) -> int:
+        number, kind, fields, line = arguments
+        file = next((each for each in self._registry.files if each.path == path and number < len(each.plugins)), None)
+        if file is None:
+            raise RuntimeError("This plugin has not loaded, so it can register nothing")
+        essence = path, _essence("declare", list(arguments))
+        entry = next((each for each in self._lost if each[0] == essence), None)
+        if entry:
+            self._lost.remove(entry)
+        else:
+            entry = essence, self._next_target()
+            self._registry.add_late(file, Handler(kind, file.plugins[number], line, self._runtime, entry[1]), fields)
+        self._live.append(entry)
+        return entry[1]
 
 
 def _essence(method: str, arguments: list[Any]) -> Any:

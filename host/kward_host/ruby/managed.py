@@ -1,4 +1,4 @@
-"""A Ruby from conda-forge in the user's cache, for machines that have none. Run as a module, it installs it."""
+"""A Ruby from conda-forge in the user's cache, where no other will do. Run as a module, it installs it."""
 
 from __future__ import annotations
 
@@ -11,24 +11,33 @@ from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.extras import lacking
 from kward_host.base.user_environment import user_environment, user_folder
+from kward_host.ruby.needs import KWARDS_RUBY
 
 _INSTALL_SECONDS = 900
 _DONE = ".installed"
 
 
-async def managed_ruby(problem: str, report: Report) -> str:
-    """Its path, after installing it if need be. `problem` says why no other Ruby will do."""
+def _prefix() -> Path:
     cache = Path(user_environment().get("XDG_CACHE_HOME") or user_folder() / ".cache")
-    prefix = cache.absolute() / "kward-host" / "ruby"
-    if not (prefix / _DONE).exists():
+    return cache.absolute() / "kward-host" / "ruby"
+
+
+def is_installed() -> bool:
+    return (_prefix() / _DONE).exists()
+
+
+async def managed_ruby(problem: str, report: Report) -> Path:
+    """Its folder, after installing it if need be. `problem` says why no other Ruby will do."""
+    prefix = _prefix()
+    if not is_installed():
         advice = lacking("ruby")
         if advice:
             raise HostError(f"{problem}\nOr let kward-host fetch one. {advice}")
-        report(Diagnostic(f"No usable Ruby was found. Installing one from conda-forge in {prefix}.", level="notice"))
+        report(Diagnostic(f"Installing the managed Ruby from conda-forge in {prefix}.", level="notice"))
         error = await _install_apart(prefix)
         if error:
             raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")
-    return str(prefix / "bin" / "ruby")
+    return prefix
 
 
 async def _install_apart(prefix: Path) -> str | None:
@@ -43,7 +52,7 @@ async def _install_apart(prefix: Path) -> str | None:
     return (output.stdout + output.stderr).decode(errors="replace").strip()[-1000:] or f"exit {status}"
 
 
-async def install(prefix: Path, spec: str = "ruby >=3.1") -> None:
+async def install(prefix: Path, spec: str = f"ruby >={KWARDS_RUBY}") -> None:
     from filelock import FileLock
     from rattler import VirtualPackage, solve
     from rattler import install as link

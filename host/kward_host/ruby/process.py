@@ -8,6 +8,7 @@ import fcntl
 import os
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from kward_host.base.child import Child, describe_exit
@@ -72,10 +73,10 @@ class ShimProcess:
         with contextlib.suppress(AttributeError, OSError):  # Where pipes can grow, a large event needs one write.
             fcntl.fcntl(self._child.stdin or -1, fcntl.F_SETPIPE_SZ, MIB)
 
-    async def start(self) -> ShimProcess:
-        """Raises Crash, in the words of Ruby or its wrapper."""
+    async def start(self, workspace: Path | None = None) -> ShimProcess:
+        """Plugins work in `workspace`, else where we do. Raises Crash, in the words of Ruby or its wrapper."""
         try:
-            folder = os.getcwd()
+            folder = str(workspace if workspace and workspace.is_dir() else os.getcwd())
         except OSError:
             folder = "/"
         try:

@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from kward_host.base.background import BackgroundTask
@@ -22,7 +23,7 @@ from kward_host.plugins.registry import Registry
 from kward_host.ruby.batch import Batch
 from kward_host.ruby.callbacks import Callbacks
 from kward_host.ruby.interpreter import Interpreter, start_with_ruby
-from kward_host.ruby.loading import Recording, Replay
+from kward_host.ruby.loading import LateDeclarations, Recording, Replay
 from kward_host.ruby.process import ShimProcess
 
 _IMMEDIATE_RESTARTS = 3
@@ -33,19 +34,23 @@ _SENDS = 3
 
 
 class Shim:
-    """The Ruby runtime of one generation. It replaces its process after a death."""
+    """One Ruby, and those of a generation's plugins that run on it. It replaces its process after a death."""
 
     language = "ruby"
     process: ShimProcess
 
-    def __init__(self, registry: Registry, settings: Settings, gem_paths: Sequence[str] = ()) -> None:
+    def __init__(
+        self, registry: Registry, settings: Settings, gem_paths: Sequence[str] = (), workspace: Path | None = None
+    ) -> None:
         self._gem_paths = gem_paths
         self._registry = registry
         self._settings = settings
+        self._workspace = workspace
         self._environment = registry.environment
-        self._callbacks = Callbacks(registry.environment)
+        self._next_target = count(1).__next__
+        self._late = LateDeclarations(registry, self, self._next_target)
+        self._callbacks = Callbacks(registry, self._late)
         self._watchdog = Watchdog(settings.hook_timeout_seconds)
-        self._targets = count(1)
         self._loaded: list[Recording] = []
         self._active = False
         self._restarting: BackgroundTask | None = None
@@ -54,16 +59,36 @@ class Shim:
         self._down: Failure | None = None
         self._down_until = 0.0
 
-    async def start(self) -> None:
-        """Raises HostError if there is no usable Ruby."""
-        environment = self._environment
-        self.process = await start_with_ruby(self._launch, self._settings, environment.home, environment.report)
+    async def start(self, plugins: Sequence[Path] = (), *, as_second: bool = False) -> None:
+        """A second shim is always on the managed Ruby. Raises HostError if there is no usable Ruby."""
+        home, report = self._environment.home, self._environment.report
+        self.process = await start_with_ruby(
+            self._launch, self._settings, home, report, plugins, only_managed=as_second
+        )
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self._loaded)
+
+    def has(self, file: PluginFile) -> bool:
+        return any(recording.file is file for recording in self._loaded)
+
+    @property
+    def plugin_ids(self) -> list[str]:
+        return [plugin_id for recording in self._loaded for plugin_id in recording.services]
+
+    async def request(self, method: str, arguments: list[Any], seconds: float) -> Any:
+        return await (await self._ready()).request(method, arguments, seconds)
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
-        recording = Recording(file, self._registry, self, self._targets.__next__)
+        recording = Recording(file, self._registry, self, self._next_target)
         file.required.update(await self._load(await self._ready(), file.path, recording, seconds))
         self._loaded.append(recording)
         self._callbacks.services |= recording.services
+
+    def forget(self, file: PluginFile) -> None:
+        """For a file that is about to be loaded again, here or in another shim."""
+        self._loaded = [recording for recording in self._loaded if recording.file is not file]
 
     def supervise(self) -> None:
         """From now on a death is no longer the fault of a file that is loading."""
@@ -101,7 +126,7 @@ class Shim:
     async def activate(self, plugins: Sequence[str]) -> None:
         try:
             process = self.process if self._active else await self._ready()
-            process.notify("activate", plugins)
+            process.notify("activate", [each for each in self.plugin_ids if each in plugins])
         except Failure:
             pass  # Already reported. The next shim starts them.
         finally:
@@ -126,14 +151,13 @@ class Shim:
         await self.process.close()
         self._watchdog.close()
 
-    async def _lifecycle_step(self, method: str, arguments: list[Any], seconds: float | None) -> None:
+    async def _lifecycle_step(self, method: str, arguments: list[Any], seconds: float | None) -> Any:
         # A dead shim has nothing to stop, and the next one starts every plugin anyway.
-        if not self.process.death:
-            await self.process.request(method, arguments, seconds)
+        return None if self.process.death else await self.process.request(method, arguments, seconds)
 
     async def _launch(self, interpreter: Interpreter) -> ShimProcess:
         interpreter = replace(interpreter, gem_paths=self._gem_paths)
-        return await ShimProcess(interpreter, self._environment.workers, self._callbacks.serve).start()
+        return await ShimProcess(interpreter, self._environment.workers, self._callbacks.serve).start(self._workspace)
 
     async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
         self._callbacks.loading = loading
@@ -159,8 +183,10 @@ class Shim:
             self.process.on_death = supervised
             for recording in self._loaded:
                 await self._replay(recording)
+            self._late.expect_again()
             if self._active:
-                await lifecycle.start(self._registry, self._settings.load_timeout_seconds, only=self)
+                await self.activate(self.plugin_ids)
+                await lifecycle.run_on_start(self._registry, self._settings.load_timeout_seconds, only=self)
             if self.process.death:
                 raise self.process.death
         except (HostError, OSError) as error:

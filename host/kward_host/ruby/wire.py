@@ -11,6 +11,7 @@ from kward_host.base.limits import EVENT_BYTES, MIB
 REQUEST, REPLY, NOTICE = 0, 1, 2  # [REQUEST, id, method, args], [REPLY, id, error, result], [NOTICE, method, args]
 GREETING = b"\0kward-host shim 1\0"
 
+_BIG_INTEGER = 1  # The extension type of an integer beyond 64 bits, which holds its hexadecimal digits.
 _HEADER = 4
 _FRAME_BYTES = 6 * EVENT_BYTES  # An event's size counts two bytes for a number, which can take nine here.
 _PREAMBLE_BYTES = 2000
@@ -23,7 +24,20 @@ class WireError(Exception):
 
 
 def _new_packer() -> Any:
-    return msgpack.Packer(unicode_errors="surrogateescape")  # Payloads are valid by now. A file's name may not be.
+    # Payloads are valid by now. A file's name may not be.
+    return msgpack.Packer(unicode_errors="surrogateescape", default=_pack_big_integer)
+
+
+def _pack_big_integer(value: object) -> Any:
+    if not isinstance(value, int):
+        raise TypeError(f"a value of type {type(value).__name__} cannot be sent")
+    return msgpack.ExtType(_BIG_INTEGER, f"{value:x}".encode())
+
+
+def _unpack_big_integer(kind: int, digits: bytes) -> int:
+    if kind != _BIG_INTEGER:
+        raise ValueError(kind)
+    return int(digits, 16)
 
 
 class Encoder:
@@ -69,7 +83,7 @@ class Decoder:
 
 def _decode(body: bytearray) -> list[Any]:
     try:
-        message: list[Any] = msgpack.unpackb(body, unicode_errors="replace")
+        message: list[Any] = msgpack.unpackb(body, unicode_errors="replace", ext_hook=_unpack_big_integer)
         shape: Any = _SHAPES[message[0]]
         if type(message) is list and len(message) == len(shape) and all(map(isinstance, message, shape)):
             return message

@@ -14,6 +14,7 @@ module Kward
       @keys = []
       @exited = false
       @frame = @on_tick = nil
+      @shown = false
       clear_frame
     end
 
@@ -38,7 +39,18 @@ module Kward
 
     def poll_key = @keys.shift
 
+    def push_key(key) = @keys << key
+
     def exit = @exited = true
+    alias force_exit exit
+
+    def cells = @cells.map { |row| row.map { |char, styles| { char:, colors: styles.flatten } } }
+
+    def dirty? = !@frame.nil? || !@shown
+
+    def tickable? = !@on_tick.nil?
+
+    def invoke_tick = (:exit if tick_value == :exit)
 
     def exited? = @exited
 
@@ -47,7 +59,9 @@ module Kward
     # For the shim: take the keys, run the tick, and hand over what it published.
     def tick(keys)
       @keys.concat(keys.map { |key| key.match?(/\A[a-z][a-z0-9_]+\z/) ? key.to_sym : key })
-      exit if !exited? && tick_value == :exit
+      exit if !exited? && invoke_tick
+      render unless @shown || @frame # Kward shows the first frame unasked.
+      @shown = true
       { "frame" => @frame, "exit" => exited? }.tap { @frame = nil }
     end
 

@@ -18,7 +18,7 @@ module Kward
   class Context
     include Hooks::Deciding
 
-    attr_reader :args, :workspace_root, :session_id, :session_name, :session_path, :cancellation
+    attr_reader :args, :workspace_root, :session_id, :session_name, :session_path, :cancellation, :requested_turn
 
     def initialize(channel, scope, call_id, args = "", cancellation = nil)
       @channel = channel
@@ -32,7 +32,7 @@ module Kward
 
     def result(message: nil, data: nil) = PluginResult.new(message:, data:)
 
-    def ui = PluginUI.new(method(:ask_host))
+    def ui = PluginUI.new(method(:ask_host), cancellation)
 
     def transcript = Transcript.new(method(:ask_host))
 
@@ -43,7 +43,15 @@ module Kward
 
     def turn_requests_supported? = ask_host("turn_requests_supported")
 
-    def request_turn(system:) = ask_host("request_turn", system.is_a?(String) && system.valid_encoding? ? system : nil)
+    def request_turn(system:)
+      cancellation&.raise_if_cancelled!
+      ask_host("request_turn", system.is_a?(String) && system.valid_encoding? ? system : nil)
+      @requested_turn = PluginTurnRequest.new(system:, **@command.to_h)
+      cancellation&.on_cancel { @channel.notify("ctx.cancel", @scope_key, @call_id) }
+    end
+
+    # For the shim: the `command` and `plugin_id` that a requested turn names.
+    def for_command(**command) = tap { @command = command }
 
     def inspect = "#<#{self.class}>"
 

@@ -4,6 +4,9 @@ require_relative "effects"
 
 module Kward
   module Hooks
+    autoload :BuiltEvent, File.join(__dir__, "built_event")
+    autoload :Catalog, File.join(__dir__, "hooks_catalog")
+
     # What a hook is given. Frozen all the way down.
     class Event
       ENVELOPE = %i[session turn workspace frontend agent].freeze
@@ -12,6 +15,8 @@ module Kward
       attr_reader :id, :name, :phase, :payload
 
       def initialize(sent, effects = nil)
+        return extend(BuiltEvent).build(**sent) if sent.is_a?(Hash) # Keywords, from a plugin.
+
         @effects = effects
         @id, @name, @phase, @time, @envelope, payload = sent
         @payload = KwardHost::Values.symbolized(payload)
@@ -59,10 +64,25 @@ module Kward
     class Decision
       extend Deciding
 
+      VALID_DECISIONS = %w[allow deny ask modify warn retry defer].freeze
+
+      def self.normalize(value)
+        case value
+        when Decision then value
+        when nil, String, Symbol then new(decision: value || "allow")
+        when Hash
+          fields = value.transform_keys { |key| key.to_s.to_sym }.slice(:decision, :message, :payload, :metadata)
+          new(decision: "allow", **fields.select { |_, field| field })
+        else raise ArgumentError, "Invalid hook decision: #{value.inspect}"
+        end
+      end
+
       attr_reader :decision, :message, :payload, :metadata, :context
 
       def initialize(decision:, message: nil, payload: nil, metadata: nil, context: nil)
         @decision = decision.to_s
+        raise ArgumentError, "Unknown hook decision: #{@decision}" unless VALID_DECISIONS.include?(@decision)
+
         @message = message&.to_s
         @payload = payload || {}
         @metadata = metadata || {}

@@ -65,7 +65,7 @@ module Kward
       raise ArgumentError, "#{label.compact.join(" ")} requires a handler. Give it a block" unless block
 
       loader, number, path = @kward_host_origin
-      loader.declare(number, KwardHost::Loader::Handler.new(kind, block, path, host), fields)
+      loader.declare(number, KwardHost::Loader::Handler.new(kind, block, path, host, fields[:name]), fields)
     end
   end
 end

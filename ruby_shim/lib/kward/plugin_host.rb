@@ -1,23 +1,37 @@
 # frozen_string_literal: true
 
+require_relative "../../bridge/originals"
 require_relative "plugin_resources"
 
 module Kward
   # `plugin.host.storage`. The values live in the host.
   class PluginStore
-    def initialize(channel, plugin_id)
+    KEY_PATTERN = /\A[A-Za-z0-9][A-Za-z0-9:._-]*\z/
+
+    # Kward's name for `owner` depends on whose storage it is.
+    attr_reader :owner, :namespace
+    alias plugin_id owner
+    alias transport_id owner
+
+    def initialize(channel, plugin_id, owner, namespace = nil)
       @channel = channel
       @plugin_id = plugin_id
+      @owner = owner
+      @namespace = namespace
+      @originals = KwardHost::Originals.new
     end
 
-    def get(key) = KwardHost::Values.thawed(@channel.request("host.get", @plugin_id, key.to_s))
+    def get(key) = @originals.recall(key.to_s, @channel.request("host.get", @plugin_id, key.to_s))
 
     def put(key, value)
       @channel.request("host.put", @plugin_id, key.to_s, value)
+      @originals.keep(key.to_s, value)
       value
     end
 
-    def delete(key) = KwardHost::Values.thawed(@channel.request("host.delete", @plugin_id, key.to_s))
+    def delete(key) = @originals.forget(key.to_s, @channel.request("host.delete", @plugin_id, key.to_s))
+
+    def scoped(namespace) = PluginScopedStore.new(self, namespace)
 
     def claim(key, max_keys: 10_000) = @channel.request("host.claim", @plugin_id, key.to_s, Integer(max_keys))
 
@@ -26,6 +40,8 @@ module Kward
 
   # `plugin.host`, for a plugin with an identity.
   class PluginHost
+    ID_PATTERN = /\A[A-Za-z0-9][A-Za-z0-9._-]*\z/
+
     LogDevice = Struct.new(:channel, :plugin_id) do
       def write(line) = channel.notify("host.log", plugin_id, KwardHost::Values.text(line).chomp)
       def close = nil
@@ -39,7 +55,7 @@ module Kward
       @key = key
       @source_path = source_path.dup.freeze
       @id, @version, @api_version, @config = about.values_at("id", "version", "api_version", "config")
-      @storage = PluginStore.new(channel, key)
+      @storage = PluginStore.new(channel, key, id, about["storage_namespace"])
       @resources = PluginResources.new("Kward plugin #{id}") do |what, error|
         channel.notify("host.warn", key, what, error && KwardHost::Errors.describe(error, source_path))
       end
@@ -59,11 +75,14 @@ module Kward
     alias manage on_cleanup
 
     def http_server(**options, &handler)
-      raise ArgumentError, "host.http_server requires a block" unless handler
-
-      require_relative "plugin_http_server"
       PluginHTTPServer.new(logger, **options, &handler).tap { |server| on_cleanup { server.stop } }
     end
+
+    def codex_responses = PluginCodexResponses.new
+
+    def activate! = tap { resources.activate }
+
+    def shutdown(**) = tap { resources.stop }
 
     def to_h = { id:, version:, api_version: }.freeze
 

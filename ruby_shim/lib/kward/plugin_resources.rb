@@ -47,6 +47,7 @@ module Kward
   # The threads and cleanups that one plugin owns. The block hears of what goes wrong with them.
   class PluginResources
     STOP_SECONDS = 1
+    DEFAULT_SHUTDOWN_TIMEOUT = STOP_SECONDS.to_f
 
     def initialize(owner, &report)
       @owner = owner

@@ -5,6 +5,8 @@ module Kward
   class PluginResult
     attr_reader :message, :data
 
+    def self.wrap(value) = value.is_a?(self) ? value : new(message: value)
+
     def initialize(message: nil, data: nil)
       check(data, 0)
       @message = message&.to_s

@@ -5,6 +5,8 @@ require_relative "plugin_client"
 module Kward
   # The `host` of one open tab, with storage and resources of its own.
   class PluginTabHost < PluginHost
+    SURFACES = %i[local rpc transport shared].freeze
+
     attr_reader :plugin_id, :type_id, :scope_key, :workspace_root, :capabilities, :surface, :client
 
     def initialize(channel, source_path, key, about)
@@ -19,6 +21,10 @@ module Kward
 
   # What a tab type declared. A legacy one declared nothing.
   class PluginChatCapabilities
+    API_VERSION = 1
+    ATTACHMENT_TYPES = %i[image].freeze
+    KEYS = %i[attachments steering transcript_paging].freeze
+
     def initialize(declared) = @declared = declared
 
     def declared? = !@declared.nil?
@@ -28,21 +34,5 @@ module Kward
     def steering? = declared? && @declared["steering"]
     def transcript_paging? = declared? && @declared["transcript_paging"]
     def to_h = declared? ? { api_version:, **KwardHost::Values.symbolized(@declared) } : {}
-  end
-
-  # How a driver hears what the user types while it works.
-  class Steering
-    def initialize = @listeners = []
-
-    def on_submit(&listener)
-      @listeners << listener
-      -> { @listeners.delete(listener) }
-    end
-
-    def submit(input)
-      event = Events::Steering.new(input:, created_at: Time.now.utc.iso8601(3))
-      @listeners.dup.each { |listener| listener.call(event) }
-      !@listeners.empty?
-    end
   end
 end

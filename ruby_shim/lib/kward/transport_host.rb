@@ -4,16 +4,25 @@ module Kward
   module Transport
     # The `host` of a running transport. Sessions and turns live in the host process, behind `ask`.
     class Host < PluginHost
+      extend Internals
+
+      class PolicyDenied < StandardError; end
+      class UnavailableGateway < StandardError; end
+
+      AllowAllPolicy = Class.new { def authorize(**) = true }
+
       Sessions = Struct.new(:host) do
         def resolve(conversation:, actor:, workspace_root: nil, name: nil)
-          Target.new(host, host.ask("resolve_session", conversation: conversation.to_h, workspace_root:, name:), actor)
+          host.authorize!(:resolve_session, conversation:, actor:, workspace_root:)
+          Session.new(host, host.ask("resolve_session", conversation: conversation.to_h, workspace_root:, name:), actor)
         end
       end
 
       PluginChats = Struct.new(:host) do
         def resolve(type_id:, conversation:, actor:, scope_key: nil, descriptor: {}, workspace_root: nil)
+          host.authorize!(:resolve_plugin_chat, type_id: type_id.to_s, conversation:, actor:, scope_key:)
           fields = { type_id:, conversation: conversation.to_h, actor: actor.to_h, scope_key:, descriptor:, workspace_root: }
-          Target.new(host, host.ask("resolve_chat", **fields), actor)
+          PluginChat.new(host, host.ask("resolve_chat", **fields), actor)
         end
       end
 
@@ -23,7 +32,17 @@ module Kward
 
           subscription = host.ask("subscribe_interactions")
           host.follow(InteractionRequest, listener) { host.ask("next_interactions", subscription:) }
+          listener
         end
+      end
+
+      attr_reader :policy, :execution_profile
+
+      def initialize(channel, source_path, key, about)
+        super
+        @policy = AllowAllPolicy.new
+        profile = about["execution_profile"]
+        @execution_profile = profile && Transport.execution_profile(**profile.transform_keys(&:to_sym))
       end
 
       def transport_id = id
@@ -31,8 +50,12 @@ module Kward
       def plugin_chats = PluginChats.new(self)
       def interactions = Interactions.new(self)
 
-      # Kward has no policy that says no, either.
-      def authorize!(_action, **) = true
+      # Kward has no policy that says no, either, unless a plugin changes `policy`.
+      def authorize!(action, **attributes)
+        return true if policy.authorize(action:, transport_id:, **attributes) == true
+
+        raise PolicyDenied, "Transport policy denied #{action}"
+      end
 
       def ask(name, **fields) = KwardHost::Values.symbolized(@channel.request("host.gateway", @key, name, fields))
 
@@ -54,45 +77,7 @@ module Kward
         @channel.notify("host.warn", @key, "subscriber failed", KwardHost::Errors.describe(e, source_path))
       end
     end
-
-    # A session, or a plugin's chat.
-    class Target
-      def initialize(host, about, actor)
-        @host = host
-        @actor = actor
-        about.each { |name, value| define_singleton_method(name) { value } }
-      end
-
-      def start_turn(input, attachments: [], options: {}, streaming_behavior: nil)
-        fields = { id:, input: input.to_s, attachments: Array(attachments).map { image(_1) }, options:, streaming_behavior: }
-        Turn.new(@host, @host.ask("start_turn", **fields, actor: @actor&.to_h), id)
-      end
-
-      def transcript = @host.ask("transcript", id:)
-
-      def answer_interaction(request_id:, answer:) = @host.ask("answer", id:, request_id:, answer:)
-
-      private
-
-      def image(attachment)
-        unless attachment.is_a?(Attachment) && attachment.data
-          raise ArgumentError, "a transport attachment must be a Transport::Attachment with data"
-        end
-
-        { type: "image", data: [attachment.data].pack("m0"), mimeType: attachment.mime_type, name: attachment.name }
-      end
-    end
-
-    Turn = Struct.new(:host, :id, :session_id) do
-      def status = host.ask("status", turn: id)
-      def cancel = host.ask("cancel", turn: id)
-      def events(after: nil) = host.ask("events", turn: id, after: after.to_i).map { TurnEvent.new(**_1).freeze }
-
-      def subscribe(after: nil, &listener)
-        raise ArgumentError, "turn subscription requires a block" unless listener
-
-        host.follow(TurnEvent, listener) { |last| host.ask("next_events", turn: id, after: last&.sequence || after.to_i) }
-      end
-    end
   end
 end
+
+require_relative "transport_targets"

@@ -175,7 +175,8 @@ def test_a_startup_option_is_a_mode_of_the_program(world, either):
         'p.on_start(lambda: print("started"))\n@p.startup_option("--greet")\ndef greet(host): print("hello", host.id); raise OSError("then failed")',
     )
     done = world.cli("--greet", "--workspace=.")
-    assert done.returncode == 1 and all(text in done.stderr for text in ("started", "hello a", "then failed"))
+    assert done.returncode == 1 and "hello a" in done.stdout + done.stderr
+    assert "started" in done.stderr and "then failed" in done.stderr
     assert world.cli("--gret").stderr == "error: No such option: --gret. Did you mean --greet?\n"
     assert "takes nothing more" in world.cli("--greet", "emit").stderr
 

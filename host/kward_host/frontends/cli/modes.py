@@ -8,6 +8,7 @@ from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.names import suggest
 from kward_host.frontends.cli.opening import inspect, with_host
 from kward_host.host import Host
+from kward_host.ruby.streams import offered, standard_streams
 from kward_host.session import Session
 
 
@@ -17,7 +18,7 @@ def startup_option(flag: str) -> click.Command:
     @click.command(flag, add_help_option=False, context_settings={"ignore_unknown_options": True})
     @click.argument("rest", nargs=-1, type=click.UNPROCESSED)
     @click.pass_context
-    def mode(context: click.Context, rest: tuple[str, ...]) -> None:
+    def mode(context: click.Context, rest: tuple[str, ...]) -> int:
         flags = inspect(lambda generation, _: list(generation.registry.extensions["startup_option"]))
         if flag not in flags:
             ours = [name for option in context.find_root().command.params for name in option.opts]
@@ -25,13 +26,19 @@ def startup_option(flag: str) -> click.Command:
         if rest:
             raise UsageError(f"{flag} is a mode of its own, and takes nothing more.")
 
-        async def work(host: Host, _session: Session) -> None:
+        async def work(host: Host, _session: Session) -> int:
             handler = host.internals.generation.registry.extensions["startup_option"][flag].handler
             try:
-                await handler()
+                if handler.plugin.language != "ruby":
+                    await handler()
+                    return 0
+                async with offered(streams) as address:
+                    status: int | None = await handler(address)
+                return status or 0
             except Failure as failure:
                 raise HostError(str(failure.diagnostic(f"Kward plugin {flag} failed", handler.plugin.path))) from None
 
-        with_host(work)
+        with standard_streams() as streams:
+            return with_host(work)
 
     return mode

@@ -3,26 +3,35 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from contextlib import suppress
+from typing import Any
 
 import click
 
+from kward_host.base.home import Home
+from kward_host.base.values import to_text
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect, json_option
+from kward_host.frontends.cli.transport_status import StatusFile
 from kward_host.frontends.shared.remote.gateway import Gateway
 from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write, write_json, write_table
 from kward_host.frontends.shared.terminal.running import run_loop
+from kward_host.generations.generation import Generation
 from kward_host.generations.sources import UNATTENDED
 from kward_host.host import Host
 from kward_host.plugins.identity import TransportScope
 from kward_host.plugins.operations import find
-from kward_host.plugins.transports import Transport
+from kward_host.plugins.records import Extension
+from kward_host.plugins.transports import STOP_SECONDS, Transport
+from kward_host.session import Session
 
 _CHECK_SECONDS = 0.5
+_SLOW_STOP_SECONDS = 2
 
 
 @click.group()
 def transport() -> None:
-    """List and run the transports of plugins, which connect outside messaging to the agent."""
+    """List, run and inspect the transports of plugins, which connect outside messaging to the agent."""
 
 
 @transport.command("list")
@@ -41,6 +50,26 @@ def list_transports(as_json: bool) -> None:
         write("No plugin has a transport.")
 
 
+@transport.command("status")
+@click.argument("name", required=False)
+@json_option
+@host_options
+def show_status(name: str | None, as_json: bool) -> None:
+    """Show whether each transport, or the one with this name or id, is running, and its health."""
+
+    def look(generation: Generation, _session: Session) -> list[Extension]:
+        return [_find(generation, name)] if name else list(generation.registry.extensions["transport"].values())
+
+    found = [{"name": each.name, **each.options, **_status_file(each).read()} for each in inspect(look)]
+    if as_json:
+        write_json(found)
+    elif found:
+        rows = [(each["name"], each["id"], each["state"], each["error"] or _brief(each["health"])) for each in found]
+        write_table(("NAME", "ID", "STATE", "HEALTH"), rows)
+    else:
+        write("No plugin has a transport.")
+
+
 @transport.command("run")
 @click.argument("name")
 @click.argument("folder", metavar="[WORKSPACE]", required=False, type=click.Path())
@@ -52,24 +81,56 @@ def run_transport(name: str, folder: str | None) -> None:
     async def serve() -> None:
         async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, mode=UNATTENDED) as host:
             generation = host.internals.generation
-            named = generation.registry.extensions["transport"]
-            declared = find({each.options["id"]: each for each in named.values()} | named, name, "transport")
+            declared = _find(generation, name)
             config = generation.environment.config.section("transports").get(declared.options["id"])
             configured = config.get("workspace") if isinstance(config, dict) and chosen == "." and not folder else None
-            session = host.session(configured if isinstance(configured, str) else chosen)
-            gateway = Gateway(host, declared, session.workspace)
-            own = TransportScope(declared.handler.plugin, declared.options["id"], gateway)
-            running = Transport(
-                declared, own, generation.registry, session.internals.scope, generation.settings.load_timeout_seconds
-            )
-            try:
-                await running.open()
-                complain("notice", f"The transport {declared.name} is running. Ctrl-C stops it.")
-                while True:
-                    await asyncio.sleep(_CHECK_SECONDS)
-                    await running.keep_alive()
-            finally:
-                await gateway.close()
+            await _run(host, declared, host.session(configured if isinstance(configured, str) else chosen))
 
     with suppress(click.Abort, KeyboardInterrupt):
         run_loop(serve)
+
+
+async def _run(host: Host, declared: Extension, session: Session) -> None:
+    generation, options = host.internals.generation, declared.options
+    gateway = Gateway(host, declared, session.workspace)
+    own = TransportScope(declared.handler.plugin, options["id"], gateway, options["execution_profile"])
+    seconds = generation.settings.load_timeout_seconds
+    running = Transport(declared, own, generation.registry, session.internals.scope, seconds)
+    with _status_file(declared).kept(show_diagnostic) as status:
+        try:
+            await running.open()
+            status.note(state="running")
+            complain("notice", f"The transport {declared.name} is running. Ctrl-C stops it.")
+            while True:
+                if status.is_asked:
+                    status.answer(await running.health())
+                await asyncio.sleep(_CHECK_SECONDS)
+                await running.keep_alive()
+        finally:
+            status.note(state="stopping")
+            await gateway.close()
+            await _stop(running)
+            await gateway.close()  # The last poll may have begun another turn.
+
+
+async def _stop(running: Transport) -> None:
+    """It is done here and not as the host closes, so that a second Ctrl-C can end the wait."""
+    slow = f"Waiting up to {STOP_SECONDS}s for the transport to stop. Ctrl-C ends it now."
+    notice = asyncio.get_running_loop().call_later(_SLOW_STOP_SECONDS, complain, "notice", slow)
+    try:
+        await running.close()
+    finally:
+        notice.cancel()
+
+
+def _find(generation: Generation, name: str) -> Extension:
+    named = generation.registry.extensions["transport"]
+    return find({each.options["id"]: each for each in named.values()} | named, name, "transport")
+
+
+def _status_file(declared: Extension) -> StatusFile:
+    return StatusFile(Home.of_user().own / "transports" / declared.options["id"])
+
+
+def _brief(health: Any) -> str:
+    return json.dumps(health, ensure_ascii=False) if isinstance(health, dict | list) else to_text(health)

@@ -185,7 +185,7 @@ class TabBar:
         return places[word]
 
     def _content(self, tab: Tab, line: str) -> Any:
-        paths = image_paths(line, self._session.workspace)
+        paths = image_paths(line, self._session.workspace) if tab.expects_parts else []
         if paths and not tab.takes_images:
             complain("notice", "This tab takes no images, so it gets only the text.")
         return [{"type": "text", "text": line}, *map(image_part, paths)] if paths and tab.takes_images else line

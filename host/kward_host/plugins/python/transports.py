@@ -130,6 +130,8 @@ class Transports:
             host._activate()
             adapter = self._adapters[key] = await run(factory, host, host.config)
             return await run(lambda: [name for name in ("start", "stop") if hasattr(adapter, name)])
+        if request["op"] == "health":
+            return {"health": freeze(await run(getattr(self._adapters.get(key), "health", lambda: None)))}
         if request["op"] == "start":
             await run(self._adapters[key].start)
         elif request["op"] == "close" and key in self._hosts:
