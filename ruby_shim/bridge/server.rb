@@ -46,6 +46,7 @@ module KwardHost
     def answer(call, method, arguments)
       error = ENDED
       call.start
+      @caller_environment&.working_on(call.id)
       result = perform(call, method, arguments)
       error = nil
     rescue Exception => e
@@ -69,6 +70,7 @@ module KwardHost
       when "lacks" then Lacks.in(arguments[0])
       when "survey" then Survey.of(arguments[0])
       when "clean_up" then @loader.hosts.fetch(arguments[0]).resources.stop
+      when "share_environment" then share_environment
       when "start" then start(*arguments)
       end
     end
@@ -78,6 +80,13 @@ module KwardHost
       Dir.chdir(folder)
       variables.each { |name, value| ENV[name] = value }
       { "version" => RUBY_VERSION, "path" => Values.text(RbConfig.ruby), "codec" => @channel.codec.name }
+    end
+
+    def share_environment
+      require_relative "caller_environment"
+      CallerEnvironment.install(@channel)
+      @caller_environment = CallerEnvironment
+      nil
     end
 
     def notice(method, subject, position = nil)

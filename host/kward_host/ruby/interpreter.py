@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from kward_host.base.child import DEPTH_VARIABLE, next_depth
 from kward_host.base.config import Settings
+from kward_host.base.environment import callers_variables
 from kward_host.base.errors import Crash, HostError, Report
 from kward_host.base.home import Home, named_in_config
 from kward_host.base.user_environment import user_environment, user_folder
@@ -61,7 +62,8 @@ class Interpreter:
         if self.origin == _FROM_THE_CACHE and "GEM_PATH" in env:
             env["GEM_PATH"] += os.pathsep  # It was set for another Ruby. This adds the gems of the one that reads it.
         env["PWD"] = self.cwd
-        restore = {name: os.environ.get(name) for name in {*env, *os.environ} if env.get(name) != os.environ.get(name)}
+        own = callers_variables()
+        restore = {name: own.get(name) for name in {*env, *own} if env.get(name) != own.get(name)}
         env[DEPTH_VARIABLE] = next_depth()
         if self.gemfile:
             env["BUNDLE_GEMFILE"] = self.gemfile

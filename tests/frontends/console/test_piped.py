@@ -97,7 +97,7 @@ def test_a_plugin_takes_a_name_that_kward_leaves_free_and_ours_stays_reachable(w
     world.ruby("\n".join(f'p.command("{name}") {{ "their {name}" }}' for name in names), "taken.rb")
     done = world.cli(input="".join(f"/{name}\n" for name in names) + "/host:help\n/host:context\n")
     assert done.stdout.splitlines()[:6] == [f"their {name}" for name in names]
-    assert "/host:tool [NAME]" in done.stdout and "No plugin adds prompt context." in done.stdout
+    assert "/host:tool [NAME]" in done.stdout and done.stdout.endswith("Be brief.\n")
 
 
 def test_every_event_has_a_sample_and_a_given_path_is_followed():
