@@ -80,14 +80,14 @@ async def test_an_mcp_server_runs_once_in_the_workspace_and_again_after_it_dies(
     entry = {"command": sys.executable, "args": [str(PROJECT / "tests/support/mcp_tools.py")], "timeout_seconds": 30}
     server = McpServer.read("my tools", entry)
     assert (await pool.tools(server, work))[0].name == "my_tools__say_back"
-    pid, folder = (await pool.call(server, work, "where", {}))[0].split(" ", 1)
+    pid, folder = (await pool.call(server, work, "where", {})).text.split(" ", 1)
     assert folder == work and alive(pid)
-    assert (await pool.call(server, work, "misbehave", {"how": "raise"}))[1] is True
+    assert (await pool.call(server, work, "misbehave", {"how": "raise"})).is_error
     with pytest.raises(McpError, match=r"no answer within 0\.2s"):
         await pool.call(server, work, "misbehave", {"how": "hang"}, 0.2)
     with pytest.raises(McpError, match="my tools failed"):
         await pool.call(server, work, "misbehave", {"how": "die"})
-    assert await pool.call(server, work, "say.back", {"text": "é"}) == ("é", False)
+    assert (await pool.call(server, work, "say.back", {"text": "é"})).text == "é"
     for command, seconds in ((["missing-program"], 30), (["true"], 30), (["sleep", "60"], 0.2)):
         with pytest.raises(McpError, match="did not start"):
             await pool.tools(McpServer("bad", tuple(command), (), seconds), work)

@@ -99,8 +99,6 @@ async def test_a_matcher_in_another_case_is_reported(world):
 def test_doctor_lists_what_cannot_be_honoured(world):
     settings(world, "true", event="Notification")
     assert "Kward has no such event" in world.cli("hooks", "doctor").stdout
-    settings(world, "true", type="prompt")
-    assert "type prompt is not supported" in world.cli("hooks", "doctor").stdout
 
 
 async def test_a_shell_with_args_runs_its_script_and_not_the_event(world):

@@ -11,8 +11,9 @@ import pytest
 from kward_host import HostError
 from kward_host.base.errors import Failure
 from kward_host.dialects.kairo.bundle import HOOKS, Bundle
+from kward_host.dialects.kairo.hook import read_action_reply
 from kward_host.dialects.kairo.matcher import Matcher
-from kward_host.dialects.kairo.replies import read_reply
+from kward_host.handlers.output import HookOutput
 from support.generate import json_value
 from support.hook_files import JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh
 from support.world import ran
@@ -277,5 +278,6 @@ def test_no_value_crashes_a_reader():
             Bundle({HOOKS: json.dumps({"hooks": {"Stop": [group]}}).encode()}, Path("p"), "p")
         key = rng.choice(["decision", "ok", "continue", "hookSpecificOutput", "modifiedInput"])
         with suppress(Failure):
-            read_reply(json.dumps({key: value}))
-        assert read_reply(json.dumps({"decision": "deny", rng.choice(["reason", "ok", "updatedInput"]): value})).block
+            read_action_reply(HookOutput(json.dumps({key: value})))
+        denial = {"decision": "deny", rng.choice(["reason", "ok", "updatedInput"]): value}
+        assert read_action_reply(HookOutput(json.dumps(denial))).refuses

@@ -58,6 +58,7 @@ class OwnTurn(Turn):
         self._prompt: Message | None = None
         self._steering: list[str] = []
         self.offered: list[AgentTool] = []
+        self._mcp_changes: int | None = None  # The count when `offered` was listed.
         self._call_began = 0.0
 
     async def accept(self, prompt: Prompt) -> Prompt:
@@ -66,7 +67,7 @@ class OwnTurn(Turn):
         return replace(prompt, text=text, shown=shown)
 
     async def begin(self, prompt: Prompt) -> None:
-        self.offered = await self.conversation.tools(self.options)
+        await self.tools()
         message = prompt.message()
         self.store(message)
         self._prompt = message
@@ -107,6 +108,10 @@ class OwnTurn(Turn):
         ]
 
     async def tools(self) -> list[AgentTool]:
+        """Those that the turn began with, until an MCP server says that its tools have changed."""
+        changes = self.session.internals.resources.mcp.changes
+        if changes != self._mcp_changes:
+            self.offered, self._mcp_changes = await self.conversation.tools(self.options), changes
         return self.offered
 
     async def steer(self, text: str) -> bool:

@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from kward_host.backends.mcp_connection import Connection, Program
+from kward_host.backends.mcp_connection import McpError as McpError
+from kward_host.backends.mcp_results import McpResult
 from kward_host.base.child import DEPTH_VARIABLE
-from kward_host.base.concurrency import Workers, settle
+from kward_host.base.concurrency import Workers
 from kward_host.base.config import Document, deadline, is_positive
-from kward_host.base.errors import HostError, Report
+from kward_host.base.environment import SharedEnvironment, callers_variables
+from kward_host.base.errors import Report
 from kward_host.base.extras import lacking
 from kward_host.base.values import thaw, to_text
-
-if TYPE_CHECKING:
-    from mcp import Client
 
 _DEFAULT_SECONDS = 10
 _NAME_LENGTH = 60
 _CLOSE_SECONDS = 5
-
-
-class McpError(HostError):
-    """A server did not start, or did not answer."""
+_ENVIRONMENTS = 8  # For how many callers' environments one server keeps a process in one workspace.
 
 
 @dataclass(frozen=True)
@@ -66,6 +62,7 @@ class McpTool:
 
     @property
     def name(self) -> str:
+        """Kward's name for it, which hooks match. Two tools may have the same one."""
         halves = (self.server.name, self.remote_name)
         return "__".join(re.sub("[^A-Za-z0-9_-]", "_", half)[:_NAME_LENGTH] for half in halves)
 
@@ -83,102 +80,61 @@ def configured_servers(document: Document, report: Report) -> dict[str, McpServe
 
 
 class McpPool:
-    """A host's running servers. They outlive a reload that leaves their entries as they are."""
+    """A host's running servers. They outlive a reload that leaves their entries as they are.
+
+    In a host that serves several sessions, a process serves only callers with the variables that it started with.
+    """
 
     def __init__(self, workers: Workers, depth: str) -> None:
         self._workers = workers
         self._depth = depth
-        self._running: dict[tuple[McpServer, str], _Connection] = {}
+        # By server and workspace, then by environment, with the most recently used last.
+        self._running: dict[tuple[McpServer, str], dict[Hashable, Connection]] = {}
+        self.changes = 0  # How often a server has said that its tools are now others.
 
     async def tools(self, server: McpServer, workspace: str) -> list[McpTool]:
-        """Raises McpError."""
-        return (await self._connected(server, workspace)).tools
+        """Listed again if the server has said that they changed. Raises McpError."""
+        async with self._connection(server, workspace).asking(server.seconds) as connection:
+            listed = await connection.current_tools()
+        return [McpTool(server, tool.name, tool.description or "", tool.input_schema) for tool in listed]
 
     async def call(
         self, server: McpServer, workspace: str, tool: str, arguments: Mapping[str, Any], seconds: float | None = None
-    ) -> tuple[str, bool]:
-        """The result's text, and whether the tool calls it an error. Raises McpError."""
-        from_server = await self._connected(server, workspace)
-        from mcp import ConnectionClosedError
-
-        try:
-            async with asyncio.timeout(seconds or server.seconds):
-                result = await from_server.client.call_tool(tool, thaw(arguments))
-        except Exception as error:
-            if isinstance(error, ConnectionClosedError):
-                from_server.stop.set()  # So that the next call starts it again.
-            raise McpError(
-                f"The MCP server {server.name} failed: {_describe(error, seconds or server.seconds)}"
-            ) from None
-        texts = [part.text if part.type == "text" else f"[{part.type}]" for part in result.content]
-        if not texts and result.structured_content is not None:
-            texts = [json.dumps(result.structured_content, ensure_ascii=False)]
-        return to_text("\n".join(texts)), result.is_error
+    ) -> McpResult:
+        """Raises McpError."""
+        async with self._connection(server, workspace).asking(seconds or server.seconds) as connection:
+            return McpResult.of(await connection.client.call_tool(tool, thaw(arguments)))
 
     async def close(self) -> None:
-        for connection in self._running.values():
-            connection.stop.set()
-            if not connection.ready.done():
-                connection.task.cancel()
+        connections = [connection for group in self._running.values() for connection in group.values()]
+        for connection in connections:
+            connection.close()
         with suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_SECONDS):
-                for connection in self._running.values():
+                for connection in connections:
                     await connection.task.ended.wait()
 
-    async def _connected(self, server: McpServer, workspace: str) -> _Connection:
+    def _connection(self, server: McpServer, workspace: str) -> Connection:
         advice = lacking("mcp")
         if advice:
             raise McpError(advice)
-        connection = self._running.get((server, workspace))
-        if connection is None or connection.stop.is_set():
-            connection = self._running[server, workspace] = _Connection(server, workspace, self._depth, self._workers)
-        failure = await asyncio.shield(connection.ready)
-        if failure:
-            raise McpError(f"The MCP server {server.name} did not start: {failure}")
+        variables = dict(callers_variables())
+        key = frozenset(variables.items()) if SharedEnvironment.in_use else None
+        group = self._running.setdefault((server, workspace), {})
+        connection = group.pop(key, None)
+        if connection is None or connection.is_closed:
+            _make_room(group)
+            env = {**variables, **dict(server.env), DEPTH_VARIABLE: self._depth}
+            program = Program(server.name, server.argv, env, workspace, server.seconds)
+            connection = Connection(program, self._workers, self._count_change)
+        group[key] = connection
         return connection
 
-
-class _Connection:
-    """It has a task of its own, since the SDK must be left in the task that entered it."""
-
-    client: Client
-    tools: list[McpTool]
-
-    def __init__(self, server: McpServer, workspace: str, depth: str, workers: Workers) -> None:
-        self.ready: asyncio.Future[str | None] = workers.loop.create_future()  # Why it is not, if it is not.
-        self.stop = asyncio.Event()
-        self.task = workers.background.start(self._serve(server, workspace, depth, workers), f"running {server.name}")
-
-    async def _serve(self, server: McpServer, workspace: str, depth: str, workers: Workers) -> None:
-        try:
-            sdk = await workers.in_thread(lambda: import_module("mcp"))
-            env = {**os.environ, **dict(server.env), DEPTH_VARIABLE: depth}
-            program = sdk.StdioServerParameters(command=server.argv[0], args=server.argv[1:], env=env, cwd=workspace)
-            with open(2, "w", closefd=False) as stderr:
-                async with (
-                    asyncio.timeout(server.seconds) as starting,
-                    sdk.Client(sdk.stdio_client(program, stderr)) as self.client,
-                ):
-                    self.tools = await self._list(server)
-                    starting.reschedule(None)
-                    settle(self.ready, None)
-                    await self.stop.wait()
-        except Exception as error:
-            settle(self.ready, _describe(error, server.seconds))
-        finally:
-            self.stop.set()
-            settle(self.ready, "the host is closing")
-
-    async def _list(self, server: McpServer) -> list[McpTool]:
-        page = await self.client.list_tools()
-        found = list(page.tools)
-        while page.next_cursor:
-            page = await self.client.list_tools(cursor=page.next_cursor)
-            found += page.tools
-        return [McpTool(server, tool.name, tool.description or "", tool.input_schema) for tool in found]
+    def _count_change(self) -> None:
+        self.changes += 1
 
 
-def _describe(error: BaseException, seconds: float) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return f"no answer within {seconds:g}s" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+def _make_room(group: dict[Hashable, Connection]) -> None:
+    idle = [key for key, connection in group.items() if not connection.requests]
+    for key in idle[: max(0, len(group) + 1 - _ENVIRONMENTS)]:
+        group.pop(key).close()

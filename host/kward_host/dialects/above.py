@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kward_host.base.values import freeze, valid_text
 from kward_host.pipeline.decision import Decision
@@ -14,6 +13,9 @@ from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, Runner, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
+
+if TYPE_CHECKING:
+    from kward_host.pipeline.effect_selectors import Finding
 
 
 def from_above(hook: Hook, folder: Path) -> Hook:
@@ -29,6 +31,9 @@ class _SelectorAbove(Selector):
 
     def mismatch(self, event: Event) -> str | None:
         return super().mismatch(_seen_from(self._folder, event))
+
+    def findings(self, event: Event) -> Mapping[str, Finding]:
+        return super().findings(_seen_from(self._folder, event))
 
     def explain(self, key: str, event: Event) -> str:
         return super().explain(key, _seen_from(self._folder, event))
@@ -59,6 +64,8 @@ class _RunnerAbove:
 
 def _seen_from(folder: str, event: Event) -> Event:
     root = valid_text(folder)
+    if event.workspace["root"] == root:
+        return event
     payload = _moved(event.payload, event, event.workspace["root"], root)
     return replace(event, workspace=freeze({**event.workspace, "root": root}), payload=payload)
 
@@ -67,7 +74,7 @@ def _moved(payload: Mapping[str, Any], event: Event, old_root: str, new_root: st
     """The payload with each path that is known to be a file's made relative to `new_root`, if it lies inside."""
 
     def move(path: str) -> str:
-        full = os.path.normpath(os.path.join(old_root, path))
+        full = str(Path(old_root, path))
         return path if path.startswith("~") else full.removeprefix(f"{new_root}/")
 
     if "root" in event:  # A Git event names the folder that its path is relative to.

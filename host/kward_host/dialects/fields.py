@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from kward_host.base.names import suggest
 from kward_host.base.values import to_text
 
 Fields = Mapping[str, Any]
+
+# JSON has no comments, so people and editors write these. They make no difference in any dialect.
+REMARK_KEYS = ("$schema", "$comment", "_comment", "comment", "//", "description")
+
+
+def unknown_keys(fields: Fields, known: Collection[str], owner: str = "its") -> list[str]:
+    """A sentence for each key that is neither `known` nor a remark."""
+    unknown = [key for key in fields if key not in known and key not in REMARK_KEYS]
+    return [f"{owner} key {key} is not read.{suggest(key, known)}" for key in unknown]
 
 
 def text_in(fields: Fields, key: str) -> str:

@@ -42,10 +42,12 @@ class HandlerFactory:
         secrets.update(headers.values(), (value.rpartition(" ")[2] for value in headers.values()))
         return HttpHook(url, {key: value.strip() for key, value in headers.items()}, seconds, self.connections)
 
-    def model_hook(self, kind: str, fields: Fields, seconds: float, replies: str) -> ModelHook:
+    def model_hook(
+        self, kind: str, fields: Fields, seconds: float, replies: str, *, allows_fence: bool = True
+    ) -> ModelHook:
         prompt, model = text_in(fields, "prompt"), optional_text_in(fields, "model")
         consult = self.consult if kind == "agent" else None
-        return ModelHook(prompt, model, replies, seconds, self.models, consult)
+        return ModelHook(prompt, model, replies, seconds, self.models, consult, allows_fence)
 
     def mcp_hook(self, fields: Fields, seconds: float, servers: Servers | None = None) -> McpHook:
         server, tool, given = text_in(fields, "server"), text_in(fields, "tool"), object_in(fields, "input")

@@ -42,7 +42,8 @@ def read_workspace(home: Home, root: Path, reading: Reading) -> HookFile:
 def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> Sequence[Path]:
     """Trust `file`, or else each of the workspace's, as it is now. If one is broken, nothing is trusted."""
     paths = [_as_loaded(file)] if file else [path for dialect in DIALECTS for path in dialect.workspace_files(root)]
-    contents = {path: data for path in paths if (data := read_bytes(path)) is not None}
+    found = {path: read_bytes(path) for path in paths}
+    contents = {path: data for path, data in found.items() if data is not None}
     if not contents:
         others = "" if file else f", and the workspace has no other hook file.{_advice_on_files_above(root)}"
         raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{others or '.'}")

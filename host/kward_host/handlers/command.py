@@ -9,33 +9,16 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-from kward_host.base.child import DEPTH_VARIABLE, describe_exit
+from kward_host.base.child import DEPTH_VARIABLE
 from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
-from kward_host.pipeline.decision import Decision, read_json_decision
-from kward_host.pipeline.event import Event, event_json
+from kward_host.handlers.output import HookOutput, compact_json
 from kward_host.pipeline.scope import Scope
 
 _STDERR_TAIL = 2000
-
-
-class Ended(NamedTuple):
-    """What a command hook's program left when it exited."""
-
-    status: int
-    stdout: bytes
-    stderr: str
-
-    def output(self) -> bytes:
-        """Raises Failure unless the program succeeded."""
-        if self.status and self.stderr:
-            raise Failure("Command hook failed", self.stderr, describe_exit(self.status))
-        if self.status:
-            raise Failure(f"Command hook failed: {describe_exit(self.status)}")
-        return self.stdout
 
 
 @dataclass(frozen=True)
@@ -51,17 +34,17 @@ class CommandHook:
 
     language = "command"
 
-    async def decide(self, event: Event, scope: Scope) -> Decision:
-        return read_json_decision((await self.run(event_json(event), scope, {})).output(), "Command")
+    async def ask(self, given: Mapping[str, Any], scope: Scope) -> HookOutput:
+        return await self.run(compact_json(given).encode(), scope)
 
-    async def run(self, data: bytes, scope: Scope, more: Mapping[str, str]) -> Ended:
-        """`more` is added to the environment. Raises Failure if the program does not start, or does not end."""
+    async def run(self, data: bytes, scope: Scope) -> HookOutput:
+        """`data` is its stdin. Raises Failure if the program does not start, or does not end."""
         folder = self.folder or scope.root
-        env = _encoded({**scope.origin.env, **self.env, **more, "PWD": folder, DEPTH_VARIABLE: self.depth})
+        env = _encoded({**scope.origin.env, **self.env, "PWD": folder, DEPTH_VARIABLE: self.depth})
         if scope.origin.inherits_env:
             env = {**os.environb, **env}
         search = os.fsdecode(env.get(b"PATH", b"")) or None
-        output = _HookOutput(limits_stderr=self.confined)
+        output = _BoundedOutput(limits_stderr=self.confined)
         run = partial(
             run_to_end,
             output=output,
@@ -83,9 +66,10 @@ class CommandHook:
             raise Failure(f"Command hook failed: {self._why_it_did_not_start(error, scope)}") from None
         if status is None:
             raise Failure(f"Command hook timed out after {self.seconds:g}s")
-        if status and (fault := _first_line_fault(_script_path(self.argv[0], folder, search), search)):
+        fault = _first_line_fault(_script_path(self.argv[0], folder, search), search) if status else None
+        if fault:
             raise Failure(f"Command hook failed: {fault}")
-        return Ended(status, bytes(output.stdout), output.stderr.decode(errors="replace").strip())
+        return HookOutput.of(bytes(output.stdout), status, output.stderr.decode(errors="replace").strip())
 
     def _why_it_did_not_start(self, error: OSError, scope: Scope) -> str:
         if error.errno == errno.E2BIG:
@@ -100,7 +84,7 @@ class CommandHook:
 def why_it_cannot_start(name: str, workspace: str, env: Mapping[str, str]) -> str | None:
     if not os.path.isdir(workspace):
         return f"the workspace {workspace} is gone"
-    search = {**os.environ, **env}.get("PATH")
+    search = env["PATH"] if "PATH" in env else os.environ.get("PATH")
     path = os.path.join(workspace, name) if "/" in name else shutil.which(name, os.F_OK, search)
     if path is None or not os.path.exists(path):
         return _not_found(name, path)
@@ -146,7 +130,7 @@ def _script_path(program: str, workspace: str, search: str | None) -> str:
     return os.path.join(workspace, found or program)
 
 
-class _HookOutput(Output):
+class _BoundedOutput(Output):
     """The reply of one run, within the size limit, and the end of its stderr."""
 
     def __init__(self, limits_stderr: bool) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,8 +12,7 @@ from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.base.network import is_loopback
-from kward_host.pipeline.decision import Decision, read_json_decision
-from kward_host.pipeline.event import Event, event_json
+from kward_host.handlers.output import HookOutput, compact_json
 from kward_host.pipeline.scope import Scope
 
 if TYPE_CHECKING:
@@ -63,18 +61,12 @@ class HttpHook:
 
     language = "http"
 
-    async def decide(self, event: Event, scope: Scope) -> Decision:
-        return read_json_decision(await self.post(event_json(event)), "HTTP")
-
-    async def ask(self, given: Mapping[str, Any], scope: Scope) -> str:
-        return (await self.post(json.dumps(given, ensure_ascii=False).encode())).decode("utf-8-sig", "replace")
-
-    async def post(self, content: bytes) -> bytes:
-        """The reply's body. Raises Failure."""
+    async def ask(self, given: Mapping[str, Any], scope: Scope) -> HookOutput:
+        """Raises Failure."""
         try:
             client = await self.connections.client(self.url)
             async with asyncio.timeout(self.seconds):
-                return await self._post(client, content)
+                return HookOutput.of(await self._post(client, compact_json(given).encode()))
         except TimeoutError:
             raise Failure(f"HTTP hook failed: timed out after {self.seconds:g}s") from None
         except Failure:

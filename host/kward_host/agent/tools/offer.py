@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import re
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from kward_host.backends.mcp import McpError, McpServer, McpTool
 from kward_host.base.errors import Diagnostic
+from kward_host.base.files import short_digest
 from kward_host.pipeline.tool_result import ToolResult
 from kward_host.session import Session
+
+# OpenAI takes 64 characters, and Gemini wants a letter or an underscore first.
+_PORTABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,15 @@ class AgentTool:
     run: Callable[[Mapping[str, Any]], Awaitable[ToolResult]]
     server_name: str | None = None
     remote_name: str | None = None
+    kward_name: str | None = None  # What hooks call it, if a model cannot be offered that name.
 
     @property
     def metadata(self) -> dict[str, str]:
         if self.server_name is None or self.remote_name is None:
             return {"source": self.source, "displayName": self.name}
         names = {"serverName": self.server_name, "remoteName": self.remote_name}
-        return {"source": self.source, "displayName": ".".join(names.values()), **names}
+        renamed = {"kwardName": self.kward_name} if self.kward_name else {}
+        return {"source": self.source, "displayName": ".".join(names.values()), **names, **renamed}
 
     def listed(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.schema}
@@ -46,14 +53,14 @@ async def plugin_tools(session: Session) -> list[AgentTool]:
     ]
 
 
-async def mcp_tools(session: Session) -> list[AgentTool]:
-    """A server that fails is reported and left out."""
+async def mcp_tools(session: Session, taken: Collection[str]) -> list[AgentTool]:
+    """Each under a name that is not `taken`. A server that fails is reported and left out."""
     generation = await session.internals.started_generation()
     pool, root = session.internals.resources.mcp, str(session.workspace)
 
     async def run(tool: McpTool, arguments: Mapping[str, Any]) -> ToolResult:
-        text, is_error = await pool.call(tool.server, root, tool.remote_name, arguments)
-        return ToolResult.failed(text) if is_error else ToolResult(text)
+        result = await pool.call(tool.server, root, tool.remote_name, arguments)
+        return ToolResult.failed(result.text) if result.is_error else ToolResult(result.text)
 
     async def tools_of(server: McpServer) -> list[McpTool]:
         try:
@@ -62,10 +69,34 @@ async def mcp_tools(session: Session) -> list[AgentTool]:
             session.internals.report(Diagnostic(f"{error}\nIts tools are left out."))
             return []
 
+    listed = await asyncio.gather(*map(tools_of, generation.mcp_servers().values()))
+    tools = [tool for its_tools in listed for tool in its_tools]
     return [
         AgentTool(
-            tool.name, tool.description, tool.schema, "mcp", partial(run, tool), tool.server.name, tool.remote_name
+            name=name,
+            description=tool.description,
+            schema=tool.schema,
+            source="mcp",
+            run=partial(run, tool),
+            server_name=tool.server.name,
+            remote_name=tool.remote_name,
+            kward_name=None if name == tool.name else tool.name,
         )
-        for tools in await asyncio.gather(*map(tools_of, generation.mcp_servers().values()))
-        for tool in tools
+        for tool, name in zip(tools, _names_for_a_model(tools, taken), strict=True)
     ]
+
+
+def _names_for_a_model(tools: Sequence[McpTool], taken: Collection[str]) -> list[str]:
+    """Kward's name for each tool where that is free and every provider takes it, and else one with a digest."""
+    names: list[str] = []
+    used = set(taken)
+    for tool in tools:
+        name = tool.name
+        if name in used or not _PORTABLE_NAME.fullmatch(name):
+            digest = short_digest(f"{tool.server.name}\0{tool.remote_name}")[:8]
+            server, remote = (re.sub(r"[^A-Za-z0-9_-]", "_", half) for half in (tool.server.name, tool.remote_name))
+            lead = "" if _PORTABLE_NAME.match(server) else "_"
+            name = f"{lead}{server[:16]}__{remote[:36]}_{digest}"
+        names.append(name)
+        used.add(name)
+    return names

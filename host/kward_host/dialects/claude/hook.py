@@ -1,131 +1,152 @@
-"""One hook written for Claude Code: a Kward event in its words, and its output as a decision."""
+"""One hook written for Claude Code: it runs the handler, and turns the reply into a decision."""
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 from kward_host.base.errors import Failure
-from kward_host.base.values import freeze, to_text
-from kward_host.dialects.claude import events as claude_events
-from kward_host.dialects.claude.events import A_BLOCK_MEANS, BLOCKING_EXIT, from_claude, new_arguments
-from kward_host.handlers.command import CommandHook
-from kward_host.handlers.http import HttpHook
-from kward_host.patterns import PatternError, Regexp
+from kward_host.base.values import to_text
+from kward_host.dialects.claude.decisions import decision_on_refusal
+from kward_host.dialects.claude.inputs import hook_inputs
+from kward_host.dialects.claude.replies import Reply, ReplyFormat, invalid_reply, read_reply
+from kward_host.dialects.claude.tools import CLAUDE_TOOLS
+from kward_host.dialects.fields import Fields
+from kward_host.dialects.replies import EXCERPT, ReplyNotes
+from kward_host.foreign import claude_code
+from kward_host.handlers.model import ModelHook
+from kward_host.handlers.output import HookOutput, looks_like_a_refusal
+from kward_host.handlers.runners import Handler
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import Selector
 
+LANGUAGE = "claude-code"
+CONTEXT = "hookSpecificOutput.additionalContext"
+_EVENT_NAME = "hookSpecificOutput.hookEventName"
+_PERMISSION = "hookSpecificOutput.permissionDecision"
+_NEW_OUTPUTS = ("hookSpecificOutput.updatedToolOutput", "hookSpecificOutput.updatedMCPToolOutput")
+# These steer Claude Code's own screen, classifier or scheduling.
+_NO_DIFFERENCE = (
+    "suppressOutput",
+    "terminalSequence",
+    "async",
+    "asyncTimeout",
+    "hookSpecificOutput.sessionTitle",
+    "hookSpecificOutput.classifierContext",
+    "hookSpecificOutput.reloadSkills",
+    "hookSpecificOutput.watchPaths",
+)
+PROGRAM_REPLIES = ReplyFormat(
+    verdicts={
+        "decision": {"approve": "allow", "block": "block", "deny": "block"},
+        _PERMISSION: {"allow": "allow", "ask": "ask", "defer": "defer", "deny": "block"},
+        "continue": {True: "allow", False: "halt"},
+    },
+    reasons=("hookSpecificOutput.permissionDecisionReason", "reason", "stopReason"),
+    new_inputs=("hookSpecificOutput.updatedInput",),
+    others=("systemMessage", CONTEXT, _EVENT_NAME, *_NEW_OUTPUTS, *_NO_DIFFERENCE),
+    expected="decision is approve or block, permissionDecision is allow, deny, ask or defer, and continue is a boolean",
+)
+MODEL_ANSWERS = '{"ok": true} or {"ok": false, "reason": "<why>"}'
+_MODEL_REPLIES = ReplyFormat(
+    verdicts={"ok": {True: "allow", False: "block"}, "decision": {"approve": "allow", "block": "block"}},
+    reasons=("reason",),
+    new_inputs=(),
+    others=("impossible",),
+    expected=f"answer with {MODEL_ANSWERS}",
+)
 
-def names_in(matcher: str) -> list[str]:
-    return re.split(r"\s*[|,]\s*", matcher)
-
-
-class ClaudeSelector(Selector):
-    def __init__(self, event: str, matcher: str, claude_runs_it: bool, project: Path | None) -> None:
-        super().__init__({})
-        self._event, self._matcher, self._claude_runs_it, self._project = event, matcher, claude_runs_it, project
-        self._names = names_in(matcher) if re.fullmatch(r"[\w|, -]*", matcher) else None
-        try:
-            self._pattern = None if self._names or matcher == "*" else Regexp(matcher)
-        except PatternError as error:
-            raise ValueError(f"its matcher {matcher} cannot be used: {error}") from None
-
-    def mismatch(self, event: Event) -> str | None:
-        if self._claude_runs_it and from_claude(event):
-            return "Claude Code runs it itself"
-        if self._project and event.workspace.get("root") != str(self._project):
-            return f"it belongs to {self._project}"
-        subject = claude_events.subject(self._event, event)
-        if subject is None or self._matcher in ("", "*"):
-            return None
-        matches = self._pattern.search(subject) if self._pattern else subject in (self._names or ())
-        return None if matches else f"its matcher is {self._matcher}, and the event has {subject}"
-
-    def explain(self, key: str, event: Event) -> str:
-        return key
+# The handler for one run: its paths, variables and arguments depend on the caller and on what it is sent.
+HandlerFor = Callable[[Fields, Scope], Handler]
 
 
 @dataclass(frozen=True)
 class ClaudeHook:
-    event: str
-    handler: CommandHook | HttpHook
+    """Decides an event by its handler's reply. It lives as long as its generation."""
 
-    language = "claude-code"
+    event: str
+    handler_for: HandlerFor
+    notes: ReplyNotes
+    fails_closed: bool
+
+    language = LANGUAGE
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         decisions: list[Decision] = []
-        inputs = claude_events.inputs(self.event, event, scope)
+        inputs = hook_inputs(self.event, event, scope)
         for given in inputs:
-            output, blocked = await self._run(given, scope)
-            decisions.append(self._read(output, blocked, event, scope, given if len(inputs) == 1 else None))
-            if decisions[-1].decision == "deny":
+            handler = self.handler_for(given, scope)
+            output = await handler.ask(given, scope)
+            reply = self._read_answer(output) if isinstance(handler, ModelHook) else self._read_output(output)
+            self.notes.report([*reply.notes, *self._remarks(reply)], scope)
+            if reply.fields.get("systemMessage"):
+                scope.show("say", to_text(reply.fields["systemMessage"]))
+            decision = self._decision(reply, given, len(inputs) > 1, event, scope)
+            decisions.append(replace(decision, context=self._context(reply)))
+            if decision.decision == "deny":
                 break
-        context = [text for decision in decisions for text in decision.context or ()]
-        return replace(combine(decisions), context=context) if context else combine(decisions)
+        context = [text for decision in decisions for text in decision.context]
+        combined = replace(combine(decisions), context=context or None)
+        return ALLOW if combined == ALLOW else combined
 
-    async def _run(self, given: Mapping[str, Any], scope: Scope) -> tuple[str, str | None]:
-        """Its output, and the reason if it blocked by its exit status."""
-        if isinstance(self.handler, HttpHook):
-            return await self.handler.ask(given, scope), None
-        data = json.dumps(given, ensure_ascii=False).encode()
-        project = {"CLAUDE_PROJECT_DIR": scope.root}
-        ended = await _with_paths(self.handler, project).run(data, scope, project)
-        if ended.status == BLOCKING_EXIT:
-            return "", ended.stderr or "A Claude Code hook blocked this."
-        return ended.output().decode("utf-8-sig", "replace"), None
+    def _read_output(self, output: HookOutput) -> Reply:
+        """Plain text is no decision, as in Claude Code, unless a refusal stands in it."""
+        reply = read_reply(output, PROGRAM_REPLIES)
+        if not reply.refuses and (self.fails_closed or not reply.fields):
+            output.check_status()
+        if claude_code.EVENTS[self.event].block_means and looks_like_a_refusal(reply.plain_text):
+            raise Failure("A refusal hides behind other output", output.text[:EXCERPT], "print the JSON object alone")
+        return reply
 
-    def _read(
-        self, text: str, blocked: str | None, event: Event, scope: Scope, shown: Mapping[str, Any] | None
-    ) -> Decision:
-        text = text.strip()
-        output = _parse(text)
-        own = output["hookSpecificOutput"] if isinstance(output.get("hookSpecificOutput"), dict) else {}
-        plain = text if not text.startswith("{") and self.event in ("SessionStart", "UserPromptSubmit") else None
-        context = [to_text(each) for each in (plain, own.get("additionalContext")) if each] or None
-        if output.get("systemMessage"):
-            scope.show("say", to_text(output["systemMessage"]))
-        permission, reason = own.get("permissionDecision"), own.get("permissionDecisionReason") or output.get("reason")
-        if permission not in (None, "allow", "deny", "ask") or output.get("decision") not in (
-            None,
-            "approve",
-            "block",
-            "deny",
-        ):
-            raise Failure("Unknown hook decision", to_text(permission or output["decision"])[:200])
-        stops = output.get("continue") is False and self.event != "Stop"
-        if blocked or stops or permission == "deny" or output.get("decision") in ("block", "deny"):
-            message = to_text(blocked or reason or output.get("stopReason")) or None
-            return Decision(A_BLOCK_MEANS.get(self.event, "allow"), message, context=context)
-        changed = own.get("updatedInput") if self.event == "PreToolUse" else None
-        if changed is not None and (shown is None or changed != shown["tool_input"]):
-            if shown is None or permission == "ask" or not isinstance(changed, dict):
-                return Decision("deny", "A Claude Code hook changed this call in a way that cannot be applied.")
-            return Decision("modify", payload={"arguments": new_arguments(changed, event, scope.root)}, context=context)
-        if permission == "ask":
-            return Decision("ask", to_text(reason) or None, context=context)
-        return Decision("allow", context=context) if context else ALLOW
+    def _read_answer(self, output: HookOutput) -> Reply:
+        reply = read_reply(output, _MODEL_REPLIES)
+        if not reply.verdicts:
+            raise invalid_reply(output.text, _MODEL_REPLIES.expected)
+        gives_up = self.event == "Stop" and reply.fields.get("impossible") is True
+        return replace(reply, verdicts=frozenset({"halt"})) if gives_up else reply
 
+    def _decision(self, reply: Reply, given: Fields, is_one_of_several: bool, event: Event, scope: Scope) -> Decision:
+        if reply.refuses:
+            return decision_on_refusal(reply, claude_code.EVENTS[self.event], claude_code.AGENT.title)
+        if any(reply.fields.get(key) is not None for key in _NEW_OUTPUTS):
+            return Decision("warn", f"Hook {self.notes.hook_id} cannot replace a tool's output, so it stays as it was.")
+        if self.event == "Stop" and reply.fields.get(CONTEXT):  # Claude Code goes on working with it.
+            return Decision("deny", to_text(reply.fields[CONTEXT]))
+        decision = Decision("ask", reply.reason or None) if "ask" in reply.verdicts else ALLOW
+        if self.event != "PreToolUse" or reply.new_input in (None, given["tool_input"]):
+            return decision
+        try:
+            if is_one_of_several:
+                raise Failure("One edit of several cannot be modified")
+            arguments = self._changed_arguments(reply.new_input or {}, given["tool_input"], event, scope)
+        except Failure as failure:  # It may be a redaction, so the call must not run as it is.
+            return Decision("deny", f"A Claude Code hook changed this call in a way that cannot be applied. {failure}")
+        word = "ask" if decision.decision == "ask" else "modify"
+        return replace(decision, decision=word, payload={"arguments": arguments})
 
-def _with_paths(handler: CommandHook, project: Mapping[str, str]) -> CommandHook:
-    """With `args` there is no shell to expand `${CLAUDE_PROJECT_DIR}` and its kin, so they are replaced as text."""
-    if handler.argv[:2] == ("/bin/sh", "-c"):
-        return handler
-    paths = {**handler.env, **project}
-    argv = [re.sub(r"\$\{(\w+)\}", lambda found: paths.get(found[1], found[0]), word) for word in handler.argv]
-    return replace(handler, argv=tuple(argv))
+    def _changed_arguments(self, new: Fields, shown: Fields, event: Event, scope: Scope) -> Fields:
+        left_out = [key for key in CLAUDE_TOOLS.changes_left_out(new, shown, event) if key != "description"]
+        self.notes.report((f"its updatedInput changes {key}, which cannot be applied." for key in left_out), scope)
+        return CLAUDE_TOOLS.changed_arguments(new, shown, event, scope.root)
 
+    def _context(self, reply: Reply) -> list[str]:
+        """What Claude Code would pass to the model."""
+        texts = [reply.fields.get(CONTEXT)] if self.event != "Stop" else []
+        if self.event in ("SessionStart", "UserPromptSubmit"):
+            texts.append(reply.plain_text)
+        if self.event in ("PostToolUse", "PostToolUseFailure") and reply.refuses:
+            texts.append(reply.reason)
+        return [to_text(text) for text in texts if text]
 
-def _parse(text: str) -> Mapping[str, Any]:
-    """Plain text is no decision, as in Claude Code. Broken JSON is a failure, since it may be a deny."""
-    try:
-        output: Mapping[str, Any] = freeze(json.loads(text)) if text.startswith("{") else {}
-    except (ValueError, RecursionError):
-        raise Failure("Command hook returned invalid JSON", text[:200]) from None
-    return output
+    def _remarks(self, reply: Reply) -> list[str]:
+        """On forms that have no effect here, or would have none in Claude Code."""
+        remarks = []
+        if reply.fields.get("decision") == "deny":
+            remarks.append('its "decision": "deny" is obeyed here, but not by Claude Code. Write "block".')
+        if reply.fields.get(_PERMISSION) not in (None, "allow") and reply.fields.get(_EVENT_NAME) != self.event:
+            remarks.append(f'Claude Code would ignore its hookSpecificOutput. Add "hookEventName": "{self.event}".')
+        if reply.new_input is not None and self.event != "PreToolUse":
+            remarks.append("its updatedInput is not applied, since only PreToolUse can change a call.")
+        return remarks

@@ -9,19 +9,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from kward_host.backends.mcp import McpServer
-from kward_host.base.child import for_system
 from kward_host.base.config import deadline
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
 from kward_host.dialects.fields import args_in, env_in, headers_in
 from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
-from kward_host.dialects.kairo.bundle import HOOKS, KWARD_EVENTS, Action
-from kward_host.dialects.kairo.hook import KairoHook
-from kward_host.dialects.kairo.replies import REPLIES
+from kward_host.dialects.kairo.bundle import HOOKS, Action
+from kward_host.dialects.kairo.events import EVENTS
+from kward_host.dialects.kairo.hook import MODEL_ANSWERS, KairoHook
 from kward_host.dialects.kairo.revision import Revision
 from kward_host.dialects.kairo.store import read_entries
 from kward_host.dialects.protocol import HookFile
-from kward_host.handlers.command import CommandHook
+from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
 
@@ -49,6 +48,8 @@ def read_bundles(home: Home, into: HookFile, factory: HandlerFactory, secrets: s
 
 @dataclass(frozen=True)
 class _Builder:
+    """Makes one revision's hooks, and for each run the handler, whose paths depend on the workspace."""
+
     revision: Revision
     factory: HandlerFactory
     secrets: set[str]
@@ -57,12 +58,17 @@ class _Builder:
         actions, path, hooks = self.revision.bundle.actions, str(self.revision.folder / HOOKS), []
         digits = max(3, len(str(len(actions))))  # Ids are padded, so that hooks run in the file's order.
         for number, action in enumerate(actions, 1):
+            if action.event not in EVENTS:
+                continue
+            hook_id = f"kairo:{self.revision.name}:{number:0{digits}}"
+            notes = ReplyNotes(hook_id, path, action.line)
+            decider = KairoHook(action.event, self.revision, partial(self._handler, action), notes)
             target = None
             with suppress(ValueError):  # It fails when it runs.
                 target = self._handler(action, ".")
             hooks += [
                 Hook(
-                    id=f"kairo:{self.revision.name}:{number:0{digits}}",
+                    id=hook_id,
                     event=event,
                     order=100,
                     description=f"Kairo Code's {action.event} {action.matcher.source}".strip(),
@@ -71,17 +77,17 @@ class _Builder:
                     path=path,
                     line=action.line,
                     selector=action.matcher,
-                    runner=HandlerRunner(KairoHook(action.event, self.revision, partial(self._handler, action))),
+                    runner=HandlerRunner(decider),
                     target=target,
                 )
-                for event in KWARD_EVENTS.get(action.event, ())
+                for event in EVENTS[action.event].kward_events
             ]
         return hooks
 
     def _handler(self, action: Action, project: str) -> Handler:
         fields, seconds, fill = action.fields, deadline(action.seconds), partial(self._fill, project)
         if action.kind in ("prompt", "agent"):
-            return self.factory.model_hook(action.kind, fields, seconds, REPLIES)
+            return self.factory.model_hook(action.kind, fields, seconds, MODEL_ANSWERS)
         if action.kind == "mcp_tool":
             own = self.revision.bundle.servers.get(fields["server"])
             return self.factory.mcp_hook(fields, seconds, (lambda: self._servers(own, project)) if own else None)
@@ -94,7 +100,7 @@ class _Builder:
         argv = (shell, "-c", fill(" ".join(words), for_shell=True)) if shell else map(fill, words)
         env = self._env(env_in(fields), project)
         self.secrets.update(secrets_in(env))
-        return CommandHook(tuple(map(for_system, argv)), env, seconds, self.factory.depth)
+        return self.factory.command_hook(argv, env, seconds)
 
     def _servers(self, own: McpServer, project: str) -> Mapping[str, McpServer]:
         argv = tuple(self._fill(project, word) for word in own.argv)
@@ -107,8 +113,9 @@ class _Builder:
         values = {"PLUGIN_ROOT": self.revision.folder, "PLUGIN_DATA": self.revision.data, "PROJECT_DIR": project}
 
         def value(variable: re.Match[str]) -> str:
-            if for_shell and _SHELL_SYNTAX.search(path := str(values[variable[1]])):
+            path = str(values[variable[1]])
+            if for_shell and _SHELL_SYNTAX.search(path):
                 raise ValueError(f'A shell would read the path {path} as code. Pass {variable[0]} in "env" instead.')
-            return str(values[variable[1]])
+            return path
 
         return _VARIABLE.sub(value, text)

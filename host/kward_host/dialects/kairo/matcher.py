@@ -6,14 +6,19 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from kward_host.dialects.claude.events import subject, tool_meant, tool_name
+from kward_host.dialects.claude.events import is_about_a_tool, matcher_subject
+from kward_host.dialects.claude.tools import CLAUDE_TOOLS, ToolNames
+from kward_host.dialects.kairo.events import KAIRO_TOOLS
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import Selector
 
 MATCHER_LENGTH = 1024
+_BOTH_NAMES = ToolNames([*CLAUDE_TOOLS.counterparts, *KAIRO_TOOLS.counterparts])
 
 
 class Matcher(Selector):
+    """The selector of one action. A tool matches by Claude Code's name or by Kairo Code's."""
+
     def __init__(self, event: str, source: object) -> None:
         """Raises ValueError."""
         if not isinstance(source, str | None) or len(source or "") > MATCHER_LENGTH:
@@ -29,12 +34,12 @@ class Matcher(Selector):
         return any(_fits(target, word) for word in self._words)
 
     def mismatch(self, event: Event) -> str | None:
-        seen = subject(self._event, event)
-        if seen is None or self.matches(seen):
+        subjects: list[str | None] = [matcher_subject(self._event, event)]
+        if is_about_a_tool(event.name):
+            subjects = [*CLAUDE_TOOLS.spellings(event), KAIRO_TOOLS.name(event)]
+        if any(subject is None or self.matches(subject) for subject in subjects):
             return None
-        if event.name.startswith("tool_call") and self.matches(tool_name(event, "kairo")):
-            return None
-        return f"its matcher is {self.source}, and the event has {seen}"
+        return f"its matcher is {self.source}, and the event has {subjects[0]}"
 
     def explain(self, key: str, event: Event) -> str:
         return key
@@ -42,9 +47,10 @@ class Matcher(Selector):
     def doubts(self) -> Iterator[str]:
         """Why some part may never match."""
         for word in self._words:
+            meant = _BOTH_NAMES.meant(word) if "Tool" in self._event else None
             if re.search(r"\.[*?]|[][()^$+\\,]", word):
                 yield f"its matcher {word} is no regular expression or list: only |, * and ? are special."
-            elif "Tool" in self._event and (meant := tool_meant(word, "claude-code", "kairo")):
+            elif meant:
                 yield f"its matcher {word} names no tool, since names must be exact. Did you mean {meant}?"
 
 

@@ -54,7 +54,8 @@ class Revision:
             changes = differences(self.files, _marks(self.folder, found))
         except (OSError, HostError) as error:
             return f"{describe_os_error(error) if isinstance(error, OSError) else error} {self._remedy}"
-        for name, change in changes.items():
+        if changes:
+            name, change = next(iter(changes.items()))
             return f"{self.folder / name} was {change} after the bundle was installed. {self._remedy}"
         self._intact = versions
         return None
@@ -80,7 +81,8 @@ class Draft:
         for name in files:
             if _leads_out(folder, name):
                 raise UsageError(f"{source / name} is a link out of the bundle, where no review reaches. Copy it in.")
-        texts = {name: data for name in (HOOKS, *MANIFESTS) if (data := read_bytes(folder / name)) is not None}
+        found = {name: read_bytes(folder / name) for name in (HOOKS, *MANIFESTS)}
+        texts = {name: data for name, data in found.items() if data is not None}
         if HOOKS not in texts:
             raise UsageError(f"{source / HOOKS} was not copied. Make it a plain file.")
         self.bundle = Bundle(texts, source, source.name)

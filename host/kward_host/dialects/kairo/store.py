@@ -55,7 +55,8 @@ def install(home: Home, source: Path) -> tuple[Revision, Entry]:
         raise UsageError(f"{source} is no Kairo Code plugin: it has no {HOOKS}. Name the plugin's own folder.")
     with _changing(home) as entries, drafted(home, source) as draft:
         name = draft.bundle.name
-        for twin in (each for each in entries if each != name and each.lower() == name.lower()):
+        twin = next((each for each in entries if each != name and each.lower() == name.lower()), None)
+        if twin:
             raise UsageError(f"The bundle {twin} is installed, and some disks cannot tell {name} from it. Remove it.")
         draft.keep(home)
         entry = entries.setdefault(name, Entry(str(source), draft.id))
@@ -67,7 +68,8 @@ def install(home: Home, source: Path) -> tuple[Revision, Entry]:
 def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
     """The revision counts as reviewed once the block has shown it."""
     entry = _find(read_entries(home), name)
-    yield (revision := _intact(home, name, entry.installed)), entry
+    revision = _intact(home, name, entry.installed)
+    yield revision, entry
     with _changing(home) as entries:  # Not locked meanwhile: the reader may be in a pager.
         reviewed = _find(entries, name).reviewed
         if revision.id not in reviewed:
@@ -110,7 +112,8 @@ def remove(home: Home, name: str) -> None:
 @contextmanager
 def _changing(home: Home) -> Iterator[dict[str, Entry]]:
     with locked(state_file(home)):
-        yield (entries := read_entries(home))
+        entries = read_entries(home)
+        yield entries
         _write(home, entries)
 
 

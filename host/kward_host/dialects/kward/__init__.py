@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from kward_host.base.config import Document
-from kward_host.dialects.kward.entries import read_hooks
+from kward_host.dialects.kward.entries import read_hooks, report_other_keys
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
 
 _WORKSPACE_FILE = Path(".kward", "hooks.json")
@@ -17,7 +17,7 @@ class KwardDialect(Dialect):
     languages = ("command", "http", "prompt", "agent", "mcp")
 
     async def read_user_hooks(self, reading: Reading, into: HookFile) -> None:
-        read_hooks(reading.config, into, reading.factory, reading.secrets, reading.report)
+        read_hooks(reading.config, reading, into)
 
     def workspace_files(self, root: Path) -> list[Path]:
         return [root / _WORKSPACE_FILE]
@@ -30,4 +30,5 @@ class KwardDialect(Dialect):
         document.section("hooks")
 
     def read_workspace_file(self, document: Document, reading: Reading, into: HookFile) -> None:
-        read_hooks(document, into, reading.factory, reading.secrets, reading.report, after=reading.user_hooks)
+        read_hooks(document, reading, into, after=reading.user_hooks)
+        report_other_keys(document, reading)

@@ -6,22 +6,24 @@ import os
 import re
 from typing import Any
 
-from kward_host.base.config import Document, deadline, is_positive
+from kward_host.base.config import SECTIONS, Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
-from kward_host.base.names import suggest
+from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_integer, to_list, to_text
-from kward_host.dialects.fields import env_in
+from kward_host.dialects.fields import REMARK_KEYS, env_in
 from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
-from kward_host.dialects.protocol import HookFile
-from kward_host.handlers.model import DEFAULT_SECONDS, KWARD_REPLIES
-from kward_host.handlers.runners import Decider, HandlerRunner
+from kward_host.dialects.kward.hook import MODEL_REPLIES, KwardHook
+from kward_host.dialects.protocol import HookFile, Reading
+from kward_host.dialects.replies import ReplyNotes
+from kward_host.handlers.model import DEFAULT_SECONDS
+from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.patterns import split_words
 from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.selectors import Selector
 
 _COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
-_SWITCHES = ("disabled", "async", "recheck")
+_SWITCHES = ("disabled", "async", "recheck", "effects")
 _OWN_KEYS = {
     "command": ("command", "env"),
     "http": ("url", "headers"),
@@ -34,15 +36,9 @@ _PLAINLY_MILLISECONDS = 1000
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
 
 
-def read_hooks(
-    document: Document,
-    into: HookFile,
-    factory: HandlerFactory,
-    secrets: set[str],
-    report: Report,
-    after: HookFile | None = None,
-) -> None:
+def read_hooks(document: Document, reading: Reading, into: HookFile, after: HookFile | None = None) -> None:
     """A malformed entry is reported and the rest load. Default ids go on from those in `after` and `into`."""
+    factory, report = reading.factory, reading.report
     section = document.section("hooks")
     for event, entries in section.items():
         taken = into.positions[event] + (after.positions[event] if after else 0)
@@ -50,7 +46,7 @@ def read_hooks(
         for position, value in enumerate(to_list(entries), 1):
             entry = _Entry(document, event, position, value, report, into.advice.append)
             try:
-                hook = entry.hook(factory, secrets, taken + position)
+                hook = entry.hook(factory, reading.secrets, taken + position)
             except ValueError as error:
                 fault = entry.fault(f"is skipped: {error}", "error")
                 report(fault)
@@ -60,11 +56,23 @@ def read_hooks(
                 into.hooks.append(hook)
                 for problem in hook_problems(hook, factory.catalog):
                     report(problem)
-    for key in document.values.keys() & factory.catalog.known.keys():
-        report(document.fault(f'{key} is not read here. Move it inside "hooks".', key, level="warning"))
+    for key in document.values:
+        if key in factory.catalog.known:
+            report(document.fault(f'{key} is not read here. Move it inside "hooks".', key, level="warning"))
+
+
+def report_other_keys(document: Document, reading: Reading) -> None:
+    """For a workspace's file, which has only hooks. Events and near misses of `hooks` have their own messages."""
+    for key in document.values:
+        is_reported = key in reading.factory.catalog.known or (key not in SECTIONS and nearest(key, SECTIONS))
+        if key != "hooks" and key not in REMARK_KEYS and not is_reported:
+            message = f'the key "{key}" is not read. A workspace\'s file has only "hooks".'
+            reading.report(document.fault(message, key, level="warning"))
 
 
 class _Entry:
+    """One entry while it is read, with its place for messages."""
+
     def __init__(
         self, document: Document, event: str, position: int, value: Any, report: Report, advise: Report
     ) -> None:
@@ -100,10 +108,12 @@ class _Entry:
             order = to_integer(100 if fields.get("order") is None else fields["order"])
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
-        decider = self._decider(kind, factory, secrets)
+        handler = self._handler(kind, factory, secrets)
+        hook_id = f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"])
+        notes = ReplyNotes(hook_id, self._document.name, self._line)
         background = factory.async_hooks if self._switch("async") else None
         return Hook(
-            id=f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"]),
+            id=hook_id,
             event=self._event,
             order=order,
             description=to_text(fields.get("description")),
@@ -112,12 +122,13 @@ class _Entry:
             path=self._document.name,
             line=self._line,
             selector=self._selector(),
-            runner=HandlerRunner(decider, background),
-            target=decider,
+            runner=HandlerRunner(KwardHook(handler, notes), background),
+            target=handler,
             recheck=self._switch("recheck"),
+            sends_effects=self._switch("effects"),
         )
 
-    def _decider(self, kind: str, factory: HandlerFactory, secrets: set[str]) -> Decider:
+    def _handler(self, kind: str, factory: HandlerFactory, secrets: set[str]) -> Handler:
         seconds = deadline(self._seconds(DEFAULT_SECONDS.get(kind, _DEFAULT_SECONDS)))
         if kind == "command":
             return self._command(factory, seconds, secrets)
@@ -125,9 +136,9 @@ class _Entry:
             return factory.http_hook(self._fields, seconds, secrets)
         if kind == "mcp_tool":
             return factory.mcp_hook(self._fields, seconds)
-        return factory.model_hook(kind, self._fields, seconds, KWARD_REPLIES)
+        return factory.model_hook(kind, self._fields, seconds, MODEL_REPLIES)
 
-    def _command(self, factory: HandlerFactory, seconds: float, secrets: set[str]) -> Decider:
+    def _command(self, factory: HandlerFactory, seconds: float, secrets: set[str]) -> Handler:
         command = self._fields.get("command")
         for kind, (key, *_) in _OWN_KEYS.items():
             if command is None and kind != "command" and key in self._fields:

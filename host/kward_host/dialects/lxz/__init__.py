@@ -29,4 +29,4 @@ class LxzDialect(Dialect):
     def read_workspace_file(self, document: Document, reading: Reading, into: HookFile) -> None:
         from kward_host.dialects.lxz.hook import read_lxz_hook
 
-        read_lxz_hook(document, into, reading.factory, reading.secrets, reading.report)
+        read_lxz_hook(document, reading, into)

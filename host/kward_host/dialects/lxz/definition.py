@@ -11,7 +11,7 @@ from kward_host.base.config import Document
 from kward_host.base.errors import HostError
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import EMPTY, freeze
-from kward_host.dialects.fields import Fields, args_in, headers_in, optional_text_in, text_in, url_in
+from kward_host.dialects.fields import Fields, args_in, headers_in, optional_text_in, text_in, unknown_keys, url_in
 
 KWARD_EVENTS = {
     "BeforeToolCall": "tool_call_before",
@@ -20,7 +20,13 @@ KWARD_EVENTS = {
     "BeforeCommit": "git_commit_before",
 }
 _REQUIRED = ("name", "event", "command", "args", "enabled", "timeout_secs")
-_HANDLERS = ("Command", "Http", "Prompt", "Mcp")
+# Each kind of handler, with the keys inside it.
+_HANDLERS = {
+    "Command": (),
+    "Http": ("url", "headers"),
+    "Prompt": ("prompt", "model"),
+    "Mcp": ("server", "tool", "arguments"),
+}
 _REFUSED = {
     "Agent": 'its "handler" is Agent, which LXZ does not allow. Use Prompt, or set "enabled" to false.',
     "PluginCommand": 'its "handler" is PluginCommand, which only LXZ itself may generate. Use Command.',
@@ -30,6 +36,8 @@ _SHORTEST_SECONDS = 1
 
 @dataclass(frozen=True)
 class Definition:
+    """The content of one hook file."""
+
     name: str
     event: str
     enabled: bool
@@ -37,6 +45,7 @@ class Definition:
     argv: tuple[str, ...]
     kind: str
     options: Fields  # Those inside `handler`.
+    unread: tuple[str, ...]  # A sentence for each part that has no effect.
 
     @classmethod
     def read(cls, fields: Any) -> Definition:
@@ -48,7 +57,8 @@ class Definition:
             raise ValueError(f"it lacks {', '.join(map(json.dumps, missing))}. Only handler may be left out.")
         name, event, enabled = text_in(fields, "name"), text_in(fields, "event"), fields["enabled"]
         # LXZ has events whose names are not published, so only a near miss is certainly a mistake.
-        if event not in KWARD_EVENTS and (meant := nearest(normalize("NFKC", event), KWARD_EVENTS, cutoff=0.9)):
+        meant = None if event in KWARD_EVENTS else nearest(normalize("NFKC", event), KWARD_EVENTS, cutoff=0.9)
+        if meant:
             raise ValueError(f'its "event" is {event!r}, and names must be exact. Did you mean {meant}?')
         if not isinstance(enabled, bool):
             raise ValueError('its "enabled" must be true or false, without quotes.')
@@ -58,7 +68,7 @@ class Definition:
         kind, options = _handler(fields.get("handler", "Command"), enabled)
         args = args_in(fields)
         argv = (text_in(fields, "command"), *args) if kind == "Command" else ()
-        return cls(name, event, enabled, max(_SHORTEST_SECONDS, seconds), argv, kind, options)
+        return cls(name, event, enabled, max(_SHORTEST_SECONDS, seconds), argv, kind, options, _unread(fields, kind))
 
     @classmethod
     def of(cls, document: Document) -> Definition:
@@ -84,6 +94,15 @@ def _handler(given: Any, enabled: bool) -> tuple[str, Fields]:
         return kind, _options(kind, inner)
     except ValueError as error:
         raise ValueError(f'in its "handler" {kind}, {error}') from None
+
+
+def _unread(fields: Fields, kind: str) -> tuple[str, ...]:
+    inner = fields["handler"][kind] if isinstance(fields.get("handler"), dict) else EMPTY
+    notes = unknown_keys(fields, (*_REQUIRED, "handler"))
+    notes += unknown_keys(inner, _HANDLERS.get(kind, ()), f"its {kind} handler's")
+    if kind != "Command" and (fields["command"] or fields["args"]):
+        notes.append(f"its command does not run, since its handler is {kind}.")
+    return tuple(notes)
 
 
 def _options(kind: str, inner: Fields) -> Fields:

@@ -63,7 +63,8 @@ def save(home: Home, workspace: Path, definition: Any, file: Any = None) -> dict
         if others:
             raise UsageError(f'"file": the hook {name} is in {others[0]} already. Save it there, or rename it.')
         data = read_bytes(path)
-        if data is not None and (other := _name_in(path)) not in (name, None):
+        other = None if data is None else _name_in(path)
+        if other not in (name, None):
             raise UsageError(f'"file": {path.name} holds the hook {other}, which would be lost. Choose another file.')
         # What replaces an untrusted file may be that file's own content, listed and sent back unread.
         _write(home, workspace, path, fields, data is None or is_trusted(home, path, data))

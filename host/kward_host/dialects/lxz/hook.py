@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kward_host.base.config import Document, deadline
-from kward_host.base.errors import Diagnostic, Failure, Report
+from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.files import short_digest
 from kward_host.base.values import to_text
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
-from kward_host.dialects.protocol import HookFile
+from kward_host.dialects.protocol import HookFile, Reading
+from kward_host.dialects.replies import EXCERPT, JsonReply, ReplyNotes
 from kward_host.handlers.command import CommandHook
+from kward_host.handlers.output import compact_json
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
@@ -21,33 +22,36 @@ from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.scope import Scope
 
 _REPLIES = '{"action":"continue"} or {"action":"block","reason":"<why>"}'
+_REPLY_KEYS = ("action", "reason")
 
 
-def read_lxz_hook(
-    document: Document, into: HookFile, factory: HandlerFactory, secrets: set[str], report: Report
-) -> None:
+def read_lxz_hook(document: Document, reading: Reading, into: HookFile) -> None:
     """Raises HostError."""
     definition = Definition.of(document)
     if not definition.enabled:
         return
     event, about = KWARD_EVENTS.get(definition.event), f"the hook {definition.name}"
+    for note in definition.unread:
+        reading.report(Diagnostic(f"{about}: {note}", document.name))
     if event is None:
         message = f"{about} never runs here: {definition.event} is none of {', '.join(KWARD_EVENTS)}."
         if definition.event.startswith(("After", "On", "Session")):
             into.advice.append(Diagnostic(message, document.name, level="notice"))
         else:  # It may be meant as a guard.
-            report(Diagnostic(message, document.name))
+            reading.report(Diagnostic(message, document.name))
         return
-    blocks, handler = event.endswith("_before"), _handler(definition, factory, secrets)
+    blocks, handler = event.endswith("_before"), _handler(definition, reading.factory, reading.secrets)
     lenient = definition.kind == "Http"
     notes = {
         f"{about} runs here, but LXZ itself may never fire {definition.event}.": not event.startswith("tool_call"),
         f"{about} is Http, so if it breaks the action goes ahead. Use Command for a guard.": lenient and blocks,
     }
     into.advice += [Diagnostic(note, document.name, level="notice") for note, holds in notes.items() if holds]
+    hook_id = _free_id(document.name, into)
+    decider = LxzHook(definition.event, handler, ReplyNotes(hook_id, document.name, None), blocks, lenient)
     into.hooks.append(
         Hook(
-            id=_free_id(document.name, into),
+            id=hook_id,
             event=event,
             order=100,
             description=f"LXZ's {definition.event}: {definition.name}",
@@ -56,7 +60,7 @@ def read_lxz_hook(
             path=document.name,
             line=None,
             selector=None,
-            runner=HandlerRunner(LxzHook(definition.event, handler, "deny" if blocks else "warn", lenient)),
+            runner=HandlerRunner(decider),
             target=handler,
         )
     )
@@ -73,7 +77,7 @@ def _handler(definition: Definition, factory: HandlerFactory, secrets: set[str])
     if definition.kind == "Http":
         return factory.http_hook(options, seconds, secrets)
     if definition.kind == "Prompt":
-        return factory.model_hook("prompt", options, seconds, _REPLIES)
+        return factory.model_hook("prompt", options, seconds, _REPLIES, allows_fence=False)
     if definition.kind == "Mcp":
         return factory.mcp_hook(options, seconds)
     return factory.command_hook(definition.argv, {}, seconds, confined=True)
@@ -81,28 +85,34 @@ def _handler(definition: Definition, factory: HandlerFactory, secrets: set[str])
 
 @dataclass(frozen=True)
 class LxzHook:
+    """Decides an event by its handler's reply. It lives as long as its generation."""
+
     event: str
     handler: Handler
-    a_block_means: str
-    lenient: bool
+    notes: ReplyNotes
+    can_block: bool
+    lenient: bool  # Whether its reply may have other keys, and a block no reason.
 
     language = "lxz"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         given = self._data(event)
         if isinstance(self.handler, CommandHook):
-            ended = await self.handler.run(b"", scope, {"LXZ_HOOK_DATA": _compact(given)})
-            text = ended.output().decode("utf-8-sig", "replace")
+            output = await replace(self.handler, env={"LXZ_HOOK_DATA": compact_json(given)}).run(b"", scope)
         else:
-            text = await self.handler.ask(given, scope)
-        reason = read_reply(text, self.lenient)
-        return ALLOW if reason is None else Decision(self.a_block_means, reason)
+            output = await self.handler.ask(given, scope)
+        output.check_status()
+        reason, notes = read_reply(output.text, self.lenient)
+        self.notes.report(notes, scope)
+        if reason is None:
+            return ALLOW
+        return Decision("deny" if self.can_block else "warn", reason)
 
     def _data(self, event: Event) -> dict[str, Any]:
         return {
             "event": self.event,
             "tool_name": event["tool_name"],
-            "args": _compact(event["arguments"] or {} if event.name.startswith("tool_call") else event.payload),
+            "args": compact_json(event["arguments"] or {} if event.name.startswith("tool_call") else event.payload),
             "session_id": event.session.get("id"),
             "run_id": event.turn.get("id"),
             "event_id": event.id,
@@ -111,21 +121,16 @@ class LxzHook:
         }
 
 
-def _compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def read_reply(text: str, lenient: bool) -> str | None:
-    """The reason for a block, or None to continue. Raises Failure."""
-    try:
-        pairs = json.loads(text, object_pairs_hook=tuple)  # A repeated key must not hide a block.
-    except (ValueError, RecursionError):
-        pairs = None
-    if isinstance(pairs, tuple) and len(reply := dict(pairs)) == len(pairs):
-        action, reason = reply.get("action"), reply.get("reason")
+def read_reply(text: str, lenient: bool) -> tuple[str | None, list[str]]:
+    """The reason for a block, or None to continue; and notes on what was not read. Raises Failure."""
+    reply = JsonReply.parse(text)
+    if reply and not reply.repeated:
+        action, reason = reply.fields.get("action"), reply.fields.get("reason")
         reason = to_text(reason).strip() if isinstance(reason, str) else ""
-        if action == "continue" and (lenient or len(reply) == 1):
-            return None
-        if action == "block" and (lenient or (reason and len(reply) == 2)):
-            return reason or "An LXZ hook blocked this."
-    raise Failure("Invalid hook decision", text.strip()[:200] or "no output", f"reply with exactly {_REPLIES}")
+        unread = {key: value for key, value in reply.fields.items() if key not in _REPLY_KEYS}
+        if action == "continue" and (lenient or len(reply.fields) == 1):
+            reply.check_for_a_hidden_refusal(unread)
+            return None, reply.notes(unread, _REPLY_KEYS)
+        if action == "block" and (lenient or (reason and not unread)):
+            return reason or "An LXZ hook blocked this.", reply.notes(unread, _REPLY_KEYS)
+    raise Failure("Invalid hook decision", text[:EXCERPT] or "no output", f"reply with exactly {_REPLIES}")

@@ -1,0 +1,237 @@
+"""Build the hooks of the sources that the config names."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from kward_host.base.errors import Diagnostic, Failure, HostError
+from kward_host.base.files import make_private_folder, short_digest
+from kward_host.base.names import nearest
+from kward_host.dialects.claude.background import DELIVERY_EVENTS, BackgroundHook, Mailbox
+from kward_host.dialects.claude.conditions import Condition
+from kward_host.dialects.claude.events import EVENT_NAMES, absence_level, is_about_a_tool
+from kward_host.dialects.claude.files import Section, sections_of
+from kward_host.dialects.claude.handlers import EntryHandler
+from kward_host.dialects.claude.hook import LANGUAGE, ClaudeHook
+from kward_host.dialects.claude.layout import Entry, entries, unwrapped_events
+from kward_host.dialects.claude.selector import ClaudeSelector, Matcher
+from kward_host.dialects.claude.sources import ClaudeSource, named_sources
+from kward_host.dialects.fields import env_in
+from kward_host.dialects.handler_factory import secrets_in
+from kward_host.dialects.protocol import HookFile, Reading
+from kward_host.dialects.replies import ReplyNotes
+from kward_host.foreign.claude_code import EVENTS
+from kward_host.foreign.settings import is_our_entry
+from kward_host.handlers.runners import HandlerRunner
+from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.selectors import Selector
+
+
+def read_sources(reading: Reading, into: HookFile) -> None:
+    """Raises HostError if a file is missing or cannot be parsed, unless it is one of Claude Code's own."""
+    sources = named_sources(reading.home, reading.settings)
+    names = Counter(source.name for source in sources)
+    for source in sources:
+        disabled = {str(file) for file in source.deciding_files() if str(file) in reading.disabled}
+        into.left_out |= disabled
+        if str(source.file) not in disabled:
+            _SourceReader(source, reading, into, shares_its_name=names[source.name] > 1).read(frozenset(disabled))
+
+
+class _SourceReader:
+    """Reads one source, and is then dropped.
+
+    A fault in a file that Claude Code runs itself must not stop the host, which would lock Claude Code out. Where it
+    would have, a stand-in denies for every other caller what the lost hooks were to check.
+    """
+
+    def __init__(self, source: ClaudeSource, reading: Reading, into: HookFile, shares_its_name: bool) -> None:
+        self._source = source
+        self._reading = reading
+        self._into = into
+        self._shares_its_name = shares_its_name
+        self._factory = replace(reading.factory, folder=str(source.project)) if source.project else reading.factory
+        self._spares_claude = source.is_claudes_own and reading.settings.strict  # An error would stop the host.
+        self._mailbox: Mailbox | None = None
+        self._has_stand_in: set[str] = set()
+
+    def read(self, left_out: frozenset[str]) -> None:
+        try:
+            for section in sections_of(self._source, left_out, self._report_on_the_file):
+                self._read_section(section)
+        except HostError as error:
+            if not self._source.is_claudes_own:
+                raise
+            fault = Diagnostic(str(error), level="error")
+            self._report_error(fault)
+            self._mark_broken(fault, EVENTS)
+            self._add_stand_in("PreToolUse", fault)
+
+    def _report_on_the_file(self, finding: Diagnostic) -> None:
+        if finding.level != "error":
+            self._reading.report(finding)
+            return
+        self._report_error(finding)  # It has changed since it was trusted, as Claude Code's local settings often do.
+        if self._spares_claude:
+            self._add_stand_in("PreToolUse", finding)
+
+    def _read_section(self, section: Section) -> None:
+        document = section.document
+        for event, message in unwrapped_events(document, EVENT_NAMES).items():
+            self._skip(document.fault(message, event), event)
+        env = self._environment(section)
+        for number, entry in enumerate(entries(document, section.events, *section.place), 1):
+            label = f"{entry.event} hook {number}"
+            if isinstance(entry.value, dict) and is_our_entry(entry.value):
+                continue
+            if entry.event not in EVENTS:
+                self._note_an_absent_event(entry, label, document.name)
+                continue
+            try:
+                doubts = self._add(entry, self._id(section.label, f"{number:03}"), document.name, env)
+            except ValueError as error:
+                self._skip(Diagnostic(f"{label} is skipped: {error}", document.name, entry.line, "error"), entry.event)
+                continue
+            for doubt in doubts:
+                self._reading.report(Diagnostic(f"{label}: {doubt}", document.name, entry.line))
+
+    def _add(self, entry: Entry, hook_id: str, path: str, env: dict[str, str]) -> list[str]:
+        """Returns a sentence for each thing that may not work as it is written. Raises ValueError."""
+        row = EVENTS[entry.event]
+        handler = EntryHandler(entry.fields, env, self._factory, self._reading.secrets)
+        target = handler.build()
+        matcher = Matcher(entry.group.get("matcher"))
+        condition = Condition(entry.fields["if"]) if entry.fields.get("if", "") != "" else None
+        decider = ClaudeHook(entry.event, handler.for_run, ReplyNotes(hook_id, path, entry.line), handler.fails_closed)
+        runner = HandlerRunner(decider)
+        if handler.is_async:
+            background = BackgroundHook(decider, self._delivering(), handler.wakes)
+            runner = HandlerRunner(background, self._factory.async_hooks)
+        if handler.is_async and row.block_means == "deny" and row.role != "stop":
+            advice = f"hook {hook_id} runs in the background, so it can never block."
+            self._into.advice.append(Diagnostic(advice, path, entry.line, "notice"))
+        selector = ClaudeSelector(entry.event, self._source, matcher, condition, self._reading.hooks_above)
+        policy = "deny" if handler.fails_closed and row.role != "stop" else "warn"
+        for kward_event in row.kward_events:
+            hook = _hook(hook_id, kward_event, f"Claude Code's {entry.event}", policy, path, selector, runner)
+            self._into.hooks.append(replace(hook, line=entry.line, target=target))
+        return [*handler.doubts(), *_doubts_about_selection(entry, matcher, condition)]
+
+    def _id(self, label: str, number: str) -> str:
+        """Numbers are padded, so that hooks run in the file's order.
+
+        Sources of one name are told apart by a digest of the path. The id that they would share stays in force for as
+        long as the user disables or observes it.
+        """
+        name, rest = self._source.name, f"{label}:{number}" if label else number
+        shared = f"claude:{name}:{rest}"
+        if not self._shares_its_name or shared in self._reading.disabled or shared in self._reading.settings.observe:
+            return shared
+        return f"claude:{name}-{short_digest(str(self._source.path))[:6]}:{rest}"
+
+    def _environment(self, section: Section) -> dict[str, str]:
+        """The variables that its hooks get. Raises HostError."""
+        source = self._source
+        if not source.is_plugin:
+            try:
+                env = env_in(section.document.values)
+            except ValueError as error:
+                raise HostError(str(section.document.fault(str(error), "env"))) from None
+            self._reading.secrets.update(secrets_in(env))
+            return env
+        env = {"CLAUDE_PLUGIN_ROOT": str(source.path)}
+        if source.home:
+            data = source.home.own / "claude" / source.path.name
+            make_private_folder(data)
+            env["CLAUDE_PLUGIN_DATA"] = str(data)
+        return env
+
+    def _delivering(self) -> Mailbox:
+        """The source's mailbox. The first call adds the hook that empties it."""
+        if self._mailbox is None:
+            self._mailbox = Mailbox()
+            hook_id, path, runner = self._id("", "background"), str(self._source.file), HandlerRunner(self._mailbox)
+            about = "Passes on what Claude Code's background hooks said"
+            self._into.hooks += [
+                _hook(hook_id, event, about, "warn", path, self._mailbox, runner) for event in DELIVERY_EVENTS
+            ]
+        return self._mailbox
+
+    def _note_an_absent_event(self, entry: Entry, label: str, path: str) -> None:
+        message = f"{label} never runs here: Kward has no such event."
+        if entry.event in EVENT_NAMES:
+            self._into.advice.append(Diagnostic(message, path, entry.line, absence_level(entry.event)))
+            return
+        meant = nearest(entry.event, EVENT_NAMES)
+        hint = f" Did you mean {meant}?" if meant else ""
+        self._reading.report(Diagnostic(message + hint, path, entry.line))
+
+    def _skip(self, fault: Diagnostic, event: str) -> None:
+        self._report_error(fault)
+        if event in EVENTS:
+            self._mark_broken(fault, [event])
+            if self._spares_claude:
+                self._add_stand_in(event, fault)
+
+    def _report_error(self, fault: Diagnostic) -> None:
+        self._reading.report(replace(fault, level="warning") if self._spares_claude else fault)
+
+    def _mark_broken(self, fault: Diagnostic, events: Iterable[str]) -> None:
+        for event in events:
+            for kward_event in EVENTS[event].kward_events:
+                self._into.broken.setdefault(kward_event, []).append(fault)
+
+    def _add_stand_in(self, event: str, fault: Diagnostic) -> None:
+        row = EVENTS[event]
+        if row.block_means != "deny" or row.role == "stop" or event in self._has_stand_in:
+            return
+        self._has_stand_in.add(event)
+        hook_id, path = self._id("", "unloaded"), fault.path or str(self._source.file)
+        selector = ClaudeSelector(event, self._source, Matcher(None), None, self._reading.hooks_above)
+        runner, about = HandlerRunner(_StandIn(str(fault))), "Stands in for Claude Code hooks that did not load"
+        self._into.hooks += [_hook(hook_id, each, about, "deny", path, selector, runner) for each in row.kward_events]
+
+
+@dataclass(frozen=True)
+class _StandIn:
+    fault: str
+
+    language = LANGUAGE
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        raise Failure(self.fault.removesuffix("."))
+
+
+def _hook(
+    hook_id: str, event: str, description: str, policy: str, path: str, selector: Selector, runner: HandlerRunner
+) -> Hook:
+    return Hook(
+        id=hook_id,
+        event=event,
+        order=100,
+        description=description,
+        failure_policy=policy,
+        source=path,
+        path=path,
+        line=None,
+        selector=selector,
+        runner=runner,
+    )
+
+
+def _doubts_about_selection(entry: Entry, matcher: Matcher, condition: Condition | None) -> list[str]:
+    doubts = entry.unknown_group_keys()
+    if not entry.is_in_lists:
+        doubts.append("it runs here, but Claude Code wants groups and their hooks in lists. Add the square brackets.")
+    if any(map(is_about_a_tool, EVENTS[entry.event].kward_events)):
+        doubts += matcher.doubts_about_tools()
+        if condition and condition.doubt:
+            doubts.append(condition.doubt)
+    elif condition:
+        doubts.append('it never runs, since "if" holds only for a tool call.')
+    return doubts

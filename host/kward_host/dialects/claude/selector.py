@@ -1,0 +1,79 @@
+"""Which events a Claude Code hook is for: by its source, its matcher and its `if`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kward_host.base.values import to_text
+from kward_host.dialects.claude.conditions import Condition
+from kward_host.dialects.claude.events import is_about_a_tool, matcher_subject
+from kward_host.dialects.claude.sources import ClaudeSource
+from kward_host.dialects.claude.tools import CLAUDE_TOOLS
+from kward_host.patterns import PatternError, Regexp
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.selectors import Selector
+
+
+class Matcher:
+    """A list of exact names if it has only plain characters, and else a regular expression. Raises ValueError."""
+
+    def __init__(self, source: object) -> None:
+        if not isinstance(source, str | None):
+            raise ValueError('its "matcher" must be one text, as in "Bash|Edit".')
+        self.source = (source or "").strip()
+        self._words = re.split(r"\s*[|,]\s*", self.source)
+        self._is_plain = self.source == "*" or re.fullmatch(r"[\w|, -]*", self.source) is not None
+        try:
+            self._pattern = None if self._is_plain else Regexp(self.source)
+        except PatternError as error:
+            raise ValueError(f"its matcher {self.source} cannot be used: {error}") from None
+
+    def matches(self, subject: str) -> bool:
+        if self._pattern:
+            return bool(self._pattern.search(subject))
+        return self.source in ("", "*") or subject in self._words
+
+    def doubts_about_tools(self) -> Iterator[str]:
+        """Why some part of it may match no tool."""
+        meant = " and ".join(filter(None, map(CLAUDE_TOOLS.meant, self._words)))
+        if meant:
+            yield f"it has the matcher {self.source}, and tool names must be exact. Did you mean {meant}?"
+        for word in self._words:
+            if re.fullmatch(r"[A-Z]\w+\([^|]*[ :*/][^|]*\)", word):
+                yield f'its matcher {word} is a permission rule, and a matcher sees only a tool\'s name. Use "if".'
+            elif self._is_plain and " " in word:
+                yield f"its matcher {word} names no tool. Separate names with |."
+            elif self._is_plain and word.startswith("mcp__") and word.count("__") == 1:
+                yield f"its matcher {word} names a server and no tool. Write {word}__.*"
+
+
+class ClaudeSelector(Selector):
+    """The selector of one hook. A mismatch is given in words, since there is no `match` with keys."""
+
+    def __init__(
+        self, event: str, source: ClaudeSource, matcher: Matcher, condition: Condition | None, hooks_above: bool
+    ) -> None:
+        super().__init__({})
+        self._event = event
+        self._source = source
+        self._matcher = matcher
+        self._condition = condition
+        self._hooks_above = hooks_above
+
+    def mismatch(self, event: Event) -> str | None:
+        root, project = to_text(event.workspace.get("root")), self._source.project
+        if project and root != str(project) and not (self._hooks_above and root.startswith(f"{project}/")):
+            return f"it belongs to {project}"
+        if self._source.is_run_by_the_caller(event):
+            return "Claude Code runs it itself"
+        about_a_tool = is_about_a_tool(event.name)
+        subjects = CLAUDE_TOOLS.spellings(event) if about_a_tool else [matcher_subject(self._event, event)]
+        if not any(subject is None or self._matcher.matches(subject) for subject in subjects):
+            return f"its matcher is {self._matcher.source}, and the event has {subjects[0]}"
+        if self._condition and not (about_a_tool and self._condition.holds(event, str(project or root))):
+            return f"it runs only if {self._condition.source}"
+        return None
+
+    def explain(self, key: str, event: Event) -> str:
+        return key
