@@ -43,7 +43,7 @@ async def test_a_thread_that_overran_does_not_run_the_next_hook_again():
     [
         ("def (", "SyntaxError"),
         ("raise SystemExit(3)", "exit(3)"),
-        ("import helper", "from . import name"),
+        ("import helper", "kward-host deps install"),
         ("p.hook(lambda: None)", "needs a name"),
         ("p.hook('x', match={'command_regex': __import__('re').compile('a')})(print)", "type Pattern"),
         ("p.host", "needs a plugin with an id"),

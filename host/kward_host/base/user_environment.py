@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kward_host.base.environment import callers_variables
+
 # Each of these would lead a plugin back into the user's folders.
-_PLACES = ("HOME", "KWARD_CONFIG_PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+PLACES = ("HOME", "KWARD_CONFIG_PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 _users_places: dict[str, str] = {}
 _scratch_homes: list[Path] = []  # The last one is in force.
@@ -20,8 +22,8 @@ _scratch_homes: list[Path] = []  # The last one is in force.
 def user_environment() -> dict[str, str]:
     """`os.environ`, as it is outside any scratch home."""
     if not _scratch_homes:
-        return dict(os.environ)
-    return {name: value for name, value in os.environ.items() if name not in _PLACES} | _users_places
+        return dict(callers_variables())
+    return {name: value for name, value in os.environ.items() if name not in PLACES} | _users_places
 
 
 def user_folder() -> Path:
@@ -34,7 +36,7 @@ def scratch_home(folder: Path) -> Iterator[None]:
     """Make `folder` the whole process's home. Blocks may overlap, and end in any order."""
     if not _scratch_homes:
         _users_places.clear()
-        _users_places.update({name: os.environ[name] for name in _PLACES if name in os.environ})
+        _users_places.update({name: os.environ[name] for name in PLACES if name in os.environ})
     _scratch_homes.append(folder)
     _apply()
     try:
@@ -47,6 +49,6 @@ def scratch_home(folder: Path) -> Iterator[None]:
 def _apply() -> None:
     places = {"HOME": str(_scratch_homes[-1])} if _scratch_homes else _users_places
     os.environ.update(places)
-    for name in _PLACES:
+    for name in PLACES:
         if name not in places:
             os.environ.pop(name, None)

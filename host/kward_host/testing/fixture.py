@@ -13,7 +13,7 @@ from kward_host import testing
 
 @pytest.fixture
 def load_plugin() -> Iterator[Callable[..., testing.LoadedPlugin]]:
-    """`load_plugin(path, config=...)` starts a Kward plugin in a scratch home, until the test ends."""
+    """`load_plugin(path, ..., config=...)` starts Kward plugins in a scratch home, until the test ends."""
     with ExitStack() as stack:
 
         def load(*arguments: Any, **options: Any) -> testing.LoadedPlugin:

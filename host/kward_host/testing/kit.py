@@ -1,22 +1,34 @@
-"""One plugin in a scratch home, with a scripted user."""
+"""Plugins in a scratch home, with a scripted user."""
 
 from __future__ import annotations
 
+import json
 import os
+import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import Any
 
-from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import absolute
+from kward_host.base.scratch import SETTINGS_VARIABLE, Scratch, new_scratch
+from kward_host.base.user_environment import user_folder
 from kward_host.embedding.blocking import BlockingHost, BlockingSession
 from kward_host.generations.sources import LoadMode
+from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
-from kward_host.plugins.discovery import entry_file
+from kward_host.plugins.named import plugins_at
 from kward_host.plugins.python.plugin import Plugin
+
+PluginSource = str | os.PathLike[str] | Plugin
+
+
+class HookCrashed(AssertionError):
+    """A hook raised, timed out or gave no decision, in a test that set `fail_on_crash`."""
 
 
 class _ScriptedUser(Frontend):
@@ -39,41 +51,119 @@ class _ScriptedUser(Frontend):
     progress = notify = _note
 
 
-class LoadedPlugin(BlockingSession):
-    """A session with one plugin. It has every method of `Session`, without `await`."""
+class _ScratchHost(BlockingHost):
+    """The working folder moves only for each call, so that a test's own relative paths keep their meaning."""
 
-    def __init__(self, host: BlockingHost, home: Path, workspace: Path, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(host._call, host.session(workspace)._twin)
+    def __init__(self, scratch: Scratch, **options: Any) -> None:
+        super().__init__(home=scratch.home, mode=LoadMode(entry_points=False), **options)
+        self.scratch = scratch
+        self.modules_before = set(sys.modules)
+
+    def _call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        with self.scratch.entered():
+            return super()._call(function, *arguments, **options)
+
+
+class LoadedPlugin(BlockingSession):
+    """A session with the plugins under test, until the test ends. It has `Session`'s methods, without `await`."""
+
+    def __init__(self, host: _ScratchHost, diagnostics: list[Diagnostic], fail_on_crash: bool) -> None:
+        super().__init__(self._call_and_check, host.session(host.scratch.workspace)._twin)
         self.frontend = self._user = _ScriptedUser()
-        self.host = host
-        self.home = home
+        self._host = host
+        self._crashes: list[str] = []
+        self.host: BlockingHost = host
+        self.home = host.scratch.home
         self.diagnostics = diagnostics
         self.said = self._user.said
         self.requests = self._user.requests
+        if fail_on_crash:
+            scope = self._twin.internals.scope
+            scope.origin = replace(scope.origin, on_decided=self._note_crashes)
 
     def answer(self, *answers: Any) -> None:
         """Queue the user's replies to approvals and UI requests. With none left, the user cancels."""
         self._user.answers += answers
 
+    def module(self, file: str = "plugin.py") -> ModuleType:
+        """A Python plugin's own module, to patch or to call. `file` is the end of its path, as in "score/rules.py"."""
+        found = [
+            module
+            for name, module in list(sys.modules.items())
+            if name.startswith("kward_plugin_")
+            and name not in self._host.modules_before
+            and str(getattr(module, "__file__", "")).endswith(f"/{file}")
+        ]
+        paths = {module.__file__ for module in found}
+        if len(paths) != 1:
+            raise UsageError(f"The plugins have imported {len(paths)} files whose path ends in {file}. Name just one.")
+        return found[0]
+
+    def _note_crashes(self, stage: Stage) -> None:
+        for hook, _, _, decided in stage.steps:
+            if decided and decided.failure:
+                self._crashes.append(f"Hook {hook.id} failed: {decided.failure.at(hook.path, hook.line)}")
+
+    def _call_and_check(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        __tracebackhide__ = True  # For pytest.
+        try:
+            return self._host._call(function, *arguments, **options)
+        finally:
+            crashes, self._crashes = self._crashes, []
+            if crashes:
+                raise HookCrashed("\n".join(crashes))
+
 
 @contextmanager
 def load_plugin(
-    plugin: str | os.PathLike[str] | Plugin, *, config: Mapping[str, Any] | None = None
+    plugin: PluginSource, *more: PluginSource, config: Mapping[str, Any] | None = None, fail_on_crash: bool = False
 ) -> Iterator[LoadedPlugin]:
-    """Start a plugin file, folder or object alone. `config` stands for `config.json`.
+    """Start plugin files, folders or objects as one stack. `config` stands for `config.json`.
 
     A fault in loading raises HostError, since a test that expects an allow would pass without the plugin.
+    With `fail_on_crash`, a hook that fails raises HookCrashed, since its policy's deny looks like its own.
     """
-    source = {"plugins": [plugin]} if isinstance(plugin, Plugin) else {"plugin_dirs": [entry_file(absolute(plugin))]}
+    with new_scratch() as scratch, started(scratch, [plugin, *more], config or {}, fail_on_crash) as loaded:
+        yield loaded
+
+
+@contextmanager
+def started(
+    scratch: Scratch, sources: Sequence[PluginSource], config: Mapping[str, Any], fail_on_crash: bool
+) -> Iterator[LoadedPlugin]:
+    """`load_plugin`, for the kits of both languages."""
     diagnostics: list[Diagnostic] = []
-    with TemporaryDirectory(prefix="kward-test-") as scratch:
-        home = Path(scratch).resolve()
-        (home / "workspace").mkdir()
-        alone = LoadMode(entry_points=False)
-        with BlockingHost(
-            home=home, config=config or {}, on_diagnostic=diagnostics.append, mode=alone, **source
-        ) as host:
-            faults = [str(each) for each in diagnostics if each.level in ("error", "warning")]
-            if faults:
-                raise HostError("\n".join(faults))
-            yield LoadedPlugin(host, home, home / "workspace", diagnostics)
+    paths = [_from_the_tests_view(source) for source in sources if not isinstance(source, Plugin)]
+    host = _ScratchHost(
+        scratch,
+        plugins=[source for source in sources if isinstance(source, Plugin)],
+        plugin_dirs=[file for path in paths for file in plugins_at(path)],
+        config=_with_users_ruby(config),
+        on_diagnostic=diagnostics.append,
+    )
+    running = ExitStack()
+    try:
+        with scratch.entered():
+            running.enter_context(host)
+        faults = [str(each) for each in diagnostics if each.level in ("error", "warning")]
+        if faults:
+            raise HostError("\n".join(faults))
+        yield LoadedPlugin(host, diagnostics, fail_on_crash)
+    finally:
+        with scratch.entered():
+            running.close()
+
+
+def _from_the_tests_view(path: str | os.PathLike[str]) -> Path:
+    """`~` is the user's home, and not the scratch one."""
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"load_plugin takes paths and Plugin objects, each as an argument of its own, not {path!r}.")
+    first, *rest = Path(path).parts or (".",)
+    return absolute(user_folder().joinpath(*rest) if first == "~" else path)
+
+
+def _with_users_ruby(config: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`kward-host test` passes on the settings that choose the user's Ruby and bundle."""
+    users = json.loads(os.environ.get(SETTINGS_VARIABLE) or "{}")
+    own = config.get("kward_host", {}) if isinstance(config, Mapping) else None
+    return {**config, "kward_host": {**users, **own}} if users and isinstance(own, Mapping) else config

@@ -1,10 +1,8 @@
 import json
 import subprocess
-import sys
 
 import pytest
 
-from kward_host import HostError, Plugin, testing
 from support.world import CLI, SHELL
 
 
@@ -14,11 +12,20 @@ def test_a_new_plugin_runs_checks_and_passes_its_test(world, language):
     assert world.cli("new", "my-tool", language).returncode == 0
     assert world.cli("run", "my-tool", "Ada").stdout == "Hello, Ada.\n"
     assert world.cli("check", folder).returncode == 0
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", folder], capture_output=True, text=True)
-    assert "2 passed" in tests.stdout, tests.stdout
+    tests = world.cli("test", folder)
+    assert tests.returncode == 0 and " ran 2 in " in tests.stdout, tests.stdout
     before = {path: path.read_bytes() for path in folder.glob("*.*") if path.is_file()}
     assert "exists already" in world.cli("new", "my-tool").stderr
     assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("language", ["--ruby", "--python"])
+def test_a_new_plugins_test_fails_once_its_guard_crashes(world, language):
+    world.cli("new", "a", language)
+    [path] = world.plugins.glob("a/plugin.*")
+    path.write_text(path.read_text().replace("ctx.deny", "ctx.deni"))
+    done = world.cli("test", path)
+    assert done.returncode == 1 and "Hook a-no-publish failed" in done.stdout and f"{path}:" in done.stdout
 
 
 @pytest.mark.parametrize("name", ["../up", "a b", "reload"])
@@ -67,28 +74,3 @@ def test_debug_lifts_deadlines_and_prints_whole_backtraces(world, either):
     )
     assert plain.stdout.count("timed out") >= 2 and "timed out" not in debugged.stdout
     assert "hook_batch.rb" in debugged.stderr or "Traceback" in debugged.stderr
-
-
-def test_the_kit_scripts_the_user_in_a_scratch_home(world, load_plugin):
-    world.ruby(f'p.hook("{SHELL}") {{ :deny }}', "other.rb")
-    path = world.ruby(
-        f"""
-        p.hook("{SHELL}") {{ |_, ctx| ctx.ask(p.host.config["question"]) }}
-        p.command("go") {{ |_, ctx| ctx.say(p.host.storage.put("zone", ctx.ui.select("Zone", %w[a b])).inspect) }}
-        """,
-        id="a",
-    )
-    plugin = load_plugin(path, config={"plugins": {"a": {"question": "Sure?"}}})
-    plugin.answer(True, "b")
-    assert plugin.emit(SHELL).allowed and plugin.requests[0].messages == ["Sure?"]
-    plugin.run_command("go")
-    plugin.run_command("go")
-    assert plugin.said == ['"b"', "nil"]
-    assert (plugin.home / ".kward/plugin_state/a/state.json").exists() and not (world.kward / "plugin_state").exists()
-
-
-def test_the_kit_refuses_a_plugin_that_would_not_run_as_written():
-    plugin = Plugin()
-    plugin.hook("shell_comand_before")(print)
-    with pytest.raises(HostError, match="Did you mean"), testing.load_plugin(plugin):
-        pass

@@ -11,10 +11,11 @@ import click
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
-from kward_host.base.home import Home, absolute, named_in_config
+from kward_host.base.home import Home, absolute
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import host_options, inspect_files, json_option
 from kward_host.frontends.cli.plugins import describe_file, show_file
+from kward_host.frontends.cli.users_ruby import users_settings
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.frontends.shared.doctor.portability import portability
 from kward_host.frontends.shared.terminal.output import safe, write
@@ -40,14 +41,14 @@ def new(name: str, ruby: bool, parent: str | None) -> None:
     folder = (absolute(parent) if parent else Home.of_user().plugins) / name
     if folder.exists():
         raise UsageError(f"{folder} exists already. Choose another name, or move it away.")
-    entry = "plugin.rb" if ruby else "plugin.py"
+    suffix, stem = "rb" if ruby else "py", name.replace("-", "_")
+    entry = f"plugin.{suffix}"
     folder.mkdir(parents=True)
-    for template, file in ((entry, entry), ("test.py", f"test_{name.replace('-', '_')}.py")):
-        text = Template((_TEMPLATES / f"{template}.txt").read_text()).substitute(name=name, entry=entry)
-        (folder / file).write_text(text)
+    for template, file in ((entry, entry), (f"test.{suffix}", f"{stem}_test.rb" if ruby else f"test_{stem}.py")):
+        (folder / file).write_text(Template((_TEMPLATES / f"{template}.txt").read_text()).substitute(name=name))
         write(safe(f"Wrote {folder / file}"))
     console = "kward-host" + (f" --plugins {shlex.quote(str(folder / entry))}" if parent else "")
-    write(safe(f"\nTry it:   {console}, then /{name} World\nTest it:  pytest {shlex.quote(str(folder))}"))
+    write(safe(f"\nTry it:   {console}, then /{name} World\nTest it:  kward-host test {shlex.quote(str(folder))}"))
 
 
 @click.command()
@@ -60,13 +61,8 @@ def check(path: str, as_json: bool) -> int:
     It gets its settings from your config, but not its stored values, and is not started. Exit status: 1 on a fault.
     """
     findings: list[Diagnostic] = []
-    home = Home.of_user()
-    user = Document.read(home.config, lambda _: None)
-    ours = {key: value for key, value in user.section("kward_host").items() if key != "observe"}
-    for key in ("ruby", "gemfile"):  # With no home, the config's folder no longer anchors them.
-        value = ours.get(key)
-        if isinstance(value, str) and (key == "gemfile" or "/" in value):
-            ours[key] = str(named_in_config(value, home))
+    user = Document.read(Home.of_user().config, lambda _: None)
+    ours = {key: value for key, value in users_settings().items() if key != "observe"}
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         [file] = generation.registry.files

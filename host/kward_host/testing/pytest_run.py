@@ -1,0 +1,35 @@
+"""The pytest plugin of a run that `kward-host test` has started in a plugin's folder."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from kward_host.base.errors import HostError
+from kward_host.plugins.dependencies.using import use_dependencies
+from kward_host.plugins.named import plugins_at
+
+_tests: set[str] = set()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--kward-count-file", type=Path, help="Where to write how many tests ran.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests() -> None:
+    """A test may import the plugin's libraries before it loads the plugin."""
+    with suppress(HostError):  # The folder may hold tests alone.
+        use_dependencies(plugins_at(Path.cwd()), lambda _: None)
+
+
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    _tests.add(report.nodeid)
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """Last, so that a process that a plugin ends early has no count."""
+    if not hasattr(config, "workerinput"):  # A worker of pytest-xdist.
+        config.getoption("--kward-count-file").write_text(str(len(_tests)))

@@ -1,0 +1,3 @@
+# frozen_string_literal: true
+
+Kward.plugin { |plugin| plugin.hook("turn_start", id: "required") { :deny } }
