@@ -112,7 +112,7 @@ class Session:
 
     async def run_action(self, id: str, args: Mapping[str, Any] | None = None) -> Result:
         action = operations.find((await self.internals.started_generation()).registry.actions, id, "action")
-        return await operations.run_action(action, EMPTY if args is None else args, self._scope)
+        return await operations.run_action(action, EMPTY if args is None else args, Call(self._scope))
 
     async def prompt_context(self) -> str | None:
         """What plugins want in the system prompt."""
@@ -143,8 +143,10 @@ class Session:
         await call.run(disabled)
         if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
             own = self._stage(check, generation, *following, context, effects)
+            own.add_metadata(call.event.metadata)
             await own.run(disabled)
             await own.recheck(disabled)
+            call.add_metadata(own.event.metadata)
             if own.denied:
                 return
             before, after = own.emitted.payload, own.event.payload

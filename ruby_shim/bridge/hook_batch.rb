@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "metadata"
+
 module KwardHost
   # Runs hooks until one does anything but plainly allow. What that means is for the host to decide.
   class HookBatch
@@ -25,6 +27,7 @@ module KwardHost
         @progress.set_value(:u64, slot + 8, call.position = durations.size)
         @progress.set_value(:u64, slot + 16, call.id)
         answer = answer_of(@loader.handlers.fetch(target), event, context)
+        context.check_returned(answer) if context.last_decision
         ended = Process.clock_gettime(Process::CLOCK_MONOTONIC)
         durations << ((ended - started) * 1000)
         break if answer || ended - started >= seconds || call.cancelled?
@@ -54,6 +57,7 @@ module KwardHost
       fields.to_h do |key, value|
         next [key, Values.plain(value)] if key == "payload" && fields["decision"].to_s == "modify"
         next [key, Values.plain(Array(value).map(&:to_s))] if key == "context"
+        next [key, Metadata.sendable(value)] if key == "metadata"
 
         [key, %w[decision message].include?(key) ? Values.plain(value&.to_s) : nil]
       end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../lib/kward"
+require_relative "decision_scan"
 require_relative "file_use"
 
 module KwardHost

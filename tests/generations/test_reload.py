@@ -165,3 +165,51 @@ async def test_200_reloads_under_load_miss_no_guard_and_leave_nothing(world):
     assert set(messages) == {"guarded"} and len(messages) > 1600 and world.reported == ""
     assert not children() and len(os.listdir("/dev/fd")) <= descriptors
     await until(lambda: set(threading.enumerate()) <= threads)
+
+
+@pytest.mark.parametrize("key", ["command_regex", "runs"])
+async def test_a_working_pattern_that_becomes_invalid_refuses_the_reload(world, key):
+    def save(pattern):
+        world.config(hooks={SHELL: [{"command": """echo '"deny"'""", "match": {key: pattern}}]})
+
+    save("gem push")
+    async with world.session() as session:
+        save("gem (push" if key == "command_regex" else "")
+        with pytest.raises(HostError, match="would no longer work"):
+            await world.host.reload()
+        assert not (await shell(session, "gem push")).allowed
+
+
+async def test_a_strict_refusal_does_not_say_that_nothing_runs(world):
+    world.config(kward_host={"strict": True})
+    async with world.session():
+        world.plugin("new.py", "def (")
+        with pytest.raises(HostError, match="last good plugins and hooks stay") as refusal:
+            await world.host.reload()
+    assert "Nothing runs" not in str(refusal.value)
+
+
+async def test_a_file_that_cannot_come_back_stops_no_call_and_comes_back_with_the_mend(world):
+    back, other = world.ruby(GUARD % "back", "a.rb"), world.python("p.footer(print)", "b.py")
+    world.cli("hooks", "disable", back)
+    async with world.session() as session:
+        other.write_text("def (")
+        world.cli("hooks", "enable", back)
+        assert [(await shell(session)).allowed for _ in range(2)] == [True, True]
+        assert world.reported.count(f"{back} is enabled again, but does not run yet.") == 1
+        world.python("p.footer(print)", "b.py")
+        assert not (await shell(session)).allowed
+
+
+async def test_a_reload_names_data_files_and_the_hooks_and_commands_that_came_and_went(world):
+    data = world.plugin("a/rules.yml", "old")
+    source = (
+        f'name = File.read(File.join(__dir__, "rules.yml")); p.command(name) {{}}; p.hook("{SHELL}", id: name) {{}}'
+    )
+    world.ruby(source, "a/plugin.rb")
+    world.ruby(f'p.hook("{SHELL}") {{}}', "z.rb")
+    async with world.session():
+        data.write_text("new")
+        assert str(await world.host.reload()) == (
+            f"changed {data}; added hooks new; removed hooks old; added commands /new; removed commands /old"
+        )

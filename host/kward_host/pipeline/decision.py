@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from kward_host.base.errors import Failure
@@ -24,6 +24,7 @@ class Decision:
     payload: Mapping[str, Any] | None = None
     metadata: Mapping[str, Any] | None = None
     context: Any = None
+    _left_out: tuple[str, ...] = field(default=(), repr=False)  # Why parts of the metadata were not kept.
 
 
 ALLOW = Decision("allow")
@@ -50,12 +51,29 @@ def read_decision(value: Any) -> Decision:
     # Only a modify reads its payload, so that nothing else in a reply can spoil a deny.
     changes = _read_changes(value.get("payload")) if word == "modify" else None
     context = [text for text in map(to_text, to_list(value.get("context"))) if text]
-    decision = Decision(word, message, changes, context=context or None)
+    metadata, left_out = _read_metadata(value.get("metadata"))
+    decision = Decision(word, message, changes, metadata or None, context or None, left_out)
     return ALLOW if decision == ALLOW else decision
 
 
 def invalid_decision(shown: str) -> Failure:
     return Failure("Invalid hook decision", shown[:_EXCERPT], "return nothing to allow, or a decision such as deny")
+
+
+def _read_metadata(given: object) -> tuple[Mapping[str, Any], tuple[str, ...]]:
+    """What JSON can hold of it, and a word on each part that it cannot. It never spoils the decision."""
+    if given is None:
+        return EMPTY, ()
+    if not isinstance(given, Mapping):
+        return EMPTY, ("its metadata is left out, because it is not an object",)
+    kept, left_out = {}, []
+    for key, value in given.items():
+        try:
+            kept.update(freeze({key: value}))
+        except Exception:  # Converting a value may run its own code.
+            name = to_text(key)[:_EXCERPT]
+            left_out.append(f"{name} in its metadata is left out, because JSON cannot hold that value")
+    return kept, tuple(left_out)
 
 
 def _read_changes(payload: Any) -> Mapping[str, Any]:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kward_host.base.errors import Failure, unexpected_failure
+from kward_host.base.errors import Diagnostic, Failure, unexpected_failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.decision import ALLOW, Decision, merge
 from kward_host.pipeline.event import Event, sending_effects
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import Chain
+from kward_host.pipeline.unheeded import unheeded_parts
 
 
 class HookDecision(NamedTuple):
@@ -41,7 +42,7 @@ class Stage:
         self.denied = False
         self._scope = scope
         self._undecidable: dict[Hook, Failure] = {}
-        self._left_by: dict[Hook, Event] = {}  # The event as each `recheck` hook last knew it.
+        self._left_by: dict[Hook, Mapping[str, Any]] = {}  # The payload as each `recheck` hook last knew it.
         self.matched = self._select()
 
     async def run(self, off: Collection[str]) -> None:
@@ -55,10 +56,10 @@ class Stage:
                 self.steps.append((hook, event, milliseconds, decided))
                 done += 1
                 if hook.recheck:
-                    self._left_by[hook] = self.event
+                    self._left_by[hook] = self.event.payload
                 if self.denied:
                     return
-            if self.event is event:
+            if self.event.payload is event.payload:
                 pending = pending[done:]
             else:
                 later = self.chain.hooks[self.chain.hooks.index(pending[done - 1]) + 1 :]
@@ -66,10 +67,10 @@ class Stage:
 
     async def recheck(self, off: Collection[str]) -> None:
         """Show the final payload to each `recheck` hook that has not seen it. Only a deny or an ask counts now."""
-        if self.event is self.emitted:
+        if self.event.payload is self.emitted.payload:
             return
         for hook in self._enabled(self._matching(self.chain.rechecks), off):
-            if self._left_by.get(hook) is not self.event and not self.denied:
+            if self._left_by.get(hook) is not self.event.payload and not self.denied:
                 [(answer, milliseconds)] = await self._next_answers([hook])
                 decided = None if answer is ALLOW else self._apply(hook, answer, only=("deny", "ask"))
                 self.steps.append((hook, self.event, milliseconds, decided))
@@ -78,6 +79,15 @@ class Stage:
         payload = freeze(merge(self.event.payload, changes))
         if payload != self.event.payload:
             self.event = replace(self.event, payload=payload)
+
+    def add_metadata(self, metadata: Mapping[str, Any]) -> None:
+        """Raises ValueError if all of it together is too large."""
+        if metadata:
+            self.event = replace(self.event, metadata=freeze(merge(self.event.metadata, metadata)))
+
+    def _report(self, hook: Hook, problems: Iterable[str]) -> None:
+        for problem in problems:
+            self._scope.report(Diagnostic(f"hook {hook.id}: {problem}", hook.path, hook.line))
 
     def _select(self) -> Sequence[Hook]:
         hooks, languages = self.chain.select(self.event, self._undecidable), self._scope.origin.languages
@@ -114,6 +124,8 @@ class Stage:
         if decision.decision == "deny" and hook.selector and not failure:
             doubt = hook.selector.doubt((self.emitted, self.event))
             decision = decision if doubt is None else _ask_in_doubt(hook, decision, doubt)
+        if not (failure or only):
+            self._report(hook, unheeded_parts(decision, self.chain.type, self.event.payload))
         if decision.decision == "modify":
             modifiable = self.chain.type.modifiable
             kept = {k: v for k, v in (decision.payload or {}).items() if modifiable is None or k in modifiable}
@@ -125,6 +137,11 @@ class Stage:
                 self.rewrite(decision.payload)
             except ValueError as error:
                 return self._apply(hook, Failure(f"The modified payload cannot be used: {error}"))
+        if decision.metadata:
+            try:
+                self.add_metadata(decision.metadata)
+            except ValueError as error:
+                self._report(hook, [f"its metadata is left out, because with that of earlier hooks {error}."])
         self.denied = decision.decision == "deny"
         self.decisions.append((hook.id, decision))
         return HookDecision(hook, decision, failure, applied=True)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.errors import UsageError
-from kward_host.base.values import to_text
+from kward_host.base.values import EMPTY, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS, CallEffects
 
 if TYPE_CHECKING:
@@ -33,11 +33,13 @@ class Event:
     frontend: Mapping[str, Any]
     agent: Mapping[str, Any]
     payload: Mapping[str, Any]
+    metadata: Mapping[str, Any]  # What earlier hooks have passed on with their decisions.
     _call: CallEffects | None = field(default=None, repr=False, compare=False)  # Only where there are effects.
     _sends_effects: bool = field(default=False, repr=False, compare=False)  # Whether `to_dict` has them.
 
     def __init__(self, **fields: Any) -> None:
         # A frozen dataclass sets its fields one call at a time, which is a large part of a quick event.
+        fields.setdefault("metadata", EMPTY)
         object.__setattr__(self, "__dict__", fields)
 
     def __getitem__(self, key: str) -> Any:
@@ -63,6 +65,8 @@ class Event:
         """The event as command and HTTP hooks get it."""
         head = {"id": self.id, "name": self.name, "phase": self.phase, "timestamp": f"{self.timestamp:%FT%TZ}"}
         parts = {part: getattr(self, part) for part in (*ENVELOPE, "payload")}
+        if self.metadata:
+            parts["metadata"] = self.metadata
         return head | parts | ({"effects": self.effects.to_dict()} if self._sends_effects else {})
 
 

@@ -63,6 +63,12 @@ class Outcome:
         return payload
 
     @cached_property
+    def metadata(self) -> dict[str, Any]:
+        """What the hooks passed on with their decisions, merged, as the caller's own copy."""
+        metadata: dict[str, Any] = thaw(self._stages[0].event.metadata)
+        return metadata
+
+    @cached_property
     def trace(self) -> list[HookRun]:
         return [
             HookRun(
@@ -82,7 +88,7 @@ class Outcome:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("event_id", "decision", "allowed", "message", "payload", "warnings", "context")
+        names = ("event_id", "decision", "allowed", "message", "payload", "warnings", "context", "metadata")
         return {name: getattr(self, name) for name in names} | {"trace": [asdict(run) for run in self.trace]}
 
     def __bool__(self) -> bool:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
+from kward_host.base.concurrency import now
+from kward_host.base.errors import HostError
 from kward_host.base.values import freeze
 from kward_host.pipeline.frontend import supports
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import ui
 from kward_host.plugins.cancellation import Cancellation, Cancelled
 from kward_host.plugins.identity import Part
+
+T = TypeVar("T")
 
 TURN_BYTES = 65_536
 # Ruby's event classes, by their names as transcript events where the two differ by more than case.
@@ -31,6 +35,12 @@ def new_key() -> str:
     return f"#{next(_keys)}"
 
 
+class ActionCaller(Protocol):
+    """Runs the actions of one generation for its own plugins."""
+
+    async def __call__(self, caller: Call, action_id: str, args: object) -> dict[str, Any]: ...
+
+
 @dataclass(eq=False)
 class Call:
     """What one run of a handler may do. It ends when the handler returns."""
@@ -42,7 +52,10 @@ class Call:
     turn_request: str | None = None
     part: Part | None = None  # While a tab or a transport opens.
     on_event: Callable[[str, Mapping[str, Any]], None] | None = None  # While a tab's driver works on a turn.
-    _prompts: set[asyncio.Task[Any]] = field(default_factory=set)
+    actions: ActionCaller | None = None  # Only while the handler runs.
+    deadline: Callable[[], float] | None = None  # On the clock `now`.
+    outer_actions: tuple[str, ...] = ()  # Those that led to this call, itself included.
+    _waited_for: set[asyncio.Task[Any]] = field(default_factory=set)  # Prompts and actions.
 
     def end(self, *, cancelled: bool) -> None:
         """A `ctx` that the plugin keeps can still `say` after this, and no more."""
@@ -51,8 +64,22 @@ class Call:
             self.cancellation.cancel()
         if self.cancellation and self.cancellation.cancelled:
             self.turn_request = None
-        for prompt in self._prompts:
-            prompt.cancel()
+        self.actions = None
+        for task in self._waited_for:
+            task.cancel()
+
+    def allow_actions(self, actions: ActionCaller, seconds: float | None) -> None:
+        """For the runtime, as the handler begins with this much time."""
+        self.actions = actions
+        if seconds is not None:
+            ends_at = now() + seconds
+            self.deadline = lambda: ends_at
+
+    async def run_action(self, action_id: str, args: object) -> dict[str, Any]:
+        """The action's `message` and `data`. Raises HostError."""
+        if self.actions is None or (self.deadline and self.deadline() <= now()):
+            raise HostError(f"The action {action_id} cannot run, because the handler of this ctx has ended")
+        return await self._wait_for(self.actions(self, action_id, args))
 
     def event(self, name: str, payload: Mapping[str, Any]) -> None:
         name = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
@@ -95,18 +122,26 @@ class Call:
         await self.scope.flush()
         answer = None
         if self.capabilities()[kind]:
-            prompt = self.scope.workers.in_task(getattr(self.scope.session.frontend, kind)(_model(kind, fields)))
-            self._prompts.add(prompt)
-            prompt.add_done_callback(self._prompts.discard)
-            if withdrawal:
-                withdrawal.on_cancel(prompt.cancel)
-            await asyncio.wait([prompt])
-            if prompt.cancelled():
-                raise Cancelled("cancelled")
-            answer = freeze(prompt.result())
+            prompt = getattr(self.scope.session.frontend, kind)(_model(kind, fields))
+            answer = freeze(await self._wait_for(prompt, withdrawal))
         if self.cancellation:
             self.cancellation.raise_if_cancelled()
         return ui.read_answer(kind, fields, answer)
+
+    async def _wait_for(self, work: Coroutine[Any, Any, T], withdrawal: Cancellation | None = None) -> T:
+        """The work ends with this call at the latest, also when a thread or Ruby waits for it."""
+        task = self.scope.workers.in_task(work)
+        self._waited_for.add(task)
+        task.add_done_callback(self._waited_for.discard)
+        if withdrawal:
+            withdrawal.on_cancel(task.cancel)
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+        if task.cancelled():
+            raise Cancelled("cancelled")
+        return task.result()
 
 
 def _model(kind: str, fields: ui.Fields) -> Any:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from kward_host.base.config import deadline, is_positive
 from kward_host.base.values import freeze, to_integer, to_text
 from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
-from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.hook import DecisionCall, Hook
 from kward_host.pipeline.selectors import Selector
 from kward_host.plugins.arguments import Arguments
 from kward_host.plugins.contracts import chat_capabilities, execution_profile, one_of, transport_capabilities
@@ -28,6 +29,9 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
         raise ValueError(unknown_policy(policy))
     if not isinstance(fields["match"], dict | None):
         raise ValueError(f"Plugin hook {event} match must be an object of selectors, such as tool or command_regex")
+    seconds = fields["timeout_seconds"]
+    if seconds is not None and not is_positive(seconds):
+        raise ValueError(f"Plugin hook {event} timeout_seconds must be a number above 0, not {seconds!r}")
     return Hook(
         id=to_text(f"{Path(path).name}:{event}:{count}") if fields["id"] is None else to_text(fields["id"]),
         event=event,
@@ -38,9 +42,11 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
         path=path,
         line=handler.line,
         selector=Selector(fields["match"]) if fields["match"] else None,
-        runner=handler.runtime.runner_for(handler.target),
+        runner=handler.runtime.runner_for(handler.target, seconds and deadline(seconds)),
         target=handler.target,
         recheck=bool(fields["recheck"]),
+        timeout_seconds=seconds,
+        decision_calls=[DecisionCall(*call) for call in fields["decision_calls"]],
     )
 
 

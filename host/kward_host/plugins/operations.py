@@ -56,11 +56,11 @@ async def run_command(command: Command, args: Any, call: Call) -> Result | None:
     return None if reply is None and command.arguments is None else _result(reply)
 
 
-async def run_action(action: Action, args: Any, scope: Scope) -> Result:
+async def run_action(action: Action, args: Any, call: Call, seconds: float | None = None) -> Result:
     label = f"Plugin action {action.id}"
     if not isinstance(args, Mapping):
         raise UsageError(f"{label} arguments must be an object")
-    return _result(await run(action.handler, action.arguments.read(args), Call(scope), label))
+    return _result(await run(action.handler, action.arguments.read(args), call, label, seconds))
 
 
 async def prompt_context(registry: Registry, scope: Scope, seconds: float) -> str | None:

@@ -16,7 +16,8 @@ from kward_host.plugins.identity import PluginInfo
 class Executor(Protocol):
     """Runs the handlers that live in one process."""
 
-    def runner_for(self, target: Any) -> Runner: ...
+    def runner_for(self, target: Any, seconds: float | None) -> Runner:
+        """`seconds` is the hook's own deadline. Hooks with the same one share a runner, and so a batch."""
 
     async def invoke(self, target: Any, value: Any, call: Call | None, seconds: float | None) -> Any:
         """Run a handler that is not a hook. Raises Failure.

@@ -33,15 +33,19 @@ class Batch:
         self._sent = now()
         self._slot = process.progress.free.pop()
         envelope = [event.session, event.turn, event.workspace, event.frontend, event.agent]
-        sent = [event.id, event.name, event.phase, event.created, envelope, event.payload]
+        sent = [event.id, event.name, event.phase, event.created, envelope, event.payload, event.metadata]
         targets = [hook.target for hook in hooks]
         self.id = process.send("hooks", [self._slot, watchdog.seconds, targets, sent, scope], self._on_reply)
         process.events[self.id] = event
+        process.hook_deadlines[self.id] = self.deadline
         watchdog.watch(self)
 
     def started(self) -> float:
         note = self._note()
         return note.started if note else self._sent
+
+    def deadline(self) -> float:
+        return self.started() + self._watchdog.seconds
 
     def expire(self) -> None:
         note = self._note()
@@ -66,7 +70,7 @@ class Batch:
 
     def _on_reply(self, failure: Failure | None, result: Any) -> None:
         self._replied = True
-        del self._process.events[self.id]
+        del self._process.events[self.id], self._process.hook_deadlines[self.id]
         self._watchdog.forget(self)
         answers = self._interrupted(failure) if failure else self._completed(*result)
         self._process.progress.release(self._slot)

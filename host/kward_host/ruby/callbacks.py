@@ -12,6 +12,8 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import Call, new_key
 from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.call import ActionCaller, Call
+from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.identity import Part, TransportScope
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Services
@@ -30,9 +32,11 @@ _CONTRACTS: dict[str, Callable[..., Any]] = {
 class Callbacks:
     """Serves the requests of one generation's shim, across restarts of its process."""
 
-    def __init__(self, registry: Registry, late: LateDeclarations) -> None:
+    def __init__(self, registry: Registry, late: LateDeclarations, actions: ActionCaller) -> None:
         environment = registry.environment
         self._late = late
+        self._actions = actions
+        self._dropped = DroppedDecisions(environment.report)
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}
         self._environment = environment
@@ -72,9 +76,14 @@ class Callbacks:
             if arguments[0] not in process.events:
                 raise RuntimeError("Read event.effects for the first time while the hook is still running")
             return process.events[arguments[0]].effects.to_dict()
+        if method == "hook.dropped":
+            return self._dropped.report(*arguments)
         if group == "ctx":
             scope_key, call_id, *rest = arguments
-            return self._context(name, process.calls.get(call_id), self._scopes.get(scope_key), rest)
+            call, scope = process.calls.get(call_id), self._scopes.get(scope_key)
+            if scope and call_id in process.hook_deadlines:  # Most hooks never call back, so they get no Call ahead.
+                call = Call(scope, actions=self._actions, deadline=process.hook_deadlines[call_id])
+            return self._context(name, call, scope, rest)
         return _CONTRACTS[name](*arguments)
 
     def _host(self, name: str, plugin_id: str, *arguments: Any) -> Any:
@@ -109,6 +118,8 @@ class Callbacks:
                 return call.event(*arguments)
             case "open" if call.part:
                 return self._open(arguments[0], call.part)
+            case "run_action":
+                return call.run_action(*arguments)
             case "messages":
                 return call.messages()
             case "capabilities":

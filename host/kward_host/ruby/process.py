@@ -44,6 +44,7 @@ class ShimProcess:
         self.on_death: Callable[[Crash], None] | None = None
         self.calls: dict[int, Call] = {}
         self.events: dict[int, Event] = {}  # That of each batch of hooks under way, by the call's id.
+        self.hook_deadlines: dict[int, Callable[[], float]] = {}  # For each batch, that of its running hook.
         self.progress = Progress()
         self.terminal = TerminalLender()  # For its debuggers.
         shared = SharedEnvironment.in_use

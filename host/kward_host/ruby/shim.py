@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import lifecycle
+from kward_host.plugins.action_calls import ActionCalls
 from kward_host.plugins.call import Call
 from kward_host.plugins.records import PluginFile
 from kward_host.plugins.registry import Registry
@@ -36,7 +37,6 @@ _SENDS = 3
 class Shim:
     """One Ruby, and those of a generation's plugins that run on it. It replaces its process after a death."""
 
-    language = "ruby"
     process: ShimProcess
 
     def __init__(
@@ -49,8 +49,9 @@ class Shim:
         self._environment = registry.environment
         self._next_target = count(1).__next__
         self._late = LateDeclarations(registry, self, self._next_target)
-        self._callbacks = Callbacks(registry, self._late)
-        self._watchdog = Watchdog(settings.hook_timeout_seconds)
+        self._actions = ActionCalls(registry)
+        self._callbacks = Callbacks(registry, self._late, self._actions)
+        self._runners: dict[float, _HookRunner] = {}
         self._loaded: list[Recording] = []
         self._active = False
         self._restarting: BackgroundTask | None = None
@@ -94,10 +95,13 @@ class Shim:
         """From now on a death is no longer the fault of a file that is loading."""
         self.process.on_death = self._on_death
 
-    def runner_for(self, target: int) -> Shim:
-        return self
+    def runner_for(self, target: int, seconds: float | None) -> _HookRunner:
+        seconds = seconds or self._settings.hook_timeout_seconds
+        return self._runners.setdefault(seconds, _HookRunner(self, Watchdog(seconds)))
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
+    async def run_hooks(
+        self, hooks: Sequence[Hook], event: Event, scope: Scope, watchdog: Watchdog
+    ) -> list[TimedDecision]:
         try:
             for _ in range(_SENDS):
                 process = self.process
@@ -105,7 +109,7 @@ class Shim:
                     process = await self._ready()
                     if not process.progress.free:
                         await process.progress.wait_for_room()
-                batch = Batch(process, self._watchdog, hooks, event, self._callbacks.introduce(scope))
+                batch = Batch(process, watchdog, hooks, event, self._callbacks.introduce(scope))
                 try:
                     answers = await batch.answers
                     if answers:
@@ -121,6 +125,7 @@ class Shim:
         if call is None:
             return await self._lifecycle_step("invoke", [target, value, None], seconds)
         process = await self._ready()
+        call.allow_actions(self._actions, seconds)
         return await process.request("invoke", [target, value, self._callbacks.introduce(call.scope)], seconds, call)
 
     async def activate(self, plugins: Sequence[str]) -> None:
@@ -149,7 +154,8 @@ class Shim:
             await self._restarting.ended.wait()
             self._restarting = None  # It may have been cancelled before it began.
         await self.process.close()
-        self._watchdog.close()
+        for runner in self._runners.values():
+            runner.watchdog.close()
 
     async def _lifecycle_step(self, method: str, arguments: list[Any], seconds: float | None) -> Any:
         # A dead shim has nothing to stop, and the next one starts every plugin anyway.
@@ -228,3 +234,16 @@ class Shim:
             self._last_death = now()
         if self._down_until != float("inf"):
             self._environment.report(Diagnostic(f"{death}\nThe next call starts a new one, with fresh plugin state."))
+
+
+@dataclass(frozen=True, eq=False)
+class _HookRunner:
+    """Runs the Ruby hooks that have one deadline."""
+
+    shim: Shim
+    watchdog: Watchdog
+
+    language = "ruby"
+
+    def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> Coroutine[Any, Any, list[TimedDecision]]:
+        return self.shim.run_hooks(hooks, event, scope, self.watchdog)

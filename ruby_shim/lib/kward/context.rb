@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "decision_tracking"
 require_relative "hooks"
 require_relative "plugin_result"
 require_relative "plugin_ui"
@@ -17,6 +18,7 @@ module Kward
   # The `ctx` of every handler.
   class Context
     include Hooks::Deciding
+    include DecisionTracking
 
     attr_reader :args, :workspace_root, :session_id, :session_name, :session_path, :cancellation, :requested_turn
 
@@ -31,6 +33,12 @@ module Kward
     def say(message) = @channel.notify("ctx.say", @scope_key, @call_id, message.to_s)
 
     def result(message: nil, data: nil) = PluginResult.new(message:, data:)
+
+    # Runs any plugin's action, of either language.
+    def run_action(id, args = {})
+      reply = ask_host("run_action", id.to_s, args)
+      PluginResult.new(message: reply["message"], data: KwardHost::Values.thawed(reply["data"]))
+    end
 
     def ui = PluginUI.new(method(:ask_host), cancellation)
 

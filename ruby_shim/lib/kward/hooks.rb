@@ -18,7 +18,7 @@ module Kward
         return extend(BuiltEvent).build(**sent) if sent.is_a?(Hash) # Keywords, from a plugin.
 
         @effects = effects
-        @id, @name, @phase, @time, @envelope, payload = sent
+        @id, @name, @phase, @time, @envelope, payload, @metadata = sent
         @payload = KwardHost::Values.symbolized(payload)
         freeze
       end
@@ -32,6 +32,9 @@ module Kward
 
       # What the call will run, read, write and delete. The host works it out when it is first read.
       def effects = @effects.value
+
+      # What earlier hooks have passed on with their decisions.
+      def metadata = KwardHost::Values.symbolized(@metadata || {}).freeze
 
       def [](key) = payload[key]
 
@@ -96,7 +99,7 @@ module Kward
       def modify? = decision == "modify"
       def warning? = decision == "warn"
       def blocking? = deny? || ask?
-      def plain_allow? = allow? && message.nil? && context.nil?
+      def plain_allow? = allow? && message.nil? && context.nil? && metadata == {}
 
       def to_h = { decision:, message:, payload:, metadata:, **{ context: }.compact }
     end

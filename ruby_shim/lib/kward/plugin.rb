@@ -9,8 +9,10 @@ module Kward
       define_singleton_method(:host) { host }
     end
 
-    def hook(event, id: nil, description: "", order: 100, match: nil, failure_policy: nil, recheck: false, &block)
-      declare("hook", block, event:, id: id&.to_s, description:, order:, match:, failure_policy:, recheck:)
+    def hook(event, id: nil, description: "", order: 100, match: nil, failure_policy: nil, recheck: false,
+             timeout_seconds: nil, &block)
+      declare("hook", block, event:, id: id&.to_s, description:, order:, match:, failure_policy:, recheck:,
+                             timeout_seconds:, decision_calls: KwardHost::DecisionScan.calls_in(block))
     end
 
     def command(name, description: "", argument_hint: "", schema: nil, positionals: [], &block)

@@ -10,6 +10,7 @@ from kward_host.pipeline.outcome import combine, warnings_of
 
 def activity(stage: Stage) -> dict[str, dict[str, Any]]:
     event = stage.event.to_dict()
+    event.pop("metadata", None)
     event["payloadKeys"] = sorted(event.pop("payload"))
     decisions = [decision for _, decision in stage.decisions]
     result = {

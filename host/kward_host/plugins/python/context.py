@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from kward_host.base.values import freeze, thaw, to_text
 from kward_host.pipeline.decision import Decision
@@ -96,6 +97,7 @@ class Context:
     def __init__(self, call: Call, args: Any = "") -> None:
         self._call = call
         self.args = args
+        self._last_decision: tuple[str, int] | None = None  # Where it was made, in case it is not returned.
 
     @property
     def workspace_root(self) -> Path:
@@ -144,6 +146,18 @@ class Context:
     def say(self, message: object) -> None:
         self._call.scope.show("say", text_of(message))
 
+    def run_action(self, id: str, args: Fields | None = None) -> Any:
+        """Run any plugin's action, of either language, and return its `Result`. An `async` handler awaits it.
+
+        Raises HostError if the action is unknown or fails.
+        """
+
+        async def run() -> Result:
+            return Result(**await self._call.run_action(id, {} if args is None else args))
+
+        workers = self._call.scope.workers
+        return _PendingAction(run) if workers.on_loop else workers.wait_for(run())
+
     def result(self, *, message: object = None, data: Any = None) -> Result:
         try:
             return Result(None if message is None else text_of(message), thaw(freeze(data)))
@@ -154,13 +168,13 @@ class Context:
         return Decision("allow", message, None, metadata, context)
 
     def deny(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
-        return Decision("deny", message, None, metadata, context)
+        return self._tracked(Decision("deny", message, None, metadata, context))
 
     def ask(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
-        return Decision("ask", message, None, metadata, context)
+        return self._tracked(Decision("ask", message, None, metadata, context))
 
     def warn(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
-        return Decision("warn", message, None, metadata, context)
+        return self._tracked(Decision("warn", message, None, metadata, context))
 
     def modify(
         self,
@@ -172,7 +186,7 @@ class Context:
         **fields: Any,
     ) -> Decision:
         """Give the changes as a mapping, or as keywords."""
-        return Decision("modify", message, {**(payload or {}), **fields}, metadata, context)
+        return self._tracked(Decision("modify", message, {**(payload or {}), **fields}, metadata, context))
 
     def retry(self, message: str | None = None, **options: Any) -> Decision:
         """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
@@ -181,6 +195,26 @@ class Context:
     def defer(self, message: str | None = None, **options: Any) -> Decision:
         """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
         return Decision("defer", message, **options)
+
+    def _tracked(self, decision: Decision) -> Decision:
+        caller = sys._getframe(2)
+        self._last_decision = caller.f_code.co_filename, caller.f_lineno
+        return decision
+
+
+class _PendingAction:
+    """Awaitable, and an error in any other use, which would otherwise read as a result."""
+
+    def __init__(self, run: Callable[[], Coroutine[Any, Any, Result]]) -> None:
+        self._run = run
+
+    def __await__(self) -> Generator[Any, None, Result]:
+        return self._run().__await__()
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("in an async handler, write `await ctx.run_action(...)`")
+
+    message = data = property(__bool__)
 
 
 def text_of(value: object) -> str:

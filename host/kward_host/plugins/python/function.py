@@ -13,6 +13,7 @@ from typing import Any
 from kward_host.base.config import debugging
 from kward_host.base.errors import Failure
 from kward_host.base.values import valid_text
+from kward_host.pipeline.hook import DecisionCall
 from kward_host.plugins.dependencies.using import advice_for_missing_module
 
 # Runs a plugin's function with some arguments, where it belongs and under a deadline. It raises Failure.
@@ -38,8 +39,8 @@ def lenient(function: Callable[..., Any], offered: int) -> Callable[..., Any]:
     return lambda *arguments: function(*arguments[:taken])
 
 
-def dropped_decisions(function: Callable[..., Any]) -> list[int]:
-    """The lines where a hook calls `ctx.deny(...)` or its kin and discards the value. Ruby needs no `return`."""
+def decision_calls(function: Callable[..., Any]) -> list[DecisionCall]:
+    """Where a hook calls `ctx.deny(...)` or its kin. Those who come from Ruby often leave out the `return`."""
     code = getattr(function, "__code__", None)
     if code is None or not _DECIDING.intersection(code.co_names):
         return []
@@ -47,12 +48,12 @@ def dropped_decisions(function: Callable[..., Any]) -> list[int]:
     parameters = code.co_varnames[: code.co_argcount]
     # A call begins in the source where its method does.
     methods = {
-        _start(step)
+        _start(step): step.argval
         for before, step in steps
         if step.opcode in dis.hasname and step.argval in _DECIDING and before.argval in parameters
     }
     dropped = {_start(step) for step, after in steps if step.opname.startswith("CALL") and after.opname == "POP_TOP"}
-    return sorted(line for line, _ in methods & dropped if line)
+    return [DecisionCall(word, start[0], start in dropped) for start, word in methods.items() if start[0]]
 
 
 def _start(step: dis.Instruction) -> tuple[int | None, int | None]:

@@ -5,31 +5,40 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from kward_host.base.concurrency import Watchdog, now, settle
 from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
-from kward_host.pipeline.decision import ALLOW, read_decision
+from kward_host.pipeline.decision import ALLOW, Decision, read_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
-from kward_host.plugins.call import Call
+from kward_host.plugins.call import ActionCaller, Call
+from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.python.context import Context
 from kward_host.plugins.python.function import failure_of
 
 
+@dataclass(frozen=True)
+class HookServices:
+    """What the runtime does for its hooks."""
+
+    enter: Callable[[], None]  # Marks a thread or task as running plugin code.
+    on_abandoned: Callable[[], None]
+    actions: ActionCaller
+    dropped: DroppedDecisions
+
+
 class HookRunner:
-    """Runs one generation's `async` hooks, or its plain ones."""
+    """Runs one generation's `async` hooks, or its plain ones, that have one deadline."""
 
     language = "python"
 
-    def __init__(
-        self, watchdog: Watchdog, enter: Callable[[], None], on_abandoned: Callable[[], None], *, on_loop: bool
-    ) -> None:
-        self.on_abandoned = on_abandoned
+    def __init__(self, watchdog: Watchdog, services: HookServices, *, on_loop: bool) -> None:
         self.watchdog = watchdog
-        self.enter = enter
+        self.services = services
         self._on_loop = on_loop
 
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
@@ -63,27 +72,25 @@ class _Batch:
         self._lock = threading.Lock()  # The thread and the timer must agree on which hook is running.
 
     def run_in_thread(self) -> list[TimedDecision]:
-        self._runner.enter()
-        event, context = self._event, Context(Call(self._scope))
+        event, context = self._event, self._enter()
         for hook in self._hooks:
             try:
                 value = hook.target.call(event, context)
             except BaseException as error:
                 value = self._failure(error, hook)
-            if not self._go_on_after(hook, value):
+            if not self._go_on_after(hook, value, context):
                 break
         return self._answers
 
     async def run_on_loop(self) -> None:
-        self._runner.enter()
-        event, context = self._event, Context(Call(self._scope))
+        event, context = self._event, self._enter()
         self._started = now()
         for hook in self._hooks:
             try:
                 value = await hook.target.call(event, context)
             except BaseException as error:
                 value = self._failure(error, hook)
-            if not self._go_on_after(hook, value):
+            if not self._go_on_after(hook, value, context):
                 break
         settle(self.done, self._answers)
 
@@ -106,17 +113,29 @@ class _Batch:
 
     def abandon(self) -> None:
         self._over = True
-        self._runner.on_abandoned()
+        self._runner.services.on_abandoned()
         if self.task:
             self._scope.workers.adopt(self.task).cancel()
+
+    def _enter(self) -> Context:
+        services = self._runner.services
+        services.enter()
+        return Context(Call(self._scope, actions=services.actions, deadline=self._deadline))
+
+    def _deadline(self) -> float:
+        return 0 if self._over else self._started + self._runner.watchdog.seconds
 
     def _failure(self, error: BaseException, hook: Hook) -> Failure:
         end_if_forked(self._scope.workers.pid, error)
         return failure_of(error, hook.path)
 
-    def _go_on_after(self, hook: Hook, value: Any) -> bool:
+    def _go_on_after(self, hook: Hook, value: Any, context: Context) -> bool:
         end_if_forked(self._scope.workers.pid, None)
         answer = ALLOW if value is None else _read(hook, value)
+        if context._last_decision:
+            if isinstance(answer, Decision) and answer.decision == "allow":
+                self._runner.services.dropped.report(*context._last_decision)
+            context._last_decision = None
         seconds = self._runner.watchdog.seconds
         with self._lock:
             if self._over:

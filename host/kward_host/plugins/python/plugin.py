@@ -66,6 +66,7 @@ class Plugin:
         match: Mapping[str, Any] | None = None,
         failure_policy: str | None = None,
         recheck: bool = False,
+        timeout_seconds: float | None = None,
     ) -> Callable[[F], F]:
         """`(event, ctx)`: return nothing to allow, or a decision such as `ctx.deny(...)`."""
         return self._decorator("hook", locals())

@@ -13,14 +13,16 @@ from kward_host.base.concurrency import Watchdog
 from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
+from kward_host.plugins.action_calls import ActionCalls
 from kward_host.plugins.call import Call
+from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
 from kward_host.plugins.python.file_audit import listen_for_opens, opened_files
-from kward_host.plugins.python.function import dropped_decisions, failure_of, is_async, lenient
-from kward_host.plugins.python.hooks import HookRunner
+from kward_host.plugins.python.function import decision_calls, failure_of, is_async, lenient
+from kward_host.plugins.python.hooks import HookRunner, HookServices
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
@@ -52,13 +54,12 @@ class PythonRuntime:
         self._on_abandoned = on_abandoned or (lambda: None)
         self._registry = registry
         self._workers = registry.environment.workers
-        self._watchdog = Watchdog(hook_seconds)
+        self._hook_seconds = hook_seconds
+        self._actions = ActionCalls(registry)
+        self._dropped = DroppedDecisions(registry.environment.report)
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
-        self._runners = {
-            on_loop: HookRunner(self._watchdog, self._enter, self._on_abandoned, on_loop=on_loop)
-            for on_loop in (False, True)
-        }
+        self._runners: dict[tuple[bool, float], HookRunner] = {}
         self._keepers: dict[str, Canvases | Tabs | Transports] = {
             "interactive_command": Canvases(),
             "tab_type": Tabs(registry.environment),
@@ -100,8 +101,12 @@ class PythonRuntime:
         for plugin in begun:
             plugin._on_late.append(self._report_late)
 
-    def runner_for(self, target: Target) -> HookRunner:
-        return self._runners[target.on_loop]
+    def runner_for(self, target: Target, seconds: float | None) -> HookRunner:
+        key = (target.on_loop, seconds or self._hook_seconds)
+        if key not in self._runners:
+            services = HookServices(self._enter, self._on_abandoned, self._actions, self._dropped)
+            self._runners[key] = HookRunner(Watchdog(key[1]), services, on_loop=target.on_loop)
+        return self._runners[key]
 
     async def activate(self, plugins: Sequence[str]) -> None:
         for plugin in self._loaded:
@@ -115,6 +120,8 @@ class PythonRuntime:
         await self._run(host._stop, False, host.source_path, seconds)
 
     async def invoke(self, target: Target, value: Any, call: Call | None, seconds: float | None) -> Any:
+        if call:
+            call.allow_actions(self._actions, seconds)
         kind = target.declaration.kind
         keeper = self._keepers.get(kind)
         if keeper:
@@ -138,7 +145,8 @@ class PythonRuntime:
     async def close(self) -> None:
         if self._running:
             await asyncio.wait(self._running, timeout=STOP_TASKS_SECONDS)
-        self._watchdog.close()
+        for runner in self._runners.values():
+            runner.watchdog.close()
         while self._loaded:
             self._loaded.pop()._on_late.remove(self._report_late)
         for package in self._packages:
@@ -162,17 +170,16 @@ class PythonRuntime:
                 raise ValueError(f"Plugin {kind} requires a handler. Write it as a decorator: @plugin.{kind}(...)")
             if pydantic_schemas.is_model(fields.get("schema")):
                 fields = fields | {"schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool")}
+            calls = decision_calls(function) if kind == "hook" else []
             call = lenient(function, 1 if kind in (*_TAKE_CONTEXT, *_TAKE_HOST) else 2)
             target = Target(function, call, is_async(function), declaration, plugin, file.path)
             line = declaration.line if declaration.path == file.path else None
-            self._registry.declare(file, Handler(kind, info, line, self, target), fields)
+            self._registry.declare(file, Handler(kind, info, line, self, target), fields | {"decision_calls": calls})
         except ValueError as error:
             raise _Refused(Failure(str(error), path=declaration.path, line=declaration.line)) from None
-        if kind != "hook":
-            return
-        for line in dropped_decisions(function):
-            message = "this decision is not returned, so it has no effect. Write `return` before it."
-            self._registry.environment.report(Diagnostic(message, function.__code__.co_filename, line))
+        for decision in calls:
+            if decision.is_dropped:
+                self._dropped.report(function.__code__.co_filename, decision.line)
 
     def _arguments(self, target: Target, value: Any, call: Call | None) -> tuple[Any, ...]:
         kind, fields = target.declaration.kind, target.declaration.fields

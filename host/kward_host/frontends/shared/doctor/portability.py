@@ -19,6 +19,8 @@ _OURS_ALONE = {
     ),
     rf"{_DECISION}.*\bcontext:": "Kward has no context on a decision, and raises.",
     r"\.effects\b": "Kward has no event.effects, and raises.",
+    r"\b(?:event|e|ev)\.metadata\b": "Kward has no event.metadata, and passes none on to later hooks.",
+    r"\.run_action\b": "Kward has no ctx.run_action, and raises.",
 }
 _OUR_CONSTANTS = ("Hooks", "Events", "Cancellation", "Transport", "PluginResult", "PluginTask", "PluginDisposable")
 
@@ -28,6 +30,9 @@ def portability(file: PluginFile) -> Iterator[Diagnostic]:
         yield Diagnostic("Kward does not load Python plugins.", file.path, level="notice")
         return
     for hook in file.hooks:
+        if hook.timeout_seconds is not None:
+            message = "Kward has no timeout_seconds on a plugin's hook, and would skip this file."
+            yield Diagnostic(message, hook.path, hook.line, "notice")
         if hook.recheck:
             yield Diagnostic("Kward has no recheck, and would skip this file.", hook.path, hook.line, "notice")
         for key in (key for key in hook.match if key in EFFECT_KEYS and hook.event in EFFECT_EVENTS):

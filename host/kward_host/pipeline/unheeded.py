@@ -1,0 +1,42 @@
+"""Say so when a hook decides something that has no effect where it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from kward_host.pipeline.catalog import EventType
+from kward_host.pipeline.decision import Decision, merge
+
+_SHOWN_FIELDS = 10
+NOT_RETURNED = "this decision is not returned, so it has no effect. Write `return` before it, or `next` in Ruby."
+
+
+def unheeded_parts(decision: Decision, event: EventType, payload: Mapping[str, Any]) -> Iterator[str]:
+    """A sentence about the hook for each part of its decision that is not acted on."""
+    yield from (f"{reason}." for reason in decision._left_out)
+    reason = why_it_cannot_stop(decision.decision, event)
+    if reason:
+        yield f"its {decision.decision} stops nothing, because {reason}"
+    if decision.payload and event.modifiable is not None:
+        wanted = merge(payload, decision.payload)
+        ignored = [key for key in decision.payload if key not in event.modifiable and wanted[key] != payload.get(key)]
+        if ignored:
+            yield f"its change of {', '.join(ignored[:_SHOWN_FIELDS])} is ignored, because {what_can_change(event)}"
+
+
+def why_it_cannot_stop(word: str, event: EventType) -> str | None:
+    if event.stops or word not in ("deny", "ask"):
+        return None
+    if event.name == "turn_end":
+        return None if word == "deny" else "nobody is asked at turn_end. A deny there means one more round."
+    return f"nothing waits for the outcome of {event.name}. Use warn here, or an event that can stop the action."
+
+
+def what_can_change(event: EventType) -> str:
+    if event.modifiable:
+        return f"only {' and '.join(event.modifiable)} can be modified at {event.name}."
+    instead = (
+        " Modify the arguments at tool_call_before instead." if event.stops and "tool_name" in event.fields else ""
+    )
+    return f"nothing can be modified at {event.name}.{instead}"

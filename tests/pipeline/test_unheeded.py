@@ -1,0 +1,74 @@
+"""What a hook decides to no effect is reported."""
+
+import pytest
+
+from support.world import SHELL, shell
+
+
+@pytest.mark.parametrize(
+    ("event", "decision", "said"),
+    [
+        (
+            "file_change_before",
+            'modify(content="x")',
+            "its change of content is ignored, because nothing can be modified",
+        ),
+        (
+            SHELL,
+            'modify(command="b", cwd="/")',
+            "its change of cwd is ignored, because only command and timeout_seconds",
+        ),
+        ("tool_call_after", 'deny("no")', "its deny stops nothing"),
+        ("turn_end", 'ask("sure?")', "its ask stops nothing"),
+        (SHELL, 'modify(command="b", cwd="here")', None),
+        ("turn_end", 'deny("go on")', None),
+    ],
+)
+async def test_when_it_happens(world, event, decision, said):
+    path = world.python(f'p.hook("{event}", id="h")(lambda _, c: c.{decision})')
+    await world.emit(event, command="a", cwd="here")
+    assert world.reported.startswith(f"{path}:2: hook h: {said}") if said else not world.reported
+
+
+async def test_a_decision_that_is_made_and_not_returned_is_reported_once(world, either):
+    path = either(
+        f'p.hook("{SHELL}") {{ |e, c| [1].each {{\n c.deny("no") }}; nil }}',
+        f'def hook(e, c):\n    [c.deny("no") for _ in [1]]\np.hook("{SHELL}")(hook)',
+    )
+    async with world.session() as session:
+        assert [(await shell(session)).allowed for _ in range(2)] == [True, True]
+    assert [(each.path, each.line) for each in world.diagnostics] == [(str(path), 3)]
+    assert "is not returned" in world.reported
+
+
+async def test_a_decision_that_another_replaces_is_not_reported(world):
+    world.ruby(f'p.hook("{SHELL}") {{ |e, c| mild = c.warn("hm"); e[:command] ? c.deny("no") : mild }}')
+    assert (await world.emit(command="ls")).message == "no"
+    assert not world.reported
+
+
+@pytest.mark.parametrize("command", [("hooks", "doctor"), ("check",)], ids=["doctor", "check"])
+def test_doctor_and_check_know_before_the_hook_runs(world, command):
+    path = world.ruby(
+        f"""
+        p.hook("{SHELL}") {{ |e, c| c.deny("no") if e[:command]; nil }}
+        p.hook("tool_call_after") {{ |_, c| c.deny("late") }}
+        p.hook("file_change_before") {{ |_, c| c.modify({{ content: "" }}) }}
+        p.hook("{SHELL}") {{ |e, c| next c.deny("no") if e[:command]; warn "fine" }}
+        """
+    )
+    done = world.cli(*command, *([path] if command == ("check",) else []))
+    assert f"{path}:2: this decision is not returned" in done.stdout
+    assert f"{path}:3: hook a.rb:tool_call_after:2: its deny stops nothing" in done.stdout
+    assert f"{path}:4: hook a.rb:file_change_before:3: its modify is ignored" in done.stdout
+    assert "Problems: 3." in done.stdout
+
+
+async def test_an_exception_of_any_class_in_a_handler_meets_the_policy(world, monkeypatch):
+    async def broken(*_arguments, **_options):
+        raise LookupError("unforeseen")
+
+    monkeypatch.setattr("kward_host.handlers.command.run_to_end", broken)
+    world.guard("true")
+    outcome = await world.emit()
+    assert not outcome.allowed and "unforeseen (LookupError" in outcome.message

@@ -1,0 +1,36 @@
+"""Which files load, and what is said of plugin code that does not."""
+
+import pytest
+
+from support.world import SHELL, ran
+
+RUBY = f'Kward.plugin {{ |p| p.hook("{SHELL}", id: "%s") {{ nil }} }}'
+
+
+@pytest.mark.parametrize(
+    "name", ["guard/guard.rb", "guard/lib/guard.rb", "repository/guard/plugin.rb", "guard/main.py"]
+)
+async def test_plugin_code_in_a_folder_with_no_entry_file_is_reported(world, name):
+    path = world.plugin(name, RUBY % "g" if name.endswith(".rb") else "plugin = Plugin()")
+    await world.emit()
+    assert world.reported.startswith(f"{path}: this plugin is not loaded, because its folder has no entry file.")
+
+
+async def test_helpers_tests_and_what_is_required_are_not(world):
+    world.plugin("lib/words.rb", "# Kward.plugin uses these.\nWORDS = []")
+    world.plugin("lib/guard_test.rb", RUBY % "test")
+    world.plugin("parts/guard.rb", RUBY % "part")
+    world.plugin("a.rb", 'require_relative "parts/guard"')
+    assert ran(await world.emit()) == ["part"]
+    assert not world.reported
+
+
+async def test_a_plugins_own_folder_loads_without_its_helpers_and_tests(world):
+    world.write("dev/plugin.rb", 'require_relative "more"\n' + RUBY % "entry")
+    world.write("dev/more.rb", RUBY % "more")
+    world.write("dev/other.rb", RUBY % "other")
+    for name in ("helper.rb", "test_it.py", "spec/plugin.rb"):
+        world.write(f"dev/{name}", "raise")
+    async with world.session(plugin_dirs=[world.root / "dev"]) as session:
+        assert [hook.id for hook in session.hooks] == ["entry", "more", "other"]
+    assert not world.reported
