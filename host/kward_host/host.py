@@ -46,6 +46,7 @@ class Host:
     """Loads plugins and hooks, and serves sessions, for the length of an `async with` block.
 
     `home` is the folder that holds `.kward`. With None, nothing is discovered or written.
+    `workspace` is for a host that serves one: Ruby plugins work in it, and it is the default of `session`.
     `mode` is for kward-host's own frontends, and is not part of the public API.
     """
 
@@ -59,6 +60,7 @@ class Host:
         events: Mapping[str, Mapping[str, Any]] | None = None,
         watch: bool = False,
         home: Folder | _Default | None = _Default.HOME,
+        workspace: Folder | None = None,
         mode: LoadMode = EMBEDDED,
     ) -> None:
         if isinstance(plugin_dirs, str | os.PathLike):
@@ -69,7 +71,8 @@ class Host:
         if not isinstance(config, Mapping | None):
             raise UsageError("config takes a mapping. To read another file, set KWARD_CONFIG_PATH.")
         own_home = home_named(home)
-        self._sources = Sources(own_home, [absolute(folder) for folder in plugin_dirs], plugins, config, mode)
+        root = None if workspace is None else workspace_at(workspace)
+        self._sources = Sources(own_home, [absolute(folder) for folder in plugin_dirs], plugins, config, mode, root)
         self._catalog = Catalog(events, FOREIGN_EVENT_NAMES)
         self._on_diagnostic = on_diagnostic
         self._watch = watch
@@ -111,8 +114,8 @@ class Host:
         return MappingProxyType(self.internals.generation.registry.actions)
 
     def session(self, workspace: Folder | None = None, *, env: Mapping[str, str] | None = None) -> Session:
-        """`workspace` is the current folder by default. `env` is added to the environment of command hooks."""
-        root = workspace_at("." if workspace is None else workspace)
+        """`workspace` is the host's by default, else the current folder. `env` is for command hooks' environment."""
+        root = workspace_at((self._sources.workspace or ".") if workspace is None else workspace)
         variables = {name: to_text(value) for name, value in (env or {}).items()}
         if any(not name or "=" in name or "\0" in name + value for name, value in variables.items()):
             raise UsageError("A name in env is empty or has a =, or a name or value has a NUL.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from kward_host.backends.mcp import McpServer
@@ -23,7 +22,7 @@ from kward_host.plugins import lifecycle
 from kward_host.plugins.records import Runtime
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
-from kward_host.ruby.shim import Shim
+from kward_host.ruby.runtime import RubyRuntime
 
 
 @dataclass(eq=False)
@@ -36,13 +35,14 @@ class Generation:
     entries: HookFile  # The hooks from the config and the user's other hook files.
     turn_entries: HookFile  # Those that an agent's turn keeps through a reload.
     mcp_servers: Callable[[], Mapping[str, McpServer]]  # Read on first use, since most hosts never need them.
-    shim: Shim | None
+    ruby: RubyRuntime | None
     runtimes: Sequence[Runtime]
     findings: LoadFindings
     left_out: set[str]  # The files that were not loaded, because the user had disabled them.
     inputs: Inputs
     reading: Reading
     disabled: Disabled
+    _plain_tables: dict[int, HookTable] = field(default_factory=dict, init=False)  # By the count of plugin hooks.
     _started: bool = field(default=False, init=False)
 
     @property
@@ -75,7 +75,7 @@ class Generation:
         """`turn_entries` are an earlier generation's, for a turn that began under it."""
         turn_entries = turn_entries or self.turn_entries
         if not workspace.hooks and turn_entries is self.turn_entries:
-            return self._plain_table
+            return self._plain_table()
         return self._table([*workspace.hooks, *turn_entries.hooks])
 
     def strict_errors(self, faults: Iterable[Diagnostic]) -> list[str]:
@@ -121,10 +121,12 @@ class Generation:
         for runtime in self.runtimes:
             await runtime.close()
 
-    @cached_property
     def _plain_table(self) -> HookTable:
-        """Shared by all the workspaces that have no hooks of their own."""
-        return self._table(self.turn_entries.hooks)
+        """Shared by all the workspaces that have no hooks of their own. A plugin may add a hook as it runs."""
+        count = len(self.registry.hooks)
+        if count not in self._plain_tables:
+            self._plain_tables = {count: self._table(self.turn_entries.hooks)}
+        return self._plain_tables[count]
 
     def _table(self, more: list[Hook]) -> HookTable:
         hooks = [*self.registry.hooks, *self.entries.hooks, *more]

@@ -31,7 +31,7 @@ from kward_host.plugins.records import PluginFile, Runtime
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
 from kward_host.plugins.strays import report_stray_plugins
-from kward_host.ruby.shim import Shim
+from kward_host.ruby.runtime import RubyRuntime
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -62,7 +62,7 @@ class Loader:
         self._disabled = resources.disabled.current()
         self._left_out: set[str] = set()
         self._runtimes: dict[str, Runtime] = {}
-        self._shim: Shim | None = None
+        self._ruby: RubyRuntime | None = None
 
     async def load(self) -> Generation:
         """Raises HostError if the config cannot be used or Ruby is missing. A failed load leaves nothing running."""
@@ -126,7 +126,7 @@ class Loader:
             entries=entries,
             turn_entries=turn_entries,
             mcp_servers=mcp_servers,
-            shim=self._shim,
+            ruby=self._ruby,
             runtimes=list(self._runtimes.values()),
             findings=self._findings,
             left_out=self._left_out | entries.left_out | turn_entries.left_out,
@@ -159,10 +159,11 @@ class Loader:
         paths = self._plugin_paths(self._report)
         gem_paths = use_dependencies(paths, self._report)
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
-        if any(LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled for path in paths):
-            shim = Shim(self._registry, self._settings, gem_paths)
-            await shim.start()
-            self._shim = self._runtimes["ruby"] = shim
+        ruby_paths = [path for path in paths if LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled]
+        if ruby_paths:
+            self._ruby = RubyRuntime(self._registry, self._settings, gem_paths, sources.workspace)
+            self._runtimes["ruby"] = self._ruby
+            await self._ruby.start(ruby_paths)
         for path in paths:
             await self._add(PluginFile(str(path), LANGUAGES[path.suffix]), self._load_file)
         for entry in await installed:
@@ -170,8 +171,8 @@ class Loader:
             await self._add(PluginFile(entry.value, "python"), load)
         for plugin in sources.plugins:
             await self._add_given(plugin)
-        if self._shim:
-            self._shim.supervise()
+        if self._ruby:
+            await self._ruby.supervise()
         # A folder that was moved away and back leaves no trace on the files in it.
         self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(lambda _: None))))
         loaded = {*map(str, paths), *self._inputs.plugin_use.read}

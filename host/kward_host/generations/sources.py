@@ -45,6 +45,7 @@ class Sources:
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
     mode: LoadMode
+    workspace: Path | None = None  # The one that the host serves, if it was told.
 
     @property
     def folders(self) -> list[Path]:

@@ -41,6 +41,7 @@ class WorkspaceHooks:
 
     _generation: Generation
     _table: HookTable
+    _plugin_hooks: int
 
     def __init__(
         self, root: Path, gate: Gate, report: Report, vanished: VanishedFiles | None, earlier: WorkspaceHooks | None
@@ -62,6 +63,8 @@ class WorkspaceHooks:
         """Raises HostError while the workspace's hook files cannot be used."""
         if self._generation is not self._gate.generation:
             self.read()
+        elif self._plugin_hooks != len(self._generation.registry.hooks):  # A plugin has added one since it loaded.
+            self._build_table(self._generation)
         if self.load.error is not None:
             raise HostError(self.load.error)
         return self._table
@@ -75,7 +78,11 @@ class WorkspaceHooks:
             self.load = load
             for fault in load.faults:
                 self._report(fault)
+        self._build_table(generation)
+
+    def _build_table(self, generation: Generation) -> None:
         self._table = generation.table_with(self.load.entries, self._turn_entries)
+        self._plugin_hooks = len(generation.registry.hooks)
         self._generation = generation
 
     @contextmanager

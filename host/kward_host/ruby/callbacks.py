@@ -10,9 +10,8 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
-from kward_host.plugins.call import Call, new_key
+from kward_host.plugins.call import ActionCaller, Call, new_key
 from kward_host.plugins.cancellation import Cancellation
-from kward_host.plugins.call import ActionCaller, Call
 from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.identity import Part, TransportScope
 from kward_host.plugins.registry import Registry

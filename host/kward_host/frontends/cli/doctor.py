@@ -29,7 +29,7 @@ def doctor(as_json: bool) -> int:
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         hooks, more = find_problems(session)
         findings.extend(more)
-        ruby = generation.shim and generation.shim.process.about
+        ruby = generation.ruby and generation.ruby.about
         return {"hooks": len(hooks), "guards": sum(hook.is_guard for hook in hooks), "ruby": ruby}
 
     try:

@@ -68,8 +68,9 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = 
     async def serve() -> T:
         if console:
             return await work(console.host, console.session)
-        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=chosen_folders(), mode=ATTENDED) as host:
-            session = host.session(chosen_workspace())
+        folders, workspace = chosen_folders(), chosen_workspace()
+        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=workspace, mode=ATTENDED) as host:
+            session = host.session()
             session.frontend = terminal_frontend(stdout_is_taken=as_json)
             return await work(host, session)
 
@@ -91,11 +92,22 @@ def inspect_files(
     look: Callable[[Generation, Session], T], report: Callable[[Diagnostic], object], **options: Any
 ) -> T:
     """Load the files as they are now, even in the console."""
+
+    async def look_at_once(generation: Generation, session: Session) -> T:
+        return look(generation, session)
+
+    return examine_files(look_at_once, report, **options)
+
+
+def examine_files(
+    look: Callable[[Generation, Session], Awaitable[T]], report: Callable[[Diagnostic], object], **options: Any
+) -> T:
+    """`inspect_files`, for a look that has to wait."""
     workspace = chosen_workspace()
 
     async def serve() -> T:
-        async with Host(on_diagnostic=report, mode=INSPECTING, **options) as host:
-            return look(host.internals.generation, host.session(workspace))
+        async with Host(on_diagnostic=report, workspace=workspace, mode=INSPECTING, **options) as host:
+            return await look(host.internals.generation, host.session())
 
     return _run(serve)
 

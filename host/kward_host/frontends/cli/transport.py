@@ -79,7 +79,7 @@ def run_transport(name: str, folder: str | None) -> None:
     folders, chosen = chosen_folders(), folder or chosen_workspace()
 
     async def serve() -> None:
-        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, mode=UNATTENDED) as host:
+        async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=chosen, mode=UNATTENDED) as host:
             generation = host.internals.generation
             declared = _find(generation, name)
             config = generation.environment.config.section("transports").get(declared.options["id"])

@@ -58,7 +58,9 @@ async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCom
         stream = cast(TextIO, _ScreenStream(screen, workers))
         console = _Console(screen)
         with redirected(stream, stream), yielding_to_debuggers(screen, workers):
-            async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, watch=True, mode=ATTENDED) as host:
+            async with Host(
+                on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=workspace, watch=True, mode=ATTENDED
+            ) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
                 await console.run(Interpreter(host, session, cli, CanvasPlayer(screen).play))

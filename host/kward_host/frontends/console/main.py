@@ -28,7 +28,7 @@ def open_console(folders: list[str], workspace: str, cli: CliCommands) -> int:
 async def _follow(lines: TextIO, folders: list[str], workspace: str, cli: CliCommands) -> int:
     """Run each line in turn. Nobody can be asked, and a failure does not stop the lines after it."""
     workers, failed = Workers(show_diagnostic), False
-    async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, mode=ATTENDED) as host:
+    async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=workspace, mode=ATTENDED) as host:
         session = host.session(workspace)
         session.frontend = Printer(stdout_is_taken=False)
         session.frontend.name = "console"

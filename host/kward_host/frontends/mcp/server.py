@@ -77,7 +77,7 @@ async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagno
         news.set()  # Every reload is reported.
 
     # The server comes first: it takes stdin and stdout for itself, before a plugin can print.
-    host = Host(on_diagnostic=on_diagnostic, plugin_dirs=folders, watch=True, mode=UNATTENDED)
+    host = Host(on_diagnostic=on_diagnostic, plugin_dirs=folders, workspace=workspace, watch=True, mode=UNATTENDED)
     async with stdio_server() as (reader, writer), host:
         tools = _Tools(host, workspace)
         server = Server(

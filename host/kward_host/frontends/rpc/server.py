@@ -57,7 +57,7 @@ async def serve(source: int, sink: int, folders: list[str], workspace: str, repo
         return {"ok": True}
 
     try:
-        async with Host(on_diagnostic=report, plugin_dirs=folders, mode=ATTENDED) as host:
+        async with Host(on_diagnostic=report, plugin_dirs=folders, workspace=workspace, mode=ATTENDED) as host:
             sessions = SessionMethods(host, workspace, writer.notify)
             chats = ChatMethods(host, workspace, writer.notify)
             methods: dict[str, Method] = {"shutdown": shutdown}

@@ -48,7 +48,9 @@ class ServedHost:
         self.stream = Stream()
         self.metrics = Metrics()
         mode = replace(options.get("mode", EMBEDDED), strict=True, languages=only)
-        self.host = Host(**{"watch": True, **options, "on_diagnostic": self.report, "mode": mode})
+        self.host = Host(
+            **{"watch": True, **options, "on_diagnostic": self.report, "mode": mode, "workspace": workspace}
+        )
         self.home = home_named(options["home"]) if "home" in options else home_named()
         self.is_open = False
         self._only = only
