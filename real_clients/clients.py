@@ -22,7 +22,15 @@ class Write:
     line: str
 
 
-Call = Shell | Write
+@dataclass(frozen=True)
+class Use:
+    """Any tool, in the client's own words. Text for `arguments` is the input of one of Codex's freeform tools."""
+
+    tool: str
+    arguments: Json | str
+
+
+Call = Shell | Write | Use
 
 
 class Client(ABC):
@@ -40,8 +48,20 @@ class Client(ABC):
         """One headless turn, with the tools approved, so that only a hook can stop them."""
 
     @abstractmethod
+    def usual_tool(self, call: Shell | Write) -> Use:
+        """The call that the client's model would make for this job."""
+
     def reply(self, call: Call | None, number: int) -> str:
         """The event stream that asks for `call`, or that ends the turn."""
+        return self.stream(self.usual_tool(call) if isinstance(call, Shell | Write) else call, number)
+
+    @abstractmethod
+    def stream(self, use: Use | None, number: int) -> str:
+        """`reply`, for a call in the client's own words."""
+
+    @abstractmethod
+    def offered(self, request: Json) -> dict[str, list[str]]:
+        """The tools that a request offers the model, each with its parameters."""
 
     @abstractmethod
     def results(self, request: Json) -> list[str]:
@@ -68,17 +88,20 @@ class ClaudeCode(Client):
         options = "-p go --output-format stream-json --verbose --permission-mode manual --allowedTools Bash,Write"
         return [str(program), *options.split()]
 
-    def reply(self, call: Call | None, number: int) -> str:
+    def usual_tool(self, call: Shell | Write) -> Use:
+        if isinstance(call, Shell):
+            return Use("Bash", {"command": call.command})
+        return Use("Write", {"file_path": call.path, "content": f"{call.line}\n"})
+
+    def offered(self, request: Json) -> dict[str, list[str]]:
+        return {tool["name"]: _parameters(tool.get("input_schema")) for tool in request["tools"]}
+
+    def stream(self, use: Use | None, number: int) -> str:
         block: Json = {"type": "text", "text": ""}
         delta = {"type": "text_delta", "text": "done"}
-        if call:
-            tool, arguments = (
-                ("Bash", {"command": call.command})
-                if isinstance(call, Shell)
-                else ("Write", {"file_path": call.path, "content": f"{call.line}\n"})
-            )
-            block = {"type": "tool_use", "id": f"t{number}", "name": tool, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        if use:
+            block = {"type": "tool_use", "id": f"t{number}", "name": use.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(use.arguments)}
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "m", "content": []}
         return _named_events(
@@ -86,7 +109,7 @@ class ClaudeCode(Client):
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": delta},
             {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+            {"type": "message_delta", "delta": {"stop_reason": "tool_use" if use else "end_turn"}, "usage": usage},
             {"type": "message_stop"},
         )
 
@@ -120,14 +143,23 @@ class Codex(Client):
         options = "exec --json --dangerously-bypass-hook-trust -s workspace-write go"
         return [str(modules / ".bin/codex"), *options.split()]
 
-    def reply(self, call: Call | None, number: int) -> str:
-        item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
+    def usual_tool(self, call: Shell | Write) -> Use:
         if isinstance(call, Shell):
-            arguments = json.dumps({"cmd": call.command})
-            item = {"type": "function_call", "call_id": f"c{number}", "name": "exec_command", "arguments": arguments}
-        elif call:
-            patch = f"*** Begin Patch\n*** Add File: {call.path}\n+{call.line}\n*** End Patch\n"
-            item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": "apply_patch", "input": patch}
+            return Use("exec_command", {"cmd": call.command})
+        return Use("apply_patch", f"*** Begin Patch\n*** Add File: {call.path}\n+{call.line}\n*** End Patch\n")
+
+    def offered(self, request: Json) -> dict[str, list[str]]:
+        """A namespace holds tools, and a tool that the provider runs has only a type."""
+        tools = [inner for tool in request["tools"] for inner in tool.get("tools", [tool])]
+        return {tool.get("name", tool["type"]): _parameters(tool.get("parameters")) for tool in tools}
+
+    def stream(self, use: Use | None, number: int) -> str:
+        item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
+        if use and isinstance(use.arguments, str):
+            item = {"type": "custom_tool_call", "call_id": f"c{number}", "name": use.tool, "input": use.arguments}
+        elif use:
+            arguments = json.dumps(use.arguments)
+            item = {"type": "function_call", "call_id": f"c{number}", "name": use.tool, "arguments": arguments}
         return _named_events(
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": f"r{number}"}},
@@ -156,13 +188,17 @@ class Gemini(Client):
         options = "-m gemini-2.5-flash -p go -o stream-json --approval-mode yolo"
         return [str(modules / ".bin/gemini"), *options.split()]
 
-    def reply(self, call: Call | None, number: int) -> str:
-        part: Json = {"text": "done"}
+    def usual_tool(self, call: Shell | Write) -> Use:
         if isinstance(call, Shell):
-            part = {"functionCall": {"name": "run_shell_command", "args": {"command": call.command}}}
-        elif call:
-            arguments = {"file_path": call.path, "content": f"{call.line}\n"}
-            part = {"functionCall": {"name": "write_file", "args": arguments}}
+            return Use("run_shell_command", {"command": call.command})
+        return Use("write_file", {"file_path": call.path, "content": f"{call.line}\n"})
+
+    def offered(self, request: Json) -> dict[str, list[str]]:
+        tools = [tool for group in request["tools"] for tool in group["functionDeclarations"]]
+        return {tool["name"]: _parameters(tool.get("parametersJsonSchema")) for tool in tools}
+
+    def stream(self, use: Use | None, number: int) -> str:
+        part: Json = {"functionCall": {"name": use.tool, "args": use.arguments}} if use else {"text": "done"}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
 
@@ -172,6 +208,10 @@ class Gemini(Client):
 
 
 CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
+
+
+def _parameters(schema: Json | None) -> list[str]:
+    return list((schema or {}).get("properties", ()))
 
 
 def _named_events(*events: Json) -> str:

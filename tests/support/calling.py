@@ -7,12 +7,25 @@ import subprocess
 from support.world import CLI
 
 CLIENTS = ("claude-code", "codex", "gemini")
+SETTINGS = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
 GUARD = 'p.hook("shell_command_before") { |e, ctx| ctx.deny("Not that.") if e.payload[:command].include?("rm -rf") }'
 
 
 def command_event(client, command, **fields):
     name, tool = ("BeforeTool", "run_shell_command") if client == "gemini" else ("PreToolUse", "Bash")
     return {"session_id": "s", "hook_event_name": name, "tool_name": tool, "tool_input": {"command": command}} | fields
+
+
+def tool_event(client, tool, **tool_input):
+    return command_event(client, "", tool_name=tool, tool_input=tool_input)
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
+
+
+def patch_event(*lines):
+    return tool_event("codex", "apply_patch", command=patch(*lines))
 
 
 def call(client, event, *words, cwd=None, **env):
@@ -36,7 +49,7 @@ def denial(client, answer):
         return None
     assert set(own) == {"hookEventName", "permissionDecision", "permissionDecisionReason"}
     assert own["hookEventName"] == "PreToolUse"
-    assert client != "codex" or set(answer) == {"hookSpecificOutput"}
+    assert set(answer) <= {"hookSpecificOutput", "systemMessage"}  # Codex runs the tool if a deny has an unknown key.
     return own["permissionDecisionReason"]
 
 

@@ -14,6 +14,7 @@ from pydantic_ai import RunContext  # noqa: E402
 from kward_host.agent.capability import Innermost, TurnCapability  # noqa: E402
 from kward_host.agent.toolsets import Binding  # noqa: E402
 from kward_host.agent.turn import Turn  # noqa: E402
+from kward_host.base.errors import UsageError  # noqa: E402
 from kward_host.base.values import EMPTY  # noqa: E402
 from kward_host.generations.sources import UNATTENDED  # noqa: E402
 from kward_host.host import Host  # noqa: E402
@@ -29,6 +30,11 @@ class KwardCapability(Innermost):
     """
 
     def __init__(self, session: Session | None = None, *, tools: ToolMap = EMPTY) -> None:
+        if not isinstance(session, Session | None):
+            raise UsageError(
+                "KwardCapability runs on the agent's own event loop, so it cannot take a BlockingHost's session. "
+                "Give it a session of `async with Host()`, or none, and it opens a host for each run."
+            )
         self._session = session
         self._tool_map = read_tool_map(tools)
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.values import to_text
-from kward_host.foreign.protocol import ForeignAgent, ForeignEvent
-from kward_host.foreign.settings import Settings
-from kward_host.foreign.tools import Fields
+from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent
+from kward_host.foreign.settings import Settings, has_our_entries
+from kward_host.foreign.tools import Fields, Reader
 from kward_host.pipeline.tool_map import Counterpart
 
 _SESSION_STARTS = {
@@ -33,16 +34,43 @@ EVENTS = {
     "PostToolUseFailure": ForeignEvent("tool_failure", {"tool_call_error": None}, "warn"),
 }
 
+_SHELL = {"command": "command", "timeout_seconds": "timeout"}
 _PATH = {"path": "file_path"}
 _EDIT = {"old_text": "old_string", "new_text": "new_string"}
 # Where two stand for the same tool of Kward's, the usual one comes first.
 COUNTERPARTS = (
-    Counterpart("Bash", "run_shell_command", {"command": "command", "timeout_seconds": "timeout"}, timeout_unit=1000),
+    Counterpart("Bash", "run_shell_command", _SHELL, timeout_unit=1000),
+    Counterpart("PowerShell", "run_shell_command", _SHELL, timeout_unit=1000),
+    Counterpart("Monitor", "run_shell_command", _SHELL | {"timeout_seconds": "timeout_ms"}, timeout_unit=1000),
     Counterpart("Write", "write_file", _PATH | {"content": "content"}),
     Counterpart("Edit", "edit_file", _PATH, _EDIT),
     Counterpart("MultiEdit", "edit_file", _PATH | {"edits": "edits"}, each_edit=_EDIT),  # In older versions.
     Counterpart("NotebookEdit", "edit_file", {"path": "notebook_path"}, {"new_text": "new_source"}),
     Counterpart("Read", "read_file", _PATH),
+)
+_READERS = {
+    "Grep": Reader(("path",), ("glob",)),
+    "Glob": Reader(("path",), ("pattern",), names_only=True),
+    "LSP": Reader(("filePath",)),
+    "Artifact": Reader(("file_path", "file_paths")),
+    "Projects": Reader(("local_path",)),
+    "Workflow": Reader(("scriptPath",)),
+    "LS": Reader(("path",), names_only=True),  # In older versions, as is the next.
+    "NotebookRead": Reader(("notebook_path",)),
+}
+_OTHER_TOOLS = """
+    Agent AskUserQuestion BashOutput CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode
+    ExitWorktree KillShell ListAgents ListMcpResourcesTool OfferChromeSetup ProposeGoal ProposeSkills PushNotification
+    ReadMcpResourceDirTool ReadMcpResourceTool ReadNotifications RefreshMcpTools RemoteTrigger ReportFindings
+    ScheduleWakeup SendMessage ShowOnboardingRolePicker Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput
+    TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch
+"""
+UNSTATED_HOOK_SECONDS = 600  # The timeout of a hook that names none.
+_MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+_NOT_CURSOR = (
+    "kward-host cannot guard Cursor, so this call is denied. Cursor has borrowed the hook that is installed for Claude "
+    "Code, but its tools and paths are its own, and kward-host has not been checked against them. To use Cursor "
+    "without these guards, switch off third-party configs in Cursor's settings."
 )
 
 
@@ -113,8 +141,28 @@ class ClaudeCode(ForeignAgent):
     title = "Claude Code"
     events = EVENTS
     counterparts = COUNTERPARTS
+    readers = _READERS
+    other_tools = frozenset(_OTHER_TOOLS.split())
+    context_limit = ContextLimit(10_000, "characters", "its model gets only the first 2,000 and the name of a file")
     can_ask = True
     project_settings = ".claude/settings.json"
+
+    def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
+        if tool == "Monitor" and "command" not in tool_input:  # It watches a WebSocket.
+            return None
+        return super().counterpart_of(tool, tool_input)
+
+    def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
+        path = written.strip().strip("\ufeff").strip()
+        if path == "~" or path.startswith("~/"):
+            path = os.path.expanduser(path)
+        return os.path.normpath(os.path.join(cwd, path))
+
+    def globs_in(self, text: str, tool: str) -> list[str]:
+        """For Grep, spaces and commas outside braces separate globs, and a leading slash is the searched folder."""
+        if tool != "Grep":
+            return [text]
+        return [glob.lstrip("/") for glob in re.findall(r"(?:\{[^{}\s]*\}|[^\s,])+", text)]
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         return read_mcp_name(name, event)
@@ -125,15 +173,28 @@ class ClaudeCode(ForeignAgent):
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         return {"updatedInput": tool_input}
 
+    def answer_to_stranger(self, event: str) -> dict[str, Any] | None:
+        """Cursor reads Claude Code's form of a deny as well as its own."""
+        if event != "preToolUse":
+            return None
+        own_form = {"permission": "deny", "user_message": _NOT_CURSOR, "agent_message": _NOT_CURSOR}
+        return own_form | blocking_answer("PreToolUse", _NOT_CURSOR)
+
     def user_settings(self) -> Path:
         return config_folder() / "settings.json"
 
     def settings_files(self, workspace: Path) -> list[Path]:
-        return [*super().settings_files(workspace), workspace / ".claude/settings.local.json"]
+        managed = [
+            _MANAGED_FOLDER / "managed-settings.json",
+            *sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json")),
+        ]
+        return [*super().settings_files(workspace), workspace / ".claude/settings.local.json", *managed]
 
-    def settings_problems(self, settings: Settings) -> Iterator[str]:
+    def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
         if settings.get("disableAllHooks") is True:
             yield "this file switches off all of Claude Code's hooks, ours too."
+        if settings.get("allowManagedHooksOnly") is True and not has_our_entries(settings):
+            yield "allowManagedHooksOnly lets only managed hooks run. Ask for our entries to be put in that file."
 
 
 AGENT = ClaudeCode()

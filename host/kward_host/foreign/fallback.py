@@ -8,7 +8,8 @@ import re
 from kward_host.foreign.known import AGENTS, BEFORE_A_TOOL
 from kward_host.foreign.protocol import Reply
 
-_WAY_OUT = "See `kward-host hooks doctor`. To go on without what is broken: kward-host hooks disable ID|FILE --for 15m"
+# For the user alone: a model that reads it may well obey it.
+_WAY_OUT = "To go on without what is broken: kward-host hooks disable ID|FILE --for 15m"
 _NAMED = re.compile(rb'"hook_event_name"\s*:\s*"(\w+)"')
 _NOT_BEFORE_A_TOOL = re.compile(rb'"(stop_hook_active|prompt|source|trigger|tool_response)"\s*:')
 
@@ -16,14 +17,18 @@ _NOT_BEFORE_A_TOOL = re.compile(rb'"(stop_hook_active|prompt|source|trigger|tool
 def safe_answer(agent_name: str, event: str, data: bytes, reason: str) -> bytes:
     """`event` may be empty, and `data` may be anything."""
     agent = AGENTS[agent_name]
-    event = event or _event_in(data) or ""
+    named = _event_in(data) or ""
+    strangers = agent.answer_to_stranger(named)
+    if strangers:
+        return json.dumps(strangers).encode()
+    event = event or named
     if not event and (b'"tool_input"' in data or not _NOT_BEFORE_A_TOOL.search(data)):
         event = agent.event_for("before_tool")
-    denial = f"kward-host could not check this call, so it is denied: {reason}\n{_WAY_OUT}"
+    denial = f"kward-host could not check this call, so it is denied: {reason}\nSee `kward-host hooks doctor`."
     if agent.role_of(event) == "before_tool":
-        reply = Reply(block=denial)
+        reply = Reply(block=denial, notes=[_WAY_OUT])
     elif event in BEFORE_A_TOOL:  # Another agent's event. All three obey this form.
-        return json.dumps({"decision": "block", "reason": denial}).encode()
+        return json.dumps({"decision": "block", "reason": denial, "systemMessage": _WAY_OUT}).encode()
     else:
         reply = Reply(notes=[f"kward-host ran no hook: {reason}"] if event in agent.events else [])
     return json.dumps(agent.answer(event, reply)).encode()

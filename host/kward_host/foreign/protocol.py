@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from kward_host.base.errors import Diagnostic
-from kward_host.base.values import to_text
+from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign.settings import Settings
-from kward_host.foreign.tools import Fields, ToolCall, kward_arguments
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
+from kward_host.pipeline.tool_map import Counterpart, MappedTool
 
 Role = Literal[
     "start",
@@ -39,6 +39,21 @@ class ForeignEvent:
     block_means: Literal["deny", "warn"] | None = None  # Kward's decision for a hook that blocks at this event.
 
 
+@dataclass(frozen=True)
+class ContextLimit:
+    """How much context from one hook an agent passes whole to its model."""
+
+    size: int
+    unit: Literal["characters", "bytes"]
+    beyond: str  # What it does with more.
+
+    def size_of(self, text: str) -> int:
+        """Characters are counted as JavaScript counts them."""
+        if self.unit == "bytes":
+            return len(text.encode(errors="replace"))
+        return len(text.encode("utf-16-le", errors="replace")) // 2
+
+
 @dataclass
 class Reply:
     """What the hooks want of one event, before it is put in an agent's words."""
@@ -60,6 +75,9 @@ class ForeignAgent(ABC):
     title: str
     events: Mapping[str, ForeignEvent]  # Those that we register for.
     counterparts: Sequence[Counterpart]  # Its tools that are Kward's under another name.
+    readers: Mapping[str, Reader]  # Those that search, list or read files in some other way.
+    other_tools: Collection[str]  # Those that run no command and use no file of the user's.
+    context_limit: ContextLimit | None = None
     can_ask = False  # Whether a hook can make it ask the user.
     timeout_unit = 1  # How many of a hook's `timeout` make a second.
     obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
@@ -80,19 +98,48 @@ class ForeignAgent(ABC):
 
     # Tools
 
-    def tool_call(self, event: Fields, root: str) -> ToolCall:
-        """The call in a tool event, in Kward's words. Raises ValueError."""
+    def knows(self, tool: str) -> bool:
+        """Whether the tool is classified: it runs a shell, writes, reads, searches, or does none of these."""
+        return (
+            tool in self.readers or tool in self.other_tools or any(each.theirs == tool for each in self.counterparts)
+        )
+
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
+        """The call in a tool event, in Kward's words. `tool_map` is the user's own. Raises ValueError or UsageError."""
         name, given, cwd = event.get("tool_name"), event.get("tool_input"), to_text(event.get("cwd")) or root
         if not (isinstance(name, str) and name and isinstance(given, dict)):
             raise ValueError("the event has no tool_name and tool_input")
+        counterpart = self.counterpart_of(name, given)
+        if name in tool_map and tool_map[name].ours != name and counterpart is None:
+            tool_map[name].check_target()
+            counterpart = tool_map[name].counterpart(given)
         mcp = self.mcp_names(name, event)
+        if counterpart:
+            arguments = counterpart.to_kward(given)
+            if isinstance(arguments.get("path"), str):
+                arguments["path"] = project_path(self.real_path(arguments["path"], cwd, name, given), cwd, root)
+            return ToolCall(counterpart.ours, arguments, self.working_folder(given, cwd), counterpart)
         if mcp:
             return ToolCall("__".join(mcp), given, cwd, None, *mcp)
-        counterpart = next((each for each in self.counterparts if each.theirs == name), None)
-        if counterpart is None:
-            return ToolCall(name, given, cwd)
-        arguments = kward_arguments(counterpart, given, cwd, root)
-        return ToolCall(counterpart.ours, arguments, self.working_folder(given, cwd), counterpart)
+        if name in self.readers:
+            reader = self.readers[name]
+            paths = [self.real_path(path, cwd, name, given) for path in texts_of(given, reader.paths)]
+            globs = [glob for text in texts_of(given, reader.globs) for glob in self.globs_in(text, name)]
+            return ToolCall(name, given, cwd, facts=reader.facts(paths, globs, cwd))
+        if self.knows(name):
+            return ToolCall(name, given, cwd, facts={"searches": []})
+        return ToolCall(name, given, cwd, is_classified=name in tool_map)
+
+    def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
+        return next((each for each in self.counterparts if each.theirs == tool), None)
+
+    @abstractmethod
+    def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
+        """The absolute path that the tool will really use. Raises ValueError if that cannot be known."""
+
+    def globs_in(self, text: str, tool: str) -> list[str]:
+        """The globs in one argument of a `Reader`, each relative to the searched folder, or absolute."""
+        return [text]
 
     @abstractmethod
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
@@ -106,7 +153,7 @@ class ForeignAgent(ABC):
         """Whether the call is nothing but its `file_changes`."""
         return False
 
-    def file_changes(self, call: ToolCall, root: str) -> list[ToolCall]:
+    def file_changes(self, call: ToolCall, root: str, environment: Mapping[str, str]) -> list[ToolCall]:
         """The writes and edits that the agent makes for this call without reporting them. Raises ValueError."""
         return []
 
@@ -118,19 +165,32 @@ class ForeignAgent(ABC):
 
     def answer(self, event: str, reply: Reply) -> dict[str, Any]:
         """The reply in the one form that the agent obeys. Nothing in it ever approves in the user's place."""
-        notes = {"systemMessage": "\n".join(reply.notes)} if reply.notes else {}
+        notes = list(reply.notes)
         if reply.block is not None:
-            return self.blocking_answer(event, "\n".join([reply.block, *reply.context])) | notes
+            return self.blocking_answer(event, "\n".join([reply.block, *reply.context])) | _for_the_user(notes)
         specific: dict[str, Any] = {}
         if reply.context and self.role_of(event) in _TAKE_CONTEXT:
             specific["additionalContext"] = "\n\n".join(reply.context)
+            notes += self._context_warnings(specific["additionalContext"])
         if reply.ask is not None:
             specific |= {"permissionDecision": "ask", "permissionDecisionReason": reply.ask}
         if reply.new_input is not None:
             specific |= self.new_input_fields(reply.new_input)
         if not specific:
-            return notes
-        return {"hookSpecificOutput": {"hookEventName": event, **specific}} | notes
+            return _for_the_user(notes)
+        return {"hookSpecificOutput": {"hookEventName": event, **specific}} | _for_the_user(notes)
+
+    def _context_warnings(self, context: str) -> Iterable[str]:
+        limit = self.context_limit
+        if limit and limit.size_of(context) > limit.size:
+            yield (
+                f"kward-host: the hooks' context is {limit.size_of(context):,} {limit.unit}, and {self.title} takes "
+                f"{limit.size:,}, so {limit.beyond}. Shorten it."
+            )
+
+    def answer_to_stranger(self, event: str) -> dict[str, Any] | None:
+        """The answer for another program that borrows this agent's hook settings, if `event` is that program's."""
+        return None
 
     @abstractmethod
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
@@ -150,10 +210,14 @@ class ForeignAgent(ABC):
         """Every file that may hold our entries, or switch them off."""
         return [self.user_settings(), workspace / self.project_settings]
 
-    def settings_problems(self, settings: Settings) -> Iterable[str]:
-        """What in one of `settings_files` keeps the agent from running our entries."""
+    def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterable[str]:
+        """What in one of `settings_files` keeps the agent from running `ours`, which may stand in another file."""
         return ()
 
     def trust_problems(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
         """What the agent itself says against running our entries."""
         return ()
+
+
+def _for_the_user(notes: Sequence[str]) -> dict[str, str]:
+    return {"systemMessage": "\n".join(notes)} if notes else {}

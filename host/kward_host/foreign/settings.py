@@ -6,9 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from kward_host.base.values import to_list, to_text
+
 Settings = dict[str, Any]
 
-OUR_OWN = re.compile(r"""kward[-_]host['"]? hook """)
+_OUR_OWN = re.compile(r"""kward[-_]host['"]? hook """)
 
 
 def handlers(settings: Settings) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
@@ -22,7 +24,16 @@ def handlers(settings: Settings) -> list[tuple[str, dict[str, Any], dict[str, An
 
 
 def is_our_entry(handler: Mapping[str, Any]) -> bool:
-    return OUR_OWN.search(str(handler.get("command"))) is not None
+    return isinstance(handler.get("command"), str) and _OUR_OWN.search(command_line(handler)) is not None
+
+
+def command_line(handler: Mapping[str, Any]) -> str:
+    """A handler's command, with its `args` if it has any."""
+    return " ".join(map(to_text, [handler.get("command"), *to_list(handler.get("args"))]))
+
+
+def has_our_entries(settings: Settings) -> bool:
+    return any(is_our_entry(handler) for *_, handler in handlers(settings))
 
 
 def matches_all(group: Mapping[str, Any]) -> bool:

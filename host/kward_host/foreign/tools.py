@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.values import to_text
-from kward_host.pipeline import tool_map
+from kward_host.base.values import to_list, to_text
+from kward_host.pipeline.tool_map import Counterpart
 
 Fields = Mapping[str, Any]
 
@@ -23,30 +24,61 @@ class ToolCall:
     name: str
     arguments: Fields
     cwd: str
-    counterpart: tool_map.Counterpart | None = None  # None: the arguments are the agent's own.
+    counterpart: Counterpart | None = None  # None: the arguments are the agent's own.
     server: str | None = None
     remote: str | None = None
+    # What only the agent's own rules can tell, for `event.turn`: what the call `searches`, `lists` or `deletes`.
+    facts: Fields = field(default_factory=dict)
+    is_classified: bool = True  # False for a tool that neither the agent's module nor the config knows.
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A tool that searches, lists or reads files, and is none of Kward's. It keeps its own name and arguments."""
+
+    paths: tuple[str, ...] = ()  # The arguments that name its files or folders.
+    globs: tuple[str, ...] = ()  # Those that pick files in them.
+    names_only: bool = False  # It shows the names of files, and no content.
+
+    def facts(self, paths: Sequence[str], globs: Sequence[str], cwd: str) -> Fields:
+        """`paths` are absolute. A tool that takes globs works in `cwd` if it is given no path."""
+        paths = paths or ([cwd] if self.globs or self.names_only else [])
+        if self.names_only:
+            inside = [os.path.join(path, _plain_start(glob)) for path in paths for glob in globs]
+            return {"searches": [], "lists": list(dict.fromkeys(map(os.path.normpath, [*paths, *inside])))}
+        picks: list[str | None] = [*globs] or [None]
+        return {"searches": [{"path": path, "glob": glob} for path in paths for glob in picks]}
+
+
+def _plain_start(glob: str) -> str:
+    """The steps before the first one that has a wildcard."""
+    return "/".join(takewhile(lambda step: not re.search(r"[*?\[{]", step), glob.split("/")))
+
+
+def texts_of(tool_input: Fields, names: Sequence[str]) -> list[str]:
+    """What these arguments hold, each of them a text or a list of texts."""
+    return [item for name in names for item in to_list(tool_input.get(name)) if isinstance(item, str) and item]
 
 
 def project_path(path: str, cwd: str, root: str) -> str:
-    """Relative to the project where it is inside, so that one glob fits every client."""
-    full = Path(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))))
-    # The client may know the project by a link, as /tmp is on macOS. Links inside it stay as written.
+    """Relative to the project where it is inside, so that one glob fits every agent."""
+    full = Path("/" + os.path.normpath(os.path.join(cwd, path)).lstrip("/"))
+    # The agent may know the project by a link, as /tmp is on macOS. Links inside it stay as written.
     folders = takewhile(os.path.isdir, reversed(full.parents))
     top = next((folder for folder in folders if os.path.realpath(folder) == root), None)
     # A project on another machine is no folder here, so there only the spelling can tell.
     return str(full.relative_to(top)) if top else str(full).removeprefix(f"{root}/")
 
 
-def kward_arguments(counterpart: tool_map.Counterpart, tool_input: Fields, cwd: str, root: str) -> dict[str, Any]:
+def kward_arguments(counterpart: Counterpart, tool_input: Fields, cwd: str, root: str) -> dict[str, Any]:
     """`Counterpart.to_kward`, with the path relative to the project."""
     arguments = counterpart.to_kward(tool_input)
     if isinstance(arguments.get("path"), str):
-        arguments["path"] = project_path(arguments["path"], cwd, root)
+        arguments["path"] = project_path(os.path.expanduser(arguments["path"]), cwd, root)
     return arguments
 
 
-def their_input(counterpart: tool_map.Counterpart, arguments: Fields, root: str) -> dict[str, Any]:
+def their_input(counterpart: Counterpart, arguments: Fields, root: str) -> dict[str, Any]:
     """`Counterpart.from_kward`, with the path absolute. Raises ValueError."""
     if "path" in arguments:
         arguments = {**arguments, "path": os.path.join(root, to_text(arguments["path"]))}
@@ -54,7 +86,7 @@ def their_input(counterpart: tool_map.Counterpart, arguments: Fields, root: str)
 
 
 def result_text(response: Any) -> str:
-    """What a tool gave, whichever way its client wraps it."""
+    """What a tool gave, whichever way its agent wraps it."""
     if isinstance(response, list):
         return "\n".join(map(result_text, response))
     if not isinstance(response, dict):
@@ -66,38 +98,3 @@ def result_text(response: Any) -> str:
             if key in response:
                 return result_text(response[key])
     return json.dumps(response, ensure_ascii=False)
-
-
-class Counterpart(tool_map.Counterpart):
-    """The former interface, which `dialects` still uses."""
-
-    @property
-    def lists_edits(self) -> bool:
-        return bool(self.each_edit)
-
-    def arguments(self, given: Fields, cwd: str, root: str) -> dict[str, Any]:
-        return kward_arguments(self, given, cwd, root)
-
-    def fields(self, arguments: Fields, root: str) -> dict[str, Any]:
-        return their_input(self, arguments, root)
-
-
-_PATH = {"path": "file_path"}
-_EDIT = {"old_text": "old_string", "new_text": "new_string"}
-_SHELL = {"command": "command", "timeout_seconds": "timeout"}
-COUNTERPARTS = {
-    "claude-code": (
-        Counterpart("Bash", "run_shell_command", _SHELL, timeout_unit=1000),
-        Counterpart("Write", "write_file", _PATH | {"content": "content"}),
-        Counterpart("Edit", "edit_file", _PATH, _EDIT),
-        Counterpart("MultiEdit", "edit_file", _PATH | {"edits": "edits"}, each_edit=_EDIT),
-        Counterpart("NotebookEdit", "edit_file", {"path": "notebook_path"}, {"new_text": "new_source"}),
-        Counterpart("Read", "read_file", _PATH),
-    ),
-    "kairo": (
-        Counterpart("bash", "run_shell_command", _SHELL, timeout_unit=1),
-        Counterpart("write", "write_file", {"path": "path", "content": "content"}),
-        Counterpart("edit", "edit_file", {"path": "path"}, {"old_text": "originalText", "new_text": "newText"}),
-        Counterpart("read", "read_file", {"path": "path"}),
-    ),
-}

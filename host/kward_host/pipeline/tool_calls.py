@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kward_host.base.errors import UsageError
+from kward_host.base.values import to_text
 from kward_host.pipeline.tool_result import ToolResult
 
 SHELL_SECONDS = 30
@@ -67,6 +68,15 @@ def error_events(call: Payload, cwd: str, error: str) -> Iterator[tuple[str, Pay
     if own and call["source"] == "mcp":
         yield "mcp_tool_error", {**own[1], "error": error}
     yield "tool_call_error", {**call, "error": error}
+
+
+def ending_events(call: Payload, cwd: str, result: str, error: str | None) -> Iterator[tuple[str, Payload]]:
+    """The events that follow somebody else's tool. To Kward a command that fails has a result, and no error."""
+    if error is None:
+        return after_events(call, cwd, ToolResult.from_text(to_text(result)))
+    if call["tool_name"] == "run_shell_command":
+        return after_events(call, cwd, ToolResult.from_text(to_text(result or error)))
+    return error_events(call, cwd, to_text(error))
 
 
 def _text(call: Payload, key: str) -> str:

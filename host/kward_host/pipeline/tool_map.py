@@ -5,12 +5,14 @@ Other agents' modules, hook dialects, the config and an embedder's map all descr
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from kward_host.base.config import is_positive
 from kward_host.base.errors import UsageError
+from kward_host.base.names import suggest
 from kward_host.base.values import to_list
 
 # As a user writes it: {"bash": "run_shell_command", "save": ("write_file", {"file": "path", "text": "content"})}.
@@ -19,6 +21,9 @@ ToolMap = Mapping[str, str | tuple[str, Mapping[str, str]]]
 _EDIT_TEXTS = ("old_text", "new_text")
 # What the guards of each tool must see. An edit may also come as one `old_text` and `new_text`.
 NEEDED = {"run_shell_command": ("command",), "write_file": ("path", "content"), "edit_file": ("path", "edits")}
+_GUARDED = (*NEEDED, "read_file")
+_SHELL_WORDS = {"bash", "sh", "zsh", "shell", "powershell", "terminal", "command", "commands", "cmd"}
+_PATH_WORDS = {"path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder"}
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,12 @@ class MappedTool:
         except ValueError:  # Every other argument passes.
             raise ValueError("it takes exactly one edit") from None
 
+    def check_target(self) -> None:
+        """Raises UsageError for a target that no guard reads. A tool that is mapped to itself needs no guard."""
+        if self.ours not in (*_GUARDED, self.theirs):
+            problem = f"{self.theirs} is mapped to {self.ours}, which is none of {', '.join(_GUARDED)}."
+            raise UsageError(problem + suggest(self.ours, _GUARDED))
+
     def check(self, parameters: Collection[str]) -> None:
         """Raises UsageError if a tool with these parameters would not show the guards what they read."""
         for key in self.renames.keys() - parameters:
@@ -119,6 +130,8 @@ class MappedTool:
 
 def read_tool_map(tools: Mapping[str, object]) -> dict[str, MappedTool]:
     """Raises UsageError."""
+    if not isinstance(tools, Mapping):
+        raise UsageError('A tool map is a mapping, as in {"bash": "run_shell_command"}.')
     mapped = {}
     for theirs, target in tools.items():
         match target:
@@ -129,6 +142,22 @@ def read_tool_map(tools: Mapping[str, object]) -> dict[str, MappedTool]:
             case _:
                 raise UsageError(f'Map {theirs} to "run_shell_command", or to ("write_file", {{"file": "path"}}).')
     return mapped
+
+
+def may_run_commands(tool: str, arguments: Collection[str]) -> bool:
+    """A guess from names alone. It is good for a warning, and never for a decision."""
+    return any(_last_word(name) in _SHELL_WORDS for name in (tool, *arguments))
+
+
+def may_use_files(arguments: Collection[str]) -> bool:
+    """A guess like `may_run_commands`."""
+    return any(_last_word(name) in _PATH_WORDS for name in arguments)
+
+
+def _last_word(name: object) -> str:
+    """In snake_case or in camelCase."""
+    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", str(name))
+    return words[-1].lower() if words else ""
 
 
 def _their_timeout(seconds: Any, unit: int) -> int:

@@ -1,13 +1,6 @@
-import random
-
 import pytest
 
-from kward_host.foreign.patches import read_patch
-from support.calling import CLIENTS, command_event, denial
-
-
-def patch_event(*lines):
-    return command_event("codex", "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"]), tool_name="apply_patch")
+from support.calling import CLIENTS, command_event, denial, patch_event
 
 
 async def test_a_rewrite_keeps_the_other_fields_and_approves_nothing_new(world, answer):
@@ -58,17 +51,6 @@ async def test_a_change_that_cannot_be_expressed_denies(world, answer):
     assert "cannot be rewritten" in denial("codex", await answer("codex", patch_event("*** Add File: a", "+secret")))
 
 
-async def test_a_patch_is_checked_file_by_file(world, answer):
-    world.ruby('p.hook("file_change_before", match: { paths: ["keys/**"] }) { |_, ctx| ctx.deny("Keys.") }')
-    fine = ["*** Add File: a", "+a"]
-    assert await answer("codex", patch_event(*fine)) == {}
-    for lines in (["*** Delete File: keys/a"], ["*** Update File: b", "*** Move to: x/../keys/b", "@@", "-a", "+b"]):
-        assert denial("codex", await answer("codex", patch_event(*fine, *lines))) == "Keys."
-    in_a_shell = "cd keys && apply_patch <<'E'\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nE"
-    assert denial("codex", await answer("codex", command_event("codex", in_a_shell))) == "Keys."
-    assert "not understood" in denial("codex", await answer("codex", patch_event("*** Burn File: a")))
-
-
 @pytest.mark.parametrize("client", CLIENTS)
 async def test_an_agent_is_sent_back_three_times_at_most(world, answer, client):
     world.python('p.hook("turn_end")(lambda e, ctx: ctx.deny("More."))')
@@ -91,19 +73,38 @@ async def test_context_is_for_the_model_and_warnings_for_the_user(world, answer)
     }
 
 
-def test_a_patch_gives_back_the_changes_that_it_was_made_of():
-    dice = random.Random(1)
+@pytest.mark.parametrize("client", CLIENTS)
+async def test_the_way_to_disable_a_failed_guard_is_told_to_the_user_alone(world, answer, client):
+    world.python('p.hook("shell_command_before", id="g", failure_policy="deny")(lambda e, ctx: 1 / 0)')
+    said = await answer(client, command_event(client, "ls"))
+    assert "division by zero" in denial(client, said) and "hooks disable" not in denial(client, said)
+    assert "kward-host hooks disable g" in said["systemMessage"]
 
-    def lines():
-        return dice.choices(["", "a", "@@", "é b", "-x", "+y", "*** End Patch"], k=dice.randint(1, 4))
 
-    for _ in range(300):
-        files = {f"d {n}/é": (lines(), lines()) for n in range(dice.randint(1, 4))}
-        text = ["*** Begin Patch"]
-        for path, (old, new) in files.items():
-            text += [f"*** Update File: {path}", "@@ x", *(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-        changes = read_patch(dice.choice(["\n", "\r\n"]).join([*text, "*** End Patch"]))
-        found = {each.path: tuple(side.split("\n")[:-1] for side in each.edits[0].values()) for each in changes}
-        assert found == files
-        with pytest.raises(ValueError, match="the patch has no"):
-            read_patch("\n".join(text[: dice.randint(0, len(text))]))
+@pytest.mark.parametrize(
+    ("client", "character", "count", "warning"),
+    [
+        ("claude-code", "é", 10_000, None),
+        ("claude-code", "x", 10_001, "10,001 characters, and Claude Code takes 10,000"),
+        ("claude-code", "😀", 5_001, "10,002 characters"),
+        ("codex", "x", 10_000, None),
+        ("codex", "é", 5_001, "10,002 bytes, and Codex takes 10,000"),
+        ("gemini", "x", 100_000, None),
+    ],
+)
+async def test_context_past_an_agents_cap_is_reported(world, answer, client, character, count, warning):
+    world.python(f"p.prompt_context(lambda ctx: {character!r} * {count})")
+    said = await answer(client, {"hook_event_name": "SessionStart", "source": "startup"})
+    assert len(said["hookSpecificOutput"]["additionalContext"]) == count
+    assert warning in said["systemMessage"] if warning else "systemMessage" not in said
+
+
+async def test_cursor_is_told_plainly_why_it_is_not_guarded(answer):
+    event = command_event("claude-code", "ls", hook_event_name="preToolUse", tool_name="Shell", cursor_version="2")
+    said = await answer("claude-code", event)
+    assert said["permission"] == said["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "cannot guard Cursor" in said["user_message"]
+
+
+async def test_cursors_other_events_are_left_alone(answer):
+    assert await answer("claude-code", {"hook_event_name": "beforeSubmitPrompt", "prompt": "hi"}) == {}

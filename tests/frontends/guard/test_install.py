@@ -1,58 +1,156 @@
 import json
+import os
 import subprocess
+import sys
 
 import pytest
 
-from support.calling import CLIENTS, GUARD, command_event, denial
+from kward_host.base.errors import HostError
+from kward_host.frontends.guard import installing
+from support.calling import CLIENTS, GUARD, SETTINGS, command_event, denial
 
-FILES = dict(zip(CLIENTS, (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"), strict=True))
 THEIRS = {"theme": "é", "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]}}
+SAVED = b"\xef\xbb\xbf" + json.dumps(THEIRS).encode()
+
+
+def entry(path, event):
+    return json.loads(path.read_bytes())["hooks"][event][-1]["hooks"][0]
+
+
+def run_entry(path, client, prefix="", **env):
+    event = command_event(client, "rm -rf x")
+    command = prefix + entry(path, event["hook_event_name"])["command"]
+    return subprocess.run(
+        command, shell=True, input=json.dumps(event), capture_output=True, text=True, env=os.environ | env
+    )
+
+
+@pytest.fixture
+def settings(warm):
+    return warm.write(warm.home / SETTINGS["claude-code"], SAVED)
+
+
+def test_a_dry_run_shows_the_change_and_makes_none(warm, settings):
+    assert '+    "PreToolUse"' in warm.cli("install", "claude-code", "--dry-run").stdout
+    assert settings.read_bytes() == SAVED
+
+
+def test_a_second_install_changes_nothing_and_keeps_the_one_backup(warm, settings):
+    warm.cli("install", "claude-code")
+    assert "Nothing to change" in warm.cli("install", "claude-code").stdout
+    assert [each.read_bytes() for each in settings.parent.glob("*.bak*")] == [SAVED]
+
+
+def test_uninstall_leaves_the_users_own_settings(warm, settings):
+    warm.cli("install", "claude-code")
+    warm.cli("uninstall", "claude-code")
+    assert json.loads(settings.read_bytes()) == THEIRS
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_install_keeps_the_rest_and_its_command_guards(warm, client):
+def test_the_installed_command_guards(warm, client):
     warm.ruby(GUARD)
-    path = warm.write(warm.home / FILES[client], original := b"\xef\xbb\xbf" + json.dumps(THEIRS).encode())
-    assert "+" in warm.cli("install", client, "--dry-run").stdout and path.read_bytes() == original
     warm.cli("install", client)
-    installed = path.read_bytes()
-    assert "Nothing to change" in warm.cli("install", client).stdout and path.read_bytes() == installed
-    assert [each.read_bytes() for each in path.parent.glob("*.bak*")] == [original]
+    assert denial(client, json.loads(run_entry(warm.home / SETTINGS[client], client).stdout)) == "Not that."
 
-    event = command_event(client, "rm -rf x")
-    command = json.loads(installed)["hooks"][event["hook_event_name"]][0]["hooks"][0]["command"]
-    done = subprocess.run(command, shell=True, input=json.dumps(event), capture_output=True, text=True)
-    assert command.lstrip("'").startswith("/") and denial(client, json.loads(done.stdout)) == "Not that."
-    missing = subprocess.run(f"/missing{command}", shell=True, capture_output=True)
-    assert missing.returncode == 2 and missing.stderr
 
-    warm.cli("uninstall", client)
-    assert json.loads(path.read_bytes()) == THEIRS
+def test_the_installed_command_blocks_if_the_program_is_gone(warm, settings):
+    warm.cli("install", "claude-code")
+    done = run_entry(settings, "claude-code", prefix="/missing")
+    assert done.returncode == 2 and "kward-host failed" in done.stderr
 
 
 @pytest.mark.parametrize("text", ['{"a": ', '{"a": 1, "a": 2}', '{"hooks": []}', '{"hooks": {"Stop": 1}}'])
-def test_settings_that_cannot_be_kept_whole_are_left_alone(warm, text):
-    path = warm.write(warm.work / FILES["claude-code"], text)
-    assert warm.cli("install", "claude-code", "--project").returncode == 1
+def test_settings_that_cannot_be_kept_whole_are_named_and_left_alone(warm, text):
+    path = warm.write(warm.work / SETTINGS["claude-code"], text)
+    done = warm.cli("install", "claude-code", "--project")
+    assert done.returncode == 1 and str(path) in done.stderr
     assert path.read_text() == text
 
 
 def test_linked_settings_stay_linked(warm):
     real = warm.write("dotfiles/settings.json", "{}")
     (warm.home / ".claude").mkdir()
-    (warm.home / FILES["claude-code"]).symlink_to(real)
+    (warm.home / SETTINGS["claude-code"]).symlink_to(real)
     warm.cli("install", "claude-code")
     assert "PreToolUse" in real.read_text()
 
 
-def test_doctor_finds_the_traps(warm):
-    for client in ("claude-code", "gemini"):
-        warm.cli("install", client)
-    assert warm.cli("hooks", "doctor").returncode == 0
-    warm.write(warm.work / FILES["claude-code"], '{"disableAllHooks": true}')
-    gemini = warm.home / FILES["gemini"]
-    gemini.write_text(gemini.read_text().replace("60000", "60").replace("exit 2", "exit 1"))
-    done = warm.cli("hooks", "doctor")
-    for words in ("switches off all of Claude Code's hooks", "may time out", "lets a tool run if kward-host crashes"):
-        assert words in done.stdout
-    assert done.returncode == 1
+def test_a_failed_save_names_the_link_and_its_target_and_leaves_no_backup(world):
+    real = world.write("store/real.json", "{}")
+    real.with_name(".real.json.draft").mkdir()  # Unlike a read-only folder, this stops root too.
+    link = world.home / "settings.json"
+    link.symlink_to(real)
+    with pytest.raises(HostError, match=f"^{link}, a link to {real}, cannot be written"):
+        installing.save(link, {"a": 1})
+    assert list(world.home.glob("*.bak*")) == []
+
+
+@pytest.mark.parametrize(
+    ("client", "variable", "file"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", "settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+    ],
+)
+def test_install_follows_the_variable_that_moves_the_settings(warm, monkeypatch, client, variable, file):
+    monkeypatch.setenv(variable, str(warm.root / "moved"))
+    warm.cli("install", client)
+    assert f"hook {client}" in (warm.root / "moved" / file).read_text()
+
+
+class TestAProjectsEntries:
+    @pytest.fixture
+    def shared(self, warm):
+        warm.ruby(GUARD)
+        warm.cli("install", "codex", "--project")
+        return warm.work / SETTINGS["codex"]
+
+    def test_name_no_path_of_this_machine(self, warm, shared):
+        assert os.path.dirname(sys.executable) not in shared.read_text() and str(warm.home) not in shared.read_text()
+
+    def test_work_for_whoever_installed_them_with_any_path(self, shared):
+        done = run_entry(shared, "codex", PATH="/usr/bin:/bin")
+        assert denial("codex", json.loads(done.stdout)) == "Not that."
+
+    def test_work_for_a_teammate_who_has_the_program_on_path(self, warm, shared):
+        (warm.home / ".kward/host/bin/kward-host").unlink()
+        done = run_entry(shared, "codex", PATH=f"{os.path.dirname(sys.executable)}:/usr/bin:/bin")
+        assert denial("codex", json.loads(done.stdout)) == "Not that."
+
+    def test_tell_a_teammate_without_it_what_to_do(self, warm, shared):
+        done = run_entry(shared, "codex", PATH=str(warm.root), HOME=str(warm.root))
+        assert done.returncode == 2 and "Install it, and run: kward-host install codex --project" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("timeout", "option"), [(400_000, " --timeout 400"), (400_000, ""), (60_000, " --timeout=400")]
+)
+def test_a_raised_timeout_is_kept_and_completed(warm, timeout, option):
+    ours = {"type": "command", "command": f"/old/kward-host hook gemini{option}", "timeout": timeout, "name": "mine"}
+    path = warm.write(warm.home / SETTINGS["gemini"], json.dumps({"hooks": {"AfterAgent": [{"hooks": [ours]}]}}))
+    warm.cli("install", "gemini")
+    kept = entry(path, "AfterAgent")
+    assert (kept["timeout"], kept["name"]) == (400_000, "mine") and kept["command"].endswith("--timeout 400 || true")
+    assert entry(path, "BeforeTool")["timeout"] == 60_000
+
+
+@pytest.mark.parametrize(
+    "words", ["install codex --plugins .", "--plugins . install codex", "install codex --model a:b"]
+)
+def test_an_option_that_the_hook_would_not_get_is_refused(warm, words):
+    done = warm.cli(*words.split())
+    assert done.returncode != 0 and "does not reach the hook" in done.stderr
+    assert not (warm.home / SETTINGS["codex"]).exists()
+
+
+def test_install_warns_if_the_agent_has_hooks_switched_off(warm):
+    warm.write(warm.work / SETTINGS["claude-code"], '{"disableAllHooks": true}')
+    assert "switches off all of Claude Code's hooks" in warm.cli("install", "claude-code").stderr
+
+
+@pytest.mark.parametrize(("rules", "mentioned"), [([], True), (["git"], False)])
+def test_install_mentions_the_rules_while_none_is_on(warm, rules, mentioned):
+    warm.config(kward_host={"rules": rules})
+    assert ("kward-host rules" in warm.cli("install", "gemini").stdout) == mentioned

@@ -8,7 +8,8 @@ from kward_host.pipeline.catalog import Catalog
 from support.calling import denial
 from support.world import PROJECT
 
-RECORDED = (PROJECT / "tests/support/recorded.jsonl").read_text()
+RECORDED = dict(map(json.loads, (PROJECT / "tests/support/recorded.jsonl").read_text().splitlines()))
+PROJECT_THEN = "/home/user/project"
 
 
 def stages(own, before=True):
@@ -58,43 +59,41 @@ EXPECTED = {
 }  # fmt: skip
 
 
-@pytest.fixture
-def recorded(world):
-    events = [json.loads(line) for line in RECORDED.replace("/home/user/project", str(world.work)).splitlines()]
-    assert len(events) == 75
-    return [(name, *name.split("/"), event) for name, event in events]
+each_recording = pytest.mark.parametrize("name", RECORDED)
 
 
-def on_every_event(world, block):
-    world.ruby(f"{json.dumps(list(Catalog(None).known))}.each {{ |name| p.hook(name) {{ |e, ctx| {block} }} }}")
+def recording(world, name):
+    """Its client, its kind and its event."""
+    return *name.split("/"), json.loads(json.dumps(RECORDED[name]).replace(PROJECT_THEN, str(world.work)))
 
 
-async def test_each_is_run_as_its_kward_events(world, answer, recorded):
-    log = world.root / "seen"
-    on_every_event(
-        world, f'File.write("{log}", JSON.dump([e.name, e.frontend[:name], e.payload]) + "\\n", mode: "a"); nil'
-    )
-    for name, client, kind, event in recorded:
-        log.write_text("")
-        assert await answer(client, event) == {}, name
-        seen = [
-            json.loads(line) for line in log.read_text().replace(str(world.work), "/home/user/project").splitlines()
-        ]
-        events, fields = EXPECTED.get(name) or EXPECTED[kind]
-        assert [each[:2] for each in seen] == [[event, client] for event in events], name
-        merged = {key: value for *_, payload in seen for key, value in payload.items()}
-        assert {key: merged[key] for key in fields} == fields, name
+def on_every_event(world, handler):
+    world.python(f"import json\nfor name in {list(Catalog(None).known)}: p.hook(name)(lambda e, ctx: {handler})")
 
 
-async def test_a_deny_of_each_is_in_the_form_that_its_client_obeys(world, answer, recorded):
+@each_recording
+async def test_it_is_run_as_its_kward_events(world, answer, name):
+    client, kind, event = recording(world, name)
+    on_every_event(world, 'ctx.warn(json.dumps([e.name, e.frontend["name"], e.payload]))')
+    said = await answer(client, event)
+    lines = said.pop("systemMessage", "").replace(str(world.work), PROJECT_THEN).splitlines()
+    seen = [json.loads(line) for line in lines]
+    events, fields = EXPECTED.get(name) or EXPECTED[kind]
+    assert said == {} and [each[:2] for each in seen] == [[event, client] for event in events]
+    merged = {key: value for *_, payload in seen for key, value in payload.items()}
+    assert {key: merged[key] for key in fields} == fields
+
+
+@each_recording
+async def test_a_deny_of_it_is_in_the_form_that_its_client_obeys(world, answer, name):
+    client, kind, event = recording(world, name)
     on_every_event(world, 'ctx.deny("No.")')
-    for name, client, kind, event in recorded:
-        said = await answer(client, event | {"session_id": name})
-        if kind.startswith(("PreToolUse", "BeforeTool.")):
-            assert denial(client, said) == "No.", name
-        elif name == "codex/PreCompact":
-            assert said == {"continue": False, "stopReason": "No."}
-        elif kind.startswith(("UserPrompt", "BeforeAgent", "Stop", "AfterAgent", "PreCompact")):
-            assert said == {"decision": "block", "reason": "No."}, name
-        else:
-            assert set(said) <= {"systemMessage"}, name
+    said = await answer(client, event)
+    if kind.startswith(("PreToolUse", "BeforeTool.")):
+        assert denial(client, said) == "No."
+    elif name == "codex/PreCompact":
+        assert said == {"continue": False, "stopReason": "No."}
+    elif kind.startswith(("UserPrompt", "BeforeAgent", "Stop", "AfterAgent", "PreCompact")):
+        assert said == {"decision": "block", "reason": "No."}
+    else:
+        assert set(said) <= {"systemMessage"}

@@ -5,15 +5,30 @@ from __future__ import annotations
 import copy
 import difflib
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
-from kward_host.base.home import workspace_at
+from kward_host.base.config import Document
+from kward_host.base.errors import HostError
+from kward_host.base.home import Home, workspace_at
 from kward_host.foreign.known import AGENTS
+from kward_host.foreign.protocol import ForeignAgent
+from kward_host.foreign.settings import Settings
 from kward_host.frontends.cli.opening import chosen_workspace, host_options
 from kward_host.frontends.guard import hook_command, installing
-from kward_host.frontends.shared.terminal.output import safe, write
+from kward_host.frontends.guard.installation_problems import switched_off
+from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write
+from kward_host.generations.rules import chosen_rules
+
+_INSTEAD_OF_OPTION = {
+    "plugins": "Link the folder into ~/.kward/plugins instead.",
+    "model": "Set kward_host.model in the config instead.",
+}
 
 client_argument = click.argument("client", type=click.Choice(list(AGENTS)))
 
@@ -26,6 +41,7 @@ client_argument = click.argument("client", type=click.Choice(list(AGENTS)))
 )
 def hook(client: str, event: str, timeout: int) -> None:
     """Answer one hook event of another agent, given on stdin. `install` sets this up."""
+    _refuse_dropped_options()
     hook_command.answer(client, event, timeout)
 
 
@@ -36,32 +52,83 @@ def _edits_settings(command: Callable[..., None]) -> click.Command:
 
 
 @_edits_settings
-def install(client: str, project: bool, dry_run: bool) -> None:
+@click.option(
+    "--timeout",
+    type=click.IntRange(hook_command.MARGIN_SECONDS + 1, 10**6),
+    metavar="SECONDS",
+    help="How long the agent waits for all the hooks of one event. Default: as it is now, or 60.",
+)
+def install(client: str, project: bool, dry_run: bool, timeout: int | None) -> None:
     """Make your hooks guard Claude Code, Codex or Gemini CLI."""
-    next_step = AGENTS[client].after_install
-    if _change(client, project, dry_run, install=True) and next_step:
-        write(next_step)
+    _refuse_dropped_options()
+    agent, path = AGENTS[client], _settings_file(client, project)
+    changed = _change(
+        path,
+        lambda settings: installing.add_entries(settings, path, agent, shared=project, seconds=timeout),
+        done=None if dry_run else "Installed in",
+    )
+    if project and not dry_run:
+        installing.save_launcher()
+    if not dry_run:
+        _warn_if_switched_off(agent)
+    if changed:
+        for line in _next_steps(agent, project):
+            write(line)
 
 
 @_edits_settings
 def uninstall(client: str, project: bool, dry_run: bool) -> None:
     """Take kward-host out of an agent's settings."""
-    _change(client, project, dry_run, install=False)
+    _change(_settings_file(client, project), installing.remove_entries, done=None if dry_run else "Removed from")
 
 
-def _change(client: str, project: bool, dry_run: bool, *, install: bool) -> bool:
-    path = installing.settings_file(AGENTS[client], workspace_at(chosen_workspace()) if project else None)
+def _refuse_dropped_options() -> None:
+    """The hook that an agent calls loads what the config names, so these would be lost without a word."""
+    context: click.Context | None = click.get_current_context()
+    while context:
+        for name, instead in _INSTEAD_OF_OPTION.items():
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+                raise click.UsageError(f"--{name} does not reach the hook that an agent calls. {instead}")
+        context = context.parent
+
+
+def _settings_file(client: str, project: bool) -> Path:
+    agent = AGENTS[client]
+    return workspace_at(chosen_workspace()) / agent.project_settings if project else agent.user_settings()
+
+
+def _change(path: Path, edit: Callable[[Settings], None], done: str | None) -> bool:
+    """Returns whether the file was written. With no words for `done`, the change is only shown."""
     before = installing.read_settings(path)
     after = copy.deepcopy(before)
-    installing.edit(after, AGENTS[client], install=install)
+    edit(after)
     if after == before:
         write(safe(f"Nothing to change in {path}."))
-    elif dry_run:
+    elif done is None:
         old, new = (json.dumps(each, indent=2, ensure_ascii=False).split("\n") for each in (before, after))
         write(safe("\n".join(difflib.unified_diff(old, new, str(path), str(path), lineterm="", n=0))))
     else:
         backup = installing.save(path, after)
-        write(
-            safe(f"{'Installed in' if install else 'Removed from'} {path}." + (f" Backup: {backup}" if backup else ""))
-        )
-    return after != before and not dry_run
+        write(safe(f"{done} {path}." + (f" Backup: {backup}" if backup else "")))
+    return after != before and done is not None
+
+
+def _warn_if_switched_off(agent: ForeignAgent) -> None:
+    files = {}
+    for path in agent.settings_files(workspace_at(chosen_workspace())):
+        with suppress(HostError):  # `doctor` reports it.
+            files[path] = installing.read_settings(path)
+    for problem in switched_off(agent, files):
+        show_diagnostic(problem)
+
+
+def _next_steps(agent: ForeignAgent, project: bool) -> Iterator[str]:
+    if agent.after_install:
+        yield agent.after_install
+    if project:
+        yield "You can commit this file. Its tools are denied to a teammate until they have kward-host too."
+    if os.environ.get("KWARD_CONFIG_PATH"):
+        yield f"The hook reads KWARD_CONFIG_PATH from {agent.title}'s environment, so set it there too."
+    with suppress(HostError):
+        if not chosen_rules(Document.read(Home.of_user().config, lambda _diagnostic: None)):
+            yield "Built-in rules can stop force pushes, reckless deletes and reads of .env. See: kward-host rules"

@@ -1,28 +1,20 @@
-"""Our entries in an agent's settings file."""
+"""Put our entries in an agent's settings file, and take them out."""
 
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
-import sys
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.files import locked, make_private_folder, parse_object, read_bytes, write_bytes, write_json
 from kward_host.base.home import Home
 from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import Settings, handlers, is_our_entry, matches_all
-from kward_host.frontends.guard.hook_command import INSTALLED_TIMEOUT_SECONDS
-
-# If we cannot even start, this still blocks the tool in all three agents. At a Stop it would mean "go on".
-OR_BLOCK = ' || { echo "kward-host failed" >&2; exit 2; }'
-
-
-def settings_file(agent: ForeignAgent, project: Path | None) -> Path:
-    return project / agent.project_settings if project else agent.user_settings()
+from kward_host.frontends.guard.install_entries import LAUNCHER, entry_for, own_program
 
 
 def read_settings(path: Path) -> Settings:
@@ -39,43 +31,67 @@ def read_settings(path: Path) -> Settings:
     return settings
 
 
-def entry_for(agent: ForeignAgent, event: str) -> dict[str, Any]:
-    script = Path(sys.executable).with_name("kward-host")
-    program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "kward_host"]
-    guards = agent.role_of(event) == "before_tool"
-    command = shlex.join([*program, "hook", agent.name, "--event", event]) + (OR_BLOCK if guards else " || true")
-    entry = {"type": "command", "command": command, "timeout": INSTALLED_TIMEOUT_SECONDS * agent.timeout_unit}
-    return entry | ({"onFailure": "block"} if guards and agent.obeys_on_failure else {})
-
-
-def edit(settings: Settings, agent: ForeignAgent, *, install: bool) -> None:
+def add_entries(settings: Settings, path: Path, agent: ForeignAgent, *, shared: bool, seconds: int | None) -> None:
     """An entry that is right already keeps its place, since Codex asks for new trust after any edit."""
-    wanted = {event: entry_for(agent, event) for event in agent.events} if install else {}
-    for event, group, handler in handlers(settings):
-        if handler == wanted.get(event) and matches_all(group):
-            del wanted[event]
-        elif is_our_entry(handler):
-            group["hooks"].remove(handler)
-            if not group["hooks"]:
-                settings["hooks"][event].remove(group)
-            if not settings["hooks"][event]:
-                del settings["hooks"][event]
-            if not settings["hooks"]:
-                del settings["hooks"]
-    for event, entry in wanted.items():
+    old = {event: handler for event, _, handler in handlers(settings) if is_our_entry(handler)}
+    missing = {
+        event: entry_for(agent, event, shared=shared, seconds=seconds, old=old.get(event, {})) for event in agent.events
+    }
+
+    def is_right(event: str, group: dict[str, Any], handler: dict[str, Any]) -> bool:
+        if handler != missing.get(event) or not matches_all(group):
+            return False
+        del missing[event]
+        return True
+
+    remove_entries(settings, keeping=is_right)
+    for event, entry in missing.items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
         if not isinstance(groups, list):
-            raise HostError(f'In the settings, "{event}" must be a list.')
+            raise HostError(f'In {path}, "{event}" must be a list.')
         groups.append({"hooks": [entry]})
 
 
+def remove_entries(
+    settings: Settings, keeping: Callable[[str, dict[str, Any], dict[str, Any]], bool] | None = None
+) -> None:
+    """What our entries leave empty goes too."""
+    for event, group, handler in handlers(settings):
+        if not is_our_entry(handler) or (keeping and keeping(event, group, handler)):
+            continue
+        group["hooks"].remove(handler)
+        if not group["hooks"]:
+            settings["hooks"][event].remove(group)
+        if not settings["hooks"][event]:
+            del settings["hooks"][event]
+        if not settings["hooks"]:
+            del settings["hooks"]
+
+
 def save(path: Path, settings: Settings) -> Path | None:
-    """Returns the backup, which never replaces an earlier one."""
+    """Returns the backup, which never replaces an earlier one. If it raises HostError, it has changed nothing."""
     names = (path.with_name(f"{path.name}.bak{f'.{n}' if n else ''}") for n in count())
-    backup = next(name for name in names if not os.path.lexists(name)) if path.exists() else None
     with locked(Home.of_user().own / "install"):  # Not beside the file, which may be in a repository.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if backup:
-            shutil.copy2(path, backup)
-        write_json(path, settings, keep_mode=True)
+        backup = next(name for name in names if not os.path.lexists(name)) if os.path.exists(path) else None
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if backup:
+                shutil.copy2(path, backup)
+            write_json(path, settings, keep_mode=True)
+        except OSError as error:
+            if backup and os.path.lexists(backup):
+                backup.unlink()
+            linked = f", a link to {path.resolve()}," if os.path.islink(path) else ""
+            raise HostError(
+                f"{path}{linked} cannot be written: {error.strerror}. "
+                "Make its folder writable, or make the change that --dry-run shows by hand."
+            ) from None
     return backup
+
+
+def save_launcher() -> None:
+    """Let a project's shared entries find this installation, even if the agent's PATH lacks it."""
+    launcher = Path.home() / LAUNCHER
+    with locked(launcher):
+        make_private_folder(launcher.parent)
+        write_bytes(launcher, os.fsencode(f'#!/bin/sh\nexec {own_program()} "$@"\n'), new_mode=0o700)

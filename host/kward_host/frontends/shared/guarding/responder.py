@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import asyncio
-import json
 from collections import OrderedDict, deque
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from kward_host.base.errors import Diagnostic, HostError, UsageError
+from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.values import to_text
-from kward_host.foreign.fallback import safe_answer
 from kward_host.foreign.known import BEFORE_A_TOOL
-from kward_host.foreign.protocol import ForeignAgent
+from kward_host.foreign.protocol import ForeignAgent, Role
+from kward_host.frontends.shared.guarding.session_events import SessionEvents
+from kward_host.frontends.shared.guarding.tool_events import ToolEvents
 from kward_host.frontends.shared.guarding.translation import SessionMemory, Translation
 from kward_host.session import Session
 
@@ -39,18 +38,20 @@ class Responder:
         **context: Any,
     ) -> dict[str, Any]:
         """`name` is one of the agent's events. Raises HostError."""
-        memory = self._memory_of(agent.name, to_text(event.get("session_id")))
+        memory = self.memory_of(agent.name, to_text(event.get("session_id")))
         translation = Translation(agent, event, session, memory, **context)
-        await translation.run(agent.events[name].role)
+        await _run(agent.events[name].role, translation)
         translation.reply.notes += self._news(memory, session.internals.standing_faults)
         return agent.answer(name, translation.reply)
 
-    def _memory_of(self, agent: str, session_id: str) -> SessionMemory:
+    def memory_of(self, agent: str, session_id: str) -> SessionMemory:
         memory = self._known.pop((agent, session_id), None) or SessionMemory()
         self._known[agent, session_id] = memory
         if len(self._known) > _SESSIONS:
             self._known.popitem(last=False)
         return memory
+
+    _memory_of = memory_of
 
     def _news(self, memory: SessionMemory, standing: list[Diagnostic]) -> list[str]:
         """Each session hears of a lasting fault once. All else goes to whoever is next."""
@@ -65,19 +66,31 @@ class Responder:
         return news
 
 
-async def safely(answer: Awaitable[Any], agent: str, event: str, data: bytes, seconds: float) -> bytes:
-    """The answer as JSON, or the safe one if it fails or is late."""
+async def _run(role: Role, translation: Translation) -> None:
+    """Raises HostError."""
+    session, tools = SessionEvents(translation), ToolEvents(translation)
+    steps = {
+        "start": session.start,
+        "prompt": session.prompt,
+        "stop": session.stop,
+        "before_compact": session.before_compact,
+        "after_compact": session.after_compact,
+        "subagent_start": session.subagent_start,
+        "subagent_stop": session.subagent_stop,
+        "before_tool": tools.before,
+        "after_tool": tools.after,
+        "tool_failure": tools.failure,
+    }
     try:
-        async with asyncio.timeout(seconds):
-            return json.dumps(await answer).encode()
-    except HostError as error:
-        return safe_answer(agent, event, data, str(error))
-    except TimeoutError:
-        return safe_answer(agent, event, data, f"the hooks took more than {seconds:g}s.")
+        await steps[role]()
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
 
 
 def runs_hooks(agent: ForeignAgent, name: str, given: str = "") -> bool:
     """Whether hooks run for this event. Another agent's check of a tool is refused, and not passed over."""
+    if agent.answer_to_stranger(name):
+        raise UsageError(f"{name} comes from a program that only borrows {agent.title}'s hooks.")
     if name not in agent.events and BEFORE_A_TOOL & {name, given}:
         raise UsageError(f"{name} is no event of {agent.title}. Run `kward-host install` for this agent.")
     return name in agent.events

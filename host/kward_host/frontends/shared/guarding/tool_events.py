@@ -1,0 +1,146 @@
+"""Another agent's events before and after a tool, as Kward's."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from kward_host.base.values import to_text
+from kward_host.foreign.tools import ToolCall, result_text, their_input
+from kward_host.frontends.shared.guarding.translation import Translation
+from kward_host.pipeline.tool_calls import call_payload, ending_events
+from kward_host.pipeline.tool_map import may_run_commands, may_use_files, read_tool_map
+from kward_host.pipeline.tool_result import refusal
+
+_EVENT = "tool_call_before"
+
+
+class ToolEvents:
+    """A method for each role of an event that is about a tool. It lives for one event."""
+
+    def __init__(self, translation: Translation) -> None:
+        self._translation = translation
+        self._agent = translation.agent
+        self._event = translation.event
+        self._reply = translation.reply
+        self._asks: list[str] = []
+        self._asking_event_id: str | None = None
+
+    async def before(self) -> None:
+        call = self._call_in(self._event)
+        if not call.is_classified:
+            self._report_unknown(call)
+        if not self._agent.is_patch(call):
+            call = await self._check_and_rewrite(call)
+        if self._reply.block is None:
+            await self._check_file_changes(call)
+        if self._reply.block is None and self._asks:
+            self._ask("\n".join(dict.fromkeys(self._asks)))
+        if self._reply.block is not None:
+            self._reply.block = self._translation.without_hints(self._reply.block)
+
+    async def after(self) -> None:
+        response = self._event.get("tool_response")
+        await self._ended(result_text(response), self._agent.tool_error(response))
+
+    async def failure(self) -> None:
+        await self._ended("", to_text(self._event.get("error")))
+
+    def _call_in(self, event: Mapping[str, Any]) -> ToolCall:
+        tool_map = read_tool_map(self._translation.session.internals.generation.settings.tools)
+        return self._agent.tool_call(event, self._translation.root, tool_map)
+
+    def _file_changes(self, call: ToolCall) -> list[ToolCall]:
+        environment = self._translation.session.internals.scope.origin.env
+        return self._agent.file_changes(call, self._translation.root, environment)
+
+    def _report_unknown(self, call: ToolCall) -> None:
+        if may_run_commands(call.name, call.arguments):
+            seems_to, guards, target = "run commands", "shell", ["run_shell_command", {"ARGUMENT": "command"}]
+        elif may_use_files(call.arguments):
+            seems_to, guards, target = "use files", "file", ["write_file", {"ARGUMENT": "path"}]
+        else:
+            return
+        self._translation.tell_once(
+            f"kward-host does not know {self._agent.title}'s tool {call.name}, which seems to {seems_to}, so the "
+            f"{guards} guards do not see it. Map it under kward_host.tools in the config, as in "
+            f"{json.dumps({call.name: target})}, or to its own name if it needs no guard."
+        )
+
+    async def _check_and_rewrite(self, call: ToolCall) -> ToolCall:
+        """Returns the call as the hooks left it."""
+        arguments = await self._check(call)
+        if self._reply.block is not None or arguments == call.arguments:
+            return call
+        if call.counterpart:
+            self._rewrite_input(call, arguments)
+            return replace(call, arguments=arguments)
+        self._reply.new_input = arguments
+        rewritten = self._call_in({**self._event, "tool_input": arguments})
+        if rewritten.facts != call.facts:  # A search now reads other files, which no guard has seen.
+            await self._check(rewritten)
+        return rewritten
+
+    async def _check_file_changes(self, call: ToolCall) -> None:
+        for change in self._file_changes(call):
+            arguments = await self._check(change)
+            if self._reply.block is None and arguments != change.arguments:
+                reason = f"A hook changed {change.arguments['path']}, and a patch cannot be rewritten."
+                self._translation.refuse(
+                    _EVENT, reason, audited_as="A hook changed a patch, which cannot be rewritten."
+                )
+            if self._reply.block is not None:
+                return
+
+    async def _check(self, call: ToolCall) -> Mapping[str, Any]:
+        """Returns the final arguments."""
+        outcome = await self._translation.check(call)
+        if outcome.decision == "deny":
+            self._reply.block = refusal(outcome, call.name)
+        elif outcome.decision == "ask":
+            asks = [run.message for run in outcome.trace if run.decision == "ask" and run.applied and run.message]
+            self._asks += asks or [outcome.message or "A hook asks for approval."]
+            self._asking_event_id = self._asking_event_id or outcome.event_id
+        arguments: Mapping[str, Any] = outcome.payload["arguments"]
+        return arguments
+
+    def _ask(self, question: str) -> None:
+        if self._agent.can_ask:
+            self._reply.ask = question
+            return
+        title = self._agent.title
+        self._translation.refuse(
+            _EVENT,
+            f"{question}\nThis needs the user's approval, which {title} cannot ask for a hook.",
+            audited_as=f"A hook asked for approval, which {title} cannot ask for, so the call was denied.",
+            event_id=self._asking_event_id,
+        )
+
+    def _rewrite_input(self, call: ToolCall, arguments: Mapping[str, Any]) -> None:
+        assert call.counterpart
+        title = self._agent.title
+        changed = {key: value for key, value in arguments.items() if value != call.arguments.get(key)}
+        takes_timeout = "timeout_seconds" in call.counterpart.names
+        if "timeout_seconds" in changed and (not takes_timeout or changed["timeout_seconds"] is None):
+            del changed["timeout_seconds"]
+            self._reply.notes.append(f"A hook changed this command's timeout, which {title} cannot do.")
+        try:
+            fields = their_input(call.counterpart, changed, self._translation.root)
+        except ValueError as error:  # It may have been a redaction, so the original must not run.
+            reason = f"A hook changed {error}, which {title}'s tool cannot take."
+            self._translation.refuse(
+                _EVENT, reason, audited_as=f"A hook made a change that {title}'s tool cannot take."
+            )
+            return
+        if fields:
+            self._reply.new_input = {**self._event["tool_input"], **fields}
+
+    async def _ended(self, result: str, error: str | None) -> None:
+        call = self._call_in(self._event)
+        for each in self._file_changes(call) if self._agent.is_patch(call) else [call]:
+            call_id = self._event.get("tool_use_id")
+            payload = call_payload(each.name, each.arguments, False, call_id, each.server, each.remote)
+            for name, fields in ending_events(payload, each.cwd, result, error):
+                await self._translation.emit(name, fields)
