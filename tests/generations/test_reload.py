@@ -209,7 +209,7 @@ async def test_a_reload_names_data_files_and_the_hooks_and_commands_that_came_an
     world.ruby(source, "a/plugin.rb")
     world.ruby(f'p.hook("{SHELL}") {{}}', "z.rb")
     async with world.session():
-        data.write_text("new")
+        data.write_text("fresh")
         assert str(await world.host.reload()) == (
-            f"changed {data}; added hooks new; removed hooks old; added commands /new; removed commands /old"
+            f"changed {data}; added hooks fresh; removed hooks old; added commands /fresh; removed commands /old"
         )

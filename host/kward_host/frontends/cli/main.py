@@ -16,9 +16,10 @@ from kward_host.frontends.shared.terminal.output import complain
 _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
-    **{name: name for name in ("ask", "bundle", "daemon", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
+    **{name: name for name in ("ask", "bundle", "daemon", "deps", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
     "rules": "rules",
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
+    "test": "testing",
     **dict.fromkeys(("new", "check"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall"), "agents"),
 }
