@@ -13,14 +13,14 @@ from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.home import Home, absolute
 from kward_host.frontends.cli.findings import show_findings
-from kward_host.frontends.cli.opening import host_options, inspect_files, json_option
+from kward_host.frontends.cli.opening import examine_files, host_options, json_option
 from kward_host.frontends.cli.plugins import describe_file, show_file
 from kward_host.frontends.cli.users_ruby import users_settings
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.frontends.shared.doctor.portability import portability
 from kward_host.frontends.shared.terminal.output import safe, write
 from kward_host.generations.generation import Generation
-from kward_host.plugins.discovery import entry_file
+from kward_host.plugins.discovery import entry_file, entry_files
 from kward_host.plugins.registry import BUILT_IN_COMMANDS
 from kward_host.plugins.schemas import NAME
 from kward_host.session import Session
@@ -56,7 +56,7 @@ def new(name: str, ruby: bool, parent: str | None) -> None:
 @json_option
 @host_options
 def check(path: str, as_json: bool) -> int:
-    """Load one plugin alone, and report its faults and what it uses that Kward lacks.
+    """Load one plugin alone, and report its faults, what it names that we lack, and what Kward lacks.
 
     It gets its settings from your config, but not its stored values, and is not started. Exit status: 1 on a fault.
     """
@@ -64,13 +64,17 @@ def check(path: str, as_json: bool) -> int:
     user = Document.read(Home.of_user().config, lambda _: None)
     ours = {key: value for key, value in users_settings().items() if key != "observe"}
 
-    def look(generation: Generation, session: Session) -> dict[str, Any]:
-        [file] = generation.registry.files
-        findings.extend([*find_problems(session)[1], *portability(file)])
-        return describe_file(file)
+    async def look(generation: Generation, session: Session) -> list[dict[str, Any]]:
+        findings.extend(find_problems(session)[1])
+        for file in generation.registry.files:
+            findings.extend(portability(file))
+            findings.extend(await generation.ruby.lacks(file) if generation.ruby else ())
+        return [describe_file(file) for file in generation.registry.files]
 
     config = {"plugins": user.section("plugins"), "kward_host": ours}
-    facts = inspect_files(look, findings.append, home=None, config=config, plugin_dirs=[entry_file(absolute(path))])
+    entries = entry_files(absolute(path)) or [entry_file(absolute(path))]  # A folder may have one in each language.
+    files = examine_files(look, findings.append, home=None, config=config, plugin_dirs=entries)
     if not as_json:
-        show_file(facts)
-    return show_findings(findings, facts, "", as_json)
+        for facts in files:
+            show_file(facts)
+    return show_findings(findings, files[0] | {"files": files}, "", as_json)

@@ -45,15 +45,15 @@ def ruby_for(plugins: Sequence[Path]) -> ChosenRuby:
     """The choice may turn on how the plugins load, so they are loaded, in a scratch home. Raises HostError."""
 
     def look(generation: Generation, _session: Session) -> ChosenRuby:
-        assert generation.shim
-        process = generation.shim.process
+        assert generation.ruby
+        process = generation.ruby.main.process
         return ChosenRuby(process.about["path"], process.interpreter.environment()[0])
 
     def report(diagnostic: Diagnostic) -> None:
         if diagnostic.level == "notice" and not diagnostic.path:  # Such as the install of the managed Ruby.
             show_diagnostic(diagnostic)
 
-    files = [SHIM / "testing" / "no_plugin.rb", *(path for path in plugins if path.suffix == ".rb")]
+    files = [path for path in plugins if path.suffix == ".rb"] or [SHIM / "testing" / "no_plugin.rb"]
     config = {"kward_host": ruby_settings()}
     with new_scratch() as scratch, scratch.entered():
         return inspect_files(look, report, home=None, config=config, plugin_dirs=files)
