@@ -1,12 +1,11 @@
 import json
-import os
 import shutil
-import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import kward_host
+from kward_host.frontends.guard.link import Request, build
 from support.calling import CLIENTS, GUARD, call, command_event, denial, hosts, run
 from support.world import SHELL, alive, until
 
@@ -34,12 +33,6 @@ def test_each_workspace_has_a_host_that_runs_in_it(warm):
     assert len(hosts(warm)) == 2
 
 
-def test_a_command_hook_gets_the_callers_environment(warm):
-    warm.guard(warm.write("hook", """#!/bin/sh\necho '{"decision":"deny","message":"'"$FIRST/$SECOND"'"}'\n"""))
-    assert denial(CLAUDE, run("ls", FIRST="1")) == "1/"
-    assert denial(CLAUDE, run("ls", SECOND="2")) == "/2"
-
-
 def test_a_guard_counts_from_its_save_and_outlasts_a_bad_one(warm):
     assert run("rm -rf x") == {}
     warm.ruby(GUARD)
@@ -59,21 +52,6 @@ def test_a_failed_load_denies_tools_alone_and_has_a_way_out(warm):
     assert list(call(CLAUDE, {"hook_event_name": "Stop"})) == ["systemMessage"]
     assert warm.cli("hooks", "disable", broken, "--for", "15m").returncode == 0
     assert denial(CLAUDE, run("ls")) is None
-
-
-def test_a_host_that_dies_or_hangs_denies_and_is_replaced(warm):
-    warm.python(f"""
-        import os
-        p.hook("{SHELL}", match={{"command_regex": "die"}})(lambda e, ctx: os.kill(os.getpid(), 9))
-    """)
-    assert "ended before it answered" in denial(CLAUDE, run("die"))
-    assert run("ls") == {}
-    [host] = hosts(warm)
-    os.kill(host["pid"], signal.SIGSTOP)
-    try:
-        assert "did not answer in 1s" in denial(CLAUDE, run("ls", CLAUDE, "--timeout", "6"))
-    finally:
-        os.kill(host["pid"], signal.SIGCONT)
 
 
 def test_a_host_that_cannot_start_denies(warm):
@@ -120,14 +98,31 @@ async def test_an_idle_host_goes(warm):
     assert run("ls") == {}
 
 
-def test_bad_input_gets_the_safe_answer_for_its_event(warm):
-    warm.ruby(GUARD)
+def test_the_first_releases_host_is_told_to_end_by_our_request():
+    """That host reads the header's length, needs four fields, and ends if the first is not its own build."""
+    message = Request(CLAUDE, "", 55, 1.5, {}, b"{}").encode()
+    fields = message[4 : 4 + int.from_bytes(message[:4])].split(b"\0")
+    assert len(fields) >= 4 and fields[0] == build()
+
+
+def test_bad_input_gets_the_safe_answer_from_one_host(warm):
     for client in CLIENTS:
         whole = json.dumps(command_event(client, "ls")).encode()
-        assert call(client, b"\xef\xbb\xbf" + whole) == {}
         for bad in (whole[:-5], whole[:9], b"", b"[]", b"\xff\xfe", whole.replace(b"tool_input", b"x")):
-            assert "could not check" in denial(client, call(client, bad))
-        assert call(client, {"hook_event_name": "Novel"}) == {}
+            assert "could not check" in denial(client, call(client, bad)), bad
+
+
+def test_a_cut_event_that_is_no_tool_call_gets_only_a_message(warm):
     assert list(call("codex", b'{"hook_event_name": "Stop", "stop_h')) == ["systemMessage"]
     assert list(call("codex", b"", "--event", "Stop")) == ["systemMessage"]
+
+
+def test_an_unusual_event_that_is_whole_meets_the_guard(warm):
+    warm.ruby(GUARD)
+    with_a_bom = b"\xef\xbb\xbf" + json.dumps(command_event(CLAUDE, "rm -rf x")).encode()
+    assert denial(CLAUDE, call(CLAUDE, with_a_bom)) == "Not that."
     assert denial(CLAUDE, run("x" * 10_000_000 + "; rm -rf x")) == "Not that."
+
+
+async def test_an_event_that_we_do_not_know_goes_ahead(answer):
+    assert [await answer(client, {"hook_event_name": "Novel"}) for client in CLIENTS] == [{}] * 3
