@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-
 import click
 
 from kward_host.base.extras import require
 from kward_host.base.home import absolute
 from kward_host.base.network import is_loopback
+from kward_host.base.own_loop import run_own_loop
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, FORMATS, Log
 from kward_host.frontends.shared.terminal.output import write
@@ -58,4 +57,5 @@ def serve(
         if not is_loopback(address):
             log.write("warning", "The token and events cross the network in the clear. Put a proxy with TLS in front.")
         url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
-        asyncio.run(run(app, listener, log, lambda: write(f"Serving on {url}")))
+        log.write("info", "The server starts.", url=url)
+        run_own_loop(run(app, listener, log, lambda: write(f"Serving on {url}")))

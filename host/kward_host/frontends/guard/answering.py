@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import Any
@@ -34,13 +34,20 @@ class Answerer:
     """Answers the calls of one warm host. The `Host` that it opens closes with `stack`."""
 
     def __init__(
-        self, workspace: Path, stack: AsyncExitStack, log: Log | None = None, mode: LoadMode = UNATTENDED
+        self,
+        workspace: Path,
+        stack: AsyncExitStack,
+        *,
+        log: Log | None = None,
+        mode: LoadMode = UNATTENDED,
+        on_open: Callable[[], None] = lambda: None,
     ) -> None:
         self.host: Host | None = None
         self._workspace = workspace
         self._stack = stack
         self._log = log
         self._mode = mode
+        self._on_open = on_open
         self._home = Home.of_user()
         self._opening = asyncio.Lock()
         self._responder = Responder()
@@ -96,6 +103,7 @@ class Answerer:
                     self.host = await self._stack.enter_async_context(host)
                 except HostError as error:
                     raise HooksNotLoaded(str(error)) from None
+                self._on_open()
                 return self.host
         await self.host.internals.catch_up()
         return self.host

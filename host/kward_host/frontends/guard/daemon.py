@@ -19,9 +19,10 @@ from kward_host.base.config import Settings
 from kward_host.base.environment import OtherEnvironment
 from kward_host.base.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
 from kward_host.base.limits import MIB
+from kward_host.base.own_loop import run_own_loop
 from kward_host.frontends.guard import link
 from kward_host.frontends.guard.answering import Answerer
-from kward_host.frontends.guard.freeze_timer import end_process_in, postpone_while_responsive
+from kward_host.frontends.guard.freeze_timer import FreezeTimer, end_process_in
 from kward_host.frontends.guard.python_environment import share_environment
 from kward_host.frontends.guard.rounds import forget_old_rounds
 from kward_host.frontends.guard.socket_file import SocketFile, is_still
@@ -46,7 +47,8 @@ class Daemon:
         self._workspace = Path.cwd()
         self._workspace_as_entered = os.stat(".")
         mode = replace(UNATTENDED, on_abandoned=self._on_abandoned_code)
-        self._answerer = Answerer(self._workspace, stack, log, mode)
+        self._freeze_timer = FreezeTimer(self._longest_block)
+        self._answerer = Answerer(self._workspace, stack, log=log, mode=mode, on_open=self._freeze_timer.postpone)
         self._ending = asyncio.Event()
         self._connections: set[socket.socket] = set()
         self._last_call = time.monotonic()
@@ -58,7 +60,7 @@ class Daemon:
         keep_from_forks(lambda: [each.fileno() for each in (self._listener, *self._connections)])
         self._socket_file.retire_least_used_siblings()
         async with anyio.create_task_group() as timers:
-            timers.start_soon(postpone_while_responsive, self._longest_block)
+            timers.start_soon(self._freeze_timer.keep_postponing)
             async with anyio.create_task_group() as calls:
                 async with anyio.create_task_group() as listening:
                     listening.start_soon(self._accept, calls)
@@ -77,6 +79,11 @@ class Daemon:
 
     def _on_abandoned_code(self) -> None:
         """A thread cannot be ended. It may spin, or hold a lock or a pool's worker that later calls would need."""
+        if self._ending.is_set():
+            return
+        host = self._answerer.host
+        if host and host.internals.keeper.reloading.locked():
+            return  # A new host could not load these files either, and this one has the last good hooks.
         self._end("Python plugin code has outlasted its deadline, and may still be running")
 
     def _settings(self) -> Settings:
@@ -182,4 +189,4 @@ def run_daemon(name: str, lock: int, listener: int) -> None:
     log.take_in_libraries()
     forget_old_rounds()
     share_environment()
-    asyncio.run(_serve_and_exit(name, socket.socket(fileno=listener), log))
+    run_own_loop(_serve_and_exit(name, socket.socket(fileno=listener), log))

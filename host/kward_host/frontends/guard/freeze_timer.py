@@ -20,8 +20,17 @@ def end_process_in(seconds: float) -> None:
     faulthandler.dump_traceback_later(min(seconds, _LONGEST_SECONDS), exit=True, file=2)
 
 
-async def postpone_while_responsive(longest_block: Callable[[], float]) -> None:
-    """`longest_block` returns the seconds for which a plugin may block the loop and still be within its deadline."""
-    while True:
-        end_process_in(longest_block() + _BEAT_SECONDS + _GRACE_SECONDS)
-        await anyio.sleep(_BEAT_SECONDS)
+class FreezeTimer:
+    """Puts off the process's end for as long as the loop runs."""
+
+    def __init__(self, longest_block: Callable[[], float]) -> None:
+        """`longest_block` returns the seconds for which a plugin may block the loop and still meet its deadline."""
+        self._longest_block = longest_block
+
+    def postpone(self) -> None:
+        end_process_in(self._longest_block() + _BEAT_SECONDS + _GRACE_SECONDS)
+
+    async def keep_postponing(self) -> None:
+        while True:
+            self.postpone()
+            await anyio.sleep(_BEAT_SECONDS)

@@ -22,7 +22,7 @@ STALE = b"-"  # The host is about to end, and has done nothing.
 UNSUITED = b"~"  # Its plugins have read variables that this caller has other values for.
 
 FROZEN_SECONDS = 3  # A host that takes no request for this long is given up.
-_STARTING_SECONDS = 30
+_STARTING_SECONDS = 15
 
 
 class Frozen(Exception):

@@ -47,6 +47,7 @@ def stop_hosts(hosts: Sequence[RunningHost]) -> list[RunningHost]:
         for host in running:
             with suppress(ProcessLookupError, PermissionError):
                 os.kill(host.pid, signal_number)
+                os.kill(host.pid, signal.SIGCONT)  # A suspended process would not see it.
         deadline = time.monotonic() + _GRACE_SECONDS
         while running and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)

@@ -67,7 +67,7 @@ def listen(address: str, port: int) -> socket.socket:
     return listener
 
 
-async def run(app: HookApp, listener: socket.socket, log: Log, on_ready: Callable[[], None]) -> None:
+def new_server(app: HookApp, listener: socket.socket, log: Log) -> _Server:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -80,7 +80,12 @@ async def run(app: HookApp, listener: socket.socket, log: Log, on_ready: Callabl
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_LAST_CALLS_SECONDS,
     )
-    server = _Server(config, listener, log)
+    return _Server(config, listener, log)
+
+
+async def run(app: HookApp, listener: socket.socket, log: Log, on_ready: Callable[[], None]) -> None:
+    """For a process that does nothing else: it takes over the signals, and sees to plugins' forks."""
+    server = new_server(app, listener, log)
 
     def stop() -> None:
         server.force_exit = server.should_exit  # At the second signal.

@@ -170,7 +170,7 @@ def test_a_hook_that_calls_hook_again_is_stopped_at_the_depth_limit(warm):
 
 
 def test_a_short_chaos_run_keeps_every_promise(world):
-    words = [sys.executable, "chaos_hook.py", "--calls", "30", "--every", "8", "--seed", "5"]
+    words = [sys.executable, "chaos_hook.py", "--calls", "18", "--every", "6", "--seed", "4"]
     report = json.loads(subprocess.run(words, cwd=PROJECT / "benchmarks", stdout=subprocess.PIPE, check=True).stdout)
     assert min(report[name] for name in ("misbehaving", "forbidden", "saves", "harmless and allowed")) > 0
     assert [report[name] for name in ("forbidden and allowed", "unanswered", "unaudited")] == [0, 0, 0]

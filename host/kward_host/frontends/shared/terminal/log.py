@@ -6,6 +6,7 @@ import logging
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 FORMAT_VARIABLE = "KWARD_HOST_LOG_FORMAT"
 FORMATS = ("text", "json")
 REPEATS_A_MINUTE = 10
+_MINUTE_SECONDS = 60
 _LEVELS = {"error": "error", "warning": "warning", "notice": "info", "log": "info"}
 _LIBRARIES = ("asyncio", "uvicorn")
 
@@ -35,12 +37,12 @@ class Log:
         left_out = self._repeats.admit(event)
         if left_out is not None:
             repeats = {"repeats_left_out": left_out} if left_out else {}
-            getattr(self._logger, level)(event, **fields, **repeats)
+            self._emit(level, event, fields | repeats)
 
     def diagnostic(self, diagnostic: Diagnostic) -> None:
         where = {"place": place(diagnostic.path, diagnostic.line)} if diagnostic.path else {}
         if diagnostic.level == "log":  # A plugin's own lines are all kept.
-            self._logger.info(diagnostic.message, **where)
+            self._emit("info", diagnostic.message, where)
         else:
             self.write(_LEVELS[diagnostic.level], diagnostic.message, **where)
 
@@ -50,6 +52,11 @@ class Log:
             logger = logging.getLogger(name)
             logger.handlers = [_LibraryHandler(self)]
             logger.propagate = False
+
+    def _emit(self, level: str, event: str, fields: Mapping[str, object]) -> None:
+        """A full disk or a closed pipe loses the entry, and stops no decision. So does a lack of descriptors."""
+        with suppress(OSError, ValueError, ImportError):
+            getattr(self._logger, level)(event, **fields)
 
     @cached_property
     def _logger(self) -> Any:
@@ -76,12 +83,11 @@ def _indent(_logger: object, _level: str, entry: EventDict) -> EventDict:
 
 
 class _Stderr:
-    """structlog's last step. A full disk or a closed pipe loses the line, and stops no decision."""
+    """structlog's last step."""
 
     def _write(self, line: str) -> None:
-        with suppress(OSError, ValueError):
-            sys.stderr.write(safe(line) + "\n")
-            sys.stderr.flush()
+        sys.stderr.write(safe(line) + "\n")
+        sys.stderr.flush()
 
     info = warning = error = _write
 
@@ -98,7 +104,7 @@ class _RepeatLimit:
     def admit(self, text: str) -> int | None:
         """None if the line is one too many, else how many like it were left out before."""
         with self._lock:
-            if time.monotonic() - self._minute_began >= 60:
+            if time.monotonic() - self._minute_began >= _MINUTE_SECONDS:
                 self._left_out = {each: max(count - REPEATS_A_MINUTE, 0) for each, count in self._counts.items()}
                 self._minute_began, self._counts = time.monotonic(), {}
             self._counts[text] = self._counts.get(text, 0) + 1
