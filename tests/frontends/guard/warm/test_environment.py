@@ -1,0 +1,172 @@
+"""No hook decides on another session's environment, and a variable that nothing reads costs no host."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from support.calling import denial, hosts, run
+from support.hook_files import JUDGE
+from support.world import SHELL, until
+
+ECHO = "echo $STAGE"
+
+
+def seen(command="ls", **variables):
+    """What the guard has put in its denial."""
+    return denial("claude-code", run(command, **variables))
+
+
+def ruby_guard(expression, before=""):
+    return f'{before}\np.hook("{SHELL}") {{ |e, ctx| ctx.deny("<#{{({expression}).to_s.strip}}>") }}'
+
+
+def python_guard(expression, before=""):
+    imports = "import functools, os, subprocess; from concurrent.futures import ThreadPoolExecutor"
+    return f'{imports}\n{before}\np.hook("{SHELL}")(lambda e, ctx: ctx.deny("<" + str({expression}).strip() + ">"))'
+
+
+KEPT = {
+    "ruby at load": ("ruby", ruby_guard("stage", 'stage = ENV["STAGE"]')),
+    "ruby on first use": ("ruby", ruby_guard('$stage ||= ENV.fetch("STAGE")')),
+    "ruby in a listing": ("ruby", ruby_guard('($all ||= ENV.to_h)["STAGE"]')),
+    "ruby from a child at load": ("ruby", ruby_guard("stage", f"stage = `{ECHO}`")),
+    "ruby from a thread's child": ("ruby", ruby_guard(f"Thread.new {{ `{ECHO}` }}.value")),
+    "python at load": ("python", python_guard("stage", 'stage = os.getenv("STAGE")')),
+    "python on first use": ("python", python_guard("stage()", 'stage = functools.cache(lambda: os.environ["STAGE"])')),
+    "python in a pool's child": (
+        "python",
+        python_guard(f'pool.submit(subprocess.getoutput, "{ECHO}").result()', "pool = ThreadPoolExecutor(1)"),
+    ),
+}
+
+
+@pytest.mark.parametrize("way", KEPT)
+def test_a_value_that_a_plugin_may_keep_is_its_own_sessions(warm, way):
+    language, body = KEPT[way]
+    getattr(warm, language)(body)
+    assert [seen(STAGE=stage) for stage in ("dev", "prod", "dev")] == ["<dev>", "<prod>", "<dev>"]
+
+
+def test_os_system_gets_the_callers_variables(warm):
+    warm.python(python_guard('os.system("exit $STAGE") >> 8 if e["command"] == "go" else ""'))
+    assert [seen(STAGE="1"), seen("go", STAGE="2"), seen("go", STAGE="3")] == ["<>", "<2>", "<3>"]
+
+
+def test_each_way_to_start_a_child_in_a_ruby_hook_gets_the_callers_variables_from_one_host(warm):
+    ways = [
+        f"`{ECHO}`",
+        f'IO.popen(["sh", "-c", "{ECHO}"], &:read)',
+        f'IO.popen({{ "X" => "1" }}, "{ECHO}", &:read)',
+        f'Open3.capture2("{ECHO}").first',
+        f'system("{ECHO}", out: "out") && File.read("out")',
+        f'Kernel.system("{ECHO}", out: "out") && File.read("out")',
+        f'Process.wait(Process.spawn("{ECHO}", out: "out")) && File.read("out")',
+    ]
+    warm.ruby(ruby_guard(f"[{', '.join(ways)}].map(&:strip).uniq.join(',')", 'require "open3"'))
+    assert [seen(STAGE="dev"), seen(STAGE="prod"), seen()] == ["<dev>", "<prod>", "<>"]
+    assert len(hosts(warm)) == 1
+
+
+def test_a_ruby_hooks_own_choice_of_variables_for_a_child_stands(warm):
+    ways = [
+        f"`{ECHO}`",
+        'Open3.capture2({ "OTHER" => "given" }, "echo $OTHER").first',
+        'Open3.capture2("echo x$OTHER", unsetenv_others: true).first',
+    ]
+    warm.ruby(ruby_guard(f"[{', '.join(ways)}].map(&:strip).join(',')", 'require "open3"; ENV["STAGE"] = "set"'))
+    assert seen(STAGE="dev", OTHER="callers") == "<set,given,x>"
+
+
+def test_a_python_hooks_child_gets_the_callers_variables_from_one_host(warm):
+    warm.python(python_guard(f'subprocess.getoutput("{ECHO}") + os.popen("{ECHO}").read()'))
+    assert [seen(STAGE="a"), seen(STAGE="b"), seen()] == ["<aa>", "<bb>", "<>"]
+    assert len(hosts(warm)) == 1
+
+
+def test_a_command_hook_gets_the_callers_variables_from_one_host(warm):
+    warm.guard(warm.write("hook", """#!/bin/sh\necho '{"decision":"deny","message":"'"$FIRST/$SECOND"'"}'\n"""))
+    assert [seen(FIRST="1"), seen(SECOND="2")] == ["1/", "/2"]
+    assert len(hosts(warm)) == 1
+
+
+def test_a_variable_that_nothing_reads_starts_no_host(warm):
+    warm.ruby(f'p.hook("{SHELL}", order: 1) {{ ENV["STAGE"]; nil }}')
+    warm.python(python_guard('os.environ["STAGE"]'))
+    assert {seen(STAGE="dev", **{"NONCE": str(n), f"ONLY_{n}": "x"}) for n in range(3)} == {"<dev>"}
+    assert len(hosts(warm)) == 1
+
+
+def test_a_plugins_secret_is_its_own_sessions(warm):
+    warm.ruby(ruby_guard('p.host.secret("key", env: "STAGE")'), id="a")
+    assert [seen(STAGE="dev"), seen(STAGE="prod")] == ["<dev>", "<prod>"]
+
+
+def test_a_value_that_is_not_text_arrives_whole_in_ruby(warm):
+    warm.ruby(ruby_guard('ENV["STAGE"].bytes.inspect'))
+    assert seen(STAGE="a\udcff") == "<[97, 255]>"
+
+
+@pytest.mark.parametrize("language", ["ruby", "python"])
+def test_sessions_that_are_in_one_hook_at_once_each_get_their_own_value(warm, language):
+    """Neither reads the variable until both are inside, so both have been taken by the same host."""
+    inside = warm.root / "inside"
+    inside.mkdir()
+    if language == "ruby":
+        meet = f'File.write("{inside}/#{{e[:command]}}", ""); sleep 0.01 until Dir.children("{inside}").size == 2'
+        warm.ruby(ruby_guard(f'{meet}; $stage ||= ENV["STAGE"]'))
+    else:
+        meet = f"""def meet(name):
+    open("{inside}/" + name, "w").close()
+    while len(os.listdir("{inside}")) < 2: __import__("time").sleep(0.01)
+stage = functools.cache(lambda: os.environ["STAGE"])"""
+        warm.python(python_guard('meet(e["command"]) or stage()', meet))
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda stage: seen(stage, STAGE=stage), ["dev", "prod"])) == ["<dev>", "<prod>"]
+
+
+async def test_a_workspace_keeps_only_its_eight_latest_hosts(warm):
+    warm.python(python_guard('os.environ["STAGE"]'))
+    assert seen(STAGE="0") == "<0>"
+    [first] = hosts(warm)
+    assert [seen(STAGE=str(number)) for number in range(1, 9)] == [f"<{number}>" for number in range(1, 9)]
+    await until(lambda: first not in hosts(warm))
+    assert len(hosts(warm)) == 8
+
+
+def claude_hook(world, handler, **sections):
+    settings = {"hooks": {"PreToolUse": [{"hooks": [handler]}]}}
+    path = world.write("settings.json", json.dumps(settings))
+    world.config(kward_host={"claude_code": [str(path)]}, **sections)
+
+
+def test_an_mcp_hooks_server_has_the_callers_variables_in_one_host(warm):
+    server = {"command": "sh", "args": ["-c", 'exec "$@" "$STAGE"', "sh", JUDGE["command"], *JUDGE["args"]]}
+    claude_hook(warm, {"type": "mcp_tool", "server": "judge", "tool": "judge"}, mcpServers={"judge": server})
+    for stage in ("dev", "prod", "dev"):
+        assert seen(STAGE=stage) is None
+        assert json.loads((warm.work / "judged.json").read_text())["argv"] == [stage]
+    assert len(hosts(warm)) == 1
+
+
+def test_a_variable_in_the_config_is_the_callers(warm):
+    sent = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            sent.append(self.headers["X-Stage"])
+            self.send_response_only(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, ThreadPoolExecutor(1) as pool:
+        pool.submit(server.serve_forever, 0.01)
+        try:
+            entry = {"url": f"http://127.0.0.1:{server.server_port}/", "headers": {"X-Stage": "$STAGE"}}
+            claude_hook(warm, {"type": "http", "allowedEnvVars": ["STAGE"], **entry})
+            for number, stage in enumerate(("dev", "prod", "dev")):
+                seen(STAGE=stage, NONCE=str(number))
+        finally:
+            server.shutdown()
+    assert sent == ["dev", "prod", "dev"] and len(hosts(warm)) <= 2
