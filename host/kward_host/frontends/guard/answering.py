@@ -84,7 +84,7 @@ class Answerer:
         origin = Origin(env=variables, inherits_env=False, native=event)
         session = Session(internals, internals.keeper.workspaces.open(workspace_at(self._workspace)), origin)
         session_id = to_text(event.get("session_id"))
-        memory = self._responder._memory_of(agent.name, session_id)
+        memory = self._responder.memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
         with (
             calling_with(request.variables),

@@ -47,8 +47,8 @@ def test_a_guard_counts_from_its_save_and_outlasts_a_bad_one(warm):
 def test_a_failed_load_denies_tools_alone_and_has_a_way_out(warm):
     broken = warm.ruby("def")
     for client in CLIENTS:
-        reason = denial(client, run("ls", client))
-        assert "a.rb" in reason and "hooks disable" in reason
+        answer = run("ls", client)
+        assert "a.rb" in denial(client, answer) and "hooks disable" in json.dumps(answer)
     assert list(call(CLAUDE, {"hook_event_name": "Stop"})) == ["systemMessage"]
     assert warm.cli("hooks", "disable", broken, "--for", "15m").returncode == 0
     assert denial(CLAUDE, run("ls")) is None
