@@ -22,6 +22,7 @@ from kward_host.frontends.cli.times import moment
 from kward_host.patterns import Glob, PatternError, Regexp, any_of
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import DECISIONS, read_json_decision
+from kward_host.pipeline.event import Event
 from kward_host.pipeline.permissions import Permissions
 from kward_host.plugins.arguments import Arguments
 from kward_host.ruby.wire import GREETING, Decoder, WireError
@@ -87,7 +88,8 @@ def config(data: bytes) -> None:
             Arguments("x", document.values, document.values.get("positionals"))
         read_hooks(document, HookFile(), HandlerFactory(Catalog(), _UNUSED, _UNUSED, "1", *[_UNUSED] * 4), set(), str)
         Settings.read(document, str)
-        Permissions(document).decide(freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}}), "/")
+        call = freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}})
+        Permissions(document).decide(Event(payload=call, turn={}, workspace={"root": "/"}))
 
 
 def shell(data: bytes) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from kward_host.base.errors import Failure, Report, UsageError
 from kward_host.base.home import Home
-from kward_host.base.values import EMPTY, to_text
+from kward_host.base.values import EMPTY, thaw
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.generation import Generation
 from kward_host.generations.workspace_hooks import WorkspaceHooks
@@ -16,7 +16,7 @@ from kward_host.internals import HostInternals, SessionInternals
 from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
-from kward_host.pipeline.decision import ALLOW
+from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.envelope import new_event, sendable
 from kward_host.pipeline.frontend import Frontend
@@ -24,6 +24,8 @@ from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.session_tools import SessionTools
+from kward_host.pipeline.tool_map import ToolMap
 from kward_host.pipeline.tool_result import ToolResult, refusal
 from kward_host.plugins import operations
 from kward_host.plugins.call import Call
@@ -50,6 +52,7 @@ class Session:
         self._resources = host.resources
         self._gate = host.keeper.gate
         self._hooks = hooks
+        self._tools = SessionTools(host.resources.report)
         self._scope = Scope(self, str(hooks.root), origin, host.resources.workers, host.resources.report)
         self.internals = SessionInternals(host, hooks, self._scope)  # Not part of the public API.
 
@@ -57,6 +60,15 @@ class Session:
     def hooks(self) -> Sequence[Hook]:
         """In run order."""
         return self._hooks.table().hooks
+
+    @property
+    def tool_map(self) -> ToolMap:
+        """Which of your tools are Kward's under another name. Assign a mapping: `{"bash": "run_shell_command"}`."""
+        return self._tools.written
+
+    @tool_map.setter
+    def tool_map(self, tools: ToolMap) -> None:
+        self._tools.replace(tools)
 
     async def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
         """Send an event through its hooks. `context` may give its `session`, `turn`, `frontend` and `agent`."""
@@ -81,12 +93,43 @@ class Session:
         cwd: str | None = None,
         **context: Any,
     ) -> Outcome:
-        """Check a call at every stage, then ask the user once. Run it with `outcome.payload["arguments"]`."""
+        """Check a call at every stage, then ask the user once. Run it with `outcome.arguments`."""
         with Check(self._scope, self._resources.audit) as check:
             with await self._gate.lease() as generation:
-                is_plugin = name in generation.registry.tools
-                payload = tool_calls.call_payload(name, args, is_plugin, tool_call_id, server_name, remote_name)
+                payload = self._tools.payload(
+                    name, args, generation.registry.tools, tool_call_id, server_name, remote_name
+                )
+                if not self._scope.origin.native:  # Another agent's tools are described by its own module.
+                    self._tools.warn_if_unguarded(name, payload, self.hooks)
                 await self._check_stages(check, generation, payload, cwd or self._scope.root, context)
+            own_arguments = self._own_arguments(check, name, args) if name in self._tools.mapped else None
+            outcome = await check.outcome()
+            if own_arguments is not None:
+                outcome.arguments = own_arguments
+            return outcome
+
+    async def after_tool(
+        self,
+        name: str,
+        args: Mapping[str, Any],
+        result: str = "",
+        *,
+        error: str | None = None,
+        tool_call_id: str | None = None,
+        server_name: str | None = None,
+        remote_name: str | None = None,
+        cwd: str | None = None,
+        **context: Any,
+    ) -> Outcome:
+        """Send the events that follow a tool which you ran, with its `result`, or with the `error` that it raised."""
+        with Check(self._scope, self._resources.audit) as check:
+            with await self._gate.lease() as generation:
+                call = self._tools.payload(
+                    name, args, generation.registry.tools, tool_call_id, server_name, remote_name
+                )
+                for event in tool_calls.ending_events(call, cwd or self._scope.root, result, error):
+                    stage = self._stage(check, generation, *event, context)
+                    await stage.run(self._resources.disabled.current())
             return await check.outcome()
 
     async def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
@@ -153,8 +196,16 @@ class Session:
             call.rewrite({"arguments": {key: after[key] for key in after if after[key] != before.get(key)}})
         await call.recheck(disabled)
         if not call.denied:
-            decision = generation.permissions.decide(call.event.payload, to_text(call.event.workspace.get("root")))
+            decision = generation.permissions.decide(call.event)
             check.policy = None if decision is ALLOW else decision
+
+    def _own_arguments(self, check: Check, name: str, given: Mapping[str, Any]) -> dict[str, Any] | None:
+        """A rewrite that the mapped tool cannot take denies the call, since it may have been a redaction."""
+        try:
+            return self._tools.own_arguments(name, given, thaw(check.stages[0].event.payload["arguments"]))
+        except ValueError as error:
+            check.policy = Decision("deny", f"A hook changed the arguments of {name}, but {error}.")
+            return None
 
     def _stage(
         self,

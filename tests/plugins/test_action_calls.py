@@ -61,7 +61,7 @@ async def test_a_cycle_is_named(world):
     world.python('p.action("ping", description="d")(lambda _, c: c.run_action("rb/pong"))', id="py")
     world.ruby('p.action("pong", description: "d") { |_, c| c.run_action("py/ping") }', id="rb")
     async with world.session() as session:
-        with pytest.raises(HostError, match=r"more than 8 deep\. Break the cycle: py/ping -> rb/pong -> py/ping"):
+        with pytest.raises(HostError, match=r"more than 8 deep\. Break the cycle: rb/pong -> py/ping -> rb/pong"):
             await session.run_action("py/ping")
 
 

@@ -21,7 +21,7 @@ from kward_host.backends.messages import from_call, to_definition
 from kward_host.backends.model_types import Message
 from kward_host.base.values import valid_text
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_map import NEEDED, MappedTool
+from kward_host.pipeline.tool_map import NEEDED, MappedTool, read_tool_map
 from kward_host.pipeline.tool_result import ToolResult
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
@@ -86,7 +86,8 @@ class Guarded(WrapperToolset[Any]):
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         tools = await self.wrapped.get_tools(ctx)
         for tool in tools.values():
-            _mapped(self.binding, tool.tool_def).check(_parameters(tool.tool_def))
+            mapped = self._tool_map().get(tool.tool_def.name) or _mapped(self.binding, tool.tool_def)
+            mapped.check(_parameters(tool.tool_def))
         await self._warn_of_unguarded([name for name, tool in tools.items() if not _is_ours(tool.tool_def)])
         return tools
 
@@ -128,9 +129,13 @@ class Guarded(WrapperToolset[Any]):
         await turn.end_call(call, text, [])
         return result
 
+    def _tool_map(self) -> dict[str, MappedTool]:
+        """The session applies its own map when it checks a call."""
+        return read_tool_map(self.binding.turn.session.tool_map) | dict(self.binding.tool_map)
+
     async def _warn_of_unguarded(self, theirs: list[str]) -> None:
-        tool_map = self.binding.tool_map
-        absent = [name for name in tool_map if name not in theirs]
+        tool_map = self._tool_map()
+        absent = [name for name in self.binding.tool_map if name not in theirs]
         is_mapped = any((tool_map[name].ours if name in tool_map else name) in NEEDED for name in theirs)
         if (absent or (theirs and not is_mapped)) and await self.binding.turn.is_heard(*_GUARDS_OF_MAPPED_TOOLS):
             fault = f"has no tool {absent[0]}" if absent else "has no tool that is mapped to one of Kward's"
@@ -157,16 +162,16 @@ async def check_call(
         origin = tool.metadata or {}
     shown = mapped.to_kward(given)
     checked = await turn.check(
-        mapped.ours,
+        origin.get("kwardName") or mapped.ours,
         shown,
         tool_call_id=call["id"],
         server_name=origin.get("serverName"),
         remote_name=origin.get("remoteName"),
     )
-    if isinstance(checked, ToolResult) or (final := checked.payload["arguments"]) == shown:
+    if isinstance(checked, ToolResult) or checked.arguments == shown:
         return call, checked, None
     try:
-        return call, checked, mapped.from_kward(final, [*parameters, *given])
+        return call, checked, mapped.from_kward(checked.arguments, [*parameters, *given])
     except ValueError as error:
         return call, _unusable(tool.name, error), None
 

@@ -33,6 +33,7 @@ class Refusal:
     diagnostic: Diagnostic
     inputs: Inputs
     due_back: set[str]  # The files that were disabled, and that it would have brought back.
+    stops_calls: bool  # Whether a host that started now would refuse to run without them.
 
 
 class GenerationKeeper:
@@ -138,10 +139,11 @@ class GenerationKeeper:
         try:
             new = await self._load(inputs)
         except HostError as error:
-            reasons, needs_retry = [str(error)], True
+            reasons, needs_retry, cannot_start = [str(error)], True, True
         else:
             reasons = list(dict.fromkeys([*regressions(old, new), *new.strict_errors(new.faults)]))
             needs_retry = new.may_load_better_later
+            cannot_start = bool(new.strict_errors(each for each in new.faults if each.path in old.left_out))
             if reasons:
                 await self._discard(new)
         self._retries.after_load(needs_retry=needs_retry, was_retry=is_retry)
@@ -150,8 +152,10 @@ class GenerationKeeper:
         self._break_endless_reloads(inputs)
         inputs.contents |= switches  # Disabling the broken file is a way out too.
         due_back = old.files_due_back()
-        waiting = [f"{path} is enabled again, but does not run yet." for path in sorted(due_back)]
-        self.refusal = Refusal(Diagnostic("\n".join([*reasons, _REFUSED, *waiting]), level="error"), inputs, due_back)
+        stops_calls = bool(due_back) and cannot_start
+        lines = [*reasons, *(f"{path} is enabled again, but does not run yet." for path in sorted(due_back))]
+        lines.append("Nothing runs until this is mended, or that file is disabled again." if stops_calls else _REFUSED)
+        self.refusal = Refusal(Diagnostic("\n".join(lines), level="error"), inputs, due_back, stops_calls)
         return self.refusal
 
     def _should_wait_for_files(self, new: Generation) -> bool:
@@ -209,7 +213,7 @@ class GenerationKeeper:
         self._generations.discard(generation)
 
     async def _bring_back_disabled_files(self) -> None:
-        """Before a call, if a file that was left out is due back. A refusal does not stop the call."""
+        """Before a call, if a file that was left out is due back. Raises HostError if no call may go on without it."""
         async with self.reloading:
             due_back, refusal = self.gate.generation.files_due_back(), self.refusal
             if not due_back:
@@ -219,3 +223,5 @@ class GenerationKeeper:
                 await self.reload_unasked(is_retry=False)
             elif self.retry_is_due:
                 await self.reload_unasked(is_retry=True)
+            if self.refusal and self.refusal.stops_calls:
+                raise HostError(self.refusal.diagnostic.message)

@@ -69,6 +69,12 @@ class Outcome:
         return metadata
 
     @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """For a tool call, the arguments to run it with. A mapped tool gets them under its own names."""
+        arguments: dict[str, Any] = self.payload.get("arguments") or {}
+        return arguments
+
+    @cached_property
     def trace(self) -> list[HookRun]:
         return [
             HookRun(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from kward_host.base.config import Document
@@ -13,13 +14,20 @@ from kward_host.base.names import suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision
-from kward_host.pipeline.selectors import path_spellings
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.selectors import home_spellings, path_spellings, repository_spellings
 
 _RULE_KEYS = ("tool", "source", "path", "command", "host")
 _WORKSPACE_WRITES = ("write_file", "edit_file", "git_commit")
 _RISKY_SOURCES = ("web", "plugin", "mcp")
 
-Rule = dict[str, Regexp]
+
+class _Pattern(NamedTuple):
+    regexp: Regexp
+    from_home: bool  # It starts with `~/`.
+
+
+Rule = dict[str, _Pattern]
 
 
 class Permissions:
@@ -37,42 +45,32 @@ class Permissions:
             scoped = section.get("write_scopes") is not None
             self._scopes = [_compile(scope) for scope in self._list("write_scopes")] if scoped else None
 
-    def decide(self, call: Mapping[str, Any], workspace: str) -> Decision:
-        """`call` is the final payload of `tool_call_before`."""
+    def decide(self, event: Event) -> Decision:
+        """`event` is `tool_call_before`, with its final payload."""
         if not self._enabled:
             return ALLOW
         try:
-            word, reason = self._decide(call, workspace)
+            word, reason = self._decide(_Call(event))
         except PatternError as error:
             word, reason = "deny", f"a permission rule cannot be evaluated, {error}"
-        return ALLOW if word == "allow" else Decision(word, f"{reason}: {call['tool_name']}")
+        return ALLOW if word == "allow" else Decision(word, f"{reason}: {event['tool_name']}")
 
-    def _decide(self, call: Mapping[str, Any], workspace: str) -> tuple[str, str]:
-        tool, facts = call["tool_name"], _facts(call, workspace)
-        # Any spelling of a path can forbid. Only the real one can permit, or `src/../.env` would count as `src/**`.
-        real = facts | {"path": facts["path"][-1:]}
-        if _any_rule(self._rules["deny"], facts):
+    def _decide(self, call: _Call) -> tuple[str, str]:
+        if any(map(call.is_forbidden_by, self._rules["deny"])):
             return "deny", "matched deny rule"
-        if _any_rule(self._rules["ask"], facts):
+        if any(map(call.is_forbidden_by, self._rules["ask"])):
             return "ask", "matched ask rule"
-        if _any_rule(self._rules["allow"], real):
+        if any(map(call.is_permitted_by, self._rules["allow"])):
             return "allow", ""
-        if tool not in (*_WORKSPACE_WRITES, "run_shell_command") and call["source"] not in _RISKY_SOURCES:
+        if call.tool not in (*_WORKSPACE_WRITES, "run_shell_command") and call.source not in _RISKY_SOURCES:
             return "allow", ""
         if self._mode in ("read-only", "deny-by-default"):
             return "deny", f"{self._mode} mode"
-        if tool in _WORKSPACE_WRITES and not self._in_write_scopes(call, workspace):
+        if call.tool in _WORKSPACE_WRITES and self._scopes is not None and not call.writes_within(self._scopes):
             return "deny", "path outside write scopes"
-        if self._mode == "workspace-write" and tool in _WORKSPACE_WRITES:
+        if self._mode == "workspace-write" and call.tool in _WORKSPACE_WRITES:
             return "allow", ""
         return "ask", "approval required"
-
-    def _in_write_scopes(self, call: Mapping[str, Any], workspace: str) -> bool:
-        if self._scopes is None:
-            return True
-        paths = to_list(call["arguments"].get("paths" if call["tool_name"] == "git_commit" else "path"))
-        real = [_spellings(path, workspace)[-1] for path in paths]
-        return bool(real) and all(any(scope.search(path) for scope in self._scopes) for path in real)
 
     def _read_rules(self, word: str) -> list[Rule]:
         rules = self._list(word)
@@ -92,32 +90,82 @@ class Permissions:
         return HostError(str(self._document.fault(f"permissions.{key} {problem}", "permissions", key)))
 
 
-def _compile(pattern: Any) -> Regexp:
-    wildcards = {"**": ".*", "*": "[^/]*"}
-    parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|\*)", to_text(pattern)))
-    return Regexp(rf"\A{''.join(parts)}\z")
+def _compile(pattern: Any) -> _Pattern:
+    wildcards, text = {"**": ".*", "*": "[^/]*"}, to_text(pattern)
+    parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|\*)", text))
+    return _Pattern(Regexp(rf"\A{''.join(parts)}\z"), text.startswith("~/"))
 
 
-def _spellings(path: Any, workspace: str) -> list[str]:
-    """The last is the real one."""
-    return list(path_spellings(to_text(path), workspace, from_root=False))
+class _Call:
+    """One tool call, as the rules see it.
 
+    Any spelling of a path can forbid. Only the real one can permit, or `src/../.env` would count as `src/**`.
+    """
 
-def _facts(call: Mapping[str, Any], workspace: str) -> dict[str, list[str]]:
-    arguments = call["arguments"]
-    path, command, url = (arguments.get(key) for key in ("path", "command", "url"))
-    try:
-        host = urlsplit(to_text(url)).hostname if call["source"] == "web" else None
-    except ValueError:
-        host = None
-    return {
-        "tool": [call["tool_name"]],
-        "source": [call["source"]],
-        "path": [] if path is None else _spellings(path, workspace),
-        "command": [] if command is None else [to_text(command)],
-        "host": [host] if host else [],
-    }
+    def __init__(self, event: Event) -> None:
+        self.tool: str = event["tool_name"]
+        self.source: str = event["source"]
+        self._event = event
+        self._arguments: Mapping[str, Any] = event["arguments"]
+        self._workspace = to_text(event.workspace.get("root"))
+        self._facts = {"tool": [self.tool], "source": [self.source], "host": self._hosts()}
+        self._facts["command"] = self._argument("command")
 
+    def is_forbidden_by(self, rule: Rule) -> bool:
+        """Another agent's search counts as its own tool, and as `read_file` of each path that it reads."""
+        if "path" not in rule:
+            return self._fits(rule)
+        if self._fits(rule) and self._any_spelling_fits(rule["path"], self._argument("path") + self._listed()):
+            return True
+        if not self._event.turn.get("searches"):
+            return False
+        applies = self._fits(rule) or self._fits(rule, tool=["read_file"])
+        return applies and self._any_spelling_fits(rule["path"], self._event.effects.reads)
 
-def _any_rule(rules: Iterable[Rule], facts: Mapping[str, list[str]]) -> bool:
-    return any(all(any(map(pattern.search, facts[key])) for key, pattern in rule.items()) for rule in rules)
+    def is_permitted_by(self, rule: Rule) -> bool:
+        if "path" not in rule:
+            return self._fits(rule)
+        return self._fits(rule) and any(self._really_fits(rule["path"], path) for path in self._argument("path"))
+
+    def writes_within(self, scopes: Sequence[_Pattern]) -> bool:
+        paths = to_list(self._arguments.get("paths" if self.tool == "git_commit" else "path"))
+        return bool(paths) and all(any(self._really_fits(scope, to_text(path)) for scope in scopes) for path in paths)
+
+    def _fits(self, rule: Rule, **instead: list[str]) -> bool:
+        """Whether all of the rule but its path fits."""
+        facts = self._facts | instead
+        return all(any(map(pattern.regexp.search, facts[key])) for key, pattern in rule.items() if key != "path")
+
+    def _any_spelling_fits(self, pattern: _Pattern, paths: Iterable[str]) -> bool:
+        """A search of the folder `keys` meets `keys/**`."""
+        searches_folders = "searches" in self._event.turn
+        for path in paths:
+            spellings = [*self._spellings(pattern, path), *repository_spellings(path, self._workspace)]
+            if searches_folders and os.path.isdir(os.path.join(self._workspace, path)):
+                spellings += [f"{spelling.rstrip('/')}/" for spelling in spellings if spelling != "."]
+            if any(map(pattern.regexp.search, spellings)):
+                return True
+        return False
+
+    def _really_fits(self, pattern: _Pattern, path: str) -> bool:
+        return bool(pattern.regexp.search(self._spellings(pattern, path)[-1]))
+
+    def _spellings(self, pattern: _Pattern, path: str) -> list[str]:
+        """The last is the real one."""
+        if pattern.from_home:
+            return list(home_spellings(path, self._workspace))
+        return list(path_spellings(path, self._workspace, from_root=False))
+
+    def _argument(self, name: str) -> list[str]:
+        value = self._arguments.get(name)
+        return [] if value is None else [to_text(value)]
+
+    def _listed(self) -> list[str]:
+        return [to_text(folder) for folder in to_list(self._event.turn.get("lists"))]
+
+    def _hosts(self) -> list[str]:
+        try:
+            host = urlsplit(to_text(self._arguments.get("url"))).hostname if self.source == "web" else None
+        except ValueError:
+            host = None
+        return [host] if host else []

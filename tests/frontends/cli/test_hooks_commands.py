@@ -6,7 +6,7 @@ import time
 import pytest
 
 from kward_host import HostError
-from support.world import SHELL, ran, shell, until
+from support.world import SHELL, ran, shell
 
 
 def test_commands_that_only_look_start_nothing(world):
@@ -123,13 +123,13 @@ async def test_files_can_be_disabled_with_no_ruby_and_no_valid_config(world, mon
             await shell(session)
 
 
-async def test_a_file_that_was_disabled_at_the_start_comes_back_by_itself(world):
+async def test_a_file_that_was_disabled_at_the_start_comes_back_by_itself(world, monkeypatch):
     world.python(f'p.hook("{SHELL}", id="guard")(lambda: "deny")', "f/plugin.py")
-    world.cli("hooks", "disable", world.plugins / "f", "--for", "3s")
-    [until_then] = json.loads((world.kward / "host/disabled.json").read_text())["disabled"].values()
+    world.cli("hooks", "disable", world.plugins / "f", "--for", "1h")
     async with world.session() as session:
         assert not session.hooks
-        await until(lambda: time.time() > until_then)
+        two_hours_later = time.time() + 7200
+        monkeypatch.setattr(time, "time", lambda: two_hours_later)
         assert ran(await shell(session)) == ["guard"]
 
 

@@ -10,9 +10,10 @@ from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import workspace_at
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect_files, json_option
-from kward_host.frontends.guard.installation_problems import installation_problems
+from kward_host.frontends.guard.installation_problems import hook_timeouts, installation_problems, tool_map_problems
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.generations.generation import Generation
+from kward_host.pipeline.hook import Hook
 from kward_host.session import Session
 
 
@@ -25,10 +26,13 @@ def doctor(as_json: bool) -> int:
     It loads plugin files, and runs no hook and no on_start. Exit status: 1 if there is an error or a warning.
     """
     findings: list[Diagnostic] = []
+    timeouts: dict[Hook, float] = {}
 
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         hooks, more = find_problems(session)
         findings.extend(more)
+        findings.extend(tool_map_problems(generation.settings.tools))
+        timeouts.update(hook_timeouts(hooks, generation.settings.hook_timeout_seconds))
         ruby = generation.ruby and generation.ruby.about
         return {"hooks": len(hooks), "guards": sum(hook.is_guard for hook in hooks), "ruby": ruby}
 
@@ -37,7 +41,7 @@ def doctor(as_json: bool) -> int:
     except HostError as error:
         stopped = Diagnostic(f"{error}\nNo hook can run until this is mended.", level="error")
         return show_findings([*findings, stopped], {}, "", as_json)
-    findings += installation_problems(workspace_at(chosen_workspace()))
+    findings += installation_problems(workspace_at(chosen_workspace()), timeouts)
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
     ruby = facts["ruby"]
     if ruby:
