@@ -2,26 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from kward_host.base.errors import HostError
+from kward_host.base.errors import Diagnostic, HostError
 from kward_host.generations.changes import Changes
+from kward_host.generations.sources import LoadMode
 from kward_host.host import Folder, Host
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.tool_map import ToolMap
 from kward_host.plugins.identity import PluginInfo
+from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import Action, Command, Result, Tool
 from kward_host.plugins.status import Status
 from kward_host.session import Session
 
 T = TypeVar("T")
+
+
+class HostOptions(TypedDict, total=False):
+    """The arguments of `Host`, for those that pass them on."""
+
+    on_diagnostic: Callable[[Diagnostic], object] | None
+    plugins: Iterable[Plugin]
+    plugin_dirs: Iterable[Folder]
+    config: Mapping[str, Any] | None
+    events: Mapping[str, Mapping[str, Any]] | None
+    watch: bool
+    home: Folder | None
+    workspace: Folder | None
+    mode: LoadMode
 
 
 class _Same(Generic[T]):
@@ -46,7 +63,7 @@ class BlockingHost:
     tools = _Same[Mapping[str, Tool]]()
     actions = _Same[Mapping[str, Action]]()
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: Unpack[HostOptions]) -> None:
         self._twin = Host(**options)
         self._portal: BlockingPortal | None = None
 
@@ -87,6 +104,7 @@ class BlockingSession:
     name = _Same[str | None]()
     path = _Same[str | None]()
     messages = _Same[Sequence[Mapping[str, Any]]]()
+    tool_map = _Same[ToolMap]()
 
     def __init__(self, call: Callable[..., Any], twin: Session) -> None:
         self._portal_call = call
@@ -102,6 +120,11 @@ class BlockingSession:
 
     def check_tool(self, name: str, args: Mapping[str, Any], **options: Any) -> Outcome:
         return self._await(self._twin.check_tool, name, args, **options)
+
+    def after_tool(
+        self, name: str, args: Mapping[str, Any], result: str = "", *, error: str | None = None, **options: Any
+    ) -> Outcome:
+        return self._await(self._twin.after_tool, name, args, result, error=error, **options)
 
     def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
         return self._await(self._twin.call_tool, name, args)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from kward_host.base.errors import UsageError
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import EMPTY
 
-POLICIES = ("allow", "warn", "deny", "ask")
+FailurePolicy = Literal["allow", "warn", "deny", "ask"]
+POLICIES: tuple[FailurePolicy, ...] = get_args(FailurePolicy)
 
 
 @dataclass(frozen=True)

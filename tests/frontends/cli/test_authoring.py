@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -74,3 +75,13 @@ def test_debug_lifts_deadlines_and_prints_whole_backtraces(world, either):
     )
     assert plain.stdout.count("timed out") >= 2 and "timed out" not in debugged.stdout
     assert "hook_batch.rb" in debugged.stderr or "Traceback" in debugged.stderr
+
+
+def test_types_renews_the_signatures_and_keeps_the_users_settings(world):
+    folder = world.ruby("", "a/plugin.rb").parent
+    world.python("", "a/plugin.py")
+    own, stale = world.plugin("a/mypy.ini", "mine"), world.plugin("a/sig/kward/plugin.rbs", "stale")
+    assert world.cli("types", folder).returncode == 0
+    assert own.read_text() == "mine" and "class Plugin" in stale.read_text()
+    places = json.loads((folder / "pyrightconfig.json").read_text())["extraPaths"]
+    assert (Path(places[0]) / "kward_host/events.pyi").exists()

@@ -100,3 +100,9 @@ def test_a_plugin_that_is_one_file_has_the_tests_that_bear_its_name(world):
     mine = [world.plugin(name, "") for name in ("guard_test.rb", "test_guard.py")]
     world.plugin("other_test.rb", "")
     assert [file for suite in find_suites([world.plugin("guard.rb", "")]) for file in suite.files] == mine
+
+
+def test_the_example_stack_passes_its_tests_in_both_languages(world, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-n0")  # It finds this project's own settings.
+    done = world.cli("test", PROJECT / "plugins_example/risk")
+    assert done.returncode == 0 and "minitest ran 5" in done.stdout and "pytest ran 5" in done.stdout, done.stdout

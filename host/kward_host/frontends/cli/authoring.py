@@ -1,4 +1,4 @@
-"""`kward-host new` and `check`."""
+"""`kward-host new`, `types` and `check`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import click
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.home import Home, absolute
+from kward_host.frontends.cli.editors import SCHEMAS, set_up_editor
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import examine_files, host_options, json_option
 from kward_host.frontends.cli.plugins import describe_file, show_file
@@ -21,6 +22,7 @@ from kward_host.frontends.shared.doctor.portability import portability
 from kward_host.frontends.shared.terminal.output import safe, write
 from kward_host.generations.generation import Generation
 from kward_host.plugins.discovery import entry_file, entry_files
+from kward_host.plugins.named import plugins_at
 from kward_host.plugins.registry import BUILT_IN_COMMANDS
 from kward_host.plugins.schemas import NAME
 from kward_host.session import Session
@@ -47,8 +49,27 @@ def new(name: str, ruby: bool, parent: str | None) -> None:
     for template, file in ((entry, entry), (f"test.{suffix}", f"{stem}_test.rb" if ruby else f"test_{stem}.py")):
         (folder / file).write_text(Template((_TEMPLATES / f"{template}.txt").read_text()).substitute(name=name))
         write(safe(f"Wrote {folder / file}"))
-    console = "kward-host" + (f" --plugins {shlex.quote(str(folder / entry))}" if parent else "")
+    written = [str(path.relative_to(folder)) for path in set_up_editor(folder, [folder / entry])]
+    write(safe(f"Wrote, for your editor: {', '.join(written)}"))
+    console = "kward-host" + (f" --plugins {shlex.quote(str(folder))}" if parent else "")
     write(safe(f"\nTry it:   {console}, then /{name} World\nTest it:  kward-host test {shlex.quote(str(folder))}"))
+
+
+@click.command()
+@click.argument("folder", type=click.Path(), default=".")
+def types(folder: str) -> None:
+    """Set an editor up to use the types of the plugin API, in a plugin's FOLDER. Default: the current one.
+
+    Run it again after an upgrade. It renews the RBS files, and leaves settings that exist as they are.
+    """
+    place = absolute(folder)
+    if place.is_file():
+        raise UsageError(f"{place} is a file. Name the folder that your editor opens.")
+    for path in set_up_editor(place, plugins_at(place)):
+        write(safe(f"Wrote {path}"))
+    write()
+    for file, schema in SCHEMAS.items():
+        write(safe(f'For any editor, {file} can begin with "$schema": "{schema.as_uri()}"'))
 
 
 @click.command()

@@ -45,6 +45,7 @@ class Store:
         name = language if language == "ruby" else f"python{sys.version_info.major}.{sys.version_info.minor}"
         self.folder = Home.at(user_folder()).own / "deps" / name
         self.stamp = self.folder / "installed.json"  # It changes with each install, for hosts that watch.
+        self.newest = self.folder / "newest"  # A link, for editors.
 
     def best_for(self, lists: Sequence[DependencyList]) -> LibrarySet | None:
         """The set that serves most of these, with the fewest other plugins' libraries. The newest wins a tie."""
@@ -70,11 +71,13 @@ class Store:
     def commit(self, installed: LibrarySet) -> None:
         manifest = {"lists": installed.lists, "load_paths": installed.load_paths, "versions": installed.versions}
         write_json(installed.folder / _MANIFEST, manifest)
+        self.newest.unlink(missing_ok=True)
+        self.newest.symlink_to(installed.folder.name)
         write_json(self.stamp, {"newest": installed.folder.name})
 
     def _sets(self) -> Iterator[LibrarySet]:
         """Newest first."""
-        for path in sorted(self.folder.glob(f"*/{_MANIFEST}"), reverse=True):
+        for path in sorted(self.folder.glob(f"[0-9]*/{_MANIFEST}"), reverse=True):
             with suppress(OSError, ValueError, TypeError):  # It is being pruned, or is damaged and so not installed.
                 yield LibrarySet(path.parent, **json.loads(path.read_bytes()))
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, TypedDict, Unpack
 
 from kward_host.base.values import freeze, thaw, to_text
 from kward_host.pipeline.decision import Decision
@@ -15,6 +15,13 @@ from kward_host.plugins.cancellation import Cancellation
 from kward_host.plugins.records import Result
 
 Fields = Mapping[str, Any]
+ForTheModel = str | Sequence[str] | None
+
+
+class _DecisionOptions(TypedDict, total=False):
+    payload: Fields | None
+    metadata: Fields | None
+    context: ForTheModel
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class UI:
     def capabilities(self) -> dict[str, bool]:
         return self._call.capabilities()
 
-    def supported(self, primitive: str) -> bool:
+    def supported(self, primitive: Literal["question", "select", "confirm", "input", "progress", "notify"]) -> bool:
         return self.capabilities.get(primitive, False)
 
     def question(self, questions: Sequence[Fields]) -> Any:
@@ -66,7 +73,7 @@ class UI:
     def progress(self, id: str, message: str, *, percent: float | None = None, done: bool = False) -> None:
         self._call.tell("progress", self._call.check("progress", [id, message, percent, done]))
 
-    def notify(self, message: str, level: str = "info") -> None:
+    def notify(self, message: str, level: Literal["info", "success", "warning", "error"] = "info") -> None:
         self._call.tell("notify", self._call.check("notify", [message, level]))
 
     def _ask(self, kind: str, *arguments: Any) -> Any:
@@ -164,16 +171,24 @@ class Context:
         except ValueError as error:
             raise ValueError(f"Plugin result data must contain only JSON-compatible values: {error}") from None
 
-    def allow(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+    def allow(
+        self, message: str | None = None, *, metadata: Fields | None = None, context: ForTheModel = None
+    ) -> Decision:
         return Decision("allow", message, None, metadata, context)
 
-    def deny(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+    def deny(
+        self, message: str | None = None, *, metadata: Fields | None = None, context: ForTheModel = None
+    ) -> Decision:
         return self._tracked(Decision("deny", message, None, metadata, context))
 
-    def ask(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+    def ask(
+        self, message: str | None = None, *, metadata: Fields | None = None, context: ForTheModel = None
+    ) -> Decision:
         return self._tracked(Decision("ask", message, None, metadata, context))
 
-    def warn(self, message: str | None = None, *, metadata: Fields | None = None, context: Any = None) -> Decision:
+    def warn(
+        self, message: str | None = None, *, metadata: Fields | None = None, context: ForTheModel = None
+    ) -> Decision:
         return self._tracked(Decision("warn", message, None, metadata, context))
 
     def modify(
@@ -182,17 +197,17 @@ class Context:
         *,
         message: str | None = None,
         metadata: Fields | None = None,
-        context: Any = None,
+        context: ForTheModel = None,
         **fields: Any,
     ) -> Decision:
         """Give the changes as a mapping, or as keywords."""
         return self._tracked(Decision("modify", message, {**(payload or {}), **fields}, metadata, context))
 
-    def retry(self, message: str | None = None, **options: Any) -> Decision:
+    def retry(self, message: str | None = None, **options: Unpack[_DecisionOptions]) -> Decision:
         """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
         return Decision("retry", message, **options)
 
-    def defer(self, message: str | None = None, **options: Any) -> Decision:
+    def defer(self, message: str | None = None, **options: Unpack[_DecisionOptions]) -> Decision:
         """Recorded, and otherwise an allow. The options are `payload`, `metadata` and `context`."""
         return Decision("defer", message, **options)
 

@@ -28,7 +28,7 @@ class ModelClient:
         model: str | None = None,
         reasoning: str | None = None,
         max_tokens: int | None = None,
-    ) -> _Reply:
+    ) -> ChatReply:
         """Iterate over it, with `for` or `async for`, for events that a driver can yield as they are.
 
         The last has the type `assistant_message`, and the whole `message`.
@@ -40,10 +40,12 @@ class ModelClient:
             "reasoning": reasoning,
             "max_tokens": max_tokens,
         }
-        return _Reply(self._environment, freeze(messages), freeze(options))
+        return ChatReply(self._environment, freeze(messages), freeze(options))
 
 
-class _Reply:
+class ChatReply:
+    """One reply of a model, as it streams: iterate over its events, with `async for` in an `async` driver."""
+
     def __init__(self, environment: Environment, messages: Any, options: Any) -> None:
         self._environment = environment
         self._request = messages, options

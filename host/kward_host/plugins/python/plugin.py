@@ -6,15 +6,32 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from kward_host.base.errors import UsageError
 from kward_host.base.values import EMPTY
 
 if TYPE_CHECKING:
+    from kward_host.events import EventName, Match
+    from kward_host.pipeline.catalog import FailurePolicy
+    from kward_host.plugins.python.handler_types import (
+        CanvasFunction,
+        HookOfAnUnknownEventOrSelector,
+        LifecycleFunction,
+        Observer,
+        Operation,
+        PromptFunction,
+        StatusFunction,
+        TabFactory,
+        ToolFunction,
+        TransportFactory,
+    )
+    from kward_host.plugins.python.hook_types import HookDecorator
     from kward_host.plugins.python.host import PluginHost
+    from kward_host.plugins.status import Priority
 
 F = TypeVar("F", bound=Callable[..., Any])
+KnownName = TypeVar("KnownName", bound="EventName")
 
 # Set while a plugin file loads. It hears of each new Plugin, with the name of the module that made it.
 on_creation: ContextVar[Callable[[Plugin, str], None] | None] = ContextVar("on_creation", default=None)
@@ -31,6 +48,15 @@ class Declaration:
     function: Callable[..., Any] | None  # None: the decorator was made and never applied.
     path: str
     line: int
+
+
+class _HookOptions(TypedDict, total=False):
+    id: str | None
+    description: str
+    order: int
+    failure_policy: FailurePolicy | None
+    recheck: bool
+    timeout_seconds: float | None
 
 
 class Plugin:
@@ -56,6 +82,16 @@ class Plugin:
             raise UsageError("plugin.host needs a plugin with an id, a version and api=1, which a Host has loaded.")
         return host
 
+    @overload
+    def hook(
+        self, event: KnownName, *, match: Match | None = None, **options: Unpack[_HookOptions]
+    ) -> HookDecorator[KnownName]: ...
+
+    @overload
+    def hook(
+        self, event: str, *, match: Mapping[str, Any] | None = None, **options: Unpack[_HookOptions]
+    ) -> Callable[[HookOfAnUnknownEventOrSelector], HookOfAnUnknownEventOrSelector]: ...
+
     def hook(
         self,
         event: str,
@@ -64,10 +100,10 @@ class Plugin:
         description: str = "",
         order: int = 100,
         match: Mapping[str, Any] | None = None,
-        failure_policy: str | None = None,
+        failure_policy: FailurePolicy | None = None,
         recheck: bool = False,
         timeout_seconds: float | None = None,
-    ) -> Callable[[F], F]:
+    ) -> Callable[[Any], Any]:
         """`(event, ctx)`: return nothing to allow, or a decision such as `ctx.deny(...)`."""
         return self._decorator("hook", locals())
 
@@ -79,49 +115,55 @@ class Plugin:
         argument_hint: str = "",
         schema: Mapping[str, Any] | type | None = None,
         positionals: Sequence[str] = (),
-    ) -> Callable[[F], F]:
+    ) -> Callable[[Operation], Operation]:
         """`(args, ctx)`: `args` is text, or with a schema the checked values. A pydantic model may be the schema."""
         return self._decorator("command", locals())
 
-    def action(self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY) -> Callable[[F], F]:
+    def action(
+        self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY
+    ) -> Callable[[Operation], Operation]:
         """`(args, ctx)`: an operation for programs, named `<plugin id>/<name>`."""
         return self._decorator("action", locals())
 
-    def tool(self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY) -> Callable[[F], F]:
+    def tool(
+        self, name: str, *, description: str, schema: Mapping[str, Any] | type = EMPTY
+    ) -> Callable[[ToolFunction], ToolFunction]:
         """`(args, ctx)`: return text for the model."""
         return self._decorator("tool", locals())
 
-    def status(self, name: str, *, order: int = 100, priority: str = "normal") -> Callable[[F], F]:
+    def status(
+        self, name: str, *, order: int = 100, priority: Priority = "normal"
+    ) -> Callable[[StatusFunction], StatusFunction]:
         """`(ctx)`: return text, a mapping with `text` and `tooltip`, or None."""
         return self._decorator("status", locals())
 
-    def footer(self, function: F) -> F:
+    def footer(self, function: StatusFunction) -> StatusFunction:
         """`(ctx)`: a status that needs no identity."""
         return self._decorator("footer", {})(function)
 
-    def prompt_context(self, function: F) -> F:
+    def prompt_context(self, function: PromptFunction) -> PromptFunction:
         """`(ctx)`: return text for the system prompt, or None."""
         return self._decorator("prompt_context", {})(function)
 
-    def on_transcript_event(self, function: F) -> F:
+    def on_transcript_event(self, function: Observer) -> Observer:
         """`(event, ctx)`: `event` has `type` and `payload`."""
         return self._decorator("on_transcript_event", {})(function)
 
-    def on_start(self, function: F) -> F:
+    def on_start(self, function: LifecycleFunction) -> LifecycleFunction:
         """`(host)`: the plugin has become active."""
         return self._decorator("on_start", {})(function)
 
-    def on_reload(self, function: F) -> F:
+    def on_reload(self, function: LifecycleFunction) -> LifecycleFunction:
         """`(host)`: a reload is about to replace the plugin."""
         return self._decorator("on_reload", {})(function)
 
-    def on_shutdown(self, function: F) -> F:
+    def on_shutdown(self, function: LifecycleFunction) -> LifecycleFunction:
         """`(host)`: the host is closing."""
         return self._decorator("on_shutdown", {})(function)
 
     def interactive_command(
         self, name: str, *, rows: int, fps: float = 30, description: str = "", argument_hint: str = ""
-    ) -> Callable[[F], F]:
+    ) -> Callable[[CanvasFunction], CanvasFunction]:
         """`(ui, ctx)`: a command that draws on a canvas."""
         return self._decorator("interactive_command", locals())
 
@@ -138,7 +180,7 @@ class Plugin:
         transcript_events: bool = False,
         api: int | None = None,
         capabilities: Mapping[str, Any] | None = None,
-    ) -> Callable[[F], F]:
+    ) -> Callable[[TabFactory], TabFactory]:
         """`(host, descriptor)`: return the driver of a chat tab."""
         return self._decorator("tab_type", locals())
 
@@ -149,11 +191,11 @@ class Plugin:
         id: str,
         capabilities: Mapping[str, Any] | None = None,
         execution_profile: Mapping[str, Any] | None = None,
-    ) -> Callable[[F], F]:
+    ) -> Callable[[TransportFactory], TransportFactory]:
         """`(host, config)`: return the adapter of an outside messaging system."""
         return self._decorator("transport", locals())
 
-    def startup_option(self, name: str, *, description: str = "") -> Callable[[F], F]:
+    def startup_option(self, name: str, *, description: str = "") -> Callable[[LifecycleFunction], LifecycleFunction]:
         """`(host)`: a mode of the process, chosen by the flag `name`."""
         return self._decorator("startup_option", locals())
 

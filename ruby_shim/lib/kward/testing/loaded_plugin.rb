@@ -35,6 +35,12 @@ module Kward
 
       def check_tool(name, args = {}, options = {}) = request("call", "check_tool", [name, args], options)
 
+      def after_tool(name, args = {}, result = "", options = {})
+        return after_tool(name, args, "", result) if result.is_a?(Hash) # after_tool(name, args, error: "...")
+
+        request("call", "after_tool", [name, args, result], options)
+      end
+
       def call_tool(name, args = {}) = request("call", "call_tool", [name, args], {})
 
       # With a block, the command may request a model turn, and the block gets its instructions.
@@ -61,7 +67,7 @@ module Kward
 
       %w[hooks said requests diagnostics].each { |name| define_method(name) { request("get", name) } }
 
-      %w[id name path messages].each do |name|
+      %w[id name path messages tool_map].each do |name|
         define_method(name) { request("get", name) }
         define_method("#{name}=") { |value| request("set", name, value) }
       end

@@ -72,6 +72,7 @@ class KitTest < Minitest::Test
     assert_equal ["demo", "Be brief.", ["answer"], ["In French."]],
                  [plugin.status.text, plugin.prompt_context, plugin.said, turns]
     assert_equal [{ "n" => 1 }, "x"], [plugin.run_action("rb/count").data, plugin.call_tool("echo", text: "x")]
+    assert_predicate plugin.after_tool("echo", { text: "x" }, error: "It broke."), :allowed?
     assert_equal "Echoes", plugin.host.tools["echo"].description
   end
 
