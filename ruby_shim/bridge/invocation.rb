@@ -20,6 +20,7 @@ module KwardHost
       when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)
       when "tab_type" then Tab.perform(handler, channel, call, value, scope)
       when "transport" then Transport.perform(handler, channel, call, value, scope)
+      when "lost" then block.call
       when "startup_option" then Mode.run(handler, value)
       when "status", "footer" then status(block.call(Kward::Context.new(channel, scope, call.id)))
       when "prompt_context" then Values.plain(block.call(Kward::Context.new(channel, scope, call.id)).to_s)

@@ -12,7 +12,7 @@ module KwardHost
     INTERNALS = %w[Agent ANSI CLI Client Compactor Conversation Memory ModelInfo PathGuard PromptCommands
                    PromptInterface RPC SessionStore Skills ToolRegistry Tools Workspace].freeze
     CHAIN = /(?<![\w.:@$])(?:::)?([A-Z]\w*(?:::[A-Z]\w*)*)(?:\.(\w+[?!]?))?/
-    CALL = /(?<![\w.:$])@?((?:\w+\.)?(?:ctx|host|ui|storage))&?\.(\w+[?!]?)/
+    CALL = /(?<![\w.:$])@?((?:\w+\.)?(?:ctx|host)(?:\.(?:ui|storage))?)&?\.(\w+[?!]?)/
     REQUIRE = %r{(?<![\w.])require[ (]*["']([\w.\-/]+)["']}
 
     # `paths` are those of one plugin. Returns a message, a path and a line for each.
@@ -90,7 +90,7 @@ module KwardHost
       case receiver
       when "ctx" then @all.match?(/\bctx\s*=[^=]/) ? [] : [Kward::Context]
       when "ctx.ui" then [Kward::PluginUI]
-      when "host.storage" then [Kward::PluginStore]
+      when "host.storage", "plugin.host.storage", "p.host.storage" then [Kward::PluginStore]
       when "plugin.host", "p.host" then [Kward::PluginHost]
       when "host" then host_classes
       else []

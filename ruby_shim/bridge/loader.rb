@@ -8,6 +8,7 @@ module KwardHost
   # Loads plugin files, and keeps their blocks under the numbers that the host gives them.
   class Loader
     Handler = Struct.new(:kind, :block, :path, :host, :name)
+    LOST = Handler.new("lost", proc { raise "it was registered after loading, and was lost when Ruby restarted" })
     SHIM = File.dirname(__dir__)
     LIBRARIES = Regexp.union([SHIM, *RbConfig::CONFIG.values_at("rubylibprefix", "archdir"), *(Gem.path if defined?(Gem))].map { "#{_1}/" })
 
@@ -31,6 +32,8 @@ module KwardHost
     ensure
       @path = nil
     end
+
+    def handler(target) = @handlers[target] || LOST
 
     def plugin(identity)
       raise "Kward.plugin can only be called while loading a plugin" unless @path

@@ -63,7 +63,7 @@ module KwardHost
       case method
       when "hooks" then @hooks.run(call, *arguments).tap { |(times)| @reader.be_wary if times.max > SLOW_HOOK_MS }
       when "invoke"
-        handler = @loader.handlers.fetch(arguments[0])
+        handler = @loader.handler(arguments[0])
         call.path = handler.path
         Invocation.run(handler, @channel, call, arguments[1], arguments[2])
       when "load" then @loader.load_file(call.path = arguments[0])

@@ -33,6 +33,7 @@ module KwardHost
       @files = []
       @globals = []
       @uses = []
+      @checks_version = false
       @own_names = []
       @plain_structs = []
       @keyword_constructions = []
@@ -55,8 +56,12 @@ module KwardHost
       NEWER_METHODS.key?(what.to_sym) && !NEWER_METHODS[what.to_sym].method_defined?(what)
     end
 
-    # A plugin that defines the name itself, or asks whether Ruby has it, works without it.
-    def provided_for?(what) = what.split(/[.: ]+/).intersect?(@own_names)
+    # A plugin that defines the name itself, or asks what Ruby has, works without it. Syntax cannot be asked about.
+    def provided_for?(what)
+      return @own_names.include?(what) if what == "it" || what.count(" ") > 1
+
+      @checks_version || what.split(/[.: ]+/).intersect?(@own_names)
+    end
 
     def read(path)
       real = File.realpath(path)
@@ -88,6 +93,7 @@ module KwardHost
       when :CLASS, :MODULE then @own_names << constant(children[0])
       when :DEFINED then @own_names.concat(symbols_in(node))
       when :CDECL then note_constant(children.first, children.last)
+      when :OPCALL then @checks_version ||= symbols_in(node).include?("RUBY_VERSION")
       when :GASGN then @globals << children[0]
       end
       @globals << children[0] if node.type == :GVAR && !global_variables.include?(children[0])

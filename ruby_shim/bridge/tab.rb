@@ -85,7 +85,7 @@ module KwardHost
 
     def takes?(keyword) = @driver.method(:submit).parameters.any? { |kind, name| name == keyword || kind == :keyrest }
 
-    def actor(fields) = Kward::Transport.actor(**fields.transform_keys(&:to_sym), metadata: EitherKeys.of(fields["metadata"] || {}))
+    def actor(fields) = Kward::Transport.actor(**Values.symbolized(fields)).with(metadata: EitherKeys.of(fields["metadata"] || {}))
 
     # What a transport put into it reaches Kward's driver as it was written, which is mostly with symbols.
     def descriptor_of(sent) = sent.key?("transport_id") ? sent.transform_values { EitherKeys.of(_1) } : Values.thawed(sent)

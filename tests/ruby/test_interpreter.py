@@ -105,3 +105,19 @@ async def test_a_gemfile_gives_plugins_their_gems(world, monkeypatch):
 )
 async def test_the_libraries_that_kward_has_loaded_are_there(world, code):
     assert await value_of(world, code) == "true"
+
+
+async def test_the_shim_runs_without_rubygems(world, ruby, monkeypatch):
+    monkeypatch.setenv("KWARD_HOST_RUBY", str(world.write("bare", f'#!/bin/sh\nexec "{ruby}" --disable-gems "$@"')))
+    monkeypatch.delenv("KWARD_HOST_CODEC", raising=False)
+    assert await value_of(world, '[defined?(Gem), Logger, Base64].join(" ")') == " Logger Base64"
+    assert "without RubyGems" in await value_of(world, 'require "absent_thing"')
+
+
+@pytest.mark.parametrize("code", ['require "absent_thing"', 'gem "absent_thing"'])
+async def test_a_gem_that_the_bundle_lacks_is_named_with_the_right_gemfile(world, monkeypatch, code):
+    gemfile = world.write(world.kward / "Gemfile", "")
+    world.write(world.work / "Gemfile", "")
+    world.config(kward_host={"gemfile": "Gemfile"})
+    monkeypatch.delenv("KWARD_HOST_CODEC", raising=False)
+    assert f"add the gem absent_thing to {gemfile}" in await value_of(world, code)

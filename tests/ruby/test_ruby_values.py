@@ -55,3 +55,16 @@ async def test_what_json_cannot_hold_fails_that_hook_alone(world):
         for cause in ("JSON number", "4300 digits", "cycle", "32 MiB"):
             outcome = await session.emit(SHELL, {"command": cause})
             assert cause in outcome.warnings[0] and outcome.message == "kept"
+
+
+async def test_integers_of_any_size_cross_both_ways(world):
+    world.ruby(
+        'p.hook("x") { |e, ctx| ctx.modify(more: p.host.storage.put("n", e[:n].map { -_1 - 1 }) && p.host.storage.get("n")) }',
+        id="a",
+    )
+    rng = random.Random(4)
+    edges = [2**bits + step for bits in (63, 64, 128, 1020, 1024, 14000) for step in (-1, 0, 1)]
+    numbers = [
+        sign * n for n in [*edges, *(rng.getrandbits(rng.randrange(300)) for _ in range(100))] for sign in (1, -1)
+    ]
+    assert (await world.emit("x", n=numbers)).payload["more"] == [-n - 1 for n in numbers]

@@ -26,4 +26,5 @@ def is_attempt_at_decision(keys: Collection[str], words: Iterable[str]) -> bool:
         return True
     if any(word.lower() in _REFUSALS or word == "ask" for word in words):
         return True
-    return any(key.endswith("decision") for key in folded) or nearest("decision", folded, cutoff=0.75) is not None
+    alike = [key for key in folded if key.startswith("de")]  # Not precision or division.
+    return any(key.endswith("decision") for key in folded) or nearest("decision", alike, cutoff=0.75) is not None

@@ -44,6 +44,11 @@ class RubyRuntime:
     def main(self) -> Shim:
         return next((shim for shim in self._shims if shim.has_files), self._first)
 
+    @property
+    def newest(self) -> Shim:
+        """Of those that run a plugin, the one with the newest Ruby."""
+        return next((shim for shim in reversed(self._shims) if shim.has_files), self._first)
+
     async def start(self, paths: Sequence[Path]) -> None:
         """`paths` are the files that will be loaded. Raises HostError if there is no usable Ruby."""
         self._paths = paths

@@ -16,9 +16,15 @@ module Kward
     def check_returned(answer)
       place = @last_decision
       @last_decision = nil
-      return unless answer.nil? || (answer[1].is_a?(Hash) && answer[1]["decision"] == "allow")
+      kind, value = answer
+      value = value.first if kind == "hash"
+      return unless answer.nil? || (%w[decision hash].include?(kind) && allowing?(value))
 
       @channel.notify("hook.dropped", place.path, place.lineno)
     end
+
+    private
+
+    def allowing?(value) = value.is_a?(Hash) && value.fetch("decision", "allow") == "allow"
   end
 end

@@ -1,4 +1,4 @@
-"""Where a plugin would behave differently in Kward and here. Its source is only searched, so this can miss things."""
+"""What a plugin uses here that Kward lacks. Its source is only searched, so this can miss things."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, Level
+from kward_host.base.errors import Diagnostic
 from kward_host.base.values import to_list
 from kward_host.pipeline.call_effects import EFFECT_EVENTS
 from kward_host.pipeline.selectors import EFFECT_KEYS
@@ -22,7 +22,6 @@ _OURS_ALONE = {
     r"\b(?:event|e|ev)\.metadata\b": "Kward has no event.metadata, and passes none on to later hooks.",
     r"\.run_action\b": "Kward has no ctx.run_action, and raises.",
 }
-_OUR_CONSTANTS = ("Hooks", "Events", "Cancellation", "Transport", "PluginResult", "PluginTask", "PluginDisposable")
 
 
 def portability(file: PluginFile) -> Iterator[Diagnostic]:
@@ -40,22 +39,12 @@ def portability(file: PluginFile) -> Iterator[Diagnostic]:
             yield Diagnostic(message, hook.path, hook.line, "notice")
         if any(value is False for wanted in hook.match.values() for value in to_list(wanted)):
             yield Diagnostic("In Kward a selector never matches false.", hook.path, hook.line, "notice")
-    sources = {path: Path(path).read_text("utf-8-sig", "replace") for path in (file.path, *sorted(file.required))}
-    defined = re.findall(
-        r"\b(?:module|class)\s+(?:Kward::)?(\w+)|^\s*(\w+)\s*=", "\n".join(sources.values()), re.MULTILINE
-    )
-    known = {*_OUR_CONSTANTS, *(name for names in defined for name in names)}
-    for path, source in sources.items():
-        yield from _search(path, source, known)
+    for path in (file.path, *sorted(path for path in file.required if path.endswith(".rb"))):
+        yield from _search(path, Path(path).read_text("utf-8-sig", "replace"))
 
 
-def _search(path: str, source: str, known: set[str]) -> Iterator[Diagnostic]:
+def _search(path: str, source: str) -> Iterator[Diagnostic]:
     for number, line in enumerate(source.split("\n"), 1):
-        if line.lstrip().startswith("#"):
-            continue
-        found: list[tuple[str, Level]] = [
-            (text, "notice") for rule, text in _OURS_ALONE.items() if re.search(rule, line)
-        ]
-        for name in set(re.findall(r"\bKward::([A-Z]\w*)", line)) - known:
-            found.append((f"Kward::{name} is a Kward internal, which kward-host lacks.", "warning"))
-        yield from (Diagnostic(text, path, number, level) for text, level in found)
+        if not line.lstrip().startswith("#"):
+            found = (text for rule, text in _OURS_ALONE.items() if re.search(rule, line))
+            yield from (Diagnostic(text, path, number, "notice") for text in found)
