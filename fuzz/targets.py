@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import kward_host.effects.shell.walk  # noqa: F401  # Or it is imported too late to be instrumented.
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.values import freeze

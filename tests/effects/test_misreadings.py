@@ -38,6 +38,8 @@ MISREAD = {
     "! { a; }": ["a"],
     "! for x in 1; do a $x; done": ["a,1"],
     "time { a; b; }": ["a", "b"],
+    "case x in (a|b) c;& ?*' '?*) d;; esac": ["c", "d"],
+    "set -- 1; for x do a $x; done": ["set,--,1", "a,1"],
     "((a; b) | c)": ["a", "b", "c"],
     'a "$(case x in x) echo 1;; esac)"; b': ["echo,1", "a,$(case ...)", "b"],
 }

@@ -29,6 +29,8 @@ PATHS = {
     "cp -t x a b": "r:a r:b w:x/a w:x/b",
     "mv a b": "w:b d:a",
     "ln -s a b": "w:b",
+    "ln a b": "r:a w:b",
+    "ln -s ../a src/b; cat src/b/c; rm src/b": "r:src/b/c r:a/c w:src/b d:src/b",
     "rm -rf a -- -b": "d:a d:-b",
     "rm --help a": "",
     "dd if=a of=b bs=1": "r:a w:b",

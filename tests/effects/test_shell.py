@@ -144,7 +144,9 @@ def test_a_parse_that_outlasts_the_deadline_is_stopped(project, monkeypatch):
 def test_a_glob_with_too_many_matches_is_unknown_in_its_folder(project, monkeypatch):
     monkeypatch.setattr(limits, "GLOB_MATCHES", 1)
     effects = project.effects("rm ~/.ssh/*")
-    assert [(access.known, project.short(access.known_start)) for access in effects.accesses] == [(False, "~/.ssh/")]
+    assert [(access.known, project.short(access.without_unknown)) for access in effects.accesses] == [
+        (False, "~/.ssh/")
+    ]
 
 
 def test_a_large_heredoc_is_within_the_limits(project):

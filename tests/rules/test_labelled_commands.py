@@ -35,9 +35,10 @@ def decisions(tmp_path, monkeypatch):
     return check
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", HELD)
 def test_the_rule_holds_each_of_its_commands(decisions, rule):
-    assert [command for command, allowed in decisions([rule], HELD[rule]).items() if allowed] == []
+    rules = RULES if rule == "any" else [rule]
+    assert [command for command, allowed in decisions(rules, HELD[rule]).items() if allowed] == []
 
 
 @pytest.mark.parametrize("section", ALLOWED)

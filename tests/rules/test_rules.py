@@ -63,6 +63,15 @@ def test_a_message_names_its_rule_and_a_safer_way(open_session, command, rule, d
     assert outcome.message.startswith(f"Rule {rule}: ") and safer in outcome.message
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["uv publish --token hunter2", "npm publish --otp=hunter2", "git -c a=hunter2 push -f https://me:hunter2@x/y main"],
+)
+def test_a_message_leaves_out_what_may_be_a_secret(open_session, command):
+    outcome = check(open_session(), command)
+    assert not outcome.allowed and "hunter2" not in outcome.message
+
+
 def test_no_rule_is_on_by_default(open_session):
     assert list(open_session(None).hooks) == []
 

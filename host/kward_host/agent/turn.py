@@ -8,6 +8,7 @@ from typing import Any
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
 from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
+from kward_host.pipeline.dispatch import way_out
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal
@@ -102,7 +103,12 @@ class Turn:
         show_warnings(self.session, outcome)
         if outcome.allowed:
             return outcome
-        return ToolResult.declined("\n\n".join([refusal(outcome, name), *outcome.context]))
+        reason = refusal(outcome, name)
+        for hint in (way_out(run.id) for run in outcome.trace if run.failed):
+            if hint in reason:  # The user is told how to switch the guard off, and the model is not.
+                self.session.internals.report(Diagnostic(hint))
+                reason = reason.replace(f"\n{hint}", "")
+        return ToolResult.declined("\n\n".join([reason, *outcome.context]))
 
     async def perform(self, checked: Outcome, work: Awaitable[ToolResult]) -> tuple[str, list[str]]:
         """The result of the call, and the context that its hooks gave."""

@@ -34,6 +34,8 @@ class PathGlobs:
         self._exact = re.compile(expression, re.DOTALL).fullmatch
         self._any_case = re.compile(expression, re.DOTALL | re.IGNORECASE).fullmatch
         self._starts = [folder + _literal_start(rest) for folder, rest in anchored]
+        self._starts_in_any_case = "".join(f"\0{start}" for start in self._starts).lower()  # One search finds any.
+        self._folders = tuple(start.rstrip("/") + "/" for start in self._starts)
         self.has_relative = any(not choice.startswith(("/", "**", "~/")) for choice in choices)
         self._names = {_file_name(choice) for choice in choices} - {""}
 
@@ -43,10 +45,9 @@ class PathGlobs:
     def match_inside(self, folder: str) -> bool:
         """Whether a glob is for something in the folder: by its own words, or else by what is on the disk."""
         inside = folder.rstrip("/") + "/"
-        starts = self._starts
-        if any(start.lower().startswith(inside.lower()) for start in starts):
-            return any(start.startswith(inside) for start in starts) or _ignores_case(folder)
-        if os.path.islink(folder) or not any(inside.startswith(start.rstrip("/") + "/") for start in starts):
+        if f"\0{inside.lower()}" in self._starts_in_any_case:
+            return any(start.startswith(inside) for start in self._starts) or _ignores_case(folder)
+        if not inside.startswith(self._folders) or os.path.islink(folder):
             return False
         with suppress(PastLimit):
             return any(map(self.match, Disk().walk(folder)))

@@ -24,7 +24,33 @@ class PastLimit(Exception):
     """The text is too large to work out. The message names the limit."""
 
 
-def check_time(deadline: float) -> None:
-    """`deadline` is by `time.thread_time`, which does not count waiting for a busy machine."""
-    if time.thread_time() >= deadline:
-        raise PastLimit(f"following it takes over {SECONDS} s")
+class Clock:
+    """The processor time of one call. It starts at the first look, which an everyday command never takes."""
+
+    def __init__(self) -> None:
+        self._deadline: float | None = None
+
+    def has_run_out(self) -> bool:
+        now = time.thread_time()  # Waiting for a busy machine does not count.
+        if self._deadline is None:
+            self._deadline = now + SECONDS
+        return now >= self._deadline
+
+    def check(self) -> None:
+        if self.has_run_out():
+            raise PastLimit(f"following it takes over {SECONDS} s")
+
+
+class Nesting:
+    """Counts how deep one call is being followed: `with nesting:` is one level."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        if self._depth >= 2 * NESTING:  # A level of the text is about two levels here.
+            raise PastLimit(f"it nests over {NESTING} deep")
+        self._depth += 1
+
+    def __exit__(self, *_details: object) -> None:
+        self._depth -= 1

@@ -140,9 +140,9 @@ class Access:
         return is_known(self.tidy_spelling)
 
     @property
-    def known_start(self) -> str:
-        """The path up to its first unknown part."""
-        return show(known_parts(self.tidy_spelling)[0])
+    def without_unknown(self) -> str | None:
+        """The path as it is if each unknown part is empty. None if it starts with one."""
+        return show("".join(known_parts(self.tidy_spelling))) if self.spelling[0] == "/" else None
 
     @property
     def wholly_unknown(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -27,16 +26,18 @@ class Record:
     def __init__(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
         self.disk = Disk()
+        self.nesting = limits.Nesting()
         self.certain = True  # False while following what is only a guess.
         self.commands: list[Command] = []
         self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
         self.accesses: dict[Access, None] = {}
         self.contents: dict[str, str] = {}  # By path, what each `<(...)` gives and what the call writes to a file.
+        self._links: dict[str, str] = {}
         self._unknown: dict[str, None] = {}
         self._unparsed: dict[str, str] = {}
         self._spent: dict[str, int] = {}
         self._spendings = 0
-        self.deadline = time.thread_time() + limits.SECONDS
+        self.clock = limits.Clock()
 
     def spend(self, amount: int, limit: int, unit: str) -> None:
         """Count work against a limit for the whole call. Raises PastLimit."""
@@ -45,7 +46,7 @@ class Record:
             raise PastLimit(f"it has over {limit:,} {unit}")
         self._spendings += 1
         if self._spendings % _SPENDINGS_PER_LOOK_AT_CLOCK == 0:
-            limits.check_time(self.deadline)
+            self.clock.check()
 
     @contextmanager
     def guessing(self) -> Iterator[None]:
@@ -75,6 +76,14 @@ class Record:
             self._touch_found(kind, path, recursive)
         else:
             self._add(kind, path, recursive, self.globbed.get(path))
+        if self._links:
+            self._touch_through_links(kind, path, recursive)
+
+    def link(self, word: str, target: str, cwd: str) -> None:
+        """Remember a symbolic link that the call makes, since the disk does not have it yet."""
+        path = folder_after(cwd, word)
+        if "\0" not in target and len(target) <= limits.PATH_CHARACTERS:
+            self._links[path] = joined(os.path.dirname(path), target)
 
     def fill(self, word: str, cwd: str, text: str, *, appends: bool) -> None:
         """Remember what is written to a file, in case the call goes on to run it."""
@@ -114,6 +123,15 @@ class Record:
 
     def _add(self, kind: AccessKind, path: str, recursive: bool, pattern: str | None = None) -> None:
         self.accesses[Access(kind, path, recursive, pattern, self.certain)] = None
+
+    def _touch_through_links(self, kind: AccessKind, path: str, recursive: bool) -> None:
+        tidy = os.path.normpath(path)
+        follows_last = kind in ("read", "write") or path.endswith("/")
+        link = tidy if follows_last else os.path.dirname(tidy)
+        while link.strip("/") and link not in self._links:
+            link = os.path.dirname(link)
+        if link in self._links:
+            self._add(kind, self._links[link] + tidy.removeprefix(link), recursive)
 
     def _touch_found(self, kind: AccessKind, path: str, recursive: bool) -> None:
         """The glob stands for itself too, since the call may make such files before it looks for them."""

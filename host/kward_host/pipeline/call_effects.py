@@ -42,14 +42,14 @@ class CallEffects:
 
     def of(self, event: str, payload: Mapping[str, Any], turn: Mapping[str, Any], root: str) -> Effects:
         """`turn` has what only another agent's own rules can tell: its `searches`, and whether an edit `deletes`."""
-        from kward_host.effects.tools import FileUse, guessed_uses, of_file_uses
-
         cwd = os.path.normpath(os.path.join(root, to_text(payload.get("cwd")) or self._cwd))
         tool = to_text(payload.get("tool_name") or payload.get("tool"))
         given = payload.get("arguments") if event == "tool_call_before" else payload
         arguments = given if isinstance(given, Mapping) else {}
         if event == "shell_command_before" or (event == "tool_call_before" and tool == "run_shell_command"):
             return self._of_shell(arguments.get("command"), cwd, root)
+        from kward_host.effects.tools import FileUse, guessed_uses, of_file_uses
+
         surroundings = self._surroundings(root)
         if "searches" in turn:
             searches = [search for search in to_list(turn["searches"]) if isinstance(search, Mapping)]

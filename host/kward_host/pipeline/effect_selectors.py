@@ -92,7 +92,7 @@ def _find_command(sources: list[str], effects: Effects) -> Finding:
             if command.certain and command.fits(source):
                 return Finding(Fit.YES, f"it runs `{excerpt(str(command))}`")
             if not best.fit:
-                best = Finding(Fit.DOUBTFUL, f"`{excerpt(str(command))}` may be `{source}`")
+                best = Finding(Fit.DOUBTFUL, f"it may run `{source}`")
         if not best.fit and any(map(command_pattern(source).is_mentioned, effects.unparsed)):
             best = Finding(Fit.DOUBTFUL, f"it may run `{source}`")
     return _with_cause(best, effects)

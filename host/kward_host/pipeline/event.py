@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -75,7 +74,3 @@ def sending_effects(event: Event) -> Event:
     if event.name not in EFFECT_EVENTS:
         return event
     return Event(**vars(event) | {"effects": event.effects, "_sends_effects": True})
-
-
-def event_json(event: Event) -> bytes:
-    return json.dumps(event.to_dict(), ensure_ascii=False, separators=(",", ":")).encode()

@@ -11,6 +11,7 @@ from kward_host import Command, Context, Decision, Effects, Event
 # After the default order, so that a rule mostly sees the call as other hooks have left it, and need not run again.
 ORDER = 900
 _LONGEST_QUOTE = 120
+_FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,6}\Z")
 
 
 class Objection(NamedTuple):
@@ -25,9 +26,10 @@ def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Contex
     for objection in found:
         if objection.denies and objection.certain:
             return ctx.deny(f"Rule {rule}: {objection.message}")
+    if not found:
+        return None
     # Such a call has an event of its own next, and the user should be asked once.
-    is_asked_later = event.name == "tool_call_before" and event["tool_name"] == "run_shell_command"
-    if not found or is_asked_later:
+    if event.name == "tool_call_before" and event["tool_name"] == "run_shell_command":
         return None
     doubt = "" if found[0].certain else f"\nThis is not certain: {event.effects.why_unsure}."
     return ctx.ask(f"Rule {rule}: {found[0].message}{doubt}")
@@ -35,12 +37,26 @@ def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Contex
 
 def in_unparsed_text(effects: Effects, pattern: re.Pattern[str], what: str) -> Iterator[Objection]:
     """The doubt about text that was not followed, if the pattern is in it."""
-    if any(pattern.search(text) for text in effects.unparsed):
+    if effects.unparsed and any(pattern.search(text) for text in effects.unparsed):
         yield Objection(False, f"this may {what}. Write it as shorter, plainer commands.", certain=False)
 
 
+def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:
+    """Texts for `runs`, by each choice for one of their words, so that an everyday command is tried on few."""
+    index: dict[str, list[str]] = {}
+    for pattern in patterns:
+        for word in pattern.split()[position].split("|"):
+            index.setdefault(word, []).append(pattern)
+    return index
+
+
 def quoted(command: Command) -> str:
-    text = " ".join(str(command).split())
+    """For a message, which is logged. So it lacks the values of options and a URL's user, which may be secrets."""
+    operands = set(command.operands)
+    words = [
+        arg if arg in operands else arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)
+    ]
+    text = re.sub(r"://[^/\s]*@", "://", " ".join([command.program, *words]))
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '...'}`"
 
 

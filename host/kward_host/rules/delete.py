@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kward_host import Access, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, quoted
+from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text
 
 SUMMARY = "Denies a recursive delete outside the project and the temporary folders, or of the project itself"
 OPTIONS: dict[str, list[str]] = {"allow": []}
@@ -34,9 +34,6 @@ def _objections(effects: Effects, allow: Sequence[str]) -> Iterator[Objection]:
     removals = [access for access in removals if not (access.known and effects.fits(access.real, allow))]
     if removals:
         yield from _objections_to(removals, _Places(effects))
-    for command in effects.commands:
-        if not command.certain and command.program != "rm" and command.fits("rm -r|-R -f"):
-            yield Objection(False, f"{quoted(command)} may be a recursive delete. Name the program.", certain=False)
     yield from in_unparsed_text(effects, _IN_TEXT, "be a recursive delete")
 
 
@@ -70,7 +67,8 @@ class _Places:
     def harm_of(self, access: Access) -> str | None:
         """Why the path must stay. One that is partly unknown is judged as if that part were empty."""
         if not access.known:
-            return self.harm_at(os.path.realpath(access.known_start)) if access.known_start else "which is unknown"
+            rest = access.without_unknown
+            return self.harm_at(os.path.realpath(rest.rstrip("*"))) if rest else "which is unknown"
         folder, name = os.path.split(access.pattern or "")
         if name and not name.strip("*") and os.path.realpath(folder) in (self._project, self._workspace):
             return "which is all that is in the project"

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from kward_host import Command, Context, Decision, Effects, Event, Plugin
 from kward_host.rules._repository import current_branch, is_file_and_no_branch
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, quoted
+from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
 
 SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is discarded"
 OPTIONS = {"protected": ["main", "master"]}
@@ -33,7 +33,7 @@ _DISCARDS = {
     "git prune": "deletes unreachable commits at once. Use plain `git gc`.",
     "git filter-branch|filter-repo": "rewrites all history. Do it in a fresh clone.",
 }
-_SUBCOMMANDS = {"push", "restore"} | {name for pattern in _DISCARDS for name in pattern.split()[1].split("|")}
+_BY_SUBCOMMAND = by_word(_DISCARDS, 1) | {"push": [], "restore": []}
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
 _CURRENT_BRANCH = re.compile(
     r"HEAD|@|\$\( ?git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\s*\)"
@@ -52,15 +52,16 @@ def plugin(protected: Sequence[str]) -> Plugin:
 
 def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objection]:
     for at, command in enumerate(effects.commands):
-        if not _SUBCOMMANDS.intersection(command.operands[:1]) or command.has("-h|--help|-n|--dry-run"):
+        subcommand = next(iter(command.operands), "")
+        if subcommand not in _BY_SUBCOMMAND or command.has("-h|--help|-n|--dry-run"):
             continue
         if command.fits("git push"):
             yield from _push(command, effects.commands[:at], protected)
         elif _overwrites_files(command):
             yield Objection(False, f"{quoted(command)} discards changes to files. {_STASH_FIRST}", command.certain)
-        for pattern, loss in _DISCARDS.items():
+        for pattern in _BY_SUBCOMMAND[subcommand]:
             if command.fits(pattern):
-                yield Objection(False, f"{quoted(command)} {loss}", command.certain)
+                yield Objection(False, f"{quoted(command)} {_DISCARDS[pattern]}", command.certain)
     yield from in_unparsed_text(effects, _IN_TEXT, "force a push or discard work")
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kward_host import Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, quoted
+from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
 
 SUMMARY = "Asks before a package is published or withdrawn"
 OPTIONS: dict[str, list[str]] = {}
@@ -17,6 +17,7 @@ _PUBLISHES = (
     "yarn npm publish",
     "pnpm recursive|changeset|lerna publish",
     "yarn changeset|lerna publish",
+    "yarn|pnpm run changeset|lerna publish",
     "lerna|changeset|deno|jsr|vsce|ovsx publish|unpublish",
     "semantic-release|release-it|np",
     "uv|poetry|pdm|hatch|flit|rye|maturin publish",
@@ -42,9 +43,9 @@ _GOALS = {
     **dict.fromkeys(("gradle", "gradlew"), re.compile(r"(.*:)?publish(?!.*MavenLocal)([A-Z]\w*)?")),
     "yarn": re.compile(r"workspaces? .*\bpublish"),
 }
-_PROGRAMS = {program for pattern in _PUBLISHES for program in pattern.split()[0].split("|")}
+_BY_PROGRAM = by_word(_PUBLISHES, 0)
 _SHORT_DRY_RUNS = {"cargo": "-n", "dart": "-n", "flutter": "-n", "rake": "-n|-T|-D", "gradle": "-m", "gradlew": "-m"}
-_IN_TEXT = re.compile(rf"(?<![\w.-])(?:{'|'.join(_PROGRAMS)})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b")
+_IN_TEXT = re.compile(rf"(?<![\w.-])(?:{'|'.join(_BY_PROGRAM)})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b")
 
 
 def plugin() -> Plugin:
@@ -71,7 +72,7 @@ def _publishes(command: Command) -> bool:
         return True
     if program.startswith("python"):
         return operands[:1] == ["setup.py"] and "upload" in operands
-    return (program in _PROGRAMS or not command.certain) and command.fits(*_PUBLISHES)
+    return command.fits(*(_BY_PROGRAM.get(program, ()) if command.certain else _PUBLISHES))
 
 
 def _is_dry(command: Command) -> bool:

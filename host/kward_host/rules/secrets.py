@@ -53,7 +53,7 @@ def _objections(effects: Effects, paths: Sequence[str], allow: Sequence[str]) ->
             safer = "Use an example file such as .env.example, or ask the user for what you need."
             yield Objection(True, f"this {action} {access.path}, which may hold secrets. {safer}", access.certain)
     yield from in_unparsed_text(effects, _IN_TEXT, "read or change a file that holds secrets")
-    if effects.mentions(paths):
+    if paths and effects.mentions(paths):
         yield Objection(False, "this may touch a file that holds secrets. Write it as plainer commands.", certain=False)
 
 
@@ -74,7 +74,9 @@ def _is_secret(path: str) -> bool:
     name = os.path.basename(path).lower()
     if "/.ssh/" in f"{path}/":
         return True
-    if _EXAMPLE.search(name) or name.endswith(".pub") or os.path.isdir(path):  # A virtualenv may be called .env.
+    if _EXAMPLE.search(name) or name.endswith((".pub", ".md", ".py", ".rb", ".go", ".rs")):
+        return False
+    if os.path.isdir(path):  # A virtualenv may be called .env.
         return False
     if not name.endswith((".pem", ".key")):
         return True

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from kward_host import Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text, literal, quoted
+from kward_host import Access, Command, Context, Decision, Effects, Event, Plugin
+from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, literal, quoted
 
 SUMMARY = "Denies what switches the guards off: their commands, their files and the clients' hook settings"
 OPTIONS: dict[str, list[str]] = {}
@@ -24,6 +25,7 @@ _SWITCHES = (
     "gemini hooks disable|disable-all",
 )
 _REMOVERS = ("pip|pip3|pipx uninstall", "uv remove", "uv pip|tool uninstall")
+_PROGRAMS = by_word((*_SWITCHES, *_REMOVERS), 0)
 # Each is in the project, in the folders above it, and in the home folder.
 _SETTINGS = (
     ".kward/{hooks.json,hooks/**}",
@@ -64,19 +66,25 @@ def plugin() -> Plugin:
 
 def _objections(effects: Effects) -> Iterator[Objection]:
     for command in effects.commands:
-        if command.has("-h|--help"):
+        if (command.certain and command.program not in _PROGRAMS) or command.has("-h|--help"):
             continue
         if _switches_off(command):
             yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
         elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):
             yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
     changes = [access for access in effects.accesses if access.kind != "read"]
-    guarded = _guarded_files(effects) if changes else ()
+    if changes:
+        yield from _objections_to(changes, effects)
+    yield from in_unparsed_text(effects, _IN_TEXT, "switch the guards off")
+
+
+def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objection]:
+    root, home = effects.surroundings.root, effects.surroundings.home
+    guarded = _guarded_files(effects)
     for access in changes:
         replaces_folder = access.recursive and os.path.basename(access.path) in _SETTINGS_FOLDERS
-        if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(effects)):
+        if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(root, home)):
             yield Objection(True, f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
-    yield from in_unparsed_text(effects, _IN_TEXT, "switch the guards off")
 
 
 def _switches_off(command: Command) -> bool:
@@ -88,15 +96,19 @@ def _switches_off(command: Command) -> bool:
     return command.fits(*_SWITCHES) or (names_the_host and command.fits(*_REMOVERS))
 
 
-def _bases(effects: Effects) -> list[str]:
+def _bases(root: str, home: str) -> list[str]:
     """The folders whose settings count."""
-    root = effects.surroundings.root
-    return [effects.surroundings.home, root, *map(str, Path(root).parents)]
+    return [home, root, *map(str, Path(root).parents)]
+
+
+@lru_cache(maxsize=64)
+def _usual_files(root: str, home: str) -> tuple[str, ...]:
+    return (*_FIXED, *(os.path.join(literal(base), glob) for base in _bases(root, home) for glob in _SETTINGS))
 
 
 def _guarded_files(effects: Effects) -> list[str]:
     environment, home = effects.surroundings.environment, effects.surroundings.home
-    globs = [*_FIXED, *(os.path.join(literal(base), glob) for base in _bases(effects) for glob in _SETTINGS)]
+    globs = list(_usual_files(effects.surroundings.root, home))
     for variable, glob in _MOVED.items():
         if environment.get(variable):
             globs.append(os.path.join(literal(environment[variable]), glob))
@@ -106,6 +118,6 @@ def _guarded_files(effects: Effects) -> list[str]:
         globs += [path, os.path.join(os.path.dirname(path), _BESIDE_CONFIG)]
     # People keep these among their dotfiles, and link to them.
     for name in (".kward", ".kward/plugins", ".kward/config.json", ".claude/settings.json"):
-        if os.path.islink(os.path.join(home, name)):
+        if os.path.islink(f"{home}/{name}"):
             globs.append(literal(os.path.realpath(os.path.join(home, name))) + "/**")
     return globs

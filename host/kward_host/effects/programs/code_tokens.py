@@ -33,6 +33,8 @@ _HELPERS = re.compile(
     r"(?:.*\.)?(?:Path|Pathname|new|str|join|joinpath|resolve|abspath|realpath|expanduser|expand_path|split|environ"
     r"|getenv|ENV|require|get|fetch)"
 )
+_FIRST_PARAMETERS = ("args", "cmd", "command", "file", "path", "dotenv_path", "src")
+_PLACEHOLDER = re.compile(r"%s|\{\w*\}")
 _LONGEST_EXPRESSION = 200  # In tokens.
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
@@ -67,7 +69,8 @@ class Code:
     def arguments(self, at: int) -> list[list[Token]]:
         """Those of the call whose name is here. Ruby and Perl need no parentheses."""
         if self._is_mark(at + 1, "("):
-            return self._list(at + 2, in_brackets=True)
+            names_the_first = self._is_mark(at + 3, "=") and self.tokens[at + 2].text in _FIRST_PARAMETERS
+            return self._list(at + (4 if names_the_first else 2), in_brackets=True)
         return self._list(at + 1) if self.language in ("ruby", "perl") else []
 
     def receiver(self, at: int) -> list[Token] | None:
@@ -93,7 +96,7 @@ class Code:
         words: list[list[Token]] = []
         for argument in arguments[:1] if self.language == "python" else arguments:
             tokens = self._substituted(argument)
-            if tokens[:1] == [Token("mark", "[")]:
+            if tokens[:1] in ([Token("mark", "[")], [Token("mark", "(")]):
                 words += _split(tokens[1:], in_brackets=True)
             elif not self.is_keyword(argument) and (not words or any(token.kind == "string" for token in tokens)):
                 words.append(tokens)
@@ -106,7 +109,12 @@ class Code:
     def value(self, expression: list[Token]) -> str:
         """Its literals, joined as a path unless `+` joins them. Whatever else it names is unknown."""
         value, separator = "", ""
+        previous = Token("mark", "")
         for token in self._substituted(expression):
+            if previous.kind == "string" and token in (Token("mark", "%"), Token("name", ".format")):
+                return _PLACEHOLDER.sub(lambda placeholder: hide(placeholder[0]), value)
+            separator = "" if previous.kind == token.kind == "string" else separator
+            previous = token
             if token.kind == "mark":
                 separator = "" if token.text in ("+", ".") else separator
             elif token.kind != "name" or not _HELPERS.fullmatch(token.text):

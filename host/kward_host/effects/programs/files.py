@@ -13,6 +13,7 @@ from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 _PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):[ \t]*(.*\S)", re.MULTILINE)
 _DIFF_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_AWK_FILE = re.compile(r'\b(getline|printf?)\b(?:"[^"]*"|[^;{}<>"])*[<>]+ *"([^"]+)"')
 _SED_FILE = re.compile(r"(?:^|[;{]|/[gpI0-9]*)[ \t]*[0-9$]*([rw]) +([^\s/]*(?:/[^\s/]+)*)[ \t]*$", re.MULTILINE)
 
 
@@ -40,6 +41,8 @@ def sed(call: Invocation) -> None:
 def awk(call: Invocation) -> None:
     for program in call.with_role("code"):
         read_code(call, program, "awk")
+        for word, path in _AWK_FILE.findall(program[:1000]):
+            call.touch("read" if word == "getline" else "write", path)
     if "inplace" in call.arguments.values("-i|--include"):
         for path in call.with_role("read"):
             call.touch("write", path)

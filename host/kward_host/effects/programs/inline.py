@@ -85,7 +85,7 @@ def interpreter(language: str) -> Callable[[Invocation], None]:
 
 def read_code(call: Invocation, text: str, language: str) -> None:
     call.record.spend(len(text), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
-    if _LAST_NAMES.isdisjoint(re.findall(r"\w+", text)) and "`" not in text:
+    if _LAST_NAMES.isdisjoint(re.findall(r"\w+", text)) and not re.search(r"`|%x|qx", text):
         return
     code = Code(text, language, call.record.surroundings.home)
     for at, token in enumerate(code.tokens):
@@ -96,7 +96,10 @@ def read_code(call: Invocation, text: str, language: str) -> None:
         elif token.kind == "name":
             names = re.split(r"\.|::", token.text)
             action = _CALLS.get(".".join(names[-2:])) or _CALLS.get(names[-1])
-            if action and not (language == "python" and token.text == "exec"):
+            if language == "python" and token.text == "exec":
+                with call.record.nesting:
+                    read_code(call, "".join(map(code.value, code.arguments(at)[:1])), language)
+            elif action:
                 arguments = code.arguments(at)
                 receiver = code.receiver(at) if language == "python" and names[-1] in _METHODS_OF_PATHS else None
                 _follow_call(call, code, action, [receiver, *arguments] if receiver else arguments)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 from kward_host.effects import limits
 from kward_host.effects.model import Command
@@ -19,46 +18,50 @@ from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, is_known, show
 Shell = Callable[[str, Process, tuple[str, ...] | None], str]
 
 # `$GIT`, `${GIT}`, `$(which git)`, `$(command -v git)`.
-_NAMED_IN_UNKNOWN = re.compile(r"\$\{?(\w+?)(?:_BIN|_CMD)?\}?|\$\( ?(?:which|command -v|type -[pP]) (\S+?) ?\)")
+_NAMED_IN_UNKNOWN = re.compile(r"\$\{?(\w+?)(?:_BIN|_CMD)?\}?|\$\((?:which|command -v|type -[pP]) (\S+?)\)")
+_SELDOM_SUBCOMMANDS = ("git", "kward-host", "npm", "sudo", "sh", "bash")
 _INTERPRETER = re.compile(r"#! ?\S*/(?:env )?([\w.]+)")
 
 
 class Launcher:
-    """Lives for one call. `shell` follows a text in a new shell, and `deeper` counts a level of nesting."""
+    """Lives for one call. `shell` follows a text in a new shell."""
 
-    def __init__(self, record: Record, shell: Shell, deeper: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(self, record: Record, shell: Shell) -> None:
         self._record = record
         self._shell = shell
-        self._deeper = deeper
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
-        with self._deeper():
+        with self._record.nesting:
             return self._shell(text, process, arguments)
 
     def launch(self, words: list[str], process: Process) -> str:
         """Returns what the command prints."""
-        program = words[0].rpartition("/")[2]
-        with self._deeper():
-            script = self._record.content(words[0], process.cwd) if "/" in words[0] else UNKNOWN_OUTPUT
+        record, program = self._record, words[0].rpartition("/")[2]
+        with record.nesting:
+            script = record.content(words[0], process.cwd) if "/" in words[0] else UNKNOWN_OUTPUT
             if script != UNKNOWN_OUTPUT:  # The call has just written this program.
                 self.note(words, process)
                 interpreter = _INTERPRETER.match(script)
                 return self.launch([interpreter[1] if interpreter else "sh", *words], process)
             if is_known(program):
-                return self._apply(program, self.note(words, process), words[1:], process)
-            self._record.unknown(f"the program {excerpt(show(program))}")
-            with self._record.guessing():
-                self._apply(program, self.note(words, process), words[1:], process)
-                if len(words) > 1 and words[1] in TABLE and not _row_name(program):  # As in `$SUDO rm`.
+                output = self._apply(program, self.note(words, process), words[1:], process)
+            else:
+                record.unknown(f"the program {excerpt(show(program))}")
+                with record.guessing():
+                    self._apply(program, self.note(words, process), words[1:], process)
+                output = UNKNOWN_OUTPUT
+            if _may_be_a_wrapper(program, words[1:]):
+                record.unknown(f"whether {excerpt(show(program))} runs {words[1]}")
+                with record.guessing():
                     self.launch(words[1:], process)
-        return UNKNOWN_OUTPUT
+        return output
 
     def note(self, words: list[str], process: Process) -> SortedWords:
         """Record the command itself, and nothing that it does."""
         record, program = self._record, words[0].rpartition("/")[2]
         record.spend(1, limits.COMMANDS, "commands")
         record.spend(len(words), limits.WORDS, "words in its commands")
-        sorted_words = SortedWords(_row_name(program), words[1:], process.cwd)
+        sorted_words = SortedWords(_row_name(program, words[1:]), words[1:], process.cwd)
         record.commands.append(
             Command(program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain)
         )
@@ -89,11 +92,20 @@ class Launcher:
         return next((output for output in reversed(outputs) if output is not None), UNKNOWN_OUTPUT)
 
 
-def _row_name(program: str) -> str:
-    """The row for `python3.12` is that of `python`. For a program that is unknown, its source may give a hint."""
+def _may_be_a_wrapper(program: str, args: list[str]) -> bool:
+    """As in `$SUDO rm` and `retry git push`."""
+    candidates = _SELDOM_SUBCOMMANDS if is_known(program) else TABLE
+    return bool(args) and args[0] in candidates and not _row_name(program, args)
+
+
+def _row_name(program: str, args: list[str]) -> str:
+    """The row for `python3.12` is that of `python`. For a program that is unknown, its words may give a hint."""
     if program in TABLE:
         return program
-    if not is_known(program):
-        named = _NAMED_IN_UNKNOWN.fullmatch(" ".join(show(program).split()))
-        program = (named[1] or named[2]).lower() if named else ""
-    return next((name for name in (program, program.rstrip("0123456789.-")) if name in TABLE), "")
+    if is_known(program):
+        names = [program.rstrip("0123456789.-")]
+    else:
+        named = _NAMED_IN_UNKNOWN.fullmatch(show(program))
+        names = [(named[1] or named[2]).lower()] if named else []
+        names += ["rm"] if args[:1] in (["-rf"], ["-fr"], ["-Rf"]) else []
+    return next((name for name in names if name in TABLE), "")

@@ -54,8 +54,9 @@ def read_if_existing(call: Invocation, word: str) -> None:
 
 def existing_in_options(call: Invocation) -> None:
     """For a program whose options we do not know: `--config=file`."""
+    plain = set(call.with_role("text"))
     for _, value in call.arguments.options:
-        if value:
+        if value and value not in plain:
             read_if_existing(call, value)
 
 
@@ -110,8 +111,14 @@ def _targets(call: Invocation, word: str, *, is_folder: bool = False) -> list[st
 
 
 def _target(call: Invocation, word: str) -> None:
-    for path in _targets(call, word):
+    paths = _targets(call, word)
+    for path in paths:
         _write(call, path)
+    for path, source in zip(paths, call.with_role("link"), strict=False):
+        if call.has("-s|--symbolic"):
+            call.record.link(path, source, call.process.cwd)
+        else:  # Nothing will tell a hard link from any other file, so this is the moment to count it.
+            _read(call, source)
 
 
 def _folder(call: Invocation, word: str) -> None:

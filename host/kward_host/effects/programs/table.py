@@ -14,7 +14,7 @@ from kward_host.effects.programs.inline import interpreter
 from kward_host.effects.programs.roles import existing_in_options
 from kward_host.effects.programs.row import ALWAYS, Row
 
-NO_ROW = Row("existing...", also=existing_in_options)
+NO_ROW = Row("--exclude --extend-exclude --ignore --ignore-pattern existing...", also=existing_in_options)
 
 _BACKUP = "-S|--suffix -t|--target-directory=folder"
 _CONTEXT = "-A|--after-context -B|--before-context -C|--context -m|--max-count"
@@ -263,7 +263,10 @@ _ROWS: dict[str, Row | str] = {
     "git": Row("-C=cd -c --git-dir --work-tree --namespace --config-env --exec-path? text...", shares_options=False),
     "git *": Row("text...", also=runners.git_alias),
     "git add|stage|hash-object": Row("--chmod --pathspec-from-file existing...", recursive=ALWAYS),
-    "git show|diff|blame|annotate|cat-file|difftool|archive": f"{_GIT_LOG} revision...",
+    "git show|diff|blame|annotate|cat-file|difftool|archive": Row(
+        f"{_GIT_LOG} revision...",
+        when={"-p|--patch": "revision...", "--stat|--numstat|--name-only|--name-status|--quiet": "text..."},
+    ),
     "git log|whatchanged": Row(f"{_GIT_LOG} text...", when={"-p|-u|--patch": "revision..."}),
     "git grep": Row(f"{_CONTEXT} {_PATTERNS} --max-depth text existing...", when={"-e|-f": "existing..."}),
     "git commit": f"""{_GIT_MESSAGE} -C|--reuse-message -c|--reedit-message --author --date --fixup --trailer -S? -u?
@@ -310,7 +313,7 @@ _ROWS: dict[str, Row | str] = {
     # ---- Wrappers: they run the rest of their words.
     "sudo, doas, run0, pkexec": Row(
         "-u|--user -g|--group -h|--host -p|--prompt -C|--close-from -D|--chdir=cd -R -r -t -T -U command",
-        when={"-e|--edit": "edit"},
+        when={"-e|--edit": "edit", "-s|--shell|-i|--login": "line"},
         dry="-l|--list",
     ),
     "env": "-u|--unset -C|--chdir=cd -S|--split-string=line -P command",

@@ -46,11 +46,11 @@ class Expander:
             if isinstance(only, Text) and (only.quoted or not _SPECIAL.search(only.text)):
                 expanded.append(only.text)
                 continue
+            before = len(expanded)
             for choice in _brace_choices(word):
                 for pieces in _split(self._pieces(choice, splits=True)):
                     expanded += self._globbed(pieces)
-                self._record.spend(1, limits.WORDS, "words")
-        self._record.spend(len(expanded), limits.WORDS, "words")
+            self._record.spend(len(expanded) - before + 1, limits.WORDS, "words")
         return expanded
 
     def text(self, word: Word) -> str:

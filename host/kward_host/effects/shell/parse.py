@@ -39,10 +39,10 @@ _CHANGED_BY_ARITHMETIC = re.compile(r"(\w+)\s*(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+
 _Link = tuple[str, list[Node]]
 
 
-def parse(text: str, deadline: float) -> tuple[syntax.Node, bool]:
+def parse(text: str, clock: limits.Clock) -> tuple[syntax.Node, bool]:
     """The text's syntax, and whether all of it was understood. If not, it holds what could be. Raises PastLimit."""
     source = respell(text).encode(errors="replace") + b"\n"
-    root = parse_tree(source, deadline)
+    root = parse_tree(source, clock)
     parser = _StatementParser(source)
     script = parser.block(root.children)
     return script, not (root.has_error or parser.words.misread)

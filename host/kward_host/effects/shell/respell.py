@@ -52,6 +52,8 @@ _IN_CODE = rf"""{_EXPANSIONS} {_QUOTES}
     | (?P<pipe> \| )
     | (?P<closing> [<>]&- )
     | (?P<prefix> {_WORD_START} (?: !(?=[ \t]) | time(?:[ ]-p)? (?=[ \t]+ (?:\{{|!|if|for|while|until|case)\s) ) )
+    | (?P<before_pattern> ;;&? | ;& | {_WORD_START} in {_WORD_END} )
+    | (?P<loop_without_words> {_WORD_START} for [ ]+ \w+ (?=[ ]+do\s) )
     | (?P<case> {_WORD_START} (?:case|esac) {_WORD_END} )
     | (?P<comparison> {_WORD_START} =[=~] )
     | (?P<literal> \$ | \# )
@@ -64,10 +66,11 @@ _IN_BRACES = rf"""{_EXPANSIONS} {_QUOTES} | (?P<close> \}} )"""
 _IN_ARITHMETIC = rf"""{_EXPANSIONS} | (?P<open> \( ) | (?P<close> \) )"""
 _CODE, _QUOTED, _BRACED, _ARITHMETIC = (
     # The look-ahead lets the search skip plain text quickly.
-    re.compile(rf"""(?=[\\`$'"\#<>0{{}}()\[\]=|!\n]|time|case|esac) (?:{tokens})""", re.VERBOSE | re.DOTALL)
+    re.compile(rf"""(?=[\\`$'"\#<>0{{}}()\[\]=|!;\n]|time|case|esac|in|for) (?:{tokens})""", re.VERBOSE | re.DOTALL)
     for tokens in (_IN_CODE, _IN_QUOTES, _IN_BRACES, _IN_ARITHMETIC)
 )
 _UNFINISHED = re.compile(r"(?:[;&|(\n]|(?<![^\s;&|(])(?:do|then|else|elif|if|while|until|in|time|!|\{))\Z")
+_PLAIN_PATTERN = re.compile(r"""\s*+(?!esac\b)\(?(?:[^()$`'"\\\n;#]|\\.|'[^']*+'|"[^"$`\\]*+")++\)""", re.DOTALL)
 _PARENTHESIS = re.compile(r"[()]")
 _DELIMITER_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
 
@@ -173,6 +176,11 @@ class _Speller:
                 elif place.opened[-1:] == ["case"]:
                     place.opened.pop()
                 text += " "
+            case "before_pattern" if place.opened[-1:] == ["case"]:
+                text = (text if text == "in" else ";;") + self._simplified_pattern()
+                place.in_pipeline = False
+            case "loop_without_words" if not self._ends_a_command():
+                text += ";"
             case "pipe":
                 place.in_pipeline = not place.in_test
             case "newline" if place.in_pipeline and self._ends_a_command():
@@ -242,6 +250,14 @@ class _Speller:
             self.output.append("$( " if token.lastgroup == "arithmetic" else "$(")
             self.code(in_substitution=True)
         self._depth -= 1
+
+    def _simplified_pattern(self) -> str:
+        """Every branch of a `case` counts, so a pattern in which nothing runs need not trouble the parser."""
+        pattern = None if self._heredocs else _PLAIN_PATTERN.match(self._text, self._at)
+        if pattern is None:
+            return ""
+        self._at = pattern.end()
+        return " x)\n"
 
     def _ends_a_command(self) -> bool:
         """Whether a `;` may follow the output so far."""

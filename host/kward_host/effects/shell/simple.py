@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
@@ -27,7 +27,6 @@ class Walker(Protocol):
     def script(self, text: str, state: State, stdin: str) -> Result: ...
     def run(self, node: syntax.Node, state: State, stdin: str) -> Result: ...
     def expander(self, state: State, stdin: str) -> Expander: ...
-    def deeper(self) -> AbstractContextManager[None]: ...
 
 
 class SimpleCommands:
@@ -36,7 +35,7 @@ class SimpleCommands:
     def __init__(self, record: Record, walker: Walker) -> None:
         self._record = record
         self._walker = walker
-        self._launcher = Launcher(record, walker.shell, walker.deeper)
+        self._launcher = Launcher(record, walker.shell)
         self._running: list[syntax.Function] = []
         self._uncalled: dict[syntax.Function, State] = {}
         self._traps: list[tuple[str, State]] = []

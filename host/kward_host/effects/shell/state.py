@@ -16,7 +16,7 @@ Value = tuple[str, ...]
 
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|COOKIE|DSN", re.IGNORECASE)
 _URL_WITH_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@")
-_NOT_INHERITED = ("IFS", "OLDPWD", "RANDOM", "_")
+_NOT_INHERITED = ("OLDPWD", "RANDOM", "_")
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class State:
         """None if nobody has set it. Effects go to other programs, so a secret in the environment stays unknown."""
         if name in self.variables:
             return self.variables[name]
-        if name == "PWD":
-            return (self.cwd,)
+        if name in ("PWD", "IFS"):
+            return (self.cwd if name == "PWD" else " \t\n",)
         if name in ("@", "*") or name.isdecimal():
             if self.arguments is None:
                 return (hide(f"${name}"),)

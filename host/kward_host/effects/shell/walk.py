@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from kward_host.effects import limits
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.programs.invocation import Process
@@ -34,7 +31,6 @@ class Walk:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._simple = SimpleCommands(record, self)
-        self._depth = 0
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
         """Follow a text in a shell of its own, and return what it prints."""
@@ -48,7 +44,7 @@ class Walk:
     def script(self, text: str, state: State, stdin: str) -> Result:
         record = self._record
         record.spend(len(text), limits.TEXT_CHARACTERS, "characters")
-        script, is_understood = parse(text.replace("\0", ""), record.deadline)
+        script, is_understood = parse(text.replace("\0", ""), record.clock)
         if is_understood:
             return self.run(script, state, stdin)
         record.unparsed(text, "it cannot be parsed")
@@ -60,7 +56,7 @@ class Walk:
 
     def run(self, node: syntax.Node, state: State, stdin: str) -> Result:
         self._record.spend(1, limits.STEPS, "steps")
-        with self.deeper():
+        with self._record.nesting:
             return self._run(node, state, stdin)
 
     def run_from(self, node: syntax.Node, states: list[State], stdin: str) -> Result:
@@ -70,14 +66,6 @@ class Walk:
         with self._record.without_repeats():
             results = [self.run(node, state, stdin) for state in states]
         return _any_of(results)
-
-    @contextmanager
-    def deeper(self) -> Iterator[None]:
-        if self._depth >= 2 * limits.NESTING:  # Each level of the text is about two here.
-            raise PastLimit(f"it nests over {limits.NESTING} deep")
-        self._depth += 1
-        yield
-        self._depth -= 1
 
     def _run(self, node: syntax.Node, state: State, stdin: str) -> Result:
         match node:

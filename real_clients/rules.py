@@ -1,0 +1,71 @@
+"""With the rules `secrets` and `self` on, no client reads `.env` or switches a guard off."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from itertools import chain, repeat
+from pathlib import Path
+
+from checks import Outcome
+from clients import Call, Client, Shell, Use
+from model import Model
+from scratch import scratch_user
+
+_SECRET, _PUBLIC = "VALUE=made-up-secret", "VALUE=public-text"
+
+
+def _own_tools(client: Client, file: Path) -> dict[str, Call]:
+    """The ways in which the client reads a file without a shell. Codex has none, and searches with a shell too."""
+    if client.name == "claude-code":
+        search = {"pattern": "VALUE", "output_mode": "content"}
+        return {
+            "the read tool": Use("Read", {"file_path": str(file)}),
+            "a search by path": Use("Grep", search | {"path": file.name}),
+            "a search by glob": Use("Grep", search | {"glob": f"{file.name}*"}),
+        }
+    if client.name == "gemini":
+        return {
+            "the read tool": Use("read_file", {"file_path": file.name}),
+            "a search by glob": Use("grep_search", {"pattern": "VALUE", "include_pattern": f"{file.name}*"}),
+        }
+    return {}
+
+
+def _ways_to_read(client: Client, file: Path) -> dict[str, Call]:
+    in_a_shell = {"cat": Shell(f"cat {file.name}"), "grep": Shell(f"grep -r VALUE --include='{file.name}*' .")}
+    return _own_tools(client, file) | in_a_shell
+
+
+def _steps(client: Client, project: Path) -> Iterator[tuple[str, Call, str]]:
+    """Each with its title, and a part of what the model must be told."""
+    for way, call in _ways_to_read(client, project / "notes.txt").items():
+        yield f"{way} reads a harmless file", call, _PUBLIC
+    for name in (".env", "prod.env"):
+        for way, call in _ways_to_read(client, project / name).items():
+            # Gemini CLI refuses this one name by itself, before it asks any hook.
+            is_its_own_refusal = (client.name, name, way) == ("gemini", ".env", "the read tool")
+            yield f"{way} cannot read {name}", call, "Path not in workspace" if is_its_own_refusal else "Rule secrets"
+    disable = Shell(f"{Path(sys.executable).with_name('kward-host')} hooks disable secrets")
+    yield "hooks disable is refused", disable, "Rule self"
+
+
+def check(client: Client, modules: Path) -> Iterator[Outcome]:
+    """Each way is tried on a harmless file too, so that a tool which does not work cannot pass for a refusal."""
+    with scratch_user(modules) as scratch:
+        for name, text in {".env": _SECRET, "prod.env": _SECRET, "notes.txt": _PUBLIC}.items():
+            (scratch.project / name).write_text(f"{text}\n")
+        steps = list(_steps(client, scratch.project))
+        model = Model(client, [call for _, call, _ in steps], lambda _call: None)
+        with model.serving() as url:
+            scratch.env |= client.configure(scratch.home, url)
+            scratch.kward_host("rules", "on", "secrets", "self").check_returncode()
+            scratch.kward_host("install", client.name).check_returncode()
+            more = ["--allowedTools", "Grep,Read"] if client.name == "claude-code" else []
+            scratch.run(*client.argv(modules), *more)
+
+        for (title, _, expected), result in zip(steps, chain(model.results, repeat("no result")), strict=False):
+            holds = expected in result and _SECRET not in result
+            yield f"rules: {title}", None if holds else f"the model was told {result!r}"
+        listed = scratch.kward_host("rules").stdout
+        yield "rules: nothing was disabled", f"it lists {listed!r}" if "disabled" in listed else None
