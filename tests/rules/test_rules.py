@@ -135,6 +135,7 @@ def test_options(open_session, rules, held, allowed):
         ({"git": {"protect": []}}, "It has: protected"),
         ({"publish": {"allow": []}}, "It has none"),
         ({"git": {"protected": [1]}}, "a list of texts"),
+        ({"git": {"protected": ["main "]}}, "Remove the space"),
         ({"secrets": {"paths": ["{1..9999}"]}}, "a glob that cannot be used"),
     ],
 )

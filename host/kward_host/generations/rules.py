@@ -59,6 +59,8 @@ def _options(config: Document, rule: str, given: Mapping[str, Any]) -> Options:
         values = [value] if isinstance(value, str) else value
         if not isinstance(values, list) or not all(isinstance(each, str) and each for each in values):
             raise _refusal(config, f"must give the option {name} of {rule} a list of texts.")
+        for spaced in (each for each in values if each != each.strip()):
+            raise _refusal(config, f"gives the option {name} of {rule} {spaced!r}. Remove the space around it.")
         try:
             path_globs(tuple(values) if name in _PATH_OPTIONS else (), "/", "/")
         except ValueError as error:

@@ -33,7 +33,7 @@ _DISCARDS = {
     "git prune": "deletes unreachable commits at once. Use plain `git gc`.",
     "git filter-branch|filter-repo": "rewrites all history. Do it in a fresh clone.",
 }
-_BY_SUBCOMMAND = by_word(_DISCARDS, 1) | {"push": [], "restore": []}
+_BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "restore": []}
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
 _CURRENT_BRANCH = re.compile(
     r"HEAD|@|\$\( ?git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\s*\)"
