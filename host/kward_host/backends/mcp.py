@@ -19,8 +19,10 @@ from kward_host.base.config import Document, deadline, is_positive
 from kward_host.base.environment import SharedEnvironment, callers_variables
 from kward_host.base.errors import Report
 from kward_host.base.extras import lacking
+from kward_host.base.names import suggest
 from kward_host.base.values import thaw, to_text
 
+_SERVER_KEYS = ("command", "args", "env", "timeout_seconds", "enabled", "type", "description")
 _DEFAULT_SECONDS = 10
 _NAME_LENGTH = 60
 _CLOSE_SECONDS = 5
@@ -68,14 +70,21 @@ class McpTool:
 
 
 def configured_servers(document: Document, report: Report) -> dict[str, McpServer]:
+    """The enabled servers of the document's `mcpServers`."""
     servers = {}
     for name, entry in document.section("mcpServers").items():
         try:
             server = McpServer.read(name, entry)
-            if server:
-                servers[name] = server
         except ValueError as error:
             report(document.fault(f"mcpServers.{name} is skipped: {error}.", "mcpServers", name, level="warning"))
+            continue
+        if server is None:
+            continue
+        servers[name] = server
+        for key in entry:
+            if key not in _SERVER_KEYS:
+                unread = f"mcpServers.{name} has the key {key}, which is not read.{suggest(key, _SERVER_KEYS)}"
+                report(document.fault(unread, "mcpServers", name, key, level="warning"))
     return servers
 
 

@@ -16,6 +16,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.dialects.claude.hook import MODEL_ANSWERS
 from kward_host.dialects.fields import Fields, args_in, object_in, text_in, unknown_keys
 from kward_host.dialects.handler_factory import HandlerFactory
+from kward_host.foreign.claude_code import UNSTATED_HOOK_SECONDS
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook
@@ -35,7 +36,6 @@ _OWN_KEYS = {
 # These word Claude Code's own messages, or say whether its turn ends after a block. `once` holds only in a skill.
 _NO_DIFFERENCE = ("statusMessage", "once", "continueOnBlock", "rewakeMessage", "rewakeSummary")
 _SHELLS = {"bash": ("/bin/sh", "-c"), "powershell": ("pwsh", "-NoProfile", "-NonInteractive", "-Command")}
-_DEFAULT_SECONDS = 600
 _PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 _PATH_PLACEHOLDER = re.compile(r"\$\{(CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA))\}")
 
@@ -108,7 +108,7 @@ class EntryHandler:
 
     @property
     def _default_seconds(self) -> int:
-        return DEFAULT_SECONDS.get(self.kind, _DEFAULT_SECONDS)
+        return DEFAULT_SECONDS.get(self.kind, UNSTATED_HOOK_SECONDS)
 
     @property
     def _seconds(self) -> float:
