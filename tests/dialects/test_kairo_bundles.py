@@ -26,39 +26,63 @@ def copy_of(world):
     return folder.parent
 
 
-async def test_only_reviewed_and_activated_content_runs(world):
-    async def running():
-        return (await check(world)).message
+async def running(world):
+    return (await check(world)).message
 
-    assert "Next: kward-host bundle review p" in cli("bundle", "install", saying(world, "one", version="1.0.0"))
+
+async def test_a_revision_cannot_be_activated_before_its_review(world):
+    assert "Next: kward-host bundle review p" in cli("bundle", "install", saying(world, "one"))
     with pytest.raises(HostError, match="not been reviewed"):
         cli("bundle", "activate", "p")
-    assert "${KAIRO_PLUGIN_ROOT}/judge" in cli("bundle", "review", "p") and await running() is None
-    saying(world, "two", version="1.0.0")
-    cli("bundle", "activate", "p")
-    assert await running() == "one"
-    cli("bundle", "install", world.root / "p")
+
+
+async def test_a_review_shows_the_actions_and_runs_none(world):
+    cli("bundle", "install", saying(world, "one"))
+    assert "${KAIRO_PLUGIN_ROOT}/judge" in cli("bundle", "review", "p") and await running(world) is None
+
+
+async def test_the_reviewed_copy_runs_and_not_the_folder(world):
+    activate(saying(world, "one"))
+    saying(world, "two")
+    assert await running(world) == "one"
+
+
+async def test_a_new_revision_waits_for_its_own_review(world):
+    activate(saying(world, "one"))
+    cli("bundle", "install", saying(world, "two"))
     with pytest.raises(HostError, match="not been reviewed"):
         cli("bundle", "activate", "p")
     [listed] = json.loads(cli("bundle", "list", "--json"))
-    assert not listed["reviewed"] and listed["active"] != listed["installed"] and await running() == "one"
-    assert "judge program changed" in " ".join(cli("bundle", "review", "p").split())
-    for step, expected in (("activate", "two"), ("rollback", "one"), ("disable", None), ("rollback", "one")):
+    assert not listed["reviewed"] and listed["active"] != listed["installed"] and await running(world) == "one"
+
+
+def test_a_review_names_the_files_that_changed(world):
+    activate(saying(world, "one"))
+    assert "judge program changed" in " ".join(activate(saying(world, "two"))[1].split())
+
+
+async def test_a_rollback_returns_to_what_ran_before_an_activation_or_a_disable(world):
+    activate(saying(world, "one"))
+    activate(saying(world, "two"))
+    for step, expected in (("rollback", "one"), ("disable", None), ("rollback", "one")):
         cli("bundle", step, "p")
-        assert await running() == expected
+        assert await running(world) == expected
     with pytest.raises(HostError, match="No earlier revision"):
         cli("bundle", "rollback", "p")
+
+
+async def test_a_removed_bundle_leaves_nothing(world):
+    activate(saying(world, "one"))
     cli("bundle", "remove", "p")
-    assert (
-        await running() is None
-        and not os.listdir(world.kward / "host/bundles")
-        and "No bundles" in cli("bundle", "list")
-    )
-    assert [r["kind"] for r in world.audit if r.get("hook_id") == "kairo:p"] == ["enable"] * 3 + [
-        "disable",
-        "enable",
-        "disable",
-    ]
+    assert await running(world) is None and not os.listdir(world.kward / "host/bundles")
+    assert "No bundles" in cli("bundle", "list")
+
+
+def test_each_switch_is_audited(world):
+    activate(saying(world, "one"))
+    for step in ("disable", "rollback", "remove"):
+        cli("bundle", step, "p")
+    assert [r["kind"] for r in world.audit if r.get("hook_id") == "kairo:p"] == ["enable", "disable"] * 2
 
 
 @pytest.mark.parametrize("how", ["changed", "added", "removed", "hooks", "gone"])

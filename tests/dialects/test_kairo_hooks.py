@@ -167,23 +167,47 @@ async def test_each_event_fails_closed_or_only_records(world):
     assert sum(bool(record.get("failed")) for record in world.audit) == len(closed) + 2 * len(observed)
 
 
-async def test_tool_input_and_prompts_can_be_modified(world):
-    replies = [
-        ("PreToolUse", "Bash", {"decision": "MODIFY", "modifiedInput": {"command": "ls -l", "timeout": 3}}),
-        ("PreToolUse", "Write", {"hookSpecificOutput": {"updatedInput": {"file_path": "g", "content": "new"}}}),
-        ("PreToolUse", "Edit", {"modifiedInput": {"path": "f", "originalText": "x", "newText": "y"}}),
-        ("UserPromptSubmit", "", {"modifiedInput": {"prompt": "new"}}),
-    ]
-    for number, (event, matcher, reply) in enumerate(replies):
-        activate(plugin(world, sh(says(reply)), event=event, matcher=matcher, name=f"p{number}"))
+NEW_EDIT = {"modifiedInput": {"path": "f", "originalText": "x", "newText": "y"}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "tool", "before", "after"),
+    [
+        (
+            {"decision": "MODIFY", "modifiedInput": {"command": "ls -l", "timeout": 3}},
+            "run_shell_command",
+            {"command": "ls"},
+            {"command": "ls -l", "timeout_seconds": 3},
+        ),
+        (
+            {"hookSpecificOutput": {"updatedInput": {"file_path": "g", "content": "new"}}},
+            "write_file",
+            {"path": "f", "content": "old"},
+            {"path": "g", "content": "new"},
+        ),
+        (
+            NEW_EDIT,
+            "edit_file",
+            {"path": "f", "edits": EDITS[:1]},
+            {"path": "f", "edits": [{"old_text": "x", "new_text": "y"}]},
+        ),
+    ],
+)
+async def test_a_tools_input_can_be_modified(world, reply, tool, before, after):
+    activate(plugin(world, sh(says(reply))))
     async with world.session() as session:
-        assert (await run_shell(session)).payload["arguments"] == {"command": "ls -l", "timeout_seconds": 3}
-        outcome = await session.check_tool("write_file", {"path": "f", "content": "old"})
-        assert outcome.payload["arguments"] == {"path": "g", "content": "new"}
-        outcome = await session.check_tool("edit_file", {"path": "f", "edits": EDITS[:1]})
-        assert outcome.payload["arguments"]["edits"] == [{"old_text": "x", "new_text": "y"}]
+        assert (await session.check_tool(tool, before)).payload["arguments"] == after
+
+
+async def test_one_edit_of_several_cannot_be_modified(world):
+    activate(plugin(world, sh(says(NEW_EDIT))))
+    async with world.session() as session:
         assert "One edit of several" in (await session.check_tool("edit_file", {"path": "f", "edits": EDITS})).message
-        assert (await session.emit("turn_start", {"input": "old"})).payload == {"input": "new"}
+
+
+async def test_a_prompt_can_be_modified(world):
+    activate(plugin(world, sh(says({"modifiedInput": {"prompt": "new"}})), event="UserPromptSubmit"))
+    assert (await world.emit("turn_start", input="old")).payload == {"input": "new"}
 
 
 @pytest.mark.parametrize(
@@ -239,32 +263,38 @@ async def test_the_retired_files_are_not_read(world):
     assert not (await check(world)).trace
 
 
-def test_doctor_names_what_cannot_be_honoured_and_the_hooks_commands_cover_the_rest(world):
-    missing = {"type": "command", "command": "${KAIRO_PLUGIN_ROOT}/missing --now"}
-    hooks = {
-        "PreToolUse": [{"matcher": "mcp__.*|BASH", "hooks": [{"type": "promt"}, {"command": "x"}, missing, {"type": "prompt", "prompt": "?"}]}],
-        **{event: [{"hooks": [sh("true")]}] for event in ("PermissionRequest", "Notification", "Unheard")},
-    }  # fmt: skip
-    world.write("p/hooks/hooks.json", json.dumps({"hooks": hooks}))
-    review = activate(world.root / "p")[1]
+MISSING = {"type": "command", "command": "${KAIRO_PLUGIN_ROOT}/missing --now"}
+
+
+@pytest.mark.parametrize(
+    ("action", "options", "words"),
+    [
+        (sh("true"), {"event": "PermissionRequest"}, "warning: .*PermissionRequest hook: it never runs"),
+        (sh("true"), {"event": "Notification"}, "notice: .*Notification hook: it never runs"),
+        (sh("true"), {"event": "Unheard"}, "warning: .*Unheard hook: it never runs"),
+        ({"type": "promt"}, {}, "always fails.*Did you mean prompt"),
+        ({"command": "x"}, {}, 'no "type"'),
+        (MISSING, {}, "there is no shell"),
+        (sh("true"), {"matcher": "mcp__.*"}, "no regular expression"),
+        (sh("true"), {"matcher": "BASH"}, "Did you mean Bash"),
+    ],
+)
+def test_a_review_names_what_cannot_be_honoured(world, action, options, words):
+    assert re.search(words, activate(plugin(world, action, **options))[1])
+
+
+def test_doctor_has_the_reviews_notes_and_names_what_cannot_start(world):
+    activate(plugin(world, MISSING, {"type": "prompt", "prompt": "?"}))
     said = world.cli("hooks", "doctor").stdout
-    for words in (
-        "warning: .*PermissionRequest hook: it never runs",
-        "notice: .*Notification hook: it never runs",
-        "warning: .*Unheard hook: it never runs",
-        "always fails.*Did you mean prompt",
-        'no "type"',
-        "there is no shell",
-        "no regular expression",
-        "Did you mean Bash",
-    ):
-        assert re.search(words, said) and re.search(words, review), words
-    assert re.search("p:002 cannot start: .*does not exist", said) and "p:003 cannot start: No model is set" in said
+    assert "there is no shell" in said
+    assert re.search("p:001 cannot start: .*does not exist", said) and "p:002 cannot start: No model is set" in said
+
+
+def test_one_action_can_be_disabled(world):
+    activate(plugin(world, sh("true"), sh("true")))
     cli("hooks", "disable", "kairo:p:002")
     listed = json.loads(world.cli("hooks", "list", "--json").stdout)
-    assert [(hook["language"], hook["state"]) for hook in listed] == [
-        ("kairo", state) for state in ("on", "disabled", "on")
-    ]
+    assert [(hook["language"], hook["state"]) for hook in listed] == [("kairo", "on"), ("kairo", "disabled")]
 
 
 def test_no_value_crashes_a_reader():

@@ -6,6 +6,7 @@ import pytest
 
 from kward_host import HostError
 from kward_host.base.limits import CONFIG_BYTES
+from support.hook_files import cli
 from support.world import SHELL, ran, shell
 
 DENY = """echo '"deny"'"""
@@ -109,26 +110,47 @@ async def test_the_config_path_moves_state_and_not_plugins(world, monkeypatch):
     assert sorted(os.listdir(world.root / "other")) == ["c.json", "logs", "plugin_state", "plugins"]
 
 
-async def test_workspace_hooks_run_only_while_their_bytes_are_trusted(world):
-    world.config(hooks={SHELL: [{"command": "false", "disabled": True}]})
-    path = world.write(world.work / ".kward/hooks.json", json.dumps({"hooks": {SHELL: DENY}, "kward_host": 1}))
+@pytest.fixture
+def workspace_file(world):
+    return world.write(world.work / ".kward/hooks.json", json.dumps({"hooks": {SHELL: DENY}}))
+
+
+async def test_a_workspaces_hooks_do_not_run_until_they_are_trusted(world, workspace_file):
+    assert await world.emit() and "is not trusted" in world.reported
+
+
+async def test_trust_holds_at_once_for_every_session_of_that_workspace_alone(world, workspace_file):
     async with world.session() as session:
         other = world.host.session(world.work)
-        assert await shell(session) and "is not trusted" in world.reported
         await session.trust()
-        assert ran(await shell(session)) == ran(await shell(other)) == [f"config:{SHELL}:2"]
-        assert await shell(world.host.session(world.home))
-        trusted = json.loads((world.kward / "trusted_workspace_hooks.json").read_text())
-        assert trusted == {str(path): hashlib.sha256(path.read_bytes()).hexdigest()}
-        path.write_text(json.dumps({"hooks": {SHELL: "touch ran"}}))
-        assert not await shell(session)
-        await world.host.reload()
-        assert "has changed since it was trusted" in world.reported
-        assert ran(await shell(session)) == []
-        await session.trust()
+        outcomes = [await shell(each) for each in (session, other, world.host.session(world.home))]
+    assert [outcome.allowed for outcome in outcomes] == [False, False, True]
+
+
+async def test_a_workspaces_ids_go_on_from_the_configs(world, workspace_file):
+    world.config(hooks={SHELL: [{"command": "false", "disabled": True}]})
+    cli("hooks", "trust")
+    assert ran(await world.emit()) == [f"config:{SHELL}:2"]
+
+
+def test_trust_is_kept_in_kwards_format(world, workspace_file):
+    cli("hooks", "trust")
+    trusted = json.loads((world.kward / "trusted_workspace_hooks.json").read_text())
+    assert trusted == {str(workspace_file): hashlib.sha256(workspace_file.read_bytes()).hexdigest()}
+
+
+async def test_a_changed_file_does_not_run(world, workspace_file):
+    cli("hooks", "trust")
+    workspace_file.write_text(json.dumps({"hooks": {SHELL: "touch ran"}}))
+    assert ran(await world.emit()) == [] and "has changed since it was trusted" in world.reported
+
+
+async def test_untrust_holds_at_once_for_every_session(world, workspace_file):
+    cli("hooks", "trust")
+    async with world.session() as session:
+        other = world.host.session(world.work)
         await session.untrust()
         assert ran(await shell(other)) == []
-    assert not (world.work / "ran").exists()
 
 
 async def test_under_strict_a_changed_workspace_file_refuses_events(world):

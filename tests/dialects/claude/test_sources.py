@@ -1,7 +1,6 @@
 """Settings files and plugins: what is read, the ids, and the files that Claude Code runs itself."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -149,7 +148,8 @@ async def test_a_projects_settings_run_in_its_subfolders_and_no_other_project(wo
         ),
     )
     folders = [world.work / "sub", world.root / "my work too"]
-    subprocess.run(["mkdir", *folders], check=True)
+    for folder in folders:
+        folder.mkdir()
     async with world.session(mode=ATTENDED):
         messages = [(await run_shell(world.host.session(folder))).message for folder in folders]
     assert messages == [f"{world.work} {world.work}", None]
