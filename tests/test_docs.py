@@ -34,7 +34,8 @@ def blocks(page):
 
 
 def is_plugin(file):
-    return "/plugins/" in file and "/test_" not in file
+    """One of a page's twins. A folder named `stack` holds both languages at once."""
+    return "/plugins/" in file and "/test_" not in file and "/stack/" not in file
 
 
 def runs():
@@ -133,6 +134,7 @@ def test_the_stated_limits_and_defaults_are_the_real_ones():
         limits.KEPT_TURN_EVENTS,
         PATTERN_SECONDS,
         limits.HOST_DEPTH,
+        limits.ACTION_DEPTH,
         limits.ASYNC_HOOKS_RUNNING,
         limits.ASYNC_HOOKS_WAITING,
         limits.ASYNC_HOOKS_CLOSE_SECONDS,
@@ -142,6 +144,10 @@ def test_the_stated_limits_and_defaults_are_the_real_ones():
         limits.SHIM_START_SECONDS,
         limits.STOP_CALLBACK_SECONDS,
         limits.LOCK_SECONDS,
+        limits.EXIT_SECONDS,
+        limits.VANISHED_FILE_SECONDS,
+        limits.LONGEST_RETRY_SECONDS,
+        limits.FOLLOWED_FILES,
     ]
     page = (PROJECT / "docs/config.md").read_text()
     for setting in fields(Settings):

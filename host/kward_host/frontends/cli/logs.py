@@ -58,7 +58,8 @@ def logs(
     if hook:
         tests.append(lambda record: record.get("hook_id") == hook)
     if event_id:
-        tests.append(lambda record: str(record.get("event_id")).startswith((event_id, f"hookevt_{event_id}")))
+        starts = (event_id, f"hookevt_{event_id}")
+        tests.append(lambda record: any(str(record.get(key)).startswith(starts) for key in ("event_id", "part_of")))
     folder = Home.of_user().logs
     matching = (record for record in read_records(folder) if all(test(record) for test in tests))
     records = list(islice(matching, limit or None))[::-1]

@@ -40,6 +40,8 @@ class CheckRecords:
         start = (
             f'{{"timestamp":"{timestamp()}","event_id":"{event.id}",{event_fields(secrets, event.name, event.phase)}'
         )
+        if stage is not self._stages[0]:
+            start += f',"part_of":"{self._stages[0].event.id}"'
         keys = key_fields(secrets, *event.payload)
         decisions = []
         lines = []
