@@ -36,10 +36,8 @@ def answer(client: str, event: str, timeout: int) -> None:
         _read_stdin(parts, deadline)
         config = config_path()
         workspace = os.path.realpath(os.environ.get(PROJECT_VARIABLES[client]) or ".")
-        data = b"".join(parts)
-        if len(data) > _READ_BYTES:
-            _check_size(data)
-        request = link.Request(client, event, seconds, deadline, variables_for_host(workspace, config), data)
+        parts = [b"".join(parts)]  # A large event is not kept twice.
+        request = link.Request(client, event, seconds, deadline, variables_for_host(workspace, config), parts[0])
         reply = Route(workspace, config, request).ask()
     except Exception as error:
         reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
@@ -57,7 +55,7 @@ def _read_stdin(parts: list[bytes], deadline: float) -> None:
         parts.append(part)
         size += len(part)
         if size > _READ_BYTES and size > _most_to_read():
-            return
+            return  # The host refuses it for its size.
     raise ValueError("the event did not arrive on stdin in time")
 
 
@@ -65,13 +63,6 @@ def _most_to_read() -> int:
     from kward_host.base.json_input import JSON_BYTES
 
     return JSON_BYTES
-
-
-def _check_size(data: bytes) -> None:
-    """The host checks too. Doing it here spares it the transfer, and every other session the wait."""
-    from kward_host.base.json_input import check_json_size
-
-    check_json_size(data, "The event")
 
 
 def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, config: str) -> bytes:

@@ -47,7 +47,7 @@ class Lxz:
         try:
             await self._served.reload()
         except HostError as error:
-            reply["warning"] = f"The file is saved, but not yet in force: {error}"
+            reply["warning"] = f"The file is saved, but the reload failed: {error}"
         return json_response(reply)
 
     async def _with_files(self, work: Callable[..., Any], *arguments: Any) -> Any:

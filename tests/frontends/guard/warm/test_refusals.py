@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kward_host.base.limits import JSON_ITEMS
-from support.calling import call, command_event, denial, hosts, run
+from support.calling import call, command_event, denial, run
 from support.world import SHELL
 
 CLAUDE = "claude-code"
@@ -52,10 +52,9 @@ async def test_an_ask_that_had_to_become_a_deny_is_recorded_with_its_event(world
     assert (record["decision"], record["frontend"]) == ("deny", client)
 
 
-def test_an_oversized_event_is_refused_and_recorded_without_a_host(warm):
-    event = json.dumps(command_event(CLAUDE, "ls")).encode().replace(b'"ls"', b"[" + b"[]," * JSON_ITEMS + b"[]]")
+def test_an_oversized_event_is_refused_before_it_is_parsed(warm):
+    event = json.dumps(command_event(CLAUDE, "ls")).encode().replace(b'"ls"', b"[" + b"[]," * JSON_ITEMS)
     assert "more items than the limit" in denial(CLAUDE, call(CLAUDE, event))
-    assert hosts(warm) == []
     assert "more items than the limit" in refusals(warm)[0]["message"]
 
 
