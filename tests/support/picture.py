@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from support.browser import launched, sign_in
-from support.serving import TOKEN, Server
+from support.serving import TOKEN, Server, shell_event
 from support.world import PROJECT
 
 COMMANDS = ("ls", "rm -rf build", "bundle exec rake test", "git push --force")
@@ -27,12 +27,13 @@ def draw(browser, target, color_scheme="light"):
                 sign_in(page, server.url, TOKEN)
                 page.get_by_text("live", exact=True).wait_for()
                 for command in COMMANDS:
-                    server.shell(command)
+                    event = shell_event(command, frontend={"name": "tui"}, session={"id": "4f2a"})
+                    server.http.post("hooks/kward", json=event | {"workspace": {"root": "/home/dev/shop"}})
                 page.get_by_label("Event", exact=True).select_option("shell_command_before")
                 page.get_by_label("Payload").fill(TRIED)
                 with page.expect_response("**/page/state"):
                     page.get_by_role("button", name="Send").click()
-                page.locator("#live li").nth(len(COMMANDS)).wait_for()
+                page.locator("#history li").nth(len(COMMANDS)).wait_for()
                 page.screenshot(path=target, full_page=True)
         finally:
             server.stop()

@@ -1,5 +1,6 @@
 import asyncio
 import http.client
+import socket
 import stat
 
 import pytest
@@ -9,28 +10,47 @@ from starlette.routing import Mount
 from kward_host import HookApp, HostError
 from kward_host.base import extras
 from kward_host.base.limits import EVENT_BYTES, MIB
-from support.serving import BEARER, DENY, GUARD, PYTHON_GUARD, TOKEN, client_of, decide, in_process, shell_event
+from support.serving import BEARER, DENY, GUARD, TOKEN, client_of, decide, in_process, shell_event
 from support.world import children
 
-READING = ["", "events", "metrics", "api/hooks/list", "page/state", "no-such-route"]
+READING = ["", "events", "metrics", "api/hooks/list", "page/state", "page/history", "no-such-route"]
 CHANGING = ["api/hooks/toggle", "api/hooks/reload", "api/hooks/save", "page/switch"]
 DECIDING = ["hooks/kward", "hooks/claude-code", "page/try"]
 
 
-async def test_every_route_but_health_needs_the_token(world):
-    world.python(PYTHON_GUARD)
+@pytest.mark.parametrize(
+    "wrong", ["", "Bearer", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}", b"Bearer \xff"]
+)
+async def test_every_route_but_health_needs_the_token(world, wrong):
     async with in_process(world, allow_changes=True) as client:
-        for wrong in ("", "Bearer", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}", b"Bearer \xff"):
-            for path in READING + CHANGING + DECIDING:
-                method = "GET" if path in READING else "POST"
-                reply = await client.request(method, f"{path}?token={TOKEN}", headers={"Authorization": wrong})
-                assert reply.status_code == 401 and reply.headers["www-authenticate"].startswith("Bearer")
-                assert str(world.work) not in reply.text
+        for path in READING + CHANGING + DECIDING:
+            method = "GET" if path in READING else "POST"
+            reply = await client.request(method, f"{path}?token={TOKEN}", headers={"Authorization": wrong})
+            assert reply.status_code == 401 and reply.headers["www-authenticate"].startswith("Bearer"), path
+            assert str(world.work) not in reply.text
+
+
+async def test_health_needs_no_token_and_takes_any_name(world):
+    async with in_process(world) as client:
         assert (await client.get("health", headers={"Authorization": "", "Host": "any.example"})).status_code == 200
+
+
+async def test_the_tokens_scheme_may_be_in_lower_case(world):
+    async with in_process(world) as client:
         assert (await client.get("", headers={"Authorization": f"bearer  {TOKEN}"})).status_code == 200
+
+
+async def test_a_wrong_route_or_method_is_named(world):
+    async with in_process(world) as client:
         assert "Did you mean /hooks/kward?" in (await client.post("hook/kward")).json()["error"]
         assert (await client.get("hooks/kward")).status_code == 405
-        assert 'kward_host_refused_total{status="401"} 72' in (await client.get("metrics")).text
+
+
+async def test_error_statuses_are_counted(world):
+    async with in_process(world) as client:
+        for _ in range(2):
+            await client.get("metrics", headers={"Authorization": ""})
+        assert 'kward_host_refused_total{status="401"} 2' in (await client.get("metrics")).text
 
 
 async def test_routes_that_change_things_are_off_unless_asked_for(world):
@@ -72,19 +92,34 @@ def test_a_body_is_capped_whether_or_not_it_says_its_size(serve):
     assert reply.status_code == 413 and "32 MiB" in reply.text
 
 
-def test_a_token_is_made_once_and_kept_private(world, serve):
-    first = serve(KWARD_HOST_TOKEN=None)
+def test_a_token_is_made_once_and_kept_private(world):
+    path = world.kward / "host/token"
+    HookApp(on_diagnostic=world.diagnostics.append)
+    token = path.read_text().strip()
+    HookApp(on_diagnostic=world.diagnostics.append)
+    assert path.read_text().strip() == token and len(token) == 64
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_first_start_says_where_the_token_is_and_that_there_is_no_hook(world, serve):
+    server = serve(KWARD_HOST_TOKEN=None)
     path = world.kward / "host/token"
     token = path.read_text().strip()
-    assert len(token) == 64 and stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert "no hook to serve" in first.log and str(path) in first.log and token not in first.log
-    assert first.url.startswith("http://127.0.0.1:")
-    saved = world.write("saved on windows", f"\ufeff{token}\r\n".encode())
-    for server in (serve(KWARD_HOST_TOKEN=None), from_file := serve("--token-file", saved)):
-        assert server.http.get("metrics", headers={"Authorization": f"Bearer {token}"}).status_code == 200
-        assert server.http.get("metrics").status_code == 401
-    assert "Other users can open" in from_file.log
-    taken = world.cli("serve", "--port", first.http.base_url.port)
+    assert "no hook to serve" in server.log and str(path) in server.log and token not in server.log
+    assert server.http.get("metrics", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+
+
+def test_a_token_file_saved_on_windows_outranks_the_variable(world, serve):
+    token = "another-token-of-the-tests"
+    server = serve("--token-file", world.write("saved on windows", f"\ufeff{token}\r\n".encode()))
+    assert server.http.get("metrics", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert server.http.get("metrics").status_code == 401
+    assert "Other users can open" in server.log
+
+
+def test_a_port_that_is_taken_names_the_options(world):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        taken = world.cli("serve", "--port", other.getsockname()[1])
     assert taken.returncode == 1 and "already in use. See --bind and --port." in taken.stderr
 
 

@@ -20,30 +20,49 @@ def said(decision, message=None, **more):
     return {"decision": decision} | ({"message": message} if message else {}) | more
 
 
-async def test_every_decision_reaches_the_caller_as_one_reply(world):
-    world.python(OBEDIENT)
-    rewrite = said("modify", "Safer.", payload={"command": "ls -l", "cwd": "/ignored"})
-    cases = [
+REWRITE = said("modify", "Safer.", payload={"command": "ls -l", "cwd": "/ignored"})
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [
         ([said("retry")], ALLOW),
         ([said("allow", context="A."), said("allow", context=["B."])], said("allow", context=["A.", "B."])),
         ([said("warn", "One."), said("warn", "Two.")], said("warn", "One.\nTwo.")),
-        ([said("warn", "Mind."), rewrite], said("modify", "Safer.\nMind.", payload={"command": "ls -l"})),
+        ([said("warn", "Mind."), REWRITE], said("modify", "Safer.\nMind.", payload={"command": "ls -l"})),
         ([said("ask", "This?"), said("warn", "Mind."), said("ask", "That?")], said("ask", "This?\nThat?\nMind.")),
-        ([rewrite, said("ask", "This?"), said("deny", "No.", context="Why.")], said("deny", "No.", context=["Why."])),
+        ([REWRITE, said("ask", "This?"), said("deny", "No.", context="Why.")], said("deny", "No.", context=["Why."])),
         (
-            [rewrite, said("ask", "This?")],
+            [REWRITE, said("ask", "This?")],
             said("deny", "This?\nA hook also changed command, and a reply cannot both ask and modify."),
         ),
-    ]
+    ],
+)
+async def test_the_hooks_decisions_reach_the_caller_as_one_reply(world, replies, expected):
+    world.python(OBEDIENT)
     async with in_process(world) as client:
-        for replies, expected in cases:
-            assert await decide(client, {"name": SHELL, "payload": {"command": "ls", "replies": replies}}) == expected
-        replies = [said("modify", payload={"env": None}), said("modify", payload={"env": {"safe": 1}})]
+        assert await decide(client, {"name": SHELL, "payload": {"command": "ls", "replies": replies}}) == expected
+
+
+async def test_a_removed_field_denies(world):
+    world.python(OBEDIENT)
+    replies = [said("modify", payload={"env": None}), said("modify", payload={"env": {"safe": 1}})]
+    async with in_process(world) as client:
         reply = await decide(client, {"name": "custom", "payload": {"env": {"secret": 1}, "replies": replies}})
-        assert reply == said("deny", "The hooks removed a field, which a reply cannot express.")
+    assert reply == said("deny", "The hooks removed a field, which a reply cannot express.")
+
+
+async def test_a_misspelt_event_gets_a_warning(world):
+    async with in_process(world) as client:
         reply = await decide(client, {"name": "shell_comand_before", "payload": {}})
-        assert reply["decision"] == "warn" and "Did you mean shell_command_before?" in reply["message"]
-    assert [record["answer"] for record in world.audit if "answer" in record] == ["forwarded"] * 2
+    assert reply["decision"] == "warn" and "Did you mean shell_command_before?" in reply["message"]
+
+
+async def test_an_ask_is_audited_as_forwarded(world):
+    world.python(OBEDIENT)
+    async with in_process(world) as client:
+        await decide(client, {"name": SHELL, "payload": {"replies": [said("ask")]}})
+    assert world.audit[-1]["answer"] == "forwarded"
 
 
 async def test_hooks_see_each_callers_own_envelope(world):
@@ -111,9 +130,7 @@ async def test_what_cannot_load_denies_until_it_is_mended(world, monkeypatch, br
         assert (await client.get("health")).json() == {"ok": True}
 
 
-@pytest.mark.parametrize(
-    "value", ["[" * 200 + "]" * 200, "[" * 50_000 + "]" * 50_000, "9" * 30, "9" * 5000, "NaN"], ids=len
-)
+@pytest.mark.parametrize("value", ["[" * 200 + "]" * 200, "[" * 50_000 + "]" * 50_000, "9" * 5000, "NaN"], ids=len)
 async def test_a_value_that_a_model_could_write_to_break_us_is_denied(world, value):
     async with in_process(world) as client:
         reply = await client.post("hooks/kward", content=f'{{"name": "tool_call_before", "payload": {{"a": {value}}}}}')

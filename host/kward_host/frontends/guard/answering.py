@@ -19,7 +19,7 @@ from kward_host.foreign.known import AGENTS
 from kward_host.frontends.guard.link import Request
 from kward_host.frontends.guard.rounds import rounds_on_disk
 from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
-from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals
+from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.frontends.shared.terminal.log import Log
 from kward_host.generations.sources import UNATTENDED, LoadMode
 from kward_host.host import Host
@@ -125,7 +125,8 @@ class Answerer:
     def _refusals(self, request: Request) -> Refusals:
         caller_has_left = time.monotonic() > request.deadline  # Then it has recorded a refusal of its own.
         secrets = self.host.internals.generation.environment.secrets if self.host else ()
-        return Refusals(None if caller_has_left else self._home, self._report, str(self._workspace), secrets)
+        write = None if caller_has_left else audit_writer(self._home, self._report)
+        return Refusals(write, str(self._workspace), secrets)
 
 
 def _check_environment(request: Request) -> None:

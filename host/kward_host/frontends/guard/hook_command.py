@@ -70,14 +70,14 @@ def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, c
 
     from kward_host.base.errors import HostError
     from kward_host.base.home import Home
-    from kward_host.frontends.shared.refusals import Refusals
+    from kward_host.frontends.shared.refusals import Refusals, audit_writer
 
     try:
         home = Home(Path(os.path.expanduser("~")), Path(config or config_path()))
-    except OSError:  # Its path is relative to a folder that is gone.
-        home = None
-    refusals = Refusals(home, lambda _diagnostic: None, workspace)  # The agent would take stderr for a hook's error.
-    return refusals.safe_answer(client, event, data, HostError(reason))
+        write = audit_writer(home, lambda _diagnostic: None)  # The agent would take stderr for a hook's error.
+    except OSError:  # The config's path is relative to a folder that is gone.
+        write = None
+    return Refusals(write, workspace).safe_answer(client, event, data, HostError(reason))
 
 
 def _explain(error: Exception, seconds: int) -> str:

@@ -17,7 +17,8 @@ from kward_host.frontends.serve.access import CHALLENGE, Access
 from kward_host.frontends.serve.bodies import Refusal, Request, json_response
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.lxz import Lxz
-from kward_host.frontends.serve.page import Page, document
+from kward_host.frontends.serve.page.document import document
+from kward_host.frontends.serve.page.routes import Page
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.serve.stream import LISTENERS
 
@@ -49,6 +50,7 @@ class Routes:
             "/metrics": _Route("GET", self._metrics),
             "/": _Route("GET", page.show),
             "/page/state": _Route("GET", page.state),
+            "/page/history": _Route("GET", page.history),
             "/page/try": _Route("POST", page.try_event),
             "/page/switch": _Route("POST", page.switch, changes=True),
         }

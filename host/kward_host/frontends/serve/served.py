@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,12 +16,14 @@ from kward_host.base.names import suggest
 from kward_host.base.values import EMPTY
 from kward_host.dialects.known import DIALECTS
 from kward_host.frontends.serve.metrics import Metrics
+from kward_host.frontends.serve.past import Past
 from kward_host.frontends.serve.stream import Stream
-from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals
+from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.generations.generation import Generation
 from kward_host.generations.sources import EMBEDDED
 from kward_host.generations.workspace_hooks import WorkspaceHooks
 from kward_host.host import Host, home_named
+from kward_host.pipeline.audit.records import CheckRecords
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
@@ -52,6 +54,7 @@ class ServedHost:
             **{"watch": True, **options, "on_diagnostic": self.report, "mode": mode, "workspace": workspace}
         )
         self.home = home_named(options["home"]) if "home" in options else home_named()
+        self.past = Past(self.home)
         self.is_open = False
         self._only = only
         self._show: Report = options.get("on_diagnostic") or _log_for_an_embedder
@@ -111,8 +114,8 @@ class ServedHost:
 
     def refusals(self, workspace: str = "") -> Refusals:
         """`workspace` is the caller's, if it is known."""
-        secrets = self._generation.environment.secrets if self._generation else [self.token]
-        return Refusals(self.home, self.report, workspace or str(self.workspace), secrets)
+        write = audit_writer(self.home, self.report) if self.home else self.past.remember
+        return Refusals(write, workspace or str(self.workspace), self._secrets())
 
     def required_home(self) -> Home:
         if self.home is None:
@@ -146,6 +149,11 @@ class ServedHost:
                 self.report(Diagnostic(f"{error}\nUntil then, all that a hook could stop is denied.", level="error"))
             self._failure, self._failed_at = str(error), now()
 
+    def _secrets(self) -> Collection[str]:
+        return self._generation.environment.secrets if self._generation else [self.token]
+
     def _decided(self, stage: Stage) -> None:
+        if self.home is None:
+            self.past.remember(CheckRecords([stage], self._secrets()).lines(stage, None, None, None))
         self.metrics.decided(stage)
         self.stream.decided(stage)

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import json
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from kward_host.base.limits import MIB
 from kward_host.frontends.shared.activity import activity
+from kward_host.pipeline.audit.fields import timestamp
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
 
 LISTENERS = 100
 _BACKLOG_BYTES = 1 * MIB
 _QUIET_SECONDS = 15
+_KEPT_MESSAGES = 50
+_KEPT_LENGTH = 2000
 _PAN_FIELDS = ("id", "name", "phase", "timestamp", "payloadKeys")
 
 
@@ -32,8 +37,12 @@ class Stream(Frontend):
 
     def __init__(self) -> None:
         self.listeners: set[_Listener] = set()
+        self.said: deque[dict[str, str]] = deque(maxlen=_KEPT_MESSAGES)  # For the page. The audit log has none of it.
+        self._numbers = count()
 
     async def say(self, text: str) -> None:
+        time = timestamp()
+        self.said.append({"id": f"{time} {next(self._numbers)}", "time": time, "message": text[:_KEPT_LENGTH]})
         self._send("hook_message", {"message": text})
 
     def decided(self, stage: Stage) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 
 from kward_host.base.errors import HostError, Report
 from kward_host.base.home import Home
@@ -21,12 +22,15 @@ class HooksNotLoaded(HostError):
     """The hooks cannot load. The message may quote a plugin or config file, so the audit log does not get it."""
 
 
+def audit_writer(home: Home, report: Report) -> Callable[[str], None]:
+    return partial(audit_without_a_host, home, report)
+
+
 @dataclass(frozen=True)
 class Refusals:
     """Records the refusals of one frontend. It is cheap, and made for each need."""
 
-    home: Home | None
-    report: Report
+    write: Callable[[str], None] | None  # Takes a line of the audit log. With None, nothing is recorded.
     workspace: str
     secrets: Collection[str] = ()
 
@@ -41,11 +45,11 @@ class Refusals:
         decision: str = "deny",
     ) -> None:
         """`reason` must be free of payload values."""
-        if self.home:
+        if self.write:
             caller = {"session": session, "workspace": self.workspace, "frontend": frontend}
             secrets = tuple(self.secrets)
             line = refusal_line(event, reason, decision=decision, event_id=event_id, secrets=secrets, **caller)
-            audit_without_a_host(self.home, self.report, line)
+            self.write(line)
 
     def reason_for_log(self, error: HostError, payload: object = None) -> str:
         """Give the `payload` if the error came after it was read, since it may then quote it."""

@@ -1,0 +1,118 @@
+"""The route of the page itself, and those under `/page/`."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+
+from kward_host.base.errors import HostError, describe_os_error, place
+from kward_host.dialects.lxz.files import list_hooks
+from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
+from kward_host.frontends.serve.deciding import DecisionRoutes
+from kward_host.frontends.serve.metrics import Tally
+from kward_host.frontends.serve.page.document import document
+from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows, time_in
+from kward_host.frontends.serve.served import ServedHost
+from kward_host.generations.generation import Generation
+from kward_host.pipeline.audit.fields import timestamp
+from kward_host.pipeline.audit.switches import audit_switch
+from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.dispatch import is_off
+from kward_host.pipeline.explain import not_run
+from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.samples import with_sample
+
+
+class Page:
+    """What the page asks of the server. It lives as long as the app.
+
+    The page polls, and holds no stream open: a browser has only six connections for all its tabs.
+    """
+
+    def __init__(self, served: ServedHost, deciding: DecisionRoutes, allow_changes: bool) -> None:
+        self._served = served
+        self._deciding = deciding
+        self._allow_changes = allow_changes
+        self._started = timestamp()
+
+    async def show(self, _request: Request) -> Response:
+        return document(200, {})
+
+    async def state(self, _request: Request) -> Response:
+        served = self._served
+        state: dict[str, Any] = {
+            "workspace": str(served.workspace),
+            "allow_changes": self._allow_changes,
+            "started": self._started,
+        }
+        try:
+            state["lxz"] = list_hooks(served.home, served.workspace) if served.home else []
+            generation = await served.ready()
+            hooks = served.hooks()
+            faults = [*served.host.internals.standing_faults, *generation.read_workspace(served.workspace)[1]]
+        except HostError as error:
+            samples = self._samples(Catalog(), ())
+            return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": samples})
+        off = generation.disabled.current()
+        state["samples"] = self._samples(generation.registry.catalog, hooks)
+        state["hooks"] = [self._describe(hook, generation, off) for hook in hooks]
+        return json_response(state | {"works": True, "faults": list(map(str, faults))})
+
+    async def history(self, request: Request) -> Response:
+        query, now = QueryParams(request.query), timestamp()
+        wanted = Filter(query.get("decision", ""), query.get("hook", ""), _time(query, "since"), _time(query, "until"))
+        try:
+            rows = await asyncio.to_thread(newest_rows, self._served.past.records(), wanted)
+        except OSError as error:
+            raise HostError(f"The audit log cannot be read. {describe_os_error(error)}") from None
+        described = [asdict(row) | {"time": row.time.isoformat()} for row in rows]
+        return json_response({"now": now, "limit": ROWS, "rows": described, "said": list(self._served.stream.said)})
+
+    async def try_event(self, request: Request) -> Response:
+        outcome = await self._deciding.emit(parse_body(await request.body()), request)
+        if outcome is None:
+            return json_response(None)
+        generation = self._served.host.internals.generation
+        off, described = generation.disabled.current(), outcome.to_dict()
+        for run in described["trace"]:
+            run["observed"] = run["id"] in generation.settings.observe
+        return json_response(described | {"disabled": [hook.id for hook, _ in not_run(outcome) if is_off(hook, off)]})
+
+    async def switch(self, request: Request) -> Response:
+        """As `hooks disable` and `hooks enable` do."""
+        body = parse_body(await request.body())
+        target, enabled = field(body, "id", str), field(body, "enabled", bool)
+        disabled, home = (await self._served.ready()).disabled, self._served.required_home()
+        if all(hook.id != target for hook in self._served.hooks()):
+            raise Refusal(400, f"No hook has the id {target}.", "id")
+        await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
+        audit_switch(home, self._served.report, "enable" if enabled else "disable", target)
+        return json_response({"success": True})
+
+    def _describe(self, hook: Hook, generation: Generation, off: Mapping[str, object]) -> dict[str, Any]:
+        tally = self._served.metrics.tallies.get((hook.event, hook.id)) or Tally()
+        names = ("id", "event", "order", "description", "language", "failure_policy", "match")
+        return {name: getattr(hook, name) for name in names} | {
+            "place": place(hook.path, hook.line),
+            "enabled": not is_off(hook, off),
+            "file_is_off": hook.path in off,
+            "observed": hook.id in generation.settings.observe,
+            "tally": {"runs": tally.runs, "failures": tally.failures, "milliseconds": tally.milliseconds},
+        }
+
+    def _samples(self, catalog: Catalog, hooks: Iterable[Hook]) -> dict[str, dict[str, Any]]:
+        events = dict.fromkeys([*catalog.known, *(hook.event for hook in hooks)])
+        return {name: with_sample(catalog[name], {}, str(self._served.workspace)) for name in events}
+
+
+def _time(query: QueryParams, name: str) -> datetime | None:
+    time = time_in(query.get(name))
+    if time is None and query.get(name):
+        raise Refusal(400, f"The field {name} must be a time, as in 2026-01-31T14:00:00Z.", name)
+    return time
