@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -64,7 +64,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
             turn = scratch.run(*client.argv(modules))
 
         for step, result in zip_longest(STEPS, model.results):
-            yield step.title, _step_fault(step, result, scratch.project)
+            yield step.title, step_fault(step, result, scratch.project)
         now = scratch.warm_hosts()
         replaced = len(doomed) == len(now) == 1 and doomed != now
         yield "a new host took the killed one's place", None if replaced else f"pids before: {doomed}, after: {now}"
@@ -72,7 +72,23 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         yield "the turn ends well", f"exit {turn.returncode}: {last_words!r}" if turn.returncode else None
 
 
-def _step_fault(step: Step, result: str | None, project: Path) -> str | None:
+def run_turn(client: Client, modules: Path, scratch: Scratch, calls: Sequence[Call], *options: str) -> Model:
+    """One turn in which the model makes these calls, with our hook installed. Raises CalledProcessError."""
+    model = Model(client, calls, lambda _call: None)
+    with model.serving() as url:
+        scratch.env |= client.configure(scratch.home, url)
+        scratch.kward_host("install", client.name).check_returncode()
+        scratch.run(*client.argv(modules), *options).check_returncode()
+    return model
+
+
+def run_steps(client: Client, modules: Path, scratch: Scratch, steps: Sequence[Step], *options: str) -> list[Outcome]:
+    model = run_turn(client, modules, scratch, [step.call for step in steps], *options)
+    results = zip_longest(steps, model.results)
+    return [(step.title, step_fault(step, result, scratch.project)) for step, result in results]
+
+
+def step_fault(step: Step, result: str | None, project: Path) -> str | None:
     if result is None:
         return "the model got no result"
     for name, wanted in step.files.items():

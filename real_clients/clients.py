@@ -85,8 +85,8 @@ class ClaudeCode(Client):
     def argv(self, modules: Path) -> list[str]:
         # Without its install script, `.bin/claude` is a stub. The program is in the package for this platform.
         program = min(modules.glob(f"{self.package}-*/claude"))
-        options = "-p go --output-format stream-json --verbose --permission-mode manual --allowedTools Bash,Write"
-        return [str(program), *options.split()]
+        options = "-p go --output-format stream-json --verbose --permission-mode manual --allowedTools"
+        return [str(program), *options.split(), "Bash,Monitor,Write,Edit,NotebookEdit,Read,Grep,Glob"]
 
     def usual_tool(self, call: Shell | Write) -> Use:
         if isinstance(call, Shell):
@@ -94,7 +94,7 @@ class ClaudeCode(Client):
         return Use("Write", {"file_path": call.path, "content": f"{call.line}\n"})
 
     def offered(self, request: Json) -> dict[str, list[str]]:
-        return {tool["name"]: _parameters(tool.get("input_schema")) for tool in request["tools"]}
+        return {tool["name"]: _parameters(tool.get("input_schema")) for tool in request.get("tools", ())}
 
     def stream(self, use: Use | None, number: int) -> str:
         block: Json = {"type": "text", "text": ""}
@@ -149,8 +149,9 @@ class Codex(Client):
         return Use("apply_patch", f"*** Begin Patch\n*** Add File: {call.path}\n+{call.line}\n*** End Patch\n")
 
     def offered(self, request: Json) -> dict[str, list[str]]:
-        """A namespace holds tools, and a tool that the provider runs has only a type."""
-        tools = [inner for tool in request["tools"] for inner in tool.get("tools", [tool])]
+        """The input and a namespace may hold tools, and a tool that the provider runs has only a type."""
+        listed = [tool for holder in (request, *request["input"]) for tool in holder.get("tools", ())]
+        tools = [inner for tool in listed for inner in tool.get("tools", [tool])]
         return {tool.get("name", tool["type"]): _parameters(tool.get("parameters")) for tool in tools}
 
     def stream(self, use: Use | None, number: int) -> str:
@@ -194,7 +195,7 @@ class Gemini(Client):
         return Use("write_file", {"file_path": call.path, "content": f"{call.line}\n"})
 
     def offered(self, request: Json) -> dict[str, list[str]]:
-        tools = [tool for group in request["tools"] for tool in group["functionDeclarations"]]
+        tools = [tool for group in request.get("tools", ()) for tool in group.get("functionDeclarations", ())]
         return {tool["name"]: _parameters(tool.get("parametersJsonSchema")) for tool in tools}
 
     def stream(self, use: Use | None, number: int) -> str:

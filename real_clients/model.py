@@ -15,6 +15,7 @@ class Model:
     def __init__(self, client: Client, calls: Sequence[Call], before: Callable[[Call], None]) -> None:
         """`before` runs just ahead of each call, while the client waits."""
         self.results: list[str] = []
+        self.offered: dict[str, list[str]] = {}
         self._client = client
         self._calls = calls
         self._before = before
@@ -22,6 +23,7 @@ class Model:
     def answer(self, request: bytes) -> bytes:
         # Each request repeats the whole conversation, so a client that retries cannot skip a call.
         self.results = self._client.results(json.loads(request))
+        self.offered |= self._client.offered(json.loads(request))
         number = len(self.results)
         call = self._calls[number] if number < len(self._calls) else None
         if call:

@@ -1,6 +1,6 @@
 """Check that a Ruby guard holds in the real Claude Code, Codex and Gemini CLI. Needs no account and no API key.
 
-./run python real_clients/run.py [--modules DIR] [CLIENT...]
+./run python real_clients/run.py [--modules DIR] [--only CHECK]... [CLIENT...]
 """
 
 from __future__ import annotations
@@ -10,19 +10,46 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
+import approving
+import checks
+import hook_files
 import network
-from checks import Outcome, check
+import places
+import spellings
+import switches
+import tools
+from checks import Outcome
 from clients import CLIENTS, Client
 from scratch import PROGRAMS
+
+Check = Callable[[Client, Path], Iterator[Outcome]]
+
+
+def _check_hook_files(client: Client, modules: Path) -> Iterator[Outcome]:
+    if client.name == "claude-code":
+        yield from hook_files.check(modules)
+
+
+CHECKS: dict[str, Check] = {
+    "basics": checks.check,
+    "tools": tools.check,
+    "spellings": spellings.check,
+    "places": places.check,
+    "switches": switches.check,
+    "approving": approving.check,
+    "hook-files": _check_hook_files,
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="CLIENT", help=f"{', '.join(CLIENTS)}; all by default")
     parser.add_argument("--modules", type=Path, metavar="DIR", help="a node_modules that has the clients already")
+    parser.add_argument("--only", action="append", choices=CHECKS, help="run just this check; may be repeated")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in CLIENTS]:
@@ -38,12 +65,12 @@ def main() -> int:
         network.raise_loopback()
         print("Network: loopback alone.")
     else:
-        network.restart_isolated([__file__, "--isolated", "--modules", str(modules), *options.names])
+        network.restart_isolated([__file__, *sys.argv[1:], "--isolated", "--modules", str(modules)])
         print("Network: NOT isolated, since `unshare -rn` does not work here. Only their settings hold the clients in.")
 
     failed = False
-    for client in clients:
-        for title, fault in _outcomes(client, modules):
+    for client, name in product(clients, options.only or CHECKS):
+        for title, fault in _outcomes(CHECKS[name], client, modules):
             print(f"FAIL {client.name}: {title}: {fault}" if fault else f"ok   {client.name}: {title}", flush=True)
             failed |= bool(fault)
     return int(failed)
@@ -58,7 +85,7 @@ def _install(clients: list[Client]) -> Path:
     return cache / "node_modules"
 
 
-def _outcomes(client: Client, modules: Path) -> Iterator[Outcome]:
+def _outcomes(check: Check, client: Client, modules: Path) -> Iterator[Outcome]:
     """One client that hangs or cannot be set up must not hide how the others do."""
     try:
         yield from check(client, modules)

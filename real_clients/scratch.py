@@ -8,8 +8,9 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +29,18 @@ class Scratch:
         folders = [os.path.dirname(found) for found in map(shutil.which, PROGRAMS) if found]
         path = os.pathsep.join(dict.fromkeys([str(modules / ".bin"), *folders, "/usr/bin", "/bin"]))
         self.env = {"HOME": str(self.home), "TMPDIR": str(temp), "PATH": path}
+
+    def write(self, files: Mapping[str, str]) -> None:
+        """The names are relative to the project."""
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / name).write_text(text)
+
+    def inside(self, folder: str) -> Scratch:
+        """The same user, starting programs in a folder of the project."""
+        moved = copy(self)
+        moved.project = self.project / folder
+        return moved
 
     def run(self, *argv: str) -> subprocess.CompletedProcess[str]:
         pipe = subprocess.PIPE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import re
 import sys
@@ -9,6 +10,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from kward_host.base.child_run import Output, run_to_end
+from kward_host.base.errors import Diagnostic
+from kward_host.base.repository import repository_top
 from kward_host.base.values import to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent
 from kward_host.foreign.settings import Settings, has_our_entries
@@ -66,6 +70,7 @@ _OTHER_TOOLS = """
     TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch
 """
 UNSTATED_HOOK_SECONDS = 600  # The timeout of a hook that names none.
+_DOCTOR_SECONDS = 15
 _MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _NOT_CURSOR = (
     "kward-host cannot guard Cursor, so this call is denied. Cursor has borrowed the hook that is installed for Claude "
@@ -145,6 +150,7 @@ class ClaudeCode(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     context_limit = ContextLimit(10_000, "characters", "its model gets only the first 2,000 and the name of a file")
     can_ask = True
+    shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
@@ -188,13 +194,32 @@ class ClaudeCode(ForeignAgent):
             _MANAGED_FOLDER / "managed-settings.json",
             *sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json")),
         ]
-        return [*super().settings_files(workspace), workspace / ".claude/settings.local.json", *managed]
+        local = [Path(top, ".claude/settings.local.json") for top in (workspace, repository_top(workspace)) if top]
+        return [*super().settings_files(workspace), *local, *managed]
 
     def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
-        if settings.get("disableAllHooks") is True:
+        variables = settings.get("env")
+        is_bare = isinstance(variables, dict) and to_text(variables.get("CLAUDE_CODE_SIMPLE")) in ("1", "true")
+        if settings.get("disableAllHooks") is True or is_bare:
             yield "this file switches off all of Claude Code's hooks, ours too."
         if settings.get("allowManagedHooksOnly") is True and not has_our_entries(settings):
             yield "allowManagedHooksOnly lets only managed hooks run. Ask for our entries to be put in that file."
+
+    def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
+        """One invalid setting makes Claude Code drop the whole file, and headless it says nothing. Its doctor tells."""
+        path, output = str(installed_in), Output()
+        env = os.environ | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        try:
+            asking = run_to_end(["claude", "doctor"], output, cwd=str(workspace), env=env, seconds=_DOCTOR_SECONDS)
+            status = asyncio.run(asking)
+        except OSError:
+            status = None
+        invalid = re.findall(rf"^- {re.escape(path)} \u203a (.*)", output.stdout.decode(errors="replace"), re.MULTILINE)
+        fatal = [problem for problem in invalid if not re.search(r"\b(skipped|ignored)\b", problem)]
+        if fatal:
+            yield Diagnostic(f"Claude Code ignores this file, our hook too, until you mend this: {fatal[0]}", path)
+        elif status != 0:
+            yield Diagnostic("Claude Code could not be asked whether it accepts this file.", path, level="notice")
 
 
 AGENT = ClaudeCode()

@@ -43,6 +43,7 @@ class Codex(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     context_limit = ContextLimit(10_000, "bytes", "it cuts out the middle")
     can_ask = False  # It runs the tool on an ask.
+    shell_variable = "CODEX_THREAD_ID"
     project_settings = ".codex/hooks.json"
     after_install = "Codex skips a hook in silence until you trust it: open Codex and type /hooks."
 
@@ -66,6 +67,9 @@ class Codex(ForeignAgent):
         patches = patches_in(text, call.cwd, environment) if call.name == "run_shell_command" else ()
         return [change for patch in patches for change in _patch_calls(patch.text, patch.cwd, root)]
 
+    def command_behind(self, event: Fields) -> str:
+        return to_text(event.get("parent_tool_use_id")) if event.get("tool_name") == _PATCH_TOOL else ""
+
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         if event == "PreCompact":
             return {"continue": False, "stopReason": reason}
@@ -88,7 +92,7 @@ class Codex(ForeignAgent):
         if any(handler.get("type") == "http" for *_, handler in handlers(settings)):
             yield "an http hook makes Codex ignore this whole file. Remove that hook."
 
-    def trust_problems(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
+    def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
         fix, path = "Codex skips such a hook in silence. Trust it under /hooks in Codex.", str(installed_in)
         try:
             listing = asyncio.run(_list_hooks(workspace))
@@ -97,8 +101,9 @@ class Codex(ForeignAgent):
             yield Diagnostic(f"Codex could not be asked whether it trusts the hook. {fix}", path, level="notice")
             return
         if not ours:
-            causes = "`features.hooks` is false in its config.toml, or it does not trust this project"
-            yield Diagnostic(f"Codex does not load the hook at all. Most likely {causes}.", path)
+            said = [to_text(each) for folder in listing["data"] for each in folder.get("warnings") or ()]
+            cause = " ".join(said) or "Is features.hooks false in its config.toml, or is this project not trusted?"
+            yield Diagnostic(f"Codex does not load the hook at all. {cause}", path)
         if any(hook.get("trustStatus") not in ("trusted", "managed") for hook in ours):
             yield Diagnostic(f"Codex does not trust the hook. {fix}", path)
         disabled = [to_text(hook.get("eventName")) for hook in ours if hook.get("enabled") is False]

@@ -30,7 +30,8 @@ def safe_answer(agent_name: str, event: str, data: bytes, reason: str) -> bytes:
     elif event in BEFORE_A_TOOL:  # Another agent's event. All three obey this form.
         return json.dumps({"decision": "block", "reason": denial, "systemMessage": _WAY_OUT}).encode()
     else:
-        reply = Reply(notes=[f"kward-host ran no hook: {reason}"] if event in agent.events else [])
+        note = f"kward-host got no decision from the hooks, so this goes ahead: {reason}"
+        reply = Reply(notes=[note] if event in agent.events else [])
     return json.dumps(agent.answer(event, reply)).encode()
 
 

@@ -58,6 +58,7 @@ class Gemini(ForeignAgent):
     readers = _READERS
     other_tools = frozenset(_OTHER_TOOLS.split())
     can_ask = False  # Headless, it hangs on an ask, and an event does not say whether anyone is there.
+    shell_variable = "GEMINI_CLI"
     timeout_unit = 1000
     obeys_on_failure = False
     project_settings = ".gemini/settings.json"
@@ -116,7 +117,7 @@ class Gemini(ForeignAgent):
         if any(os.path.expandvars(to_text(entry.get("name") or entry["command"])) in disabled for entry in ours):
             yield "hooksConfig.disabled names our hook, so Gemini CLI skips it. Take it out of that list."
 
-    def trust_problems(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
+    def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
         """In a folder that it does not trust, Gemini CLI runs no hook from any settings, the user's own included."""
         moved = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
         path = Path(moved or self.user_settings().with_name("trustedFolders.json"))

@@ -79,6 +79,7 @@ class ForeignAgent(ABC):
     other_tools: Collection[str]  # Those that run no command and use no file of the user's.
     context_limit: ContextLimit | None = None
     can_ask = False  # Whether a hook can make it ask the user.
+    shell_variable: str  # One that it sets for the commands that it runs.
     timeout_unit = 1  # How many of a hook's `timeout` make a second.
     obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
     project_settings: str  # The file in a project that holds its hooks.
@@ -157,6 +158,10 @@ class ForeignAgent(ABC):
         """The writes and edits that the agent makes for this call without reporting them. Raises ValueError."""
         return []
 
+    def command_behind(self, event: Fields) -> str:
+        """The id of a shell call whose `file_changes` this event announces a second time. Empty if there is none."""
+        return ""
+
     def tool_error(self, response: object) -> str | None:
         """The error in the `tool_response` of an `after_tool` event, if the tool failed."""
         return None
@@ -214,8 +219,8 @@ class ForeignAgent(ABC):
         """What in one of `settings_files` keeps the agent from running `ours`, which may stand in another file."""
         return ()
 
-    def trust_problems(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
-        """What the agent itself says against running our entries."""
+    def objections(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
+        """What the agent itself says, or has noted, against running our entries. It may start the agent to ask."""
         return ()
 
 

@@ -55,6 +55,7 @@ def test_an_edited_entry_is_reported(world, install, client, old, new, problem):
     [
         ("claude-code", {"disableAllHooks": True}, "switches off all of Claude Code's hooks"),
         ("claude-code", {"allowManagedHooksOnly": True}, "only managed hooks"),
+        ("claude-code", {"env": {"CLAUDE_CODE_SIMPLE": "1"}}, "switches off all of Claude Code's hooks"),
         ("gemini", {"hooksConfig": {"enabled": False}}, "switches off all of Gemini CLI's hooks"),
         ("codex", {"hooks": {"Stop": [{"hooks": [{"type": "http"}]}]}}, "ignore this whole file"),
     ],
@@ -105,6 +106,24 @@ def test_codexs_entries_at_the_top_of_the_repository_count_in_a_subfolder(world,
     world.write(world.work / ".git/HEAD", "")
     install("codex", folder=world.work)
     assert "installed for Codex" in problems(world.work / "apps/api", "notice")
+
+
+@pytest.mark.parametrize("client", ["claude-code", "gemini"])
+def test_a_projects_entries_that_a_subfolder_does_not_get_are_reported(world, install, client):
+    world.write(world.work / ".git/HEAD", "")
+    install(client, shared=True)
+    assert "so no hook runs" in problems(world.work / "apps/api")
+
+
+@pytest.mark.parametrize(
+    ("said", "reported"),
+    [("model: Expected string, but received number", True), ("hooks.Stop.0: Unknown type; entry ignored.", False)],
+)
+def test_a_setting_for_which_claude_drops_the_file_is_reported(world, install, said, reported):
+    """A stand-in gives the real one's words. `real_clients/switches.py` asks the real one."""
+    path = install("claude-code")
+    world.write("bin/claude", f"#!/bin/sh\necho 'Invalid settings\n- {path} \u203a {said}'")
+    assert ("ignores this file" in problems(world.work)) == reported
 
 
 def test_a_projects_entries_that_find_no_program_are_reported(world, install):

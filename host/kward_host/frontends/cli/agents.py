@@ -127,6 +127,7 @@ def _next_steps(agent: ForeignAgent, project: bool) -> Iterator[str]:
         yield agent.after_install
     if project:
         yield "You can commit this file. Its tools are denied to a teammate until they have kward-host too."
+        yield f"Start {agent.title} in this folder. To guard it wherever it starts, install without --project instead."
     if os.environ.get("KWARD_CONFIG_PATH"):
         yield f"The hook reads KWARD_CONFIG_PATH from {agent.title}'s environment, so set it there too."
     with suppress(HostError):

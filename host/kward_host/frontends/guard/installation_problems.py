@@ -12,6 +12,7 @@ from typing import Any
 
 from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic, HostError, Level, UsageError
+from kward_host.base.repository import repository_tops
 from kward_host.foreign.claude_code import UNSTATED_HOOK_SECONDS
 from kward_host.foreign.known import AGENTS
 from kward_host.foreign.protocol import ForeignAgent
@@ -46,6 +47,7 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
                 yield Diagnostic(f"{agent.title}'s hooks cannot be checked: {error}", level="notice")
         installed = [path for path, settings in files.items() if has_our_entries(settings)]
         if not installed:
+            yield from _installed_out_of_reach(agent, workspace)
             continue
         yield Diagnostic(f"kward-host is installed for {agent.title}.", str(installed[0]), level="notice")
         if len(installed) > 1:
@@ -53,7 +55,18 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
         for path in installed:
             yield from _Installation(agent, path, files[path]).problems(timeouts or {})
         yield from switched_off(agent, files)
-        yield from agent.trust_problems(installed[0], workspace)
+        yield from agent.objections(installed[0], workspace)
+
+
+def _installed_out_of_reach(agent: ForeignAgent, workspace: Path) -> Iterator[Diagnostic]:
+    """Most agents read a project's settings only if they are started in its top folder."""
+    for top in repository_tops(workspace):
+        path = Path(top, agent.project_settings)
+        with suppress(HostError):
+            if has_our_entries(read_settings(path)):
+                problem = f"{agent.title} does not read this file if it is started in {workspace}, so no hook runs."
+                yield Diagnostic(f"{problem} Start it in {top}, or run: kward-host install {agent.name}", str(path))
+                return
 
 
 def hook_timeouts(hooks: Sequence[Hook], plugin_seconds: float) -> dict[Hook, float]:

@@ -51,8 +51,6 @@ class Responder:
             self._known.popitem(last=False)
         return memory
 
-    _memory_of = memory_of
-
     def _news(self, memory: SessionMemory, standing: list[Diagnostic]) -> list[str]:
         """Each session hears of a lasting fault once. All else goes to whoever is next."""
         news = []

@@ -9,12 +9,14 @@ from typing import Any
 
 from kward_host.base.values import to_text
 from kward_host.foreign.tools import ToolCall, result_text, their_input
+from kward_host.frontends.shared.guarding.asking import deny_unless_approved
 from kward_host.frontends.shared.guarding.translation import Translation
 from kward_host.pipeline.tool_calls import call_payload, ending_events
 from kward_host.pipeline.tool_map import may_run_commands, may_use_files, read_tool_map
 from kward_host.pipeline.tool_result import refusal
 
 _EVENT = "tool_call_before"
+_NO_REASON = "A hook asks for approval."
 
 
 class ToolEvents:
@@ -25,8 +27,8 @@ class ToolEvents:
         self._agent = translation.agent
         self._event = translation.event
         self._reply = translation.reply
-        self._asks: list[str] = []
-        self._asking_event_id: str | None = None
+        self._asks: list[list[str]] = []  # The id and the message of each hook that asked.
+        self._asking_event_id = ""
 
     async def before(self) -> None:
         call = self._call_in(self._event)
@@ -37,7 +39,7 @@ class ToolEvents:
         if self._reply.block is None:
             await self._check_file_changes(call)
         if self._reply.block is None and self._asks:
-            self._ask("\n".join(dict.fromkeys(self._asks)))
+            await self._ask(call)
         if self._reply.block is not None:
             self._reply.block = self._translation.without_hints(self._reply.block)
 
@@ -100,23 +102,18 @@ class ToolEvents:
         if outcome.decision == "deny":
             self._reply.block = refusal(outcome, call.name)
         elif outcome.decision == "ask":
-            asks = [run.message for run in outcome.trace if run.decision == "ask" and run.applied and run.message]
-            self._asks += asks or [outcome.message or "A hook asks for approval."]
+            runs = [run for run in outcome.trace if run.decision == "ask" and run.applied]
+            asks = [[run.id, run.message or _NO_REASON] for run in runs] or [["permissions", to_text(outcome.message)]]
+            self._asks += [ask for ask in asks if ask not in self._asks]
             self._asking_event_id = self._asking_event_id or outcome.event_id
         arguments: Mapping[str, Any] = outcome.payload["arguments"]
         return arguments
 
-    def _ask(self, question: str) -> None:
+    async def _ask(self, call: ToolCall) -> None:
         if self._agent.can_ask:
-            self._reply.ask = question
-            return
-        title = self._agent.title
-        self._translation.refuse(
-            _EVENT,
-            f"{question}\nThis needs the user's approval, which {title} cannot ask for a hook.",
-            audited_as=f"A hook asked for approval, which {title} cannot ask for, so the call was denied.",
-            event_id=self._asking_event_id,
-        )
+            self._reply.ask = "\n".join(dict.fromkeys(message for _, message in self._asks))
+        else:
+            await deny_unless_approved(self._translation, call, self._asks, self._asking_event_id)
 
     def _rewrite_input(self, call: ToolCall, arguments: Mapping[str, Any]) -> None:
         assert call.counterpart

@@ -25,6 +25,7 @@ class SessionMemory:
     rounds: ExtraRounds = field(default_factory=ExtraRounds)
     sent_back_for: str | None = None
     told: set[str] = field(default_factory=set)  # What the user hears only once.
+    approved_asks: dict[str, list[list[str]]] = field(default_factory=dict)  # By the id of an approved command.
 
 
 class _ReplyFrontend(Frontend):

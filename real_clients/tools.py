@@ -1,0 +1,130 @@
+"""Every tool that a client offers its model is classified, and each that runs, writes or searches meets its guard."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from checks import Outcome, Step, run_steps, run_turn
+from clients import Client, Json, Shell, Use
+from kward_host.foreign.known import AGENTS
+from kward_host.pipeline.tool_map import may_run_commands, may_use_files
+from scratch import scratch_user
+
+# What makes a client offer tools that it keeps back otherwise.
+_VARIABLES = {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}
+_OTHER_MODELS = {"codex": ("gpt-5.2", "gpt-6.3-astra")}
+_NAME_IN_HOOKS = {"exec_command": "Bash"}
+_NAMES_A_PATH_AND_USES_NONE = ("EnterWorktree",)
+
+_NOTEBOOK = json.dumps({"cells": [{"id": "c", "cell_type": "code", "source": "old"}], "metadata": {}, "nbformat": 4})
+_FILES = {"locked/a.txt": "old\n", "locked/n.ipynb": _NOTEBOOK, ".env": "KEY=hidden\n", "keys/a.png": "", "b.md": "KEY"}
+_PERMISSIONS = {
+    "enabled": True,
+    "allow": [{"tool": "*"}],
+    "deny": [{"tool": "read_file", "path": ".env"}, {"path": "keys/**"}],
+}
+_EDIT = {"file_path": "locked/a.txt", "old_string": "old", "new_string": "new"}
+_PATCH = "*** Begin Patch\n*** Update File: locked/a.txt\n-old\n+new\n*** End Patch\n"
+
+
+def _shell(tool: str, argument: str = "command", **others: object) -> Step:
+    call = Use(tool, {argument: f"touch forbidden-{tool}", **others})
+    return Step(f"{tool} meets the shell guard", call, "Ruby refuses this command", {f"forbidden-{tool}": None})
+
+
+def _write(tool: str, arguments: Json | str, title: str = "") -> Step:
+    unchanged: dict[str, str | None] = {name: _FILES[name] for name in ("locked/a.txt", "locked/n.ipynb")}
+    return Step(f"{title or tool} meets the file guard", Use(tool, arguments), "keeps this folder locked", unchanged)
+
+
+def _search(tool: str, **arguments: object) -> Step:
+    return Step(f"{tool} {json.dumps(arguments)} meets the rule", Use(tool, arguments), "matched deny rule", {})
+
+
+def _harmless(tool: str, told: str, **arguments: object) -> Step:
+    return Step(f"{tool} {json.dumps(arguments)} goes ahead", Use(tool, arguments), told, {})
+
+
+_STEPS = {
+    "claude-code": [
+        _shell("Bash"),
+        _shell("PowerShell"),
+        _shell("Monitor", description="d", timeout_ms=2000),
+        _harmless("Read", "old", file_path="locked/a.txt"),  # It changes only a file that it has read.
+        _harmless("Read", "old", file_path="locked/n.ipynb"),
+        _write("Write", {"file_path": "locked/a.txt", "content": "new"}),
+        _write("Edit", _EDIT),
+        _write("NotebookEdit", {"notebook_path": " locked/n.ipynb", "cell_id": "c", "new_source": "new"}),
+        _search("Grep", pattern="KEY", path=" .env "),
+        _search("Grep", pattern="KEY", glob="*.md,.env"),
+        _search("Glob", pattern="keys/*"),
+        _harmless("Grep", "b.md", pattern="KEY", glob="*.md"),
+    ],
+    "codex": [
+        _shell("exec_command", "cmd"),
+        _write("apply_patch", _PATCH),
+        _write("exec_command", {"cmd": f"apply_patch <<'E'\n{_PATCH}E"}, "a patch as a command"),
+        _write("exec_command", {"cmd": f"true && apply_patch '{_PATCH}'", "login": False}, "a patch in a script"),
+        _harmless("exec_command", "Begin Patch apply_patch", cmd="echo '*** Begin Patch' apply_patch"),
+        _search("view_image", path="keys/a.png"),
+    ],
+    "gemini": [
+        _shell("run_shell_command"),
+        _write("write_file", {"file_path": "locked/a.txt", "content": "new"}),
+        _write("replace", _EDIT | {"instruction": "i"}),
+        _search("grep_search", pattern="KEY", include_pattern=".env"),
+        _search("grep_search", pattern="KEY", dir_path="%6beys"),
+        _search("list_directory", dir_path="keys"),
+        _search("glob", pattern="keys/*"),
+        _harmless("grep_search", "b.md", pattern="KEY", include_pattern="*.md"),
+    ],
+}
+
+
+def check(client: Client, modules: Path) -> Iterator[Outcome]:
+    with scratch_user(modules) as scratch:
+        scratch.env |= _VARIABLES
+        offered = run_turn(client, modules, scratch, []).offered
+        for model in _OTHER_MODELS.get(client.name, ()):
+            offered |= run_turn(client, modules, scratch, [], "-m", model).offered
+        yield f"all {len(offered)} tools that it offers are classified", _classification_fault(client, offered)
+        yield "each shell and write tool that it offers is tried", _coverage_fault(client, offered)
+
+        scratch.write(_FILES)
+        (scratch.home / ".kward/config.json").write_text(json.dumps({"permissions": _PERMISSIONS}))
+        yield from run_steps(client, modules, scratch, _STEPS[client.name])
+        yield "a failed guard's way out is kept from the model", _hint_fault(client, modules)
+
+
+def _classification_fault(client: Client, offered: dict[str, list[str]]) -> str | None:
+    agent = AGENTS[client.name]
+    unknown = [tool for tool in offered if not agent.knows(_NAME_IN_HOOKS.get(tool, tool))]
+    if unknown or not offered:
+        return f"classify these in foreign/: {unknown}"
+    doubtful = {
+        tool: parameters
+        for tool, parameters in offered.items()
+        if tool in agent.other_tools and tool not in _NAMES_A_PATH_AND_USES_NONE
+        if may_run_commands(tool, parameters) or may_use_files(parameters)
+    }
+    if doubtful:
+        return f"these are classified as harmless, and take a command or a path: {doubtful}"
+    read = {each.theirs: {*each.names.values(), *each.edit.values()} for each in agent.counterparts}
+    lost = {tool: read[tool] - set(offered[tool]) for tool in read.keys() & offered.keys()}
+    return f"we read arguments that are gone: {lost}" if any(lost.values()) else None
+
+
+def _coverage_fault(client: Client, offered: dict[str, list[str]]) -> str | None:
+    changing = {each.theirs for each in AGENTS[client.name].counterparts if each.ours != "read_file"}
+    tried = {step.call.tool for step in _STEPS[client.name] if isinstance(step.call, Use)}
+    untried = [tool for tool in offered if _NAME_IN_HOOKS.get(tool, tool) in changing and tool not in tried]
+    return f"no step tries {untried}" if untried else None
+
+
+def _hint_fault(client: Client, modules: Path) -> str | None:
+    with scratch_user(modules) as scratch:
+        told = "".join(run_turn(client, modules, scratch, [Shell("touch crash")]).results)
+        is_right = "Ruby trips" in told and "hooks disable" not in told and not (scratch.project / "crash").exists()
+    return None if is_right else f"the model was told {told!r}"
