@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
+require "rbconfig"
+
 module KwardHost
   # Makes `binding.irb` and `binding.break` stop in the user's terminal, which the host lends us while they prompt.
   module Debuggers
     TERMINAL = "/dev/tty"
+    NOT_PLUGIN_CODE = ["#{File.dirname(__dir__)}/", RbConfig::CONFIG["rubylibdir"], "<internal:"].freeze
     STREAMS = [STDIN, STDOUT, STDERR].freeze # rubocop:disable Style/GlobalStdStream
 
     class << self
@@ -69,9 +72,7 @@ module KwardHost
         File.open(TERMINAL).close
         restore = use_terminal
         require_outside_bundle("debug")
-        DEBUGGER__::CONFIG[:skip_path] = [File.dirname(__dir__), RbConfig::CONFIG["rubylibdir"]].map do |folder|
-          /\A#{Regexp.escape(folder)}/
-        end
+        DEBUGGER__::CONFIG[:skip_path] = NOT_PLUGIN_CODE.map { |start| /\A#{Regexp.escape(start)}/ }
         DEBUGGER__::Session.prepend(DebugSession)
         DEBUGGER__::UI_LocalConsole.prepend(DebugConsole)
       rescue ScriptError, StandardError => e

@@ -5,9 +5,12 @@
 
 require_relative "../bridge/bundle" if ENV.key?("BUNDLE_GEMFILE")
 
+require_relative "own_terminal"
+
 framework, count_file, filter, *files = ARGV.slice!(0..)
 $stdout.sync = true
 $LOAD_PATH.unshift(File.expand_path("../lib", __dir__), *%w[test spec].map { File.expand_path(_1) })
+KwardHost::Debuggers.install(KwardHost::Testing::OwnTerminal)
 
 begin
   require framework == "rspec" ? "rspec/core" : "minitest"

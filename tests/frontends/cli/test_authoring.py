@@ -41,7 +41,7 @@ def test_check_loads_one_plugin_alone_and_says_where_kward_differs(world):
         """
         p.hook(p.host.config.fetch("event"), recheck: true) { |_, ctx| ctx.modify(command: "ls") }
         p.hook("git_commit_after", match: { success: false }) { |_, ctx| ctx.warn("x", context: "y") }
-        p.hook("turn_start") { |_, ctx| ctx.modify({ input: Kward::ConfigFiles.config_dir }) } # Kward::Hooks
+        p.hook("turn_start") { |_, ctx| ctx.modify({ input: Kward::Agent.config_dir }) } # Kward::Hooks
         p.on_start { File.write("started", "") }
         """,
         id="a",
@@ -55,7 +55,7 @@ def test_check_loads_one_plugin_alone_and_says_where_kward_differs(world):
         (2, "notice", "Kward raises on modify with bare keywords. Write modify({ key: value })."),
         (3, "notice", "In Kward a selector never matches false."),
         (3, "notice", "Kward has no context on a decision"),
-        (4, "warning", "Kward::ConfigFiles is a Kward internal"),
+        (4, "warning", "Kward::Agent is a Kward internal"),
     ]
     assert done.returncode == 1 and not (world.work / "started").exists()
     assert "broken.rb:1" in world.cli("check", world.plugins / "broken.rb").stdout

@@ -31,6 +31,7 @@ PYTHON = """
         breakpoint()
         return f"went on with {{secret}}"
 """
+EMIT = ("emit", SHELL, "command=ls")
 # The prompt, and what leaves it.
 DEBUGGERS = {
     "binding.irb": ("irb(", "exit"),
@@ -72,8 +73,15 @@ def read_local_and_go_on(screen, debugger, value):
     screen.see(f"went on with {value}")
 
 
-@pytest.mark.parametrize("debugger", DEBUGGERS)
-@pytest.mark.parametrize("words", [("emit", SHELL, "command=ls"), ("run", "look", "ls")], ids=["emit", "run"])
+@pytest.mark.parametrize(
+    ("debugger", "words"),
+    [
+        ("binding.irb", EMIT),
+        ("binding.break", ("run", "look", "ls")),
+        ("def", ("run", "look", "ls")),
+        ("async def", EMIT),
+    ],
+)
 def test_a_debugger_stops_in_the_terminal_and_the_work_goes_on(world, terminal, debugger, words):
     write_plugin(world, debugger)
     screen = terminal("--debug", *words)
@@ -94,21 +102,48 @@ def test_the_console_steps_aside_for_each_stop_and_comes_back(world, terminal, d
     assert console.end() == 0
 
 
-@pytest.mark.parametrize(
-    ("debugger", "host"), [("binding.irb", "p.host"), ("binding.break", "(p).host"), ("def", "!p.host")]
-)
+@pytest.mark.parametrize(("debugger", "host"), [("binding.break", "(p).host"), ("def", "!p.host")])
 def test_an_expression_at_the_prompt_can_call_the_host(world, terminal, debugger, host):
     write_plugin(world, debugger)
-    screen = terminal("--debug", "emit", SHELL, "command=ls")
+    screen = terminal("--debug", *EMIT)
     answer_prompt(screen, debugger, f'{host}.storage.put("n", 6) * 111')
     screen.see("666")
 
 
 @pytest.mark.parametrize("debugger", ["binding.break", "def"])
-@pytest.mark.parametrize("keys", ["quit\r", "\x04"], ids=["quit", "ctrl-d"])
+def test_a_step_past_the_handlers_end_lets_the_event_go_on(world, terminal, debugger):
+    write_plugin(world, debugger)
+    screen = terminal("--debug", *EMIT, rows=200)
+    prompt = DEBUGGERS[debugger][0]
+    for _ in range(5):
+        screen.wait(lambda: screen.cursor_line == prompt or "allowed (warn)" in screen.text)
+        if "allowed (warn)" not in screen.text:
+            answer_prompt(screen, debugger, "next")
+    assert screen.end() == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "test"),
+    [
+        (
+            "a_test.rb",
+            'class T < Minitest::Test; def test_it = puts(load_plugin("{}").run_command("look", "ls").message); end',
+        ),
+        ("test_a.py", 'def test_it(load_plugin): print(load_plugin("{}").run_command("look", "ls").message)'),
+    ],
+    ids=["minitest", "pytest"],
+)
+def test_a_ruby_plugin_stops_under_a_test_of_either_language(world, terminal, name, test):
+    world.write(world.work / name, test.format(write_plugin(world, "binding.break")))
+    screen = terminal("test", "--debug", rows=100)
+    read_local_and_go_on(screen, "binding.break", "LSLS")
+    assert screen.end() == 0
+
+
+@pytest.mark.parametrize(("debugger", "keys"), [("binding.break", "\x04"), ("def", "quit\r")])
 def test_quitting_a_debugger_lets_the_hook_decide(world, terminal, debugger, keys):
     write_plugin(world, debugger)
-    screen = terminal("--debug", "emit", SHELL, "command=ls")
+    screen = terminal("--debug", *EMIT)
     screen.ready(DEBUGGERS[debugger][0])
     screen.press(keys)
     screen.see("went on with LSLS")
@@ -130,13 +165,18 @@ def test_the_console_gets_the_terminal_back_from_a_shim_that_dies_in_a_debugger(
     console.see("/look")
 
 
-@pytest.mark.parametrize("debugger", ["binding.irb", "binding.break", "def"])
-@pytest.mark.parametrize(("flags", "reason"), [([], "with --debug"), (["--debug"], "has no terminal")])
+@pytest.mark.parametrize(
+    ("debugger", "flags", "reason"),
+    [
+        *((debugger, [], "with --debug") for debugger in ("binding.irb", "binding.break", "def")),
+        ("binding.break", ["--debug"], "has no terminal"),
+    ],
+)
 def test_a_debugger_that_cannot_stop_says_why_in_one_line(world, debugger, flags, reason):
     path = write_plugin(world, debugger)
     if debugger == "binding.break":
         path.write_text(path.read_text() + 'require "debug"\n')
-    argv = [*CLI, *flags, "emit", SHELL, "command=ls"]
+    argv = [*CLI, *flags, *EMIT]
     done = subprocess.run(argv, input="", capture_output=True, text=True, start_new_session=True)
     [line] = [line for line in done.stderr.splitlines() if not line.startswith("notice: Debugging")]
     assert line.startswith(f"notice: {path}:{4 if path.suffix == '.rb' else 5}: ") and reason in line

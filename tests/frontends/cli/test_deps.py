@@ -177,12 +177,12 @@ def test_a_block_reads_the_same_with_a_bom_and_crlf(world):
     ("source", "advice"),
     [
         ("import kwabsent", sys.executable),
-        ("import rules", "`from . import rules`"),
+        ("import kwsibling", "`from . import kwsibling`"),
         ("from .absent import x", "no such file"),
     ],
 )
 async def test_a_missing_module_gets_the_advice_that_fits(world, source, advice):
-    world.plugin("a/rules.py", "")
+    world.plugin("a/kwsibling.py", "")
     world.plugin("a/plugin.py", source)
     await world.emit()
     assert advice in world.reported

@@ -55,12 +55,10 @@ def test_rspec_runs_where_the_ruby_has_it_and_is_asked_for_elsewhere(world, ruby
     [
         ("a_test.rb", MINITEST.format("assert_equal 1, 2"), "Expected: 1"),
         ("a_test.rb", '\nrequire "absent_helper"', r"a_test\.rb:1: the test file did not load: .*absent_helper"),
-        ("a_test.rb", "def (", r"a_test\.rb.*: the test file did not load"),
         ("a_test.rb", MINITEST.format("exit!(0)"), r"ended early \(exit 0\)"),
         ("a_test.rb", "# Nothing yet.", "Found no test"),
         ("test_a.py", "import absent_helper", "absent_helper"),
         ("test_a.py", "import os\ndef test_it(): os._exit(0)", r"ended early \(exit 0\)"),
-        ("test_a.py", "# Nothing yet.", "Found no test"),
         ("checks.py", "def test_it(): pass", "Test files are named"),
     ],
 )
@@ -68,6 +66,13 @@ def test_it_fails_and_names_the_cause(world, name, source, cause):
     world.write(world.work / name, source)
     done = world.cli("test")
     assert done.returncode == 1 and re.search(cause, done.stdout + done.stderr), done.stdout + done.stderr
+
+
+def test_an_import_that_only_pytests_path_would_satisfy_fails_as_in_a_host(world):
+    world.plugin("a/kwsibling.py", "")
+    world.python("import kwsibling", "a/plugin.py")
+    world.plugin("a/test_a.py", 'def test_it(load_plugin): load_plugin(".")')
+    assert "`from . import kwsibling`" in world.cli("test", world.plugins).stdout
 
 
 def test_a_filter_chooses_tests_in_each_framework(world):

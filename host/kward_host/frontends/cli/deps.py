@@ -12,7 +12,7 @@ from kward_host.base.home import Home, absolute
 from kward_host.frontends.cli.opening import chosen_folders, host_options, json_option
 from kward_host.frontends.cli.users_ruby import ruby_for, ruby_settings
 from kward_host.frontends.shared.terminal.output import coloured, complain, safe, write, write_json, write_table
-from kward_host.plugins.dependencies.declared import DependencyList, dependency_lists
+from kward_host.plugins.dependencies.declared import DependencyList, dependency_list, dependency_lists
 from kward_host.plugins.dependencies.gems import GemInstaller
 from kward_host.plugins.dependencies.store import LibrarySet, Store
 from kward_host.plugins.dependencies.wheels import install_wheels
@@ -94,7 +94,7 @@ def _by_language(plugins: Sequence[Path]) -> dict[str, list[DependencyList]]:
 def _install(language: str, lists: Sequence[DependencyList], plugins: Sequence[Path]) -> LibrarySet:
     installer: Callable[[Sequence[DependencyList], Path], LibrarySet] = install_wheels
     if language == "ruby":
-        ruby = ruby_for(plugins)
+        ruby = ruby_for([plugin for plugin in plugins if dependency_list(plugin)])
         installer = GemInstaller(ruby.path, ruby.env, SHIM / "dependencies", ruby_settings().get("gemfile")).install
     store = Store(language)
     with store.new_folder() as folder:

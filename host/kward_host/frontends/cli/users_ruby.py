@@ -46,7 +46,7 @@ def ruby_for(plugins: Sequence[Path]) -> ChosenRuby:
 
     def look(generation: Generation, _session: Session) -> ChosenRuby:
         assert generation.ruby
-        process = generation.ruby.main.process
+        process = generation.ruby.newest.process
         return ChosenRuby(process.about["path"], process.interpreter.environment()[0])
 
     def report(diagnostic: Diagnostic) -> None:

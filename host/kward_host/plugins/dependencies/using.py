@@ -38,7 +38,7 @@ def advice_for_missing_module(error: ModuleNotFoundError, plugin_path: str) -> s
     plugin, name = Path(plugin_path), (error.name or "").partition(".")[0]
     if name.startswith("kward_plugin_"):
         return "the plugin's folder has no such file"
-    if plugin.is_absolute() and (plugin.with_name(f"{name}.py").exists() or (plugin.parent / name).is_dir()):
+    if plugin.is_absolute() and any((plugin.parent / file).exists() for file in (f"{name}.py", f"{name}/__init__.py")):
         return f"import a sibling file as `from . import {name}`"
     install = shlex.join(["kward-host", "deps", "install", plugin_path])
     if plugin.is_absolute() and dependency_list(plugin):
