@@ -195,3 +195,12 @@ async def test_local_settings_that_claude_has_changed_never_lock_it_out(world, a
 async def test_a_prompt_hook_with_no_model_locks_nobody_out(world, answer):
     settings(world, {"type": "prompt", "prompt": "Done?"}, path=USER_SETTINGS, event="Stop", strict=True)
     assert await denials(answer) == [None] * 3
+
+
+@pytest.mark.parametrize("text", ["{", json.dumps({"hooks": events({"type": "future"})})])
+async def test_breaking_claudes_own_file_under_a_running_host_keeps_the_guard_and_lets_claude_in(world, answer, text):
+    file = settings(world, NO, path=USER_SETTINGS)
+    await denials(answer)
+    file.write_text(text)
+    claude, *others = await denials(answer)
+    assert claude is None and all(others)
