@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.values import freeze, valid_text
+from kward_host.handlers.runners import Decider, HandlerRunner
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.hook import Hook, Runner, TimedDecision
+from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
 
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 def from_above(hook: Hook, folder: Path) -> Hook:
     """The hook of a file in `folder`, whose globs and scripts expect paths to be relative to that folder."""
     selector = _SelectorAbove(hook.selector.match, str(folder)) if hook.selector else None
-    return replace(hook, selector=selector, runner=_RunnerAbove(hook.runner, str(folder)))
+    assert isinstance(hook.runner, HandlerRunner)  # As for every hook that a file declares.
+    runner = replace(hook.runner, decider=_DeciderAbove(hook.runner.decider, str(folder)))
+    return replace(hook, selector=selector, runner=runner)
 
 
 class _SelectorAbove(Selector):
@@ -39,27 +42,20 @@ class _SelectorAbove(Selector):
         return super().explain(key, _seen_from(self._folder, event))
 
 
-@dataclass(frozen=True, eq=False)
-class _RunnerAbove:
-    runner: Runner
+@dataclass(frozen=True)
+class _DeciderAbove:
+    decider: Decider
     folder: str
 
     @property
     def language(self) -> str:
-        return self.runner.language
+        return self.decider.language
 
-    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
-        answers = await self.runner.run(hooks, _seen_from(self.folder, event), scope)
-        return [
-            (self._for_the_workspace(answer, event) if isinstance(answer, Decision) else answer, milliseconds)
-            for answer, milliseconds in answers
-        ]
-
-    def _for_the_workspace(self, decision: Decision, event: Event) -> Decision:
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        decision = await self.decider.decide(_seen_from(self.folder, event), scope)
         if not decision.payload:
             return decision
-        changes = _moved(decision.payload, event, self.folder, event.workspace["root"])
-        return replace(decision, payload=changes)
+        return replace(decision, payload=_moved(decision.payload, event, self.folder, event.workspace["root"]))
 
 
 def _seen_from(folder: str, event: Event) -> Event:

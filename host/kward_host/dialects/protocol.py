@@ -13,6 +13,7 @@ from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
 from kward_host.dialects.handler_factory import HandlerFactory
+from kward_host.dialects.pinned import PinnedPlugin
 from kward_host.pipeline.hook import Hook
 
 
@@ -25,6 +26,7 @@ class HookFile:
     broken: dict[str, list[Diagnostic]] = field(default_factory=dict)  # By event.
     advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
     left_out: set[str] = field(default_factory=set)  # Files that were not read, because the user has disabled them.
+    plugins: list[PinnedPlugin] = field(default_factory=list)  # Loaded after the user's own. Never a workspace's.
 
 
 @dataclass(frozen=True)
