@@ -19,6 +19,7 @@ import checks
 import hook_files
 import network
 import places
+import rules
 import spellings
 import switches
 import tools
@@ -40,6 +41,7 @@ CHECKS: dict[str, Check] = {
     "spellings": spellings.check,
     "places": places.check,
     "switches": switches.check,
+    "rules": rules.check,
     "approving": approving.check,
     "hook-files": _check_hook_files,
 }
