@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 module KwardHost
-  # For a Hash that one part of a plugin wrote and another reads. Kward hands it over as it is, and on our way through
-  # JSON its keys lost their kind. It has symbol keys, and answers to strings too.
+  # For a Hash that Kward hands to a transport or its chat as it was written. On our way through JSON its keys lost
+  # their kind, so it has symbol keys and answers to strings too.
   module EitherKeys
     def self.of(value)
       case value

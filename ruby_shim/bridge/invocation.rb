@@ -14,7 +14,8 @@ module KwardHost
       block = handler.block
       case handler.kind
       when "command", "tool", "action"
-        context = Kward::Context.new(channel, scope, call.id, value, handler.kind == "action" ? nil : call.cancellation)
+        args = value.is_a?(String) ? value.dup : value # Kward freezes only typed arguments.
+        context = Kward::Context.new(channel, scope, call.id, args, handler.kind == "action" ? nil : call.cancellation)
         context.for_command(command: handler.name, plugin_id: handler.host&.id)
         result(block.call(Values.thawed(value), context), handler.kind)
       when "interactive_command" then Canvases.perform(handler, channel, call, value, scope)

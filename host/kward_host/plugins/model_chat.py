@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from kward_host.backends.model_types import ModelError
+from kward_host.backends.model_types import Message, ModelError
 from kward_host.backends.models import Models
 from kward_host.base.values import freeze
 from kward_host.plugins.cancellation import Cancelled
@@ -23,6 +23,15 @@ def current_model(models: Models) -> dict[str, str | None]:
     return {"provider": name.provider, "model": name.model}
 
 
+def output_format(text: Any) -> Message | None:
+    """The format in the Responses API's `text` option. Raises ValueError."""
+    if text is None:
+        return None
+    if not (isinstance(text, dict) and isinstance(text.get("format"), dict | None)):
+        raise ValueError("The text format must be an object, such as { format: { type: 'json_schema', schema: {...} } }")
+    return text.get("format")
+
+
 class Chat:
     """It runs on the loop, and the plugin takes its events at its own pace, in its own thread."""
 
@@ -32,6 +41,7 @@ class Chat:
         self._events = asyncio.Queue[tuple[str, Mapping[str, Any]] | None]()
         name = environment.models.choose(options["model"], options["provider"])
         given = {key: options[key] for key in ("tools", "reasoning", "max_tokens")}
+        given["text_format"] = output_format(options.get("text_format"))
         request = environment.models.chat(
             messages, name, **given, on_event=lambda *event: self._events.put_nowait(event)
         )

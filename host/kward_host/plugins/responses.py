@@ -11,6 +11,7 @@ from kward_host.backends.model_types import Message, ModelError, ModelName, Mode
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze, to_text
 from kward_host.plugins.cancellation import Cancelled
+from kward_host.plugins.model_chat import output_format
 from kward_host.plugins.services import Environment
 
 _NOT_FOUND = 404
@@ -24,7 +25,7 @@ class ResponseStream:
         """Raises ValueError for a request of the wrong shape."""
         self._environment = environment
         self._messages = _messages(request["input"], request["instructions"])
-        self._text_format = _text_format(request["text"])
+        self._text_format = output_format(request["text"])
         self._max_tokens = request["max_output_tokens"]
         self._deltas = asyncio.Queue[str | None]()
         self.task = environment.workers.in_task(self._respond(to_text(request["model"])))
@@ -84,11 +85,3 @@ def _messages(given: Any, instructions: Any) -> list[Message]:
             raise ValueError(f"Codex input message {index} must have the role user or assistant, and string content")
     system = [{"role": "system", "content": instructions}] if instructions and isinstance(instructions, str) else []
     return [*system, *({"role": message["role"], "content": message["content"]} for message in given)]
-
-
-def _text_format(text: Any) -> Message | None:
-    if text is None:
-        return None
-    if not (isinstance(text, dict) and isinstance(text.get("format"), dict | None)):
-        raise ValueError("Codex text must be an object, such as { format: { type: 'json_schema', schema: {...} } }")
-    return text.get("format")

@@ -85,7 +85,7 @@ class ShimProcess:
         except OSError:
             folder = "/"
         try:
-            arguments = [self.progress.fd, folder, self._restore]
+            arguments = [self.progress.fd, folder, self._restore | ({"PWD": folder} if workspace else {})]
             self.about = await self.request("start", arguments, SHIM_START_SECONDS)
             if self.caller_environment:
                 await self.request("share_environment", [], SHIM_START_SECONDS)

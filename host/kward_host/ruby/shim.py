@@ -187,9 +187,9 @@ class Shim:
             await asyncio.sleep(self._last_death + self._delay() - now())
             supervised, self.process = self.process.on_death, await self._launch(self.process.interpreter)
             self.process.on_death = supervised
+            self._late.expect_again()
             for recording in self._loaded:
                 await self._replay(recording)
-            self._late.expect_again()
             if self._active:
                 await self.activate(self.plugin_ids)
                 await lifecycle.run_on_start(self._registry, self._settings.load_timeout_seconds, only=self)

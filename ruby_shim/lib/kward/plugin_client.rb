@@ -7,8 +7,10 @@ module Kward
 
     # Blocks, calls the lambdas while the reply streams, and returns the assistant's message.
     def chat(messages, tools: [], on_reasoning_delta: nil, on_reasoning_boundary: nil, on_assistant_delta: nil,
-             on_retry: nil, cancellation: nil, steering: nil, max_tokens: nil, provider: nil, model: nil, reasoning: nil)
-      key = @channel.request("client.begin", messages, { tools: tools || [], max_tokens:, provider:, model:, reasoning: })
+             on_retry: nil, cancellation: nil, steering: nil, max_tokens: nil, provider: nil, model: nil, reasoning: nil,
+             provider_required: false, text_format: nil)
+      options = { tools: tools || [], max_tokens:, provider:, model:, reasoning:, text_format: }
+      key = @channel.request("client.begin", messages, options)
       cancellation&.on_cancel { @channel.notify("client.cancel", key) }
       loop do
         kind, payload = @channel.request("client.next", key)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../../bridge/either_keys"
+
 module Kward
   module Transport
     # The `host` of a running transport. Sessions and turns live in the host process, behind `ask`.
@@ -57,7 +59,7 @@ module Kward
         raise PolicyDenied, "Transport policy denied #{action}"
       end
 
-      def ask(name, **fields) = KwardHost::Values.symbolized(@channel.request("host.gateway", @key, name, fields))
+      def ask(name, **fields) = DeepCopy.freeze(KwardHost::EitherKeys.of(@channel.request("host.gateway", @key, name, fields)))
 
       # A thread gives the listener what the block gives, until that is nothing. The block takes the last item.
       def follow(type, listener)

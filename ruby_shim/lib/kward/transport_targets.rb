@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../../bridge/either_keys"
-
 module Kward
   module Transport
     class Host
@@ -55,7 +53,7 @@ module Kward
 
         def transcript
           authorize!(:read_transcript, session_id: id)
-          KwardHost::EitherKeys.of(@host.ask("transcript", id:))
+          @host.ask("transcript", id:)
         end
       end
 
@@ -76,7 +74,7 @@ module Kward
 
         def transcript
           authorize!(:read_plugin_chat_transcript, chat_id: id, type_id:)
-          KwardHost::EitherKeys.of(@host.ask("transcript", id:))
+          @host.ask("transcript", id:)
         end
       end
 
