@@ -72,6 +72,12 @@ FACTS = {
         Kward::DeepCopy.merge({ a: { b: 1 } }, { a: { c: 2 } }) == { a: { b: 1, c: 2 } } && Kward::DeepCopy.freeze([[+"a"]])[0][0].frozen?
         Kward::Steering.new.then { |steering| steering.wait(timeout: 0).nil? && Thread.new { steering.wait }.tap { steering.submit("a") }.value.input == "a" }
     """,
+    "canvas": """
+        KwardHost::Canvases && Kward::Canvas.new(2, 1, 30).tap { _1.put(0, 1, "xy", [:red]) }.cells == [[{ char: " ", colors: [] }, { char: "x", colors: [:red] }]]
+        Kward::Canvas.new(1, 1, 30).then { [_1.dirty?, _1.cells && _1.dirty?, _1.render || _1.dirty?] } == [true, false, true]
+        Kward::Canvas.new(1, 1, 30).tap { _1.put(0, 0, "x") }.then { [_1.tick([])["frame"], _1.tick([])["frame"]] } == [[[["x", []]]], nil]
+        Kward::Canvas.new(1, 1, 30).tap { |ui| ui.push_key(:up); ui.on_tick { :exit if ui.poll_key == :up } }.then { _1.tickable? && _1.invoke_tick == :exit }
+    """,
     "transport values": """
         T.inbound_message(conversation: room, message_id: 7, actor: T.actor(id: 9), text: :hi, reply_context: { "a" => {} }, idempotency_key: "k").then { [_1.message_id, _1.text, _1.actor.id, _1.conversation.external_id, _1.reply_context["a"].frozen?] } == ["7", "hi", "9", "42", true]
         T.inbound_message(conversation: room, message_id: 7, actor: T.actor(id: 9), attachments: [T.attachment(mime_type: "a/b", data: "c")], idempotency_key: "k").attachments.then { _1.size == 1 && _1[0].frozen? && _1[0].data == "c" }

@@ -5,6 +5,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
+from kward_host.base.files import short_digest
 from support.world import CLI, PATIENCE, until
 
 
@@ -97,3 +98,30 @@ def test_a_second_interrupt_ends_the_wait(world):
             wait_for(process, text)
             process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 0 and "Traceback" not in process.stderr.read()
+
+
+def test_a_workspace_on_the_command_line_replaces_that_of_the_config(world):
+    world.config(transports={"t.t": {"workspace": str(world.home)}})
+    world.ruby('p.transport("t", id: "t.t") { |host, config| abort "in #{config["workspace"]} and #{Dir.pwd}." }')
+    assert f"in {world.root} and {world.root}." in world.cli("transport", "run", "t", "..").stderr
+
+
+def test_a_chat_finds_what_kward_or_the_first_release_stored(world):
+    stored = {"kwards": "r", "released": "t.t:r", "released_global": "t.t:r"}
+    values = {f"scope.{short_digest(f'plugin_chat:{chat}:{key}')}.k": 1 for chat, key in stored.items()}
+    world.write(world.kward / "plugin_state/a/state.json", json.dumps({"values": values}))
+    world.ruby(
+        """
+        driver = Struct.new(:messages, :descriptor, :assistant_label) { def submit(*) = nil; def supports_steering? = false }
+        chats = %w[kwards released released_global new new_global]
+        chats.each do |id|
+          p.tab_type(id, id:, transport: true, api: 1, capabilities: {}, singleton: (:global if id.end_with?("global"))) { driver.new }
+        end
+        p.transport("t", id: "t.t") do |host|
+          where = { conversation: Kward::Transport.conversation_key(transport_id: "t.t", external_id: "r"), actor: Kward::Transport.actor(id: "u") }
+          abort chats.map { host.plugin_chats.resolve(type_id: _1, **where).scope_key }.join(" ")
+        end
+        """,
+        id="a",
+    )
+    assert world.cli("transport", "run", "t").stderr.startswith("r t.t:r t.t:r t.t:r global\n")

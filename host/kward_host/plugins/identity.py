@@ -41,6 +41,7 @@ class TransportScope:
     transport_id: str
     gateway: Callable[[str, Mapping[str, Any]], Coroutine[Any, Any, Any]]
     profile: Mapping[str, Any] | None = None
+    workspace: str | None = None  # The one that the user chose for this run, which replaces that of its config.
 
 
 Part = TabScope | TransportScope

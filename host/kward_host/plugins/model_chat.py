@@ -28,7 +28,7 @@ def output_format(text: Any) -> Message | None:
     if text is None:
         return None
     if not (isinstance(text, dict) and isinstance(text.get("format"), dict | None)):
-        raise ValueError("The text format must be an object, such as { format: { type: 'json_schema', schema: {...} } }")
+        raise ValueError("The text format must be an object, such as { format: { type: 'json_object' } }")
     return text.get("format")
 
 

@@ -15,7 +15,7 @@ from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
-from kward_host.base.values import EMPTY, to_text
+from kward_host.base.values import EMPTY, freeze, to_text
 from kward_host.plugins.file_use import FileUse
 from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
 from kward_host.plugins.storage import Storage, scope_prefix
@@ -67,6 +67,8 @@ class Services:
         if not isinstance(self.config, dict):
             where = environment.config.fault("make it one.", f"{self._kind}s", self.id)
             raise ValueError(f"Kward {self._kind} config for {self.id} must be an object. {where}")
+        if isinstance(part, TransportScope) and part.workspace:
+            self.config = freeze(self.config | {"workspace": part.workspace})
         owner = f"chat.{short_digest(self.id)}" if tab and not plugin.id else self.id
         prefix = scope_prefix(tab.storage_namespace) if tab else ""
         self.storage = environment.storage(self._kind, owner, prefix)

@@ -47,6 +47,10 @@ class Storage:
         with self._changing("values") as values:
             return thaw(values.pop(key, None))
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(key.startswith(self._prefix) for key in self._state()["values"])
+
     def claim(self, key: str, max_keys: int = _CLAIMS) -> bool:
         """True the first time only, so that a message which is delivered twice is answered once."""
         if max_keys < 1:

@@ -15,6 +15,7 @@ module Kward
       @exited = false
       @frame = @on_tick = nil
       @shown = false
+      @dirty = true
       clear_frame
     end
 
@@ -33,6 +34,7 @@ module Kward
     end
 
     def render
+      @dirty = true
       @frame = @cells.map { |row| runs_of(row) }
       nil
     end
@@ -44,9 +46,12 @@ module Kward
     def exit = @exited = true
     alias force_exit exit
 
-    def cells = @cells.map { |row| row.map { |char, styles| { char:, colors: styles.flatten } } }
+    def cells
+      @dirty = false
+      @cells.map { |row| row.map { |char, styles| { char:, colors: styles.flatten } } }
+    end
 
-    def dirty? = !@frame.nil? || !@shown
+    def dirty? = @dirty
 
     def tickable? = !@on_tick.nil?
 
@@ -62,6 +67,7 @@ module Kward
       exit if !exited? && invoke_tick
       render unless @shown || @frame # Kward shows the first frame unasked.
       @shown = true
+      @dirty = false
       { "frame" => @frame, "exit" => exited? }.tap { @frame = nil }
     end
 

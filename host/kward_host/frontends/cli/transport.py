@@ -77,23 +77,25 @@ def show_status(name: str | None, as_json: bool) -> None:
 def run_transport(name: str, folder: str | None) -> None:
     """Run a transport, by its name or id, until Ctrl-C."""
     folders, chosen = chosen_folders(), folder or chosen_workspace()
+    is_chosen = bool(folder) or chosen != "."
 
     async def serve() -> None:
         async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=chosen, mode=UNATTENDED) as host:
             generation = host.internals.generation
             declared = _find(generation, name)
             config = generation.environment.config.section("transports").get(declared.options["id"])
-            configured = config.get("workspace") if isinstance(config, dict) and chosen == "." and not folder else None
-            await _run(host, declared, host.session(configured if isinstance(configured, str) else chosen))
+            configured = config.get("workspace") if isinstance(config, dict) and not is_chosen else None
+            await _run(host, declared, host.session(configured if isinstance(configured, str) else chosen), is_chosen)
 
     with suppress(click.Abort, KeyboardInterrupt):
         run_loop(serve)
 
 
-async def _run(host: Host, declared: Extension, session: Session) -> None:
+async def _run(host: Host, declared: Extension, session: Session, overrides_config: bool) -> None:
     generation, options = host.internals.generation, declared.options
     gateway = Gateway(host, declared, session.workspace)
-    own = TransportScope(declared.handler.plugin, options["id"], gateway, options["execution_profile"])
+    workspace = str(session.workspace) if overrides_config else None
+    own = TransportScope(declared.handler.plugin, options["id"], gateway, options["execution_profile"], workspace)
     seconds = generation.settings.load_timeout_seconds
     running = Transport(declared, own, generation.registry, session.internals.scope, seconds)
     with _status_file(declared).kept(show_diagnostic) as status:

@@ -8,7 +8,7 @@ from functools import partial
 from kward_host.base.errors import UsageError
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.turns import turn_methods
-from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types, describe_type
+from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types, describe_type, scope_for
 from kward_host.frontends.shared.remote.dialogs import ClientChannel, NotifyingFrontend
 from kward_host.frontends.shared.remote.turns import Json, Notify, TurnQueue
 from kward_host.host import Host
@@ -61,7 +61,8 @@ class ChatMethods:
         if key not in self._open:
             session = self._host.session(self._workspace)
             session.frontend = NotifyingFrontend(ClientChannel("rpc", key, self._notify), holds=False)
-            chat = RemoteChat(session, declared, "rpc", {"scope_key": _SCOPE_KEY}, self._notify)
+            scope_key = scope_for(declared, session.internals.generation.environment, _SCOPE_KEY)
+            chat = RemoteChat(session, declared, "rpc", {"scope_key": scope_key}, self._notify)
             await chat.tab()
             self._open[key] = chat
         return self._open[key]

@@ -13,8 +13,10 @@ from kward_host.base.values import to_list
 from kward_host.frontends.shared.remote import inputs, shapes
 from kward_host.frontends.shared.remote.turns import Json, Notify, RemoteTurn, TurnQueue, present
 from kward_host.generations.generation import Generation
+from kward_host.plugins.identity import TabScope
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
+from kward_host.plugins.services import Environment, Services
 from kward_host.plugins.tabs import Tab, new_descriptor
 from kward_host.session import Session
 
@@ -39,6 +41,21 @@ def describe_type(declared: Extension) -> Json:
 def chat_id(declared: Extension, scope_key: str) -> str:
     type_id: str = declared.options["id"]
     return type_id if declared.options["singleton"] == "global" else f"{type_id}:{short_digest(scope_key)[:_ID_DIGITS]}"
+
+
+def scope_for(declared: Extension, environment: Environment, key: str, kwards_key: str | None = None) -> str:
+    """The scope of a chat that is asked for under `key`. What it stored before, here or in Kward, is never left behind.
+
+    Kward gives a global chat with a declared contract the scope "global", however it was reached.
+    """
+
+    def has_values(scope_key: str) -> bool:
+        tab = TabScope(declared.handler.plugin, declared.options["id"], scope_key, "", None, "shared")
+        return not Services(tab.plugin, environment, tab).storage.is_empty
+
+    if declared.options["singleton"] == "global" and declared.options["capabilities"]:
+        return key if has_values(key) else "global"
+    return kwards_key if kwards_key and has_values(kwards_key) and not has_values(key) else key
 
 
 class RemoteChat:

@@ -13,7 +13,7 @@ from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import short_digest
 from kward_host.base.home import workspace_at
 from kward_host.base.values import freeze, to_text
-from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types
+from kward_host.frontends.shared.remote.chats import RemoteChat, chat_id, chat_types, scope_for
 from kward_host.frontends.shared.remote.dialogs import ID_KEYS
 from kward_host.frontends.shared.remote.sessions import RemoteSession
 from kward_host.frontends.shared.remote.shapes import camel
@@ -85,7 +85,8 @@ class Gateway:
     ) -> Json:
         declared = find(chat_types(self._host.internals.generation, "transport"), type_id, "chat")
         external_id = self._external_id(conversation)
-        scope_key = to_text(scope_key) or f"{self._id}:{external_id}"
+        keys = [to_text(scope_key)] if to_text(scope_key) else [f"{self._id}:{external_id}", external_id]
+        scope_key = scope_for(declared, self._host.internals.generation.environment, *keys)
         key = chat_id(declared, scope_key)
         if key not in self._targets:
             origin = {"kind": "transport", "transport_id": self._id, "conversation": conversation, "actor": actor}
