@@ -12,6 +12,11 @@ from kward_host.base.limits import RUBY_CALLS
 from support.world import CLI, SHELL, alive, children, pid_in, ran, shell, until
 
 QUICK = {"hook_timeout_seconds": 1, "load_timeout_seconds": 2}
+# The shim's clock stands still, an hour ahead, until a hook moves it. So the host's own timer never ends a hook.
+STILL_CLOCK = """
+    $now = Process.clock_gettime(Process::CLOCK_MONOTONIC) + 3600
+    Process.singleton_class.prepend(Module.new { def clock_gettime(*) = $now })
+"""
 SURVIVED = {
     "raise": "broke (RuntimeError at ",
     "exit": "it called exit(0)",
@@ -64,19 +69,27 @@ async def test_the_running_hook_is_charged_and_no_hook_runs_twice(world, fault):
 
 
 async def test_a_hook_that_overruns_and_returns_is_the_last_of_its_batch(world):
-    world.config(kward_host={"hook_timeout_seconds": 0.3})
-    world.ruby("""
-        p.hook("x", id: "a") { Thread.handle_interrupt(Object => :never) { sleep 0.4 }; nil }
-        p.hook("x", id: "b") { File.write("log", "b", mode: "a"); nil }
+    world.ruby(f"""
+        {STILL_CLOCK}
+        p.hook("x", id: "a", timeout_seconds: 1) {{ $now += 2; nil }}
+        p.hook("x", id: "b", timeout_seconds: 1) {{ File.write("log", "b", mode: "a"); nil }}
     """)
-    assert (await world.emit("x")).trace[0].failed
+    assert [run.failed for run in (await world.emit("x")).trace] == [True, False]
     assert (world.work / "log").read_text() == "b"
 
 
 async def test_each_hook_of_a_batch_has_the_whole_deadline(world):
-    world.config(kward_host={"hook_timeout_seconds": 1.5})
-    world.ruby('4.times { p.hook("x") { sleep 0.5; nil } }')
-    assert [run.failed for run in (await world.emit("x")).trace] == [False] * 4
+    world.python('import asyncio\n@p.hook("late", timeout_seconds=1)\nasync def late():\n    await asyncio.Future()')
+    world.ruby(f"""
+        {STILL_CLOCK}
+        4.times {{ p.hook("x", timeout_seconds: 1) {{ $now += 0.75; File.write("began", ""); sleep 0.01 until File.exist?("go") }} }}
+    """)
+    async with world.session() as session:
+        batch = asyncio.ensure_future(session.emit("x"))
+        await until((world.work / "began").exists)
+        assert (await session.emit("late")).trace[0].failed  # So a whole deadline has passed since the batch was sent.
+        (world.work / "go").touch()
+        assert [run.failed for run in (await batch).trace] == [False] * 4
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])

@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 import threading
+from types import SimpleNamespace
 
 import pytest
 from pylsp_jsonrpc.exceptions import JsonRpcException
@@ -51,6 +52,21 @@ def editor(world):
         each.close()
 
 
+@pytest.fixture
+def plugin(world):
+    return world.ruby(PLUGIN, id="com.x")
+
+
+@pytest.fixture
+def rpc(plugin, editor):
+    return editor()
+
+
+@pytest.fixture
+def session(rpc):
+    return rpc.open(name="Work")
+
+
 def error_of(rpc, method, **params):
     with pytest.raises(JsonRpcException) as caught:
         rpc(method, **params)
@@ -61,16 +77,16 @@ def kinds(events):
     return [kind for kind, _ in events]
 
 
-def test_commands_actions_ui_and_reload(world, editor):
-    plugin = world.ruby(PLUGIN, id="com.x")
-    rpc = editor()
+def test_initialize_says_what_is_supported(rpc):
     able = rpc("initialize")["capabilities"]
     assert able["plugins"]["identified"] == [{"id": "com.x", "version": "1", "apiVersion": "1"}]
     assert (
         len(able["pluginChats"]["methods"]) == 11
         and able["memory"]["supported"] is able["pluginChats"]["supported"] is False
     )
-    session = rpc.open()
+
+
+def test_a_session_gets_its_footer_and_commands(rpc, session):
     segment = {"id": "com.x/state", "text": "v1", "tooltip": "tip", "priority": "normal", "order": 5}
     assert rpc.next("ui/footer") == {"sessionId": session["id"], "text": "v1", "segments": [segment]}
     listed = rpc("commands/list")["commands"][0]
@@ -81,6 +97,8 @@ def test_commands_actions_ui_and_reload(world, editor):
         "com.x",
     )
 
+
+def test_a_command_runs_directly_and_as_a_turn(rpc, session):
     result = {"message": "to 3", "data": {"api_key": "[REDACTED]", "note": "Bearer [REDACTED]", "input_tokens": 3}}
     assert rpc("commands/run", name="/count", arguments={"count": 3}) == {
         "command": "count",
@@ -102,10 +120,15 @@ def test_commands_actions_ui_and_reload(world, editor):
         ("answer", {"content": "counting\nto 3"}),
         ("turnFinished", {"status": "completed", "error": None}),
     ]
+
+
+def test_actions_are_listed_and_run(rpc, session):
     assert rpc("pluginActions/list")["actions"][0]["id"] == "com.x/ping"
     assert rpc("pluginActions/run", id="com.x/ping")["result"] == {"data": {"id": session["persistentId"]}}
-    assert rpc("commands/run", name="pick")["result"] == "[null,false,null]"
 
+
+def test_a_command_can_ask_only_within_a_turn(rpc, session):
+    assert rpc("commands/run", name="pick")["result"] == "[null,false,null]"
     turn = rpc("turns/start", input="/pick")
     asked = rpc.next("ui/request", kind="select")
     assert asked["payload"] == {"title": "Which?", "message": None, "options": [{"label": v, "value": v} for v in "ab"]}
@@ -121,6 +144,8 @@ def test_commands_actions_ui_and_reload(world, editor):
         [{"question": "Q?", "answer": "y"}],
     ]
 
+
+def test_running_and_queued_turns_are_cancelled(rpc, session):
     waiting, queued = rpc("turns/start", input="/pick"), rpc("turns/start", input="/pick")
     rpc.next("ui/request", kind="select")
     assert [turn["status"] for turn in rpc("turns/listActive")["turns"]] == ["running", "queued"]
@@ -131,6 +156,8 @@ def test_commands_actions_ui_and_reload(world, editor):
         ("turnFinished", {"status": "canceled", "error": None}),
     ]
 
+
+def test_each_error_has_kwards_code(rpc, session):
     failed = rpc.finished(rpc("turns/start", input="/fail"))
     assert kinds(failed)[2:] == ["error", "turnFinished"] and failed[2][1]["code"] == "NoMethodError"
     assert error_of(rpc, "commands/run", name="fail", arguments="arg")[0] == -32602
@@ -142,20 +169,25 @@ def test_commands_actions_ui_and_reload(world, editor):
     assert error_of(rpc, "memory/list") == (-32601, "Method not found: memory/list")
     assert "No model is set" in dict(rpc.finished(rpc("turns/start", input="/unknown")))["error"]["message"]
 
+
+def test_a_broken_reload_is_refused_and_a_sound_one_shows(plugin, rpc, session):
     source = plugin.read_text()
     plugin.write_text("Kward.plugin do")
     assert "The reload is refused" in error_of(rpc, "runtime/reload")[1]
     plugin.write_text(source.replace("v1", "v2"))
     assert rpc("runtime/reload") == {"ok": True, "message": "Resources reloaded."}
     assert [footer["text"] for footer in rpc.all("ui/footer")] == ["v1", "v2"]
+
+
+def test_shutdown_stops_the_plugins_and_saves_no_empty_session(world, rpc):
+    rpc.open()
     assert rpc("shutdown") == {"ok": True} and rpc.process.wait(30) == 0
     assert (world.work / "stopped").exists() and not list(world.kward.glob("host/sessions/*/*"))
 
 
-def test_model_turns_approvals_and_sessions(world, model, editor):
-    world.ruby(PLUGIN, id="com.x")
-    rpc = editor()
-    session = rpc.open(name="Work")
+@pytest.fixture
+def tool_turn(model, rpc, session):
+    """A finished turn with a retry and four tool calls, of which the second was not approved."""
     shell = [call("run_shell_command", command=f"echo {word}") for word in ("risky", "plain")]
     model.script(
         Status(500), [*shell, call("look_up", item_id="i7"), call("write_file", path="a", content="x\n")], "done"
@@ -168,13 +200,20 @@ def test_model_turns_approvals_and_sessions(world, model, editor):
         asked.append(rpc.next("tool/approvalRequested"))
         rpc("ui/answerRequest", requestId=asked[-1]["approvalRequestId"], value=True)
         rpc("tool/answerApproval", approvalRequestId=asked[-1]["approvalRequestId"], approved=approved)
-    events = rpc.finished(turn)
-    assert {key: asked[0][key] for key in ("toolCallId", "toolName", "args", "messages")} == {
-        "toolCallId": shell[0]["id"],
+    return SimpleNamespace(id=turn["id"], events=rpc.finished(turn), asked=asked, first_call=shell[0])
+
+
+def test_an_approval_shows_the_rewritten_call(tool_turn):
+    assert {key: tool_turn.asked[0][key] for key in ("toolCallId", "toolName", "args", "messages")} == {
+        "toolCallId": tool_turn.first_call["id"],
         "toolName": "bash",
         "args": {"command": "echo risky hooked", "timeout": 30},
         "messages": ["Risky."],
     }
+
+
+def test_a_turns_events_tell_each_tool_call(model, tool_turn, rpc):
+    events = tool_turn.events
     assert kinds(events) == [
         *("turnQueued", "turnStarted", "modelRetry", "assistantMessage", *["toolCall", "toolUpdate", "toolResult"] * 4),
         *("assistantDelta", "assistantMessage", "answer", "turnFinished"),
@@ -185,7 +224,13 @@ def test_model_turns_approvals_and_sessions(world, model, editor):
     assert results[3]["result"]["changedFiles"] == ["a"] and results[3]["result"]["diff"].endswith("+x")
     assert dict(events)["modelRetry"]["maxAttempts"] == 3 and rpc.all("hook/message") == [{"message": "looking"}]
     assert re.search(r"Active file: a\.rb.*data:image/png", json.dumps(model.requests[0]["messages"][1]))
-    assert [each["sequence"] for each in rpc("turns/events", turnId=turn["id"], afterSequence=18)["events"]] == [19, 20]
+    assert [each["sequence"] for each in rpc("turns/events", turnId=tool_turn.id, afterSequence=18)["events"]] == [
+        19,
+        20,
+    ]
+
+
+def test_the_client_hears_what_hooks_decided(tool_turn, rpc):
     assert rpc.all("hook/event")[1]["result"] == {
         "decision": "ask",
         "warnings": [],
@@ -194,22 +239,33 @@ def test_model_turns_approvals_and_sessions(world, model, editor):
     }
     assert len(rpc("hooks/logs", limit=2)["records"]) == 2
 
-    model.script(call("run_shell_command", command="touch risky"), "refused", "oui")
+
+def test_a_tool_call_and_a_turn_are_declined(model, rpc, session):
+    model.script(call("run_shell_command", command="touch risky"), "refused")
     assert dict(rpc.finished(rpc("turns/start", input="again")))["toolResult"]["content"] == "Declined: Risky."
     assert kinds(rpc.finished(rpc("turns/start", input="refused"))) == ["turnQueued", "turnStarted", "turnFinished"]
     assert rpc.next("ui/notification")["message"] == "Declined: No."
+
+
+def test_a_command_requests_a_turn_with_the_clients_options(model, rpc, session):
+    model.script("oui")
     events = rpc.finished(
         rpc("turns/start", input="/sys French", options={"allowedTools": ["look_up"], "model": {"id": "m2"}})
     )
     assert kinds(events)[2:] == ["assistantDelta", "assistantDelta", "assistantMessage", "answer", "turnFinished"]
     assert (model.tools(), model.requests[-1]["model"]) == (["look_up"], "m2")
 
+
+def test_input_during_a_turn_steers_it(model, rpc, session):
     model.script(["a", pause := threading.Event()], "steered")
     turn = rpc("turns/start", input="slow")
     rpc.next("turn/event", turnId=turn["id"], type="assistantDelta")
     assert rpc("runtime/state")["isStreaming"] and rpc("turns/start", input="also")["id"] == turn["id"]
     pause.set()
     assert {"turnSteered", "steeringApplied"} <= set(kinds(rpc.finished(turn)))
+
+
+def test_bad_turn_options_are_refused(model, rpc, session):
     for params in (
         {"options": {"allowedTool": []}},
         {"streamingBehavior": "steer"},
@@ -217,12 +273,17 @@ def test_model_turns_approvals_and_sessions(world, model, editor):
     ):
         assert error_of(rpc, "turns/start", input="x", **params)[0] == -32602
 
+
+def test_the_runtime_describes_itself(tool_turn, rpc):
     stats = rpc("runtime/stats")
-    assert (stats["toolCalls"], stats["toolResults"], stats["contextUsage"]["tokens"]) == (5, 5, 15)
+    assert (stats["toolCalls"], stats["toolResults"], stats["contextUsage"]["tokens"]) == (4, 4, 15)
     assert (
         rpc("models/list")["models"][0]["id"] == "scripted"
         and rpc("tools/list")["tools"][-1]["function"]["name"] == "look_up"
     )
+
+
+def test_a_transcript_is_the_same_after_a_resume(tool_turn, rpc, session):
     messages = rpc("sessions/transcript")["messages"]
     assert messages[0]["content"] == [
         {"type": "text", "text": "go"},
