@@ -76,7 +76,8 @@ def type_in_the_console(transcript, console):
 def test_the_examples_do_what_they_show(world, terminal, request, page, plugin_language):
     if page.stem in REPLIES:
         request.getfixturevalue("model").script(*REPLIES[page.stem])
-    shutil.copytree(PROJECT / "plugins_example", world.work / "plugins_example")
+    for folder in ("plugins_example", "docs/examples"):
+        shutil.copytree(PROJECT / folder, world.work / folder)
     console = cache(terminal)
     for language, file, text in blocks(page):
         assert file or language in ("console", "text", "sh"), f"this example is never run:\n{text}"

@@ -25,7 +25,7 @@ async def test_the_example_stack_decides_as_it_says(world):
             )
         outcome = await session.emit(SHELL, {"command": "git push --force origin topic"})
         assert outcome.payload == {"command": "git push --force-with-lease origin topic"}
-        assert [run.language for run in outcome.trace] == ["ruby", "python", "command"]
+        assert [run.language for run in outcome.trace] == ["ruby", "python", "command", "python", "ruby"]
         assert (await session.run_command("stopped", "--reset")).data == {"rm -rf": 11, "force push": 2}
         assert (await session.run_command("stopped")).data == {}
     assert world.reported == ""

@@ -45,7 +45,7 @@ class Claude:
 
 @pytest.fixture
 def gate(world):
-    world.plugin("gate.py", (PROJECT / "plugins_example/workflow/gate.py").read_bytes())
+    world.plugin("gate.py", (PROJECT / "docs/examples/gate.py").read_bytes())
 
 
 @pytest.fixture

@@ -19,7 +19,15 @@ def draw(browser, target, color_scheme="light"):
         (workspace := Path(folder, "shop")).mkdir()
         (workspace / example.name).symlink_to(example)
         (config := Path(folder, "config.json")).write_bytes((example / "config.json").read_bytes())
-        words = ["--plugins", example, "--plugins", example / "workflow", "--workspace", workspace, "--allow-changes"]
+        words = [
+            "--plugins",
+            example,
+            "--plugins",
+            PROJECT / "docs/examples",
+            "--workspace",
+            workspace,
+            "--allow-changes",
+        ]
         env = {"KWARD_HOST_TOKEN": TOKEN, "HOME": folder, "KWARD_CONFIG_PATH": config}
         server = Server(Path(folder, "log"), words, env)
         try:

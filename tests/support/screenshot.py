@@ -20,7 +20,7 @@ COLOURS = {
     "cyan": "#7fdbca",
     "brightblack": "#7b8496",
 }
-STATUS = 'Kward.plugin { |plugin| plugin.footer { "topic · 5 hooks" } }'
+STATUS = 'Kward.plugin { |plugin| plugin.footer { "topic · 7 hooks" } }'
 
 
 def run(home):

@@ -20,7 +20,7 @@ class EventType:
 
     name: str
     fields: tuple[str, ...] = ()
-    failure_policy: str = "warn"
+    failure_policy: FailurePolicy = "warn"
     modifiable: tuple[str, ...] | None = ()  # None: every field.
     stops: bool = False  # A deny stops something here, so an ask needs approval.
 
@@ -29,7 +29,7 @@ def _notice(name: str, fields: str) -> EventType:
     return EventType(name, tuple(fields.split()))
 
 
-def _gate(name: str, fields: str, policy: str = "deny", modifiable: str = "") -> EventType:
+def _gate(name: str, fields: str, policy: FailurePolicy = "deny", modifiable: str = "") -> EventType:
     return EventType(name, tuple(fields.split()), policy, tuple(modifiable.split()), stops=True)
 
 

@@ -19,7 +19,7 @@ _EXCERPT = 200
 class Decision:
     """What one hook says about an event. Make it with `ctx.deny(...)` and its kin, and return it."""
 
-    decision: str
+    decision: DecisionName
     message: str | None = None
     payload: Mapping[str, Any] | None = None
     metadata: Mapping[str, Any] | None = None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
-from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.catalog import Catalog, FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
@@ -45,7 +45,7 @@ class Hook:
     event: str
     order: int
     description: str
-    failure_policy: str
+    failure_policy: FailurePolicy
     source: str  # The plugin's path, or "config".
     path: str
     line: int | None

@@ -48,7 +48,7 @@ class Outcome:
         self._stages = stages
         combined = combine(decisions) if decisions else ALLOW
         self.event_id: str = stages[0].event.id
-        self.decision: DecisionName = combined.decision  # type: ignore[assignment]
+        self.decision: DecisionName = combined.decision
         self.message: str | None = combined.message
         self.allowed: bool = approved if combined.decision == "ask" else combined.decision != "deny"
         self.warnings: list[str] = warnings_of(decisions) if decisions else []
@@ -83,7 +83,7 @@ class Outcome:
                 order=hook.order,
                 language=hook.language,
                 source=hook.source,
-                decision=decided.decision.decision if decided else "allow",  # type: ignore[arg-type]
+                decision=decided.decision.decision if decided else "allow",
                 message=decided.decision.message if decided else None,
                 duration_ms=round(milliseconds, 3),
                 failed=bool(decided and decided.failure),

@@ -13,7 +13,7 @@ from kward_host.base.errors import HostError
 from kward_host.base.names import suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
-from kward_host.pipeline.decision import ALLOW, Decision
+from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import home_spellings, path_spellings, repository_spellings
 
@@ -55,7 +55,7 @@ class Permissions:
             word, reason = "deny", f"a permission rule cannot be evaluated, {error}"
         return ALLOW if word == "allow" else Decision(word, f"{reason}: {event['tool_name']}")
 
-    def _decide(self, call: _Call) -> tuple[str, str]:
+    def _decide(self, call: _Call) -> tuple[DecisionName, str]:
         if any(map(call.is_forbidden_by, self._rules["deny"])):
             return "deny", "matched deny rule"
         if any(map(call.is_forbidden_by, self._rules["ask"])):

@@ -32,7 +32,7 @@ class DecideTest < Minitest::Test
   end
 
   def test_with_no_score_it_asks
-    @stack = load_plugin("#{STACK}/decide", fail_on_crash: true)
+    @stack = load_plugin("#{STACK}/plugin.rb", fail_on_crash: true)
     assert_equal "ask", shell("ls").decision
   end
 

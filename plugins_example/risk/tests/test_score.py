@@ -20,7 +20,7 @@ def shell(plugins, command):
     ],
 )
 def test_it_scores_and_leaves_the_decision_to_others(load_plugin, command, score):
-    outcome = shell(load_plugin(STACK / "score", fail_on_crash=True), command)
+    outcome = shell(load_plugin(STACK / "plugin.py", fail_on_crash=True), command)
     assert outcome.allowed and outcome.metadata["risk"]["score"] == score
 
 
@@ -32,5 +32,5 @@ def test_ruby_denies_by_the_limits_in_the_config(load_plugin):
 
 def test_a_scorer_that_breaks_lets_nothing_through(load_plugin, monkeypatch):
     stack = load_plugin(STACK)
-    monkeypatch.delattr(stack.module("score/plugin.py"), "signs")
+    monkeypatch.delattr(stack.module("plugin.py"), "signs")
     assert not shell(stack, "ls").allowed

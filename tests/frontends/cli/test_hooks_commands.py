@@ -91,6 +91,14 @@ def test_logs_answer_why_something_was_denied_that_day(world):
     assert "is no time" in world.cli("hooks", "logs", "--since", "tuesday").stderr
 
 
+async def test_logs_tells_all_of_a_tool_call_by_the_id_that_its_caller_got(world):
+    world.python(f'p.hook("tool_call_before", id="a")(lambda: None); p.hook("{SHELL}", id="b")(lambda: "deny")')
+    async with world.session() as session:
+        outcome, _ = [await session.check_tool("run_shell_command", {"command": "ls"}) for _ in range(2)]
+    records = json.loads(world.cli("hooks", "logs", "--json", "--id", outcome.event_id).stdout)
+    assert [record.get("hook_id") for record in records] == ["a", None, "b", None]
+
+
 async def test_a_denial_names_the_way_out_which_a_running_host_obeys(world):
     world.ruby(f"""p.hook("{SHELL}", id: "it's broken") {{ raise }}""")
     async with world.session() as session:

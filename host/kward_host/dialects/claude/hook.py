@@ -17,7 +17,7 @@ from kward_host.foreign import claude_code
 from kward_host.handlers.model import ModelHook
 from kward_host.handlers.output import HookOutput, looks_like_a_refusal
 from kward_host.handlers.runners import Handler
-from kward_host.pipeline.decision import ALLOW, Decision
+from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
 from kward_host.pipeline.scope import Scope
@@ -123,7 +123,7 @@ class ClaudeHook:
             arguments = self._changed_arguments(reply.new_input or {}, given["tool_input"], event, scope)
         except Failure as failure:  # It may be a redaction, so the call must not run as it is.
             return Decision("deny", f"A Claude Code hook changed this call in a way that cannot be applied. {failure}")
-        word = "ask" if decision.decision == "ask" else "modify"
+        word: DecisionName = "ask" if decision.decision == "ask" else "modify"
         return replace(decision, decision=word, payload={"arguments": arguments})
 
     def _changed_arguments(self, new: Fields, shown: Fields, event: Event, scope: Scope) -> Fields:

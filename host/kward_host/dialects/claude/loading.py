@@ -25,6 +25,7 @@ from kward_host.dialects.replies import ReplyNotes
 from kward_host.foreign.claude_code import EVENTS
 from kward_host.foreign.settings import is_our_entry
 from kward_host.handlers.runners import HandlerRunner
+from kward_host.pipeline.catalog import FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
@@ -116,7 +117,7 @@ class _SourceReader:
             advice = f"hook {hook_id} runs in the background, so it can never block."
             self._into.advice.append(Diagnostic(advice, path, entry.line, "notice"))
         selector = ClaudeSelector(entry.event, self._source, matcher, condition, self._reading.hooks_above)
-        policy = "deny" if handler.fails_closed and row.role != "stop" else "warn"
+        policy: FailurePolicy = "deny" if handler.fails_closed and row.role != "stop" else "warn"
         for kward_event in row.kward_events:
             hook = _hook(hook_id, kward_event, f"Claude Code's {entry.event}", policy, path, selector, runner)
             self._into.hooks.append(replace(hook, line=entry.line, target=target))
@@ -208,7 +209,13 @@ class _StandIn:
 
 
 def _hook(
-    hook_id: str, event: str, description: str, policy: str, path: str, selector: Selector, runner: HandlerRunner
+    hook_id: str,
+    event: str,
+    description: str,
+    policy: FailurePolicy,
+    path: str,
+    selector: Selector,
+    runner: HandlerRunner,
 ) -> Hook:
     return Hook(
         id=hook_id,

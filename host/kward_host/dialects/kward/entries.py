@@ -18,7 +18,7 @@ from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.model import DEFAULT_SECONDS
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.patterns import split_words
-from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
+from kward_host.pipeline.catalog import POLICIES, Catalog, FailurePolicy, unknown_policy
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.selectors import Selector
 
@@ -159,8 +159,8 @@ class _Entry:
             self._report(self.fault("has a backspace in its command_regex. In JSON, a word boundary is \\\\b."))
         return Selector(match) if match else None
 
-    def _policy(self, catalog: Catalog, in_background: bool) -> str:
-        policy = self._fields.get("failure_policy")
+    def _policy(self, catalog: Catalog, in_background: bool) -> FailurePolicy:
+        policy: FailurePolicy | None = self._fields.get("failure_policy")
         if policy is not None and policy not in POLICIES:
             # Skipping the entry would drop a guard for a typo.
             self._report(self.fault(f"denies when it fails, until you mend this: {unknown_policy(policy)}", "error"))
@@ -173,7 +173,7 @@ class _Entry:
         elif policy is None and guards:
             advice = 'has no failure_policy, so if it breaks the action goes ahead. Add "failure_policy": "deny".'
             self._advise(self.fault(advice, "notice"))
-        return to_text(policy) or "warn"
+        return policy or "warn"
 
     def _seconds(self, default: float) -> float:
         given = self._fields.get("timeout_seconds")

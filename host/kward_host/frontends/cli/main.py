@@ -20,7 +20,7 @@ _MODULES = {
     "rules": "rules",
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     "test": "testing",
-    **dict.fromkeys(("new", "check"), "authoring"),
+    **dict.fromkeys(("new", "check", "types"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall"), "agents"),
 }
 

@@ -15,7 +15,7 @@ SECRET_BITS = 4.2  # For each character. Paths and words stay below this, and ra
 
 
 # Without a score the deciding hook asks, so a failure here need not deny.
-@plugin.hook("shell_command_before", id="risk-score", order=10, failure_policy="warn")
+@plugin.hook("shell_command_before", id="risk-score", order=40, failure_policy="warn")
 def score(event: ShellCommandBefore, ctx: Context) -> Decision:
     found = dict(signs(event))
     return ctx.allow(metadata={"risk": {"score": min(sum(found.values()), 100), "reasons": list(found)}})
