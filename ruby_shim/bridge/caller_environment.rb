@@ -33,6 +33,7 @@ module KwardHost
 
       def read(name)
         return if @settled || !name.is_a?(String) || @assigned.key?(name)
+        return if name.empty? || name.b.include?("=") # No variable has such a name, and ENV would refuse to store it.
 
         ask("read", name.unpack1("H*")) { |value| REAL_STORE.call(name, value && decode(value)) }
       end

@@ -47,15 +47,11 @@ class SharedEnvironment:
     def admit(self, variables: Mapping[str, str]) -> bool:
         """Whether the process suits this caller. If so, reads that belong to no call get this caller's values."""
         with self._lock:
-            suits = self.suits(variables)
+            same_names = self._fixed_names is None or self._fixed_names == variables.keys()
+            suits = same_names and all(variables.get(name) == value for name, value in self._fixed.items())
             if suits:
                 self._latest = variables
             return suits
-
-    def suits(self, variables: Mapping[str, str]) -> bool:
-        with self._lock:
-            same_names = self._fixed_names is None or self._fixed_names == variables.keys()
-            return same_names and all(variables.get(name) == value for name, value in self._fixed.items())
 
     def read(self, name: str, caller: Caller | None) -> str | None:
         """Fixes the variable's value. Raises OtherEnvironment."""
@@ -113,6 +109,12 @@ def calling_with(variables: Mapping[str, str]) -> Iterator[None]:
     finally:
         caller.is_waiting = False
         current_caller.reset(token)
+
+
+def suits_this_process(variables: Mapping[str, str]) -> bool:
+    """Whether a caller with these variables can be decided for here."""
+    shared = SharedEnvironment.in_use
+    return shared is None or shared.admit(variables)
 
 
 def callers_variables() -> Mapping[str, str]:

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.environment import OtherEnvironment, SharedEnvironment, calling_with
+from kward_host.base.environment import OtherEnvironment, calling_with, suits_this_process
 from kward_host.base.errors import Diagnostic, HostError, UsageError, describe_defect
 from kward_host.base.home import Home, workspace_at
 from kward_host.base.json_input import check_json_size
@@ -77,7 +77,6 @@ class Answerer:
             raise UsageError("the event has no hook_event_name.")
         if not runs_hooks(agent, name, request.event):
             return {}
-        _check_environment(request)
         internals = (await self._ready()).internals
         _check_environment(request)  # Loading may have read more variables.
         variables = {name: to_text(value) for name, value in request.variables.items()}
@@ -130,8 +129,7 @@ class Answerer:
 
 
 def _check_environment(request: Request) -> None:
-    shared = SharedEnvironment.in_use
-    if shared and not shared.admit(request.variables):
+    if not suits_this_process(request.variables):
         raise OtherEnvironment
 
 

@@ -16,7 +16,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from kward_host.base.config import Settings
-from kward_host.base.environment import OtherEnvironment
+from kward_host.base.environment import OtherEnvironment, suits_this_process
 from kward_host.base.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
 from kward_host.base.limits import MIB
 from kward_host.base.own_loop import run_own_loop
@@ -130,7 +130,6 @@ class Daemon:
         except Exception as error:  # It must not cancel the other calls in the group.
             self._log.write("error", "A call failed.", exc_info=error)
         finally:
-            self._last_call = time.monotonic()
             self._connections.discard(connection)
             connection.close()
 
@@ -145,12 +144,16 @@ class Daemon:
         if request is None or self._ending.is_set():
             await _send(connection, link.STALE)
             return
+        if not suits_this_process(request.variables):
+            await _send(connection, link.UNSUITED)  # That is no use of this host, so it does not keep it alive.
+            return
         self._socket_file.note_call()
         await _send(connection, link.TAKEN)  # This fails if the caller has turned to another host.
         try:
             reply = link.ANSWER + await self._answerer.answer_request(request) + link.END
         except OtherEnvironment:
             reply = link.UNSUITED
+        self._last_call = time.monotonic()
         await _send(connection, reply)
 
 

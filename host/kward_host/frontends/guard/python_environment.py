@@ -47,6 +47,9 @@ class _Variables(MutableMapping[bytes, bytes]):
     def __iter__(self) -> Iterator[bytes]:
         return map(os.fsencode, self._shared.names(current_caller.get()))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (list(self.items()),)  # For `copy.deepcopy(os.environ)`.
+
     def __len__(self) -> int:
         return len(self._shared.names(current_caller.get()))
 

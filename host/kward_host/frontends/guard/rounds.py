@@ -23,7 +23,7 @@ _KEPT_SECONDS = 24 * 3600
 def rounds_on_disk(memory: SessionMemory, agent: str, session_id: str) -> Iterator[None]:
     """For the length of a prompt or a stop. If the disk fails, the host's own count serves."""
     path = Path(run_folder(), short_digest(f"{agent} {session_id}") + ".rounds")
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, TypeError):
         memory.rounds.used, memory.sent_back_for = json.loads(path.read_bytes())
     yield
     with suppress(OSError, HostError):

@@ -15,7 +15,7 @@ from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import encoding_fault, locked, read_bytes, write_bytes
 from kward_host.base.home import Home
 from kward_host.base.network import is_loopback
-from kward_host.frontends.serve.bodies import Refusal
+from kward_host.frontends.serve.bodies import HttpError
 
 TOKEN_VARIABLE = "KWARD_HOST_TOKEN"
 CHALLENGE = {"www-authenticate": 'Bearer realm="kward-host"'}
@@ -96,11 +96,11 @@ class Access:
         address, origin = headers.get(b"host", b"").decode("latin-1"), headers.get(b"origin")
         name = host_name(address)
         if name not in self._names and not _needs_no_permission(name):
-            raise Refusal(403, "The Host header has a name that is not this server's. See --allow-host.", "Host")
+            raise HttpError(403, "The Host header has a name that is not this server's. See --allow-host.", "Host")
         if origin is not None:
             site = origin.decode("latin-1").partition("://")[2]
             if site.lower() != address.lower() and host_name(site) not in self._names:
-                raise Refusal(403, "The request comes from the page of another site. See --allow-host.", "Origin")
+                raise HttpError(403, "The request comes from the page of another site. See --allow-host.", "Origin")
 
     def has_token(self, headers: Mapping[bytes, bytes]) -> bool:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")

@@ -17,7 +17,7 @@ from kward_host.base.limits import EVENT_BYTES, MIB, NESTING
 _KINDS = {str: "text", dict: "an object", bool: "true or false"}
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     """A request that is answered with an error status."""
 
     def __init__(
@@ -37,7 +37,7 @@ def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | No
 
 
 class Request:
-    """As much of one as we need. Starlette's own costs a tenth of a decision."""
+    """One HTTP request, with only the parts that we need. Starlette's own costs a tenth of a decision."""
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
         self.method: str = scope["method"]
@@ -55,7 +55,7 @@ class Request:
         while True:
             message = await self._receive()
             if message["type"] != "http.request":
-                raise Refusal(400, "The connection closed before the body's end.", "body")
+                raise HttpError(400, "The connection closed before the body's end.", "body")
             parts.append(message.get("body", b""))
             size += len(parts[-1])
             if size > EVENT_BYTES:
@@ -64,8 +64,8 @@ class Request:
                 return b"".join(parts)
 
 
-def _too_large() -> Refusal:
-    return Refusal(413, f"The body is larger than the limit of {EVENT_BYTES // MIB} MiB.")
+def _too_large() -> HttpError:
+    return HttpError(413, f"The body is larger than the limit of {EVENT_BYTES // MIB} MiB.")
 
 
 def parse_body(data: bytes) -> dict[str, Any]:
@@ -76,11 +76,11 @@ def parse_body(data: bytes) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         fault = encoding_fault(data) and "It is UTF-16 or binary. Send UTF-8."
         fault = fault or f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}."
-        raise Refusal(400, f"The body is not JSON. {fault}", "body") from None
+        raise HttpError(400, f"The body is not JSON. {fault}", "body") from None
     except (RecursionError, ValueError):
         raise UsageError(f"The body is nested deeper than {NESTING}, or holds a number that is too long.") from None
     if not isinstance(body, dict):
-        raise Refusal(400, "The body must be one JSON object.", "body")
+        raise HttpError(400, "The body must be one JSON object.", "body")
     return body
 
 
@@ -89,4 +89,4 @@ def field(body: Mapping[str, Any], name: str, kind: type, *, required: bool = Tr
     if (isinstance(value, kind) and value != "") or (value is None and not required):
         return value
     problem = "is missing. It must be" if value in (None, "") else "must be"
-    raise Refusal(400, f"The field {name} {problem} {_KINDS[kind]}.", name)
+    raise HttpError(400, f"The field {name} {problem} {_KINDS[kind]}.", name)

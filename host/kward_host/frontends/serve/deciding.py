@@ -15,7 +15,7 @@ from kward_host.base.errors import Diagnostic, HostError, describe_defect
 from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.claude.events import VIA
 from kward_host.foreign import claude_code
-from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
+from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply, why_it_became_a_deny
 from kward_host.frontends.serve.served import ServedHost
@@ -44,8 +44,8 @@ class DecisionRoutes:
         try:
             body = parse_body(await request.body())
             outcome = await self.emit(body, request)
-        except Refusal as refusal:
-            self._record(body, _with_status(refusal), decision="error")
+        except HttpError as error:
+            self._record(body, _with_status(error), decision="error")
             raise
         except HostError as error:
             reply = undecided_reply(body.get("name"), str(error))
@@ -69,8 +69,8 @@ class DecisionRoutes:
             with self._counted():
                 event = sendable(parse_body(data), "The event")
                 return json_response(await self._ask_for_claude_code(event, request))
-        except Refusal as refusal:
-            self._served.refusals().record("", _with_status(refusal), frontend=agent.name, decision="error")
+        except HttpError as error:
+            self._served.refusals().record("", _with_status(error), frontend=agent.name, decision="error")
             raise
         except HostError as error:
             refusals = self._served.refusals(claude_code.project_of(event))
@@ -112,7 +112,7 @@ class DecisionRoutes:
         self._running += 1
         try:
             yield
-        except Refusal:
+        except HttpError:
             raise
         except HostError:
             self._served.metrics.undecided += 1
@@ -143,8 +143,8 @@ class DecisionRoutes:
         )
 
 
-def _with_status(refusal: Refusal) -> str:
-    return f"The request was answered with the status {refusal.status}: {refusal}"
+def _with_status(error: HttpError) -> str:
+    return f"The request was answered with the status {error.status}: {error}"
 
 
 def _event_id_in(event: Mapping[str, Any]) -> str | None:

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import valid_text
 from kward_host.dialects.lxz import files
-from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
+from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.served import ServedHost
 
 
@@ -55,9 +55,9 @@ class Lxz:
             return await asyncio.to_thread(work, self._served.required_home(), self._served.workspace, *arguments)
         except UsageError as error:
             named = re.match(r'"(\w+)"', str(error))
-            raise Refusal(400, str(error), named[1] if named else None) from None
+            raise HttpError(400, str(error), named[1] if named else None) from None
 
     def _check_root(self, given: Mapping[str, Any]) -> None:
         root, ours = field(given, "project_root", str, required=False), str(self._served.workspace)
         if root is not None and ("\0" in root or os.path.realpath(valid_text(root)) != ours):
-            raise Refusal(400, f"The field project_root must be the server's workspace, {ours}.", "project_root")
+            raise HttpError(400, f"The field project_root must be the server's workspace, {ours}.", "project_root")

@@ -19,7 +19,7 @@ _BOUNDS_MS = (0.1, 0.5, 1, 5, 10, 50, 100, 500, 1000, 5000, 30_000)
 
 
 class Tally:
-    """Of one hook."""
+    """The runs of one hook since the server started."""
 
     __slots__ = ("buckets", "decisions", "failures", "milliseconds")
 
@@ -35,7 +35,7 @@ class Tally:
 
 
 class Metrics(Collector):
-    """No label comes from a request: an event is counted only if a hook of that name ran."""
+    """The app's counts, for as long as it lives. No label comes from a request: only events that ran hooks count."""
 
     def __init__(self) -> None:
         self.tallies: dict[tuple[str, str], Tally] = {}  # By event and id.

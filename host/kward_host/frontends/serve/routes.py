@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.names import suggest
 from kward_host.frontends.serve.access import CHALLENGE, Access
-from kward_host.frontends.serve.bodies import Refusal, Request, json_response
+from kward_host.frontends.serve.bodies import HttpError, Request, json_response
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.lxz import Lxz
 from kward_host.frontends.serve.page.document import document
@@ -58,9 +58,9 @@ class Routes:
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             response = await self._answer(Request(scope, receive))
-        except Refusal as refusal:
-            self._served.metrics.refused[refusal.status] += 1
-            response = refusal.response()
+        except HttpError as error:
+            self._served.metrics.refused[error.status] += 1
+            response = error.response()
         with suppress(ClientDisconnect):
             await response(scope, receive, send)
 
@@ -71,18 +71,20 @@ class Routes:
             if not self._access.has_token(request.headers):
                 if path == "/":  # A browser cannot send the token unaided, so this refusal is the form for it.
                     return document(401, CHALLENGE)
-                raise Refusal(401, "The token is missing or wrong. Send Authorization: Bearer TOKEN.", None, CHALLENGE)
+                raise HttpError(
+                    401, "The token is missing or wrong. Send Authorization: Bearer TOKEN.", None, CHALLENGE
+                )
         route = self._routes.get(path)
         if route is None:
-            raise Refusal(404, f"There is no such route.{suggest(path, self._routes)}")
+            raise HttpError(404, f"There is no such route.{suggest(path, self._routes)}")
         if request.method != route.method and (request.method, path) != ("HEAD", "/health"):
-            raise Refusal(405, f"This route takes {route.method}.", None, {"allow": route.method})
+            raise HttpError(405, f"This route takes {route.method}.", None, {"allow": route.method})
         if route.changes and not self._allow_changes:
-            raise Refusal(403, "Routes that change things are off. Start the server with --allow-changes.")
+            raise HttpError(403, "Routes that change things are off. Start the server with --allow-changes.")
         try:
             return await route.answer(request)
         except HostError as error:
-            raise Refusal(400 if isinstance(error, UsageError) else 409, str(error)) from None
+            raise HttpError(400 if isinstance(error, UsageError) else 409, str(error)) from None
 
     async def _health(self, _request: Request) -> Response:
         works = await self._served.works()
@@ -93,6 +95,6 @@ class Routes:
 
     async def _events(self, _request: Request) -> Response:
         if len(self._served.stream.listeners) >= LISTENERS:
-            raise Refusal(429, f"The stream has {LISTENERS} listeners already. Close one.")
+            raise HttpError(429, f"The stream has {LISTENERS} listeners already. Close one.")
         unbuffered = {"cache-control": "no-store", "x-accel-buffering": "no"}
         return StreamingResponse(self._served.stream.frames(), headers=unbuffered, media_type="text/event-stream")

@@ -31,7 +31,7 @@ class _Listener:
 
 
 class Stream(Frontend):
-    """As the frontend of every served event, it hears what plugins say."""
+    """Sends decisions and plugins' messages to the listeners of `/events`. It is the frontend of every served event."""
 
     forwards_asks = True
 

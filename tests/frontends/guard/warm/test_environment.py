@@ -8,7 +8,7 @@ import pytest
 
 from support.calling import denial, hosts, run
 from support.hook_files import JUDGE
-from support.world import SHELL, until
+from support.world import SHELL, alive, until
 
 ECHO = "echo $STAGE"
 
@@ -170,3 +170,31 @@ def test_a_variable_in_the_config_is_the_callers(warm):
         finally:
             server.shutdown()
     assert sent == ["dev", "prod", "dev"] and len(hosts(warm)) <= 2
+
+
+def test_ordinary_uses_of_env_and_open_still_work_in_ruby(warm):
+    uses = [
+        'ENV[""]',
+        'ENV["a=b"]',
+        'ENV.fetch("NONE", "default")',
+        'ENV.fetch("NONE") { |name| name }',
+        'ENV.values_at("STAGE")[0]',
+        'ENV.delete("STAGE") && ENV["STAGE"]',
+        'open(__FILE__, mode: "r", &:gets)[0, 5]',
+        "`exit 3`.then { $?.exitstatus }",
+    ]
+    warm.ruby(ruby_guard(f"[{', '.join(uses)}].join(',')"))
+    assert seen(STAGE="dev") == "<,,default,NONE,dev,,Kward,3>"
+
+
+def test_ordinary_uses_of_the_environment_still_work_in_python(warm):
+    before = 'import copy; os.environ["OWN"] = "set"; os.environ.pop("GONE")'
+    warm.python(python_guard('subprocess.getoutput("echo $OWN$GONE") + copy.deepcopy(os.environ)["STAGE"]', before))
+    assert seen(STAGE="dev", GONE="x") == "<setdev>"
+
+
+async def test_a_host_that_only_turns_callers_away_goes_when_it_is_idle(warm):
+    warm.config(kward_host={"idle_seconds": 2})
+    warm.python(python_guard('os.environ["STAGE"] + " " + str(os.getpid())'))
+    first = int(seen(STAGE="old").strip("<>").split()[1])
+    await until(lambda: seen(STAGE="new") and not alive(first))

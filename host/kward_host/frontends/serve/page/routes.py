@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from kward_host.base.errors import HostError, describe_os_error, place
 from kward_host.dialects.lxz.files import list_hooks
-from kward_host.frontends.serve.bodies import Refusal, Request, field, json_response, parse_body
+from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.page.document import document
@@ -90,7 +90,7 @@ class Page:
         target, enabled = field(body, "id", str), field(body, "enabled", bool)
         disabled, home = (await self._served.ready()).disabled, self._served.required_home()
         if all(hook.id != target for hook in self._served.hooks()):
-            raise Refusal(400, f"No hook has the id {target}.", "id")
+            raise HttpError(400, f"No hook has the id {target}.", "id")
         await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
         audit_switch(home, self._served.report, "enable" if enabled else "disable", target)
         return json_response({"success": True})
@@ -114,5 +114,5 @@ class Page:
 def _time(query: QueryParams, name: str) -> datetime | None:
     time = time_in(query.get(name))
     if time is None and query.get(name):
-        raise Refusal(400, f"The field {name} must be a time, as in 2026-01-31T14:00:00Z.", name)
+        raise HttpError(400, f"The field {name} must be a time, as in 2026-01-31T14:00:00Z.", name)
     return time
