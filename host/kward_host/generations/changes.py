@@ -89,9 +89,12 @@ def _commands(generation: Generation) -> set[str]:
 
 def regressions(old: Generation, new: Generation) -> Iterator[str]:
     """Each reason why serving `new` would lose something that works now."""
-    working = {file.path: file for file in old.registry.files if not (file.error or file.disabled)}
+    names = {str(plugin.path): plugin.name for plugin in (*old.pinned_plugins, *new.pinned_plugins)}
+    working = {
+        names.get(file.path, file.path): file for file in old.registry.files if not (file.error or file.disabled)
+    }
     for file in new.registry.files:
-        was = working.pop(file.path, None)
+        was = working.pop(names.get(file.path, file.path), None)
         if was is None or file.disabled:
             continue
         if file.error:

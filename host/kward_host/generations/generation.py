@@ -10,6 +10,7 @@ from kward_host.backends.mcp import McpServer
 from kward_host.backends.models import Models
 from kward_host.base.config import Settings
 from kward_host.base.errors import Diagnostic
+from kward_host.dialects.pinned import PinnedPlugin, with_checks
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.findings import LoadFindings
@@ -56,6 +57,10 @@ class Generation:
     @property
     def faults(self) -> list[Diagnostic]:
         return self.findings.held
+
+    @property
+    def pinned_plugins(self) -> list[PinnedPlugin]:
+        return [*self.entries.plugins, *self.turn_entries.plugins]
 
     @property
     def hooks(self) -> list[Hook]:
@@ -129,5 +134,5 @@ class Generation:
         return self._plain_tables[count]
 
     def _table(self, more: list[Hook]) -> HookTable:
-        hooks = [*self.registry.hooks, *self.entries.hooks, *more]
+        hooks = [*with_checks(self.registry.hooks, self.pinned_plugins), *self.entries.hooks, *more]
         return HookTable(hooks, self.registry.catalog, frozenset(self.settings.observe))

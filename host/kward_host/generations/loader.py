@@ -116,7 +116,7 @@ class Loader:
                 await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
         for plugin in rule_plugins(config):
             await self._add_given(plugin)
-        await self._load_plugins()
+        await self._load_plugins([plugin.path for plugin in (*entries.plugins, *turn_entries.plugins)])
         for target, until in self._disabled.items():
             self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
         return Generation(
@@ -154,9 +154,9 @@ class Loader:
         config.section("hooks")
         return config
 
-    async def _load_plugins(self) -> None:
+    async def _load_plugins(self, pinned: list[Path]) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
-        paths = self._plugin_paths(self._report)
+        paths = self._plugin_paths(pinned, self._report)
         gem_paths = use_dependencies(paths, self._report)
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         ruby_paths = [path for path in paths if LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled]
@@ -174,13 +174,13 @@ class Loader:
         if self._ruby:
             await self._ruby.supervise()
         # A folder that was moved away and back leaves no trace on the files in it.
-        self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(lambda _: None))))
+        self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(pinned, lambda _: None))))
         loaded = {*map(str, paths), *self._inputs.plugin_use.read}
         for folder in sources.folders:
             if not sources.is_one_plugin(folder):
                 report_stray_plugins(folder, loaded, self._report)
 
-    def _plugin_paths(self, report: Report) -> list[Path]:
+    def _plugin_paths(self, pinned: list[Path], report: Report) -> list[Path]:
         for folder in self._sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
@@ -189,7 +189,7 @@ class Loader:
         for folder in self._sources.folders:
             find = files_of_one_plugin if self._sources.is_one_plugin(folder) else plugin_files
             paths += find(folder, report)
-        return [path for path in paths if LANGUAGES[path.suffix] in languages]
+        return [path for path in (*paths, *pinned) if LANGUAGES[path.suffix] in languages]
 
     @cached_property
     def _python(self) -> PythonRuntime:
