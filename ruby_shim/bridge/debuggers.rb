@@ -72,7 +72,7 @@ module KwardHost
         File.open(TERMINAL).close
         restore = use_terminal
         require_outside_bundle("debug")
-        DEBUGGER__::CONFIG[:skip_path] = NOT_PLUGIN_CODE.map { |start| /\A#{Regexp.escape(start)}/ }
+        DEBUGGER__::CONFIG[:skip_path] = NOT_PLUGIN_CODE.map { |part| Regexp.union(part) }
         DEBUGGER__::Session.prepend(DebugSession)
         DEBUGGER__::UI_LocalConsole.prepend(DebugConsole)
       rescue ScriptError, StandardError => e
@@ -103,10 +103,20 @@ module KwardHost
 
         begin
           Debuggers.require_outside_bundle("irb")
+          IRB::Irb.prepend(IrbOnAThread)
           super
         ensure
           Debuggers.give_back
         end
+      end
+    end
+
+    # Older irbs answer Ctrl-C by raising in the signal handler, whose thread is the shim's main one and not theirs.
+    module IrbOnAThread
+      def signal_handle
+        super
+      rescue StandardError, IRB::Abort => e
+        context.thread.raise(e)
       end
     end
 

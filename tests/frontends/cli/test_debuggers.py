@@ -150,6 +150,15 @@ def test_quitting_a_debugger_lets_the_hook_decide(world, terminal, debugger, key
     assert screen.end() == 0
 
 
+def test_ctrl_c_at_irbs_prompt_drops_the_line_and_not_the_shim(world, terminal):
+    write_plugin(world, "binding.irb")
+    screen = terminal("--debug", *EMIT)
+    screen.wait(lambda: screen.cursor_line.startswith("irb("))
+    screen.press("\x03")
+    screen.wait(lambda: screen.text.count("irb(") == 2)
+    read_local_and_go_on(screen, "binding.irb", "LSLS")
+
+
 def test_the_console_gets_the_terminal_back_from_a_shim_that_dies_in_a_debugger(world, terminal):
     write_plugin(world, "binding.irb")
     console = terminal("--debug")
