@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from kward_host.base.errors import Failure
@@ -28,11 +27,13 @@ class PinnedPlugin:
 def with_checks(hooks: Iterable[Hook], pinned: Iterable[PinnedPlugin]) -> list[Hook]:
     """The hooks, where those of pinned plugins fail by their policies once their files have changed."""
     checks = {str(plugin.path): plugin.find_fault for plugin in pinned}
-    checked = cache(_CheckedRunner)  # Hooks that shared a runner still do, and so travel together.
-    return [
-        replace(hook, runner=checked(hook.runner, checks[hook.source])) if hook.source in checks else hook
-        for hook in hooks
-    ]
+    runners: dict[tuple[int, FindFault], _CheckedRunner] = {}  # Hooks that shared one still do, and travel together.
+
+    def checked(hook: Hook) -> Hook:
+        check = checks[hook.source]
+        return replace(hook, runner=runners.setdefault((id(hook.runner), check), _CheckedRunner(hook.runner, check)))
+
+    return [checked(hook) if hook.source in checks else hook for hook in hooks]
 
 
 @dataclass(frozen=True, eq=False)
