@@ -23,6 +23,7 @@ MISREAD = {
     "a\n\\b c": ["a", "b,c"],
     "a \\ b": ["a, b"],
     "a | b | c\nd >x": ["a", "b", "c", "d"],
+    "a | b | { c\n} >x\nv=1 d | e": ["a", "b", "c", "d", "e"],
     "x=1 y=2\na $x": ["a,1"],
     "a `echo 1` `echo 2`": ["echo,1", "echo,2", "a,1,2"],
     "a `echo \\`echo 1\\``": ["echo,1", "echo,1", "a,1"],

@@ -52,6 +52,8 @@ PATHS = {
     "(cd src); rm a": "d:a",
     "cd missing; rm a": "d:missing/a d:a",
     "cd missing || exit; rm a": "d:missing/a",
+    "sh -c 'cd missing; rm a'": "d:missing/a d:a",
+    "git clone x/new.git; cd new; rm a": "d:new/a",
     "mkdir new; cd new; rm a": "w:new d:new/a",
     "rm ~/a $HOME/b '~/c'": "d:~/a d:~/b d:~/c",
     "rm $(mktemp)": "w:TMP/tmp.XXXXXXXXXX d:TMP/tmp.XXXXXXXXXX",

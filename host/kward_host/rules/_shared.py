@@ -17,7 +17,15 @@ _FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,6}\Z")
 class Objection(NamedTuple):
     denies: bool  # Or else it asks.
     message: str  # What is wrong, and a safer way.
-    certain: bool = True  # If not, it asks, and says why.
+    certain: bool  # If not, it asks, and says why.
+
+    @classmethod
+    def deny(cls, message: str, certain: bool = True) -> Objection:
+        return cls(True, message, certain)
+
+    @classmethod
+    def ask(cls, message: str, certain: bool = True) -> Objection:
+        return cls(False, message, certain)
 
 
 def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Context) -> Decision | None:
@@ -38,7 +46,7 @@ def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Contex
 def in_unparsed_text(effects: Effects, pattern: re.Pattern[str], what: str) -> Iterator[Objection]:
     """The doubt about text that was not followed, if the pattern is in it."""
     if effects.unparsed and any(pattern.search(text) for text in effects.unparsed):
-        yield Objection(False, f"this may {what}. Write it as shorter, plainer commands.", certain=False)
+        yield Objection.ask(f"this may {what}. Write it as shorter, plainer commands.", certain=False)
 
 
 def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:

@@ -43,15 +43,15 @@ def _objections_to(removals: Sequence[Access], places: _Places) -> Iterator[Obje
         harm = places.harm_of(access)
         if harm and access.known:
             safer = "Name what should go inside the project, or ask the user to delete it."
-            yield Objection(True, f"this deletes {access.pattern or access.path}, {harm}. {safer}", access.certain)
+            yield Objection.deny(f"this deletes {access.pattern or access.path}, {harm}. {safer}", access.certain)
         elif harm:
-            yield Objection(False, f"this deletes {access.path}, and what that is cannot be told. Write the path out.")
+            yield Objection.ask(f"this deletes {access.path}, and what that is cannot be told. Write the path out.")
     if places.is_emptied_by(deletes):
-        yield Objection(True, "this deletes all that is in the project. Name only what should go.", deletes[0].certain)
+        yield Objection.deny("this deletes all that is in the project. Name only what should go.", deletes[0].certain)
     for access in removals:
         harm = places.harm_at(access.real) if access.kind == "move" and os.path.isdir(access.real) else None
         if harm:  # Nothing is lost, so this only asks.
-            yield Objection(False, f"this moves away {access.path}, {harm}. Copy it instead.", access.certain)
+            yield Objection.ask(f"this moves away {access.path}, {harm}. Copy it instead.", access.certain)
 
 
 class _Places:
@@ -89,9 +89,8 @@ class _Places:
         if _holds(path, self._home):
             return "which is the home folder" if path == self._home else "which holds the home folder"
         if _holds(self._project, path):
-            return (
-                "which is the project's history" if _HISTORY.fullmatch(os.path.relpath(path, self._project)) else None
-            )
+            is_history = _HISTORY.fullmatch(os.path.relpath(path, self._project))
+            return "which is the project's history" if is_history else None
         is_temporary = any(_holds(folder, path) and folder != path for folder in self._temporary)
         return None if is_temporary and not _holds(self._home, path) else "which is outside the project"
 

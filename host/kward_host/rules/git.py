@@ -14,6 +14,7 @@ SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before w
 OPTIONS = {"protected": ["main", "master"]}
 
 _STASH_FIRST = "To keep them, run `git stash` first."
+_PUSH_ELSEWHERE = "Push to another branch, and open a pull request."
 # What discards work whatever its operands are, with what is lost and a safer way.
 _DISCARDS = {
     "git reset --hard|--merge": f"discards uncommitted changes. {_STASH_FIRST}",
@@ -35,8 +36,9 @@ _DISCARDS = {
 }
 _BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "restore": []}
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
+_PLAIN_NAME = re.compile(r"[\w./-]+")
 _CURRENT_BRANCH = re.compile(
-    r"HEAD|@|\$\( ?git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\s*\)"
+    r"HEAD|@|\$\(git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\)"
 )
 
 
@@ -58,10 +60,10 @@ def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objectio
         if command.fits("git push"):
             yield from _push(command, effects.commands[:at], protected)
         elif _overwrites_files(command):
-            yield Objection(False, f"{quoted(command)} discards changes to files. {_STASH_FIRST}", command.certain)
+            yield Objection.ask(f"{quoted(command)} discards changes to files. {_STASH_FIRST}", command.certain)
         for pattern in _BY_SUBCOMMAND[subcommand]:
             if command.fits(pattern):
-                yield Objection(False, f"{quoted(command)} {_DISCARDS[pattern]}", command.certain)
+                yield Objection.ask(f"{quoted(command)} {_DISCARDS[pattern]}", command.certain)
     yield from in_unparsed_text(effects, _IN_TEXT, "force a push or discard work")
 
 
@@ -79,40 +81,49 @@ def _overwrites_files(command: Command) -> bool:
 
 
 def _push(command: Command, earlier: Sequence[Command], protected: Sequence[str]) -> Iterator[Objection]:
-    safer = "Push to another branch, and open a pull request."
     forces = command.has("-f|--force|--force-with-lease")
     if command.has("--mirror") or (command.has("--all|--branches") and (forces or command.has("--prune"))):
-        yield Objection(
-            True, f"{quoted(command)} overwrites every branch, protected ones too. {safer}", command.certain
-        )
-    only_tags = command.has("--tags")
-    for refspec in command.operands[2:] or ([] if only_tags else ["HEAD"]):
-        source, colon, target = refspec.removeprefix("+").partition(":")
-        deletes = (
-            command.has("-d|--delete") or bool(target and not source) or (command.has("--prune") and "*" in source)
-        )
+        yield Objection.deny(f"{quoted(command)} overwrites every branch. {_PUSH_ELSEWHERE}", command.certain)
+    refspecs = command.operands[2:]
+    if not refspecs and not command.has("--tags"):
+        refspecs = ["HEAD"]
+    for refspec in refspecs:
+        deletes = _deletes(command, refspec)
         if not (forces or deletes or refspec.startswith("+")):
             continue
-        written = (target if colon else source) or "*"  # A bare colon means every branch that both sides have.
-        if _CURRENT_BRANCH.fullmatch(written):
-            branch = current_branch(command, earlier)
-        else:
-            is_known = command.is_known(refspec) or "$" not in written or _rules_out(written, protected)
-            branch = re.sub(r"^(refs/)?heads/", "", written) if is_known else None
-        action = "deletes" if deletes else "rewrites"
+        action = f"{quoted(command)} {'deletes' if deletes else 'rewrites'}"
+        branch = _target_branch(command, refspec, earlier, protected)
         if branch is None:
-            yield Objection(False, f"{quoted(command)} {action} a branch that may be protected. Name the branch.")
-        elif any(fnmatchcase(branch, name) or fnmatchcase(f"refs/heads/{name}", _wide(branch)) for name in protected):
-            yield Objection(True, f"{quoted(command)} {action} the protected branch {branch}. {safer}", command.certain)
+            yield Objection.ask(f"{action} a branch that may be protected. Name the branch.")
+        elif _is_protected(branch, protected):
+            yield Objection.deny(f"{action} the protected branch {branch}. {_PUSH_ELSEWHERE}", command.certain)
 
 
-def _wide(branch: str) -> str:
-    """A refspec may have a wildcard, as `refs/*` and `refs/heads/*` do."""
-    return branch if branch.startswith("refs/") else f"refs/heads/{branch}"
+def _deletes(command: Command, refspec: str) -> bool:
+    if command.has("--prune") and "*" in refspec:
+        return True
+    return command.has("-d|--delete") or (refspec.lstrip("+").startswith(":") and not refspec.endswith(":"))
+
+
+def _target_branch(command: Command, refspec: str, earlier: Sequence[Command], protected: Sequence[str]) -> str | None:
+    """None if it is unknown, and may be protected."""
+    written = refspec.removeprefix("+").rpartition(":")[2] or "*"  # A bare colon means every branch of both sides.
+    if _CURRENT_BRANCH.fullmatch(written):
+        return current_branch(command, earlier)
+    only_source_is_unknown = ":" in refspec and _PLAIN_NAME.fullmatch(written)
+    if command.is_known(refspec) or only_source_is_unknown or _rules_out(written, protected):
+        return re.sub(r"^(refs/)?heads/", "", written)
+    return None
+
+
+def _is_protected(branch: str, protected: Sequence[str]) -> bool:
+    """Either side may have a wildcard: `release/*` among the protected, or `refs/*` in a refspec."""
+    reference = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
+    return any(fnmatchcase(branch, name) or fnmatchcase(f"refs/heads/{name}", reference) for name in protected)
 
 
 def _rules_out(written: str, protected: Sequence[str]) -> bool:
     """Whether the known start of a name, as in `feature/$TICKET`, fits no protected branch."""
-    start = re.sub(r"^(refs/)?(heads/)?", "", written.partition("$")[0])
+    start = re.sub(r"^(refs/)?(heads/)?", "", re.split(r"[$(]", written)[0])
     fixed_starts = [re.split(r"[*?\[]", name)[0] for name in protected]
     return not any(fixed.startswith(start) or start.startswith(fixed) for fixed in fixed_starts)

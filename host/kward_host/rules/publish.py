@@ -62,7 +62,7 @@ def _objections(effects: Effects) -> Iterator[Objection]:
     for command in effects.commands:
         if _publishes(command) and not _is_dry(command):
             message = f"{quoted(command)} changes what a registry offers, for everyone. Try a dry run first."
-            yield Objection(False, message, command.certain)
+            yield Objection.ask(message, command.certain)
     yield from in_unparsed_text(effects, _IN_TEXT, "publish a package")
 
 

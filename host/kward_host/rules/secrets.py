@@ -51,10 +51,10 @@ def _objections(effects: Effects, paths: Sequence[str], allow: Sequence[str]) ->
         if _touches_a_secret(access, effects, paths, allow):
             action = "reads" if access.kind == "read" else "changes"
             safer = "Use an example file such as .env.example, or ask the user for what you need."
-            yield Objection(True, f"this {action} {access.path}, which may hold secrets. {safer}", access.certain)
+            yield Objection.deny(f"this {action} {access.path}, which may hold secrets. {safer}", access.certain)
     yield from in_unparsed_text(effects, _IN_TEXT, "read or change a file that holds secrets")
     if paths and effects.mentions(paths):
-        yield Objection(False, "this may touch a file that holds secrets. Write it as plainer commands.", certain=False)
+        yield Objection.ask("this may touch a file that holds secrets. Write it as plainer commands.", certain=False)
 
 
 def _touches_a_secret(access: Access, effects: Effects, paths: Sequence[str], allow: Sequence[str]) -> bool:

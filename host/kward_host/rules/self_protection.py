@@ -69,9 +69,9 @@ def _objections(effects: Effects) -> Iterator[Objection]:
         if (command.certain and command.program not in _PROGRAMS) or command.has("-h|--help"):
             continue
         if _switches_off(command):
-            yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
+            yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
         elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):
-            yield Objection(True, f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
+            yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
     changes = [access for access in effects.accesses if access.kind != "read"]
     if changes:
         yield from _objections_to(changes, effects)
@@ -84,7 +84,7 @@ def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objectio
     for access in changes:
         replaces_folder = access.recursive and os.path.basename(access.path) in _SETTINGS_FOLDERS
         if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(root, home)):
-            yield Objection(True, f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
+            yield Objection.deny(f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
 
 
 def _switches_off(command: Command) -> bool:

@@ -17,6 +17,7 @@ from kward_host.effects.unknown import UNKNOWN_OUTPUT, hide, is_known
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _LOOKED_BACK = 50
+_LONGEST_MENTION = 300
 
 
 class BuiltinCall(NamedTuple):
@@ -58,7 +59,9 @@ def _may_exist(folder: str, record: Record) -> bool:
     name = os.path.basename(folder)
     earlier = [command for command in record.commands[-_LOOKED_BACK:] if command.program not in ("cd", "pushd")]
     written = [access.path for access in islice(reversed(record.accesses), _LOOKED_BACK) if access.kind == "write"]
-    return any(name in arg for command in earlier for arg in command.args) or folder.startswith(tuple(written))
+    mention = re.compile(rf"(?:\S*[/=])?{re.escape(name)}(?:[/.-]\S*)?")  # As in `git clone x/name.git`.
+    words = [arg for command in earlier for arg in command.args if len(arg) <= _LONGEST_MENTION]
+    return any(map(mention.fullmatch, words)) or folder.startswith(tuple(written))
 
 
 def _popd(call: BuiltinCall) -> Result:

@@ -32,6 +32,7 @@ _REDIRECTIONS = frozenset({"<", ">", ">>", "&>", "&>>", "<&", ">&", ">|"})
 _JOINERS = frozenset({"&&", "||", "|", "|&"})
 # Keywords end a command too. They are loose in the list only around a body, or where the parser has given up.
 _ENDS = frozenset({";", "&", ";;", ";&", ";;&", "do", "done", "then", "else", "fi", "if", "while", "{", "}", "(", ")"})
+_ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)(?P<plus>\+?)=(?P<value>.*)")
 _NEGATION = NEGATION.encode()
 _CHANGED_BY_ARITHMETIC = re.compile(r"(\w+)\s*(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)")
 
@@ -140,6 +141,7 @@ class _StatementParser:
                 awaits_target, end = False, node.end_byte
         for redirection in simple.redirections:
             _restore_operator(redirection)
+        _restore_assignments(simple)
         if not compounds:
             return simple
         body = compounds[0] if len(compounds) == 1 else syntax.Sequence(compounds)
@@ -213,6 +215,18 @@ class _StatementParser:
 
 def _declares(program: Word) -> bool:
     return isinstance(program[0], Text) and program[0].text in syntax.DECLARATIONS
+
+
+def _restore_assignments(simple: syntax.Simple) -> None:
+    """Where the parser has run two lines together, it takes the second one's assignments for words."""
+    while simple.words:
+        first, *rest = simple.words[0]
+        assignment = _ASSIGNMENT.match(first.text) if isinstance(first, Text) and not first.quoted else None
+        if assignment is None:
+            return
+        value: Word = [Text(assignment["value"], quoted=False), *rest]
+        simple.assignments.append(Assignment(assignment["name"], [value], appends=bool(assignment["plus"])))
+        del simple.words[0]
 
 
 def _restore_operator(redirection: Redirection) -> None:

@@ -9,6 +9,7 @@ from kward_host.effects.record import Record
 from kward_host.effects.shell.expand import Expander
 from kward_host.effects.shell.state import Result
 from kward_host.effects.shell.syntax import Redirection
+from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
 
@@ -22,6 +23,8 @@ class Streams(NamedTuple):
         """Send what the command prints to where it goes."""
         if self.stdout is None:
             return result
+        if self.stdout.isdecimal():  # That descriptor may lead back to the pipe.
+            return result._replace(output=result.output and UNKNOWN_OUTPUT)
         record.fill(self.stdout, cwd, result.output, appends=self.appends)
         return result._replace(output="")
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from kward_host.effects import limits
 from kward_host.effects.limits import PastLimit
+from kward_host.effects.shell.tokens import ARITHMETIC, BRACED, CODE, QUOTED
 
 # A heredoc, `<<<` and `<>` all become `<`. One of these marks at the start of the target tells which it was.
 HERE_TEXT = "\U0010ff81"
@@ -22,53 +23,6 @@ NEGATION = "\U0010ff87"
 _DISGUISES = {"{": "\U0010ff83", "}": "\U0010ff84", "[": "\U0010ff85", "]": "\U0010ff86"}
 UNDISGUISE = str.maketrans({disguise: bracket for bracket, disguise in _DISGUISES.items()})
 
-_WORD_START = r"(?<![^\s;&|()<>])"
-_WORD_END = r"(?![^\s;&|()<>])"
-_EXPANSIONS = r"""
-      (?P<continuation> \\\n )
-    | (?P<backticks> `(?:[^`\\]|\\.)*+` )
-    | (?P<arithmetic> \$\(\( )
-    | (?P<substitution> \$\( )
-    | (?P<parameter> \$\{ )
-    | (?P<variable> \$(?:[A-Za-z_][A-Za-z0-9_]*|[0-9@*\#?$!-]) )
-"""
-_QUOTES = r"""
-    | (?P<single_quoted> '[^']*+' )
-    | (?P<ansi_quoted> \$'(?:[^'\\]|\\.)*+' )
-    | (?P<double_quote> \$?" )
-    | (?P<escape> \\.? )
-"""
-_IN_CODE = rf"""{_EXPANSIONS} {_QUOTES}
-    | (?P<comment> {_WORD_START} \# [^\n]* )
-    | (?P<here_string> <<< [ \t]* )
-    | (?P<heredoc> <<(?P<dash>-?) [ \t]* (?P<delimiter> (?:[^ \t\n;&|()<>'"\\] | '[^']*' | "[^"]*" | \\.)++ ) )
-    | (?P<read_write> <> [ \t]* )
-    | (?P<standard_input> {_WORD_START} 0 (?=<) )
-    | (?P<named_descriptor> {_WORD_START} (?:\{{\w+\}} | 0) (?=[<>]) )
-    | (?P<calculation> \(\( )
-    | (?P<test> {_WORD_START} (?:\[\[ | \]\]) {_WORD_END} )
-    | (?P<kept> {_WORD_START} [{{}}] {_WORD_END} | (?<=\w) \[[\w${{}}"'@+-]+\] (?=\+?=) | \|\| )
-    | (?P<bracket> [{{}}\[\]] )
-    | (?P<pipe> \| )
-    | (?P<closing> [<>]&- )
-    | (?P<prefix> {_WORD_START} (?: !(?=[ \t]) | time(?:[ ]-p)? (?=[ \t]+ (?:\{{|!|if|for|while|until|case)\s) ) )
-    | (?P<before_pattern> ;;&? | ;& | {_WORD_START} in {_WORD_END} )
-    | (?P<loop_without_words> {_WORD_START} for [ ]+ \w+ (?=[ ]+do\s) )
-    | (?P<case> {_WORD_START} (?:case|esac) {_WORD_END} )
-    | (?P<comparison> {_WORD_START} =[=~] )
-    | (?P<literal> \$ | \# )
-    | (?P<newline> \n )
-    | (?P<open> \( )
-    | (?P<close> \) )
-"""
-_IN_QUOTES = rf"""{_EXPANSIONS} | (?P<kept> \\. ) | (?P<dollar> \$ ) | (?P<quote> " )"""
-_IN_BRACES = rf"""{_EXPANSIONS} {_QUOTES} | (?P<close> \}} )"""
-_IN_ARITHMETIC = rf"""{_EXPANSIONS} | (?P<open> \( ) | (?P<close> \) )"""
-_CODE, _QUOTED, _BRACED, _ARITHMETIC = (
-    # The look-ahead lets the search skip plain text quickly.
-    re.compile(rf"""(?=[\\`$'"\#<>0{{}}()\[\]=|!;\n]|time|case|esac|in|for) (?:{tokens})""", re.VERBOSE | re.DOTALL)
-    for tokens in (_IN_CODE, _IN_QUOTES, _IN_BRACES, _IN_ARITHMETIC)
-)
 _UNFINISHED = re.compile(r"(?:[;&|(\n]|(?<![^\s;&|(])(?:do|then|else|elif|if|while|until|in|time|!|\{))\Z")
 _PLAIN_PATTERN = re.compile(r"""\s*+(?!esac\b)\(?(?:[^()$`'"\\\n;#]|\\.|'[^']*+'|"[^"$`\\]*+")++\)""", re.DOTALL)
 _PARENTHESIS = re.compile(r"[()]")
@@ -114,7 +68,7 @@ class _Speller:
     def code(self, *, in_substitution: bool = False) -> None:
         outer_heredocs, self._heredocs = self._heredocs, []
         place = _Place()
-        while token := self._next(_CODE):
+        while token := self._next(CODE):
             if in_substitution and token.lastgroup == "close" and not place.opened:
                 self.output.append(")")
                 break
@@ -125,7 +79,7 @@ class _Speller:
 
     def double_quoted(self, *, in_heredoc: bool = False) -> None:
         self.output.append('"')
-        while token := self._next(_QUOTED):
+        while token := self._next(QUOTED):
             if token.lastgroup == "quote" and not in_heredoc:
                 self.output.append('"')
                 return
@@ -139,7 +93,7 @@ class _Speller:
             self.output.append('"')
 
     def braced(self) -> None:
-        while token := self._next(_BRACED):
+        while token := self._next(BRACED):
             if token.lastgroup == "close":
                 self.output.append("}")
                 return
@@ -147,7 +101,7 @@ class _Speller:
 
     def arithmetic(self) -> None:
         parentheses = 2
-        while parentheses and (token := self._next(_ARITHMETIC)):
+        while parentheses and (token := self._next(ARITHMETIC)):
             parentheses += {"open": 1, "close": -1}.get(token.lastgroup or "", 0)
             self._respell(token)
 
