@@ -9,6 +9,7 @@ import pytest
 
 from kward_host.base.extras import install_command
 from kward_host.plugins.dependencies.declared import dependency_list
+from kward_host.ruby.interpreter import SHIM
 from support.libraries import build_gems, build_wheels
 from support.world import PROJECT, until
 
@@ -144,10 +145,22 @@ def test_a_gem_in_the_plugins_own_folder_is_found_from_its_gemfile(world):
     assert world.cli("run", "a").stdout == "here\n"
 
 
-def test_a_broken_gemfile_is_named_with_its_line(world):
+@pytest.mark.parametrize(
+    ("text", "cause"), [('gem "a"\ngme "b"\n', ":2"), ('gem "a"'.encode("utf-16"), ": the file is UTF-16")]
+)
+def test_a_broken_gemfile_is_named_with_the_cause(world, text, cause):
     world.ruby("", "a/plugin.rb")
-    gemfile = world.plugin("a/Gemfile", 'gem "a"\ngme "b"\n')
-    assert f"{gemfile}:2" in world.cli("deps", "install").stderr
+    gemfile = world.plugin("a/Gemfile", text)
+    assert f"{gemfile}{cause}" in world.cli("deps", "install").stderr
+
+
+def test_a_build_gets_the_systems_compiler_where_rubys_own_is_missing(ruby):
+    script = f"""
+        RbConfig::CONFIG["CC"] = RbConfig::MAKEFILE_CONFIG["CC"] = "/gone/bin/x86_64-conda-linux-gnu-cc -std=c11"
+        load "{SHIM}/dependencies/system_compiler.rb"
+        print RbConfig::MAKEFILE_CONFIG["CC"]
+    """
+    assert subprocess.check_output([ruby, "-e", script], text=True) == "cc -std=c11"
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def dependency_list(plugin: Path) -> DependencyList | None:
         return None
     if data is None:
         return None
-    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     if plugin.suffix == ".rb":
         return DependencyList("ruby", os.path.realpath(path), text)
     openings = _OPENING.findall(text)

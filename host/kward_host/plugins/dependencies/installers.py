@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 from kward_host.base.child import describe_exit
 from kward_host.base.errors import HostError
 
-_QUOTED_LINES = 30
+_QUOTED_LINES = 40
+_BACKTRACE = re.compile(r"\s+(from )?\S.*:\d+:in [`'].*'$")  # Bundler's own, which would push the cause out of view.
 
 
 def run_installer(argv: Sequence[str | Path], folder: Path, env: Mapping[str, str], asked: str = "") -> str:
@@ -20,5 +22,6 @@ def run_installer(argv: Sequence[str | Path], folder: Path, env: Mapping[str, st
     done = subprocess.run(argv, cwd=folder, env=env, input="", capture_output=True, errors="replace", check=False)
     if done.returncode == 0:
         return done.stdout
-    said = [line for line in (done.stdout + done.stderr).splitlines() if line.strip()][-_QUOTED_LINES:]
+    lines = (done.stdout + done.stderr).splitlines()
+    said = [line for line in lines if line.strip() and not _BACKTRACE.match(line)][-_QUOTED_LINES:]
     raise HostError("\n".join([*(said or [describe_exit(done.returncode)]), *asked.splitlines()]))
