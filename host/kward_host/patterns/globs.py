@@ -10,7 +10,7 @@ MAX_EXPANSIONS = 512
 MAX_EXPANDED_LENGTH = 100_000
 
 _BRACE_TOKEN = re.compile(r"\\.|[{},]", re.DOTALL)
-_TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|(?P<unclosed>\[).*|\\.|.", re.DOTALL)
 _BRACKET_ITEM = re.compile(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
 _ANY_FOLDERS = r"(?:(?!\.)[^/]*+/)*?"
 _NOTHING = "(?!)"
@@ -87,12 +87,10 @@ def _segments(glob: str) -> Iterator[list[str]]:
     """The tokens of each part of the path, with its slash. A slash in brackets separates nothing."""
     segment: list[str] = []
     for token in _TOKEN.finditer(glob):
-        segment.append(token[0])
+        segment.append(token["unclosed"] or token[0])
         if token[0] in ("/", r"\/"):
             yield segment
             segment = []
-        elif token[0] == "[":
-            break
     yield segment
 
 

@@ -22,7 +22,7 @@ class Matcher:
         if not isinstance(source, str | None):
             raise ValueError('its "matcher" must be one text, as in "Bash|Edit".')
         self.source = (source or "").strip()
-        self._words = re.split(r"\s*[|,]\s*", self.source)
+        self._words = [word.strip() for word in re.split("[|,]", self.source)]
         self._is_plain = self.source == "*" or re.fullmatch(r"[\w|, -]*", self.source) is not None
         try:
             self._pattern = None if self._is_plain else Regexp(self.source)

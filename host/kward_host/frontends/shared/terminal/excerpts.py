@@ -9,7 +9,7 @@ from pathlib import Path
 from kward_host.base.errors import HostError
 from kward_host.base.files import read_bytes
 
-_PLACE = re.compile(r"(?:^|(?<=[\s(]))(/[^\n:()]+\.(?:rb|py)):([0-9]{1,9})\b", re.MULTILINE)
+_PLACE = re.compile(r"(?:^|(?<=[\s(]))(/[^\n:()]{1,1024}\.(?:rb|py)):([0-9]{1,9})\b", re.MULTILINE)
 _MOST = 3
 _WIDTH = 160
 
