@@ -1,4 +1,4 @@
-"""Kairo Code plugins, which we call bundles to tell them from Kward's."""
+"""Bundles: reviewed copies of Kairo Code plugins, and of stacks of Ruby and Python plugins, which share that life."""
 
 from __future__ import annotations
 

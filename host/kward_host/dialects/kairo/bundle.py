@@ -64,7 +64,7 @@ class Bundle:
     """The name, version, MCP servers and actions of one revision, with `notes` on what will not work."""
 
     def __init__(self, texts: Mapping[str, bytes], folder: Path, name: str) -> None:
-        """`texts` has HOOKS and any MANIFESTS. `name` counts if no manifest gives one. Raises HostError."""
+        """`texts` may have HOOKS and MANIFESTS. `name` counts if no manifest gives one. Raises HostError."""
         self.notes: list[Diagnostic] = []
         manifest = next((each for each in MANIFESTS if each in texts), MANIFESTS[0])
         self.manifest = Document.parse(texts.get(manifest, b"{}"), folder / manifest, self.notes.append)
@@ -77,7 +77,7 @@ class Bundle:
             self.notes.append(self.manifest.fault(f"hooks are read from {HOOKS} alone.", "hooks", level="warning"))
         for note in unknown_keys(self.manifest.values, (*_MANIFEST_KEYS, *_MANIFEST_REMARKS.split()), "the"):
             self.notes.append(Diagnostic(note, self.manifest.name, level="notice"))
-        self._hooks = Document.parse(texts[HOOKS], folder / HOOKS, self.notes.append)
+        self._hooks = Document.parse(texts.get(HOOKS, b'{"hooks": {}}'), folder / HOOKS, self.notes.append)
         self.actions = list(self._actions())
 
     def _fact(self, key: str, default: str, rule: str, wanted: str) -> str:

@@ -1,4 +1,4 @@
-"""Build the hooks of the active bundles."""
+"""Build the hooks of the active bundles, and list their plugins."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import partial
 
 from kward_host.backends.mcp import McpServer
 from kward_host.base.config import deadline
-from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.home import Home
 from kward_host.dialects.fields import args_in, env_in, headers_in
 from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
@@ -19,6 +19,7 @@ from kward_host.dialects.kairo.events import EVENTS
 from kward_host.dialects.kairo.hook import MODEL_ANSWERS, KairoHook
 from kward_host.dialects.kairo.revision import Revision
 from kward_host.dialects.kairo.store import read_entries
+from kward_host.dialects.pinned import PinnedPlugin
 from kward_host.dialects.protocol import HookFile
 from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.runners import Handler, HandlerRunner
@@ -40,8 +41,13 @@ def read_bundles(home: Home, into: HookFile, factory: HandlerFactory, secrets: s
             continue
         revision = Revision(home, name, entry.active)
         fault = revision.fault()
+        if fault and revision.plugins:  # Only running that code could tell which hooks it has.
+            raise HostError(f"The plugins of the bundle {name} cannot be loaded: {fault}")
         if fault:
             report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
+        into.plugins += [
+            PinnedPlugin(revision.folder / file, f"bundle {name}: {file}", revision.fault) for file in revision.plugins
+        ]
         into.advice += revision.bundle.notes
         into.hooks += _Builder(revision, factory, secrets).hooks()
 

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from kward_host.base.home import Home
 from kward_host.base.limits import MIB
 from kward_host.dialects.kairo.bundle import HOOKS, MANIFESTS, Bundle
 from kward_host.dialects.kairo.paths import bundles_folder
+from kward_host.dialects.kairo.stack import plugins_in
 
 BUNDLE_FILES = 10_000
 BUNDLE_BYTES = 100 * MIB
@@ -41,6 +42,7 @@ class Revision:
             raise HostError(f"{path} is missing or damaged. {self._remedy}")
         record = json.loads(stored)
         self.files: Mapping[str, str] = record["files"]
+        self.plugins: Sequence[str] = record.get("plugins", ())  # The files that load as Ruby and Python plugins.
         self.bundle = Bundle({key: text.encode() for key, text in record["texts"].items()}, self.folder, name)
         self._intact: object = None  # The files' versions when their content was last found right.
 
@@ -62,6 +64,7 @@ class Revision:
 
 
 def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
+    """Whether each file that differs was added, changed or removed."""
     names = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
     return {name: "added" if name not in old else "changed" if name in new else "removed" for name in names}
 
@@ -71,6 +74,7 @@ class Draft:
 
     def __init__(self, source: Path, folder: Path) -> None:
         self._folder = folder
+        make_private_folder(folder)
         for name, status in list(_walk(source, _NOT_COPIED)):
             copy = folder / name
             make_private_folder(copy.parent)
@@ -83,10 +87,14 @@ class Draft:
                 raise UsageError(f"{source / name} is a link out of the bundle, where no review reaches. Copy it in.")
         found = {name: read_bytes(folder / name) for name in (HOOKS, *MANIFESTS)}
         texts = {name: data for name, data in found.items() if data is not None}
-        if HOOKS not in texts:
+        if HOOKS not in texts and os.path.lexists(source / HOOKS):
             raise UsageError(f"{source / HOOKS} was not copied. Make it a plain file.")
+        plugins = plugins_in(folder, has_actions=HOOKS in texts)
+        if HOOKS not in texts and not plugins:
+            raise UsageError(f"{source} has no Ruby or Python plugin, and no {HOOKS}. Name the folder that has them.")
         self.bundle = Bundle(texts, source, source.name)
-        self._record = json_bytes({"files": files, "texts": {k: v.decode(errors="replace") for k, v in texts.items()}})
+        record = {"files": files, "texts": {name: data.decode(errors="replace") for name, data in texts.items()}}
+        self._record = json_bytes(record | {"plugins": plugins} if plugins else record)
         self.id = digest(self._record)
 
     def keep(self, home: Home) -> None:
@@ -112,6 +120,12 @@ def drafted(home: Home, source: Path) -> Iterator[Draft]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def check_size(what: str, files: int, size: int) -> None:
+    """Raises HostError if that is too much for a bundle."""
+    if files > BUNDLE_FILES or size > BUNDLE_BYTES:
+        raise HostError(f"{what} is over the limit of {BUNDLE_FILES} files or {BUNDLE_BYTES // MIB} MiB.")
+
+
 def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     """Each file and link, by its path from `root`. Raises OSError and HostError."""
     folders, count, size = [""], 0, 0
@@ -120,8 +134,7 @@ def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.s
             path = os.path.join(root, folder, name)
             status = os.lstat(path)
             count, size = count + 1, size + status.st_size
-            if count > BUNDLE_FILES or size > BUNDLE_BYTES:
-                raise HostError(f"{root} is over the limit of {BUNDLE_FILES} files or {BUNDLE_BYTES // MIB} MiB.")
+            check_size(str(root), count, size)
             if stat.S_ISDIR(status.st_mode):
                 folders.append(f"{folder}{name}/")
             elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):

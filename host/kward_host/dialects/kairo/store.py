@@ -11,9 +11,10 @@ from pathlib import Path
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.files import locked, parse_object, read_bytes, write_json
-from kward_host.base.home import Home
+from kward_host.base.home import Home, absolute
 from kward_host.base.names import suggest
-from kward_host.dialects.kairo.bundle import HOOKS, NAME
+from kward_host.dialects.kairo.bundle import NAME
+from kward_host.dialects.kairo.git import GitSource, fetched
 from kward_host.dialects.kairo.paths import bundles_folder, state_file
 from kward_host.dialects.kairo.revision import Revision, drafted
 
@@ -24,7 +25,7 @@ _FORMAT = 1
 class Entry:
     """One bundle's revisions, by their ids."""
 
-    source: str
+    source: str  # Of the last install: a folder, or a URL with a commit.
     installed: str  # The last one.
     active: str | None = None
     reviewed: list[str] = field(default_factory=list)
@@ -50,17 +51,31 @@ def read_entries(home: Home) -> dict[str, Entry]:
     raise HostError(f"{state_file(home)} is damaged, or from a later version. Remove it, and install bundles again.")
 
 
-def install(home: Home, source: Path) -> tuple[Revision, Entry]:
-    if read_bytes(source / HOOKS) is None:
-        raise UsageError(f"{source} is no Kairo Code plugin: it has no {HOOKS}. Name the plugin's own folder.")
-    with _changing(home) as entries, drafted(home, source) as draft:
+def install(home: Home, source: str) -> tuple[Revision, Entry]:
+    """From a folder, or from a git URL with a revision. Raises HostError."""
+    repository = GitSource.parse(source)
+    if repository is None:
+        folder = absolute(source)
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is no folder. Name a folder of plugins, or a git URL as URL#REVISION.")
+        return _install(home, folder, str(folder))
+    with fetched(repository) as (folder, pinned):
+        try:
+            return _install(home, folder, str(pinned))
+        except HostError as error:  # The temporary folder means nothing to the user.
+            message = str(error).replace(f"{folder}/", f"{repository}: ").replace(str(folder), str(repository))
+            raise type(error)(message) from None
+
+
+def _install(home: Home, folder: Path, source: str) -> tuple[Revision, Entry]:
+    with _changing(home) as entries, drafted(home, folder) as draft:
         name = draft.bundle.name
         twin = next((each for each in entries if each != name and each.lower() == name.lower()), None)
         if twin:
             raise UsageError(f"The bundle {twin} is installed, and some disks cannot tell {name} from it. Remove it.")
         draft.keep(home)
-        entry = entries.setdefault(name, Entry(str(source), draft.id))
-        entry.source, entry.installed = str(source), draft.id
+        entry = entries.setdefault(name, Entry(source, draft.id))
+        entry.source, entry.installed = source, draft.id
         return Revision(home, name, draft.id), entry
 
 

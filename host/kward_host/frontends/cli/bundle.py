@@ -1,18 +1,22 @@
-"""`kward-host bundle`: the life cycle of Kairo Code plugins. It loads no host, so it works whatever is broken."""
+"""`kward-host bundle`: the life cycle of reviewed plugins. It loads no host, so it works whatever is broken."""
 
 from __future__ import annotations
 
 import json
+import os
+import shlex
 from typing import Any
 
 import click
 
-from kward_host.base.errors import HostError
-from kward_host.base.home import Home, absolute
+from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.home import Home
 from kward_host.dialects.kairo import store
+from kward_host.dialects.kairo.diff import diff_lines
 from kward_host.dialects.kairo.revision import SHOWN_DIGITS, Revision, differences
+from kward_host.dialects.kairo.stack import unloaded_plugins
 from kward_host.frontends.cli.opening import json_option
-from kward_host.frontends.shared.terminal.output import one_line, show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write, write_json, write_table
 from kward_host.pipeline.audit.switches import audit_switch
 
 _name_argument = click.argument("name")
@@ -20,36 +24,59 @@ _name_argument = click.argument("name")
 
 @click.group()
 def bundle() -> None:
-    """Install, review and activate Kairo Code plugins."""
+    """Install, review and activate a stack of plugins, or a Kairo Code plugin."""
 
 
 @bundle.command()
-@click.argument("folder", type=click.Path())
-def install(folder: str) -> None:
-    """Copy a plugin's folder, as a new revision. Nothing in it runs yet."""
-    revision, entry = store.install(Home.of_user(), absolute(folder))
+@click.argument("source", metavar="FOLDER")
+def install(source: str) -> None:
+    """Copy a folder, or a git URL#REVISION, as a new revision. Nothing in it runs yet.
+
+    REVISION is a tag, a branch or a commit, as in https://git.example.org/team/guards.git#v1.2.0.
+    """
+    revision, entry = store.install(Home.of_user(), source)
     step = "activate" if revision.id in entry.reviewed else "review"
     then = "It is active." if entry.active == revision.id else f"Next: kward-host bundle {step} {revision.name}"
     write(f"Installed {_title(revision)}. {then}")
+    if not os.path.isdir(entry.source):
+        write(f"To install this very commit elsewhere: kward-host bundle install {one_line(shlex.quote(entry.source))}")
 
 
 @bundle.command()
 @_name_argument
 def review(name: str) -> None:
-    """Show what the last installed revision would do. After this it can be activated."""
+    """Show what the last installed revision would do, and its diff. None of it runs. It can then be activated."""
     home = Home.of_user()
     with store.reviewing(home, name) as (revision, entry):
         write(f"{_title(revision)}, from {one_line(entry.source)}")
+        is_active = entry.active == revision.id
+        active = None if is_active else _readable(home, name, entry.active)
+        _show_plugins(revision)
         _show_actions(revision)
-        _show_files(revision, _readable(home, name, entry.active) if entry.active != revision.id else None)
+        _show_files(revision, active)
+        if not is_active:
+            write()
+            for line in diff_lines(active, revision):
+                write(safe(line).replace("\n", "\\n"))
         for note in revision.bundle.notes:
             show_diagnostic(note)
     write("\nIt will run with your rights, in every project. Read its files, then run:")
     write(f"kward-host bundle activate {name}")
 
 
+def _show_plugins(revision: Revision) -> None:
+    if revision.plugins:
+        write("\nThese load as plugins, and can do all that a program can.")
+    for name in revision.plugins:
+        write(one_line(f"  {name}"))
+    for name in unloaded_plugins(revision.folder, revision.files, revision.plugins):
+        message = "it declares a plugin, but is not loaded unless one requires it. Move it beside the others."
+        show_diagnostic(Diagnostic(message, name))
+
+
 def _show_actions(revision: Revision) -> None:
-    write("\nEach action is sent its event: prompts, answers, and tools' inputs and results.")
+    if revision.bundle.actions:
+        write("\nEach action is sent its event: prompts, answers, and tools' inputs and results.")
     for action in revision.bundle.actions:
         write(one_line(f"  {action.event} {action.matcher.source or '*'}: {action.kind}"))
         for key, value in action.fields.items():
