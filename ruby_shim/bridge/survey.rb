@@ -22,6 +22,7 @@ module KwardHost
       "alphanumeric chars:" => "3.3", "named_captures symbolize_names:" => "3.3", "pop timeout:" => "3.2",
       "forwarding * or ** without a name" => "3.2", "keywords for a Struct without keyword_init" => "3.2"
     }.freeze
+    CALLS_OF_INTEREST = NEWER_USES.transform_keys { |use| use.split.first.split(".").last.to_sym }.merge(NEWER_METHODS)
     FORWARDING = /[(\[{,]\s*\*\*?\s*[,)\]}]/
     Node = RubyVM::AbstractSyntaxTree::Node
     Use = Struct.new(:what, :path, :line)
@@ -101,6 +102,8 @@ module KwardHost
 
     def note_call(node, receiver, method, arguments, path)
       @own_names.concat(symbols_in(arguments)) if %i[respond_to? method_defined?].include?(method)
+      return unless CALLS_OF_INTEREST.key?(method)
+
       names = [method.to_s, "#{constant(receiver)}.#{method}"]
       keywords = keywords_in(arguments)
       names += names.product(keywords).map { |name, keyword| "#{name} #{keyword}:" }

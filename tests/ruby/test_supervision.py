@@ -98,7 +98,10 @@ async def test_a_shim_that_was_lost_while_idle_costs_no_hook(world, blow):
     world.ruby(f'started = 0; p.on_start {{ started += 1 }}; p.hook("{SHELL}") {{ |_, c| c.warn(started) }}', id="a")
     async with world.session() as session:
         for _ in range(2):
-            os.kill(children().pop(), blow)
+            shim = children().pop()
+            os.kill(shim, blow)
+            if blow == signal.SIGSTOP:  # On a busy machine, one of its threads could still begin the hook.
+                os.waitpid(shim, os.WUNTRACED)
             assert (await shell(session)).message == "1"
 
 
@@ -148,7 +151,7 @@ async def test_a_crash_fails_a_pending_command_at_once(world):
         ("\ndef (", r"b.rb:2: .*SyntaxError"),
         ('\nrequire "no_such/part"', r"b.rb:2: .*Ruby \d.*gem\S* install --user-install no_such`"),
         ('require "kward/workspace"', "Kward internal"),
-        ("Kward::ConfigFiles.config_dir", "Kward::ConfigFiles .*Kward internal"),
+        ("Kward::Agent.new", "Kward::Agent .*Kward internal"),
         ("exit 3", r"b.rb:1: .*exit\(3\)"),
         ("exit!(3)", "b.rb: .*exit 3"),
         ("sleep", "b.rb: .*timed out after 2s"),
