@@ -162,6 +162,12 @@ async def test_a_reload_to_a_revision_whose_plugin_is_broken_is_refused(world):
         assert (await run_shell(session)).message == "one"
 
 
+async def test_one_file_of_a_bundle_can_be_disabled(world):
+    activate(stack(world))
+    cli("hooks", "disable", copy_of(world) / "guard.py")
+    assert not (await check(world)).trace
+
+
 async def test_a_changed_copy_is_never_loaded(world):
     activate(stack(world))
     world.write(copy_of(world) / "new.py", "")

@@ -28,6 +28,8 @@ def from_above(hook: Hook, folder: Path) -> Hook:
 
 
 class _SelectorAbove(Selector):
+    """Matches each event as the folder above sees it."""
+
     def __init__(self, match: Mapping[str, Any], folder: str) -> None:
         super().__init__(match)
         self._folder = folder
@@ -44,6 +46,8 @@ class _SelectorAbove(Selector):
 
 @dataclass(frozen=True)
 class _DeciderAbove:
+    """Shows each event as the folder above sees it, and moves a changed path back."""
+
     decider: Decider
     folder: str
 

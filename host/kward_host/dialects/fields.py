@@ -23,6 +23,7 @@ def unknown_keys(fields: Fields, known: Collection[str], owner: str = "its") -> 
 
 
 def text_in(fields: Fields, key: str) -> str:
+    """A required text that is not blank."""
     value = fields.get(key)
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         raise ValueError(f'it needs "{key}", as text.')
@@ -30,10 +31,12 @@ def text_in(fields: Fields, key: str) -> str:
 
 
 def optional_text_in(fields: Fields, key: str) -> str | None:
+    """None if it is missing or empty."""
     return None if fields.get(key) in (None, "") else text_in(fields, key)
 
 
 def args_in(fields: Fields) -> tuple[str, ...]:
+    """A command's `args`, which may be missing."""
     args = [] if fields.get("args") is None else fields["args"]
     if not (isinstance(args, list) and all(isinstance(word, str) and "\0" not in word for word in args)):
         raise ValueError('its "args" must be a list of texts, one for each argument.')
@@ -41,6 +44,7 @@ def args_in(fields: Fields) -> tuple[str, ...]:
 
 
 def object_in(fields: Fields, key: str) -> Fields:
+    """Empty if it is missing."""
     given = fields.get(key) or {}
     if not isinstance(given, dict):
         raise ValueError(f"its {key} must be an object of names and values.")
@@ -48,6 +52,7 @@ def object_in(fields: Fields, key: str) -> Fields:
 
 
 def url_in(fields: Fields) -> str:
+    """An HTTP or HTTPS `url`."""
     url = to_text(fields.get("url"))
     try:
         parts = urlsplit(url)
@@ -60,10 +65,12 @@ def url_in(fields: Fields) -> str:
 
 
 def env_in(fields: Fields) -> dict[str, str]:
+    """The variables under `env`, as texts."""
     return _texts(fields, "env", r"[^=\0]+", r"[^\0]*")
 
 
 def headers_in(fields: Fields) -> dict[str, str]:
+    """The HTTP `headers`, as texts."""
     return _texts(fields, "headers", r"[!#-'*+.^_`|~0-9A-Za-z-]+", r"[\t -~]*")
 
 

@@ -55,4 +55,5 @@ class HandlerFactory:
 
 
 def secrets_in(env: Mapping[str, str]) -> list[str]:
+    """The values of the variables whose names suggest a credential."""
     return [value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key)]

@@ -38,6 +38,8 @@ def with_checks(hooks: Iterable[Hook], pinned: Iterable[PinnedPlugin]) -> list[H
 
 @dataclass(frozen=True, eq=False)
 class _CheckedRunner:
+    """Looks at the files before it lets a plugin's own runner run."""
+
     runner: Runner
     find_fault: FindFault
 

@@ -45,11 +45,13 @@ def trust_command(file: Path | None) -> str:
 
 
 def remember(home: Home, contents: Mapping[Path, bytes], report: Report) -> None:
+    """Trust each file for as long as it has this content."""
     with locked(home.trust):
         write_json(home.trust, _read_trust(home, report) | {str(path): digest(data) for path, data in contents.items()})
 
 
 def forget(home: Home, unwanted: Callable[[Path], bool], report: Report) -> list[Path]:
+    """Withdraw the trust in some files. Returns those that had it."""
     gone = [key for key in _read_trust(home, report) if unwanted(Path(key))]
     if gone:
         with locked(home.trust):
@@ -58,6 +60,7 @@ def forget(home: Home, unwanted: Callable[[Path], bool], report: Report) -> list
 
 
 def is_trusted(home: Home, path: Path, data: bytes) -> bool:
+    """Whether the file is trusted with this content."""
     return _read_trust(home, lambda _: None).get(str(path)) == digest(data)
 
 

@@ -22,6 +22,8 @@ _KEPT_MESSAGES = 100  # A session that has ended never collects its own.
 
 
 class _Message(NamedTuple):
+    """One text for the model of one session. If it `wakes`, the turn may not end without it."""
+
     session: tuple[object, object]
     text: str
     wakes: bool

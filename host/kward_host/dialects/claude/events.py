@@ -33,6 +33,7 @@ def from_claude(event: Event) -> bool:
 
 
 def is_about_a_tool(kward_event: str) -> bool:
+    """Whether the event has a tool's name and arguments."""
     return kward_event.startswith("tool_call")
 
 

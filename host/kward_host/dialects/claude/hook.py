@@ -22,7 +22,7 @@ from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
 from kward_host.pipeline.scope import Scope
 
-LANGUAGE = "claude-code"
+LANGUAGE = claude_code.AGENT.name
 CONTEXT = "hookSpecificOutput.additionalContext"
 _EVENT_NAME = "hookSpecificOutput.hookEventName"
 _PERMISSION = "hookSpecificOutput.permissionDecision"

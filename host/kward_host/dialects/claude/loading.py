@@ -200,6 +200,8 @@ class _SourceReader:
 
 @dataclass(frozen=True)
 class _StandIn:
+    """Fails on every event, in place of hooks that did not load."""
+
     fault: str
 
     language = LANGUAGE

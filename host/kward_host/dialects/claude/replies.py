@@ -83,6 +83,7 @@ def read_reply(output: HookOutput, known: ReplyFormat) -> Reply:
 
 
 def invalid_reply(text: str, note: str) -> Failure:
+    """The failure of a hook whose reply is no decision. `note` says what to write."""
     return Failure("Invalid hook decision", text[:EXCERPT], note)
 
 

@@ -8,6 +8,7 @@ from kward_host.base.home import Home
 
 
 def bundles_folder(home: Home) -> Path:
+    """Holds a folder for each bundle, with its revisions and its data."""
     return home.own / "bundles"
 
 

@@ -51,6 +51,12 @@ def read_entries(home: Home) -> dict[str, Entry]:
     raise HostError(f"{state_file(home)} is damaged, or from a later version. Remove it, and install bundles again.")
 
 
+def active_plugin_files(home: Home) -> list[Path]:
+    """The Ruby and Python plugins of the active revisions. Raises HostError."""
+    revisions = [Revision(home, name, entry.active) for name, entry in read_entries(home).items() if entry.active]
+    return [revision.folder / file for revision in revisions for file in revision.plugins]
+
+
 def install(home: Home, source: str) -> tuple[Revision, Entry]:
     """From a folder, or from a git URL with a revision. Raises HostError."""
     repository = GitSource.parse(source)
@@ -92,6 +98,7 @@ def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
 
 
 def activate(home: Home, name: str) -> Revision:
+    """Make the last installed revision the one that runs. Raises HostError unless it is reviewed and intact."""
     with _changing(home) as entries:
         entry = _find(entries, name)
         if entry.installed not in entry.reviewed:
@@ -101,11 +108,13 @@ def activate(home: Home, name: str) -> Revision:
 
 
 def disable(home: Home, name: str) -> None:
+    """Stop running the bundle, and keep its revisions."""
     with _changing(home) as entries:
         _find(entries, name).switch(None)
 
 
 def rollback(home: Home, name: str) -> Revision:
+    """Run the revision that was active before the last change. Raises HostError unless it is intact."""
     with _changing(home) as entries:
         entry = _find(entries, name)
         if not entry.earlier:
@@ -116,6 +125,7 @@ def rollback(home: Home, name: str) -> Revision:
 
 
 def remove(home: Home, name: str) -> None:
+    """Delete the bundle's revisions and data."""
     with locked(state_file(home)):
         entries = read_entries(home)
         _find(entries, name)

@@ -11,6 +11,7 @@ import click
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at
+from kward_host.dialects.kairo.store import active_plugin_files
 from kward_host.dialects.workspace import workspace_files
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.cli.times import seconds_in
@@ -63,6 +64,8 @@ def _file_named(target: str, home: Home) -> str | None:
     """The file as the host spells it, from any path to it or from its name in a plugin folder."""
     root = workspace_at(chosen_workspace())
     files: list[Path] = [home.config, *(path for _, path in workspace_files(root, lambda _: None))]
+    with suppress(HostError):
+        files += active_plugin_files(home)
     folders = [home.plugins, *map(absolute, chosen_folders())]
     for folder in folders:
         with suppress(HostError):

@@ -32,6 +32,8 @@ class _Log(Frontend):
 
 
 class _Tools:
+    """Lists and calls plugins' tools for one client. It lives as long as the server."""
+
     def __init__(self, host: Host, workspace: str) -> None:
         self.session = host.session(workspace)
         self.session.frontend = _Log()
