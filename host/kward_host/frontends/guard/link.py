@@ -73,13 +73,21 @@ class Request:
 
 def exchange(name: str, request: bytes, deadline: float) -> bytes:
     """The host's reply, which is STALE too if no host is there. Raises Frozen, HostEnded or TimeoutError."""
+    path = f"{name}.sock"
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         try:
-            first = _hand_over(connection, f"{name}.sock", request, deadline)
+            socket_file = os.stat(path)
+            first = _hand_over(connection, path, socket_file, request, deadline)
         except (FileNotFoundError, ConnectionError):
             return STALE
-        return _receive_reply(connection, deadline) if first == TAKEN else first or STALE
+        if first != TAKEN:
+            return first or STALE
+        try:
+            return _receive_reply(connection, deadline)
+        except TimeoutError:  # A host whose loop runs answers before the deadline, whatever its hooks do.
+            _give_up(path, socket_file)
+            raise
     finally:
         connection.close()
 
@@ -92,9 +100,10 @@ def seconds_until(deadline: float) -> float:
     return left
 
 
-def _hand_over(connection: "_socket.socket", path: str, request: bytes, deadline: float) -> bytes:
+def _hand_over(
+    connection: "_socket.socket", path: str, socket_file: os.stat_result, request: bytes, deadline: float
+) -> bytes:
     """Send the request, and return the first byte of the reply."""
-    socket_file = os.stat(path)
     connection.setblocking(False)
     try:
         connection.connect(path)
@@ -122,8 +131,17 @@ def _check_progress(path: str, before: os.stat_result) -> os.stat_result:
     is_starting = now.st_mtime == NEVER_CALLED and time.time() - now.st_ctime < _STARTING_SECONDS
     if is_starting or now.st_mtime_ns != before.st_mtime_ns:
         return now
-    os.unlink(path)  # So that no other call waits for it. If it ever wakes, it sees that and ends.
+    _give_up(path, now)
     raise Frozen
+
+
+def _give_up(path: str, socket_file: os.stat_result) -> None:
+    """Remove a frozen host's socket, so that no other call waits for it. If it ever wakes, it sees that and ends."""
+    try:
+        if os.path.samestat(os.stat(path), socket_file):
+            os.unlink(path)
+    except FileNotFoundError:
+        return
 
 
 def _receive_reply(connection: "_socket.socket", deadline: float) -> bytes:

@@ -51,7 +51,7 @@ def undecided_reply(name: object, reason: str) -> dict[str, Any]:
     """Where nothing can be stopped, a deny would only skip the caller's later hooks, or start another round."""
     if _KWARD[to_text(name)].stops:
         return {"decision": "deny", "message": f"kward-host could not check this, so it is denied: {reason}"}
-    return {"decision": "warn", "message": f"kward-host ran no hook: {reason}"}
+    return {"decision": "warn", "message": f"kward-host got no decision from the hooks, so this goes ahead: {reason}"}
 
 
 def why_it_became_a_deny(outcome: Outcome) -> str:

@@ -1,11 +1,14 @@
 """No hook decides on another session's environment, and a variable that nothing reads costs no host."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from kward_host.frontends.guard.run_folder import NEVER_CALLED
+from kward_host.frontends.guard.socket_file import SocketFile
 from support.calling import denial, hosts, run
 from support.hook_files import JUDGE
 from support.world import SHELL, alive, until
@@ -126,13 +129,14 @@ stage = functools.cache(lambda: os.environ["STAGE"])"""
         assert list(pool.map(lambda stage: seen(stage, STAGE=stage), ["dev", "prod"])) == ["<dev>", "<prod>"]
 
 
-async def test_a_workspace_keeps_only_its_eight_latest_hosts(warm):
-    warm.python(python_guard('os.environ["STAGE"]'))
-    assert seen(STAGE="0") == "<0>"
-    [first] = hosts(warm)
-    assert [seen(STAGE=str(number)) for number in range(1, 9)] == [f"<{number}>" for number in range(1, 9)]
-    await until(lambda: first not in hosts(warm))
-    assert len(hosts(warm)) == 8
+def test_a_ninth_host_takes_the_place_of_the_one_that_was_used_longest_ago(world):
+    """A host ends once its socket is removed. The time of a socket is that of its last call."""
+    last_calls = {"key": 50, "key-1": NEVER_CALLED, "key-2": 10, "key-8": NEVER_CALLED, "other": 1}
+    last_calls |= {f"key-{number}": 20 + number for number in range(3, 8)}
+    for name, time in last_calls.items():
+        os.utime(world.write(world.kward / f"host/run/{name}.sock", ""), (time, time))
+    SocketFile("key-8").retire_least_used_siblings()
+    assert last_calls.keys() - {path.stem for path in (world.kward / "host/run").iterdir()} == {"key-2"}
 
 
 def claude_hook(world, handler, **sections):

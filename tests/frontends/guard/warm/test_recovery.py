@@ -174,3 +174,12 @@ def test_a_short_chaos_run_keeps_every_promise(world):
     report = json.loads(subprocess.run(words, cwd=PROJECT / "benchmarks", stdout=subprocess.PIPE, check=True).stdout)
     assert min(report[name] for name in ("misbehaving", "forbidden", "saves", "harmless and allowed")) > 0
     assert [report[name] for name in ("forbidden and allowed", "unanswered", "unaudited")] == [0, 0, 0]
+
+
+def test_a_caller_whose_time_runs_out_in_a_frozen_host_gives_it_up(warm):
+    warm.python(HOLDS_THE_LOCK)
+    assert run("ls") == {}
+    [host] = hosts(warm)
+    assert "did not answer in 1s" in denial(CLAUDE, run("bad", CLAUDE, "--timeout", "6"))
+    os.kill(host["pid"], signal.SIGKILL)
+    assert not list((warm.kward / "host/run").glob("*.sock"))
