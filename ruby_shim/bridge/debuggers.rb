@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "rbconfig"
+require_relative "debuggers/shipped_gems"
 
 module KwardHost
   # Makes `binding.irb` and `binding.break` stop in the user's terminal, which the host lends us while they prompt.
@@ -71,7 +72,7 @@ module KwardHost
       def start_debug_gem
         File.open(TERMINAL).close
         restore = use_terminal
-        require_outside_bundle("debug")
+        ShippedGems.require_feature("debug")
         DEBUGGER__::CONFIG[:skip_path] = NOT_PLUGIN_CODE.map { |part| Regexp.union(part) }
         DEBUGGER__::Session.prepend(DebugSession)
         DEBUGGER__::UI_LocalConsole.prepend(DebugConsole)
@@ -81,19 +82,6 @@ module KwardHost
       ensure
         restore&.call
       end
-
-      public
-
-      # The debuggers come with Ruby, as gems, which a bundle would hide.
-      def require_outside_bundle(feature)
-        require "rubygems"
-        if defined?(Bundler)
-          gems = [*Gem.default_path, File.join(RbConfig::CONFIG["rubylibprefix"], "gems", "*")]
-          libraries = "{gems/{debug,irb,reline,rdoc}-*/lib,extensions/*/*/debug-*}"
-          $LOAD_PATH.concat(gems.flat_map { |folder| Dir.glob(File.join(folder, libraries)) })
-        end
-        require feature
-      end
     end
 
     # `binding.irb`.
@@ -102,7 +90,7 @@ module KwardHost
         return unless Debuggers.borrow("binding.irb", source_location)
 
         begin
-          Debuggers.require_outside_bundle("irb")
+          ShippedGems.require_feature("irb")
           IRB::Irb.prepend(IrbOnAThread)
           super
         ensure

@@ -13,7 +13,7 @@ $LOAD_PATH.unshift(File.expand_path("../lib", __dir__), *%w[test spec].map { Fil
 KwardHost::Debuggers.install(KwardHost::Testing::OwnTerminal)
 
 begin
-  require framework == "rspec" ? "rspec/core" : "minitest"
+  KwardHost::ShippedGems.require_feature(framework == "rspec" ? "rspec/core" : "minitest")
 rescue LoadError
   abort "error: #{files.first} needs the gem #{framework}, which #{RbConfig.ruby} lacks. " \
         "Name it in the plugin's Gemfile, and run: kward-host deps install #{Dir.pwd}"

@@ -86,7 +86,7 @@ class LoadedPlugin(BlockingSession):
         self._user.answers += answers
 
     def module(self, file: str = "plugin.py") -> ModuleType:
-        """A Python plugin's own module, to patch or to call. `file` is the end of its path, as in "score/rules.py"."""
+        """A Python plugin's own module, to patch or to call. `file` is the end of its path, as in "risk/plugin.py"."""
         found = [
             module
             for name, module in list(sys.modules.items())

@@ -82,13 +82,15 @@ def test_a_filter_chooses_tests_in_each_framework(world):
     assert done.returncode == 0 and "minitest ran 1" in done.stdout and "pytest ran 0" in done.stdout
 
 
-def test_the_ruby_of_the_users_config_runs_the_plugins_in_both_kits(world, ruby, monkeypatch):
-    world.config(kward_host={"ruby": ruby})
+def test_the_ruby_and_bundle_of_the_users_config_run_the_plugins_in_both_kits(world, ruby, monkeypatch):
+    world.config(kward_host={"ruby": ruby, "gemfile": "Gemfile"})
+    world.write(world.kward / "Gemfile", "")
     monkeypatch.setenv("KWARD_HOST_RUBY", "/absent")
-    world.plugin("a/plugin.rb", GUARD)
+    world.plugin("a/plugin.rb", GUARD + "    Bundler::VERSION")
     world.plugin("a/a_test.rb", MINITEST.format('assert_equal 1, load_plugin(".").hooks.size'))
     world.plugin("a/test_a.py", 'def test_it(load_plugin): assert load_plugin(".").hooks')
-    assert world.cli("test", world.plugins / "a").returncode == 0
+    done = world.cli("test", world.plugins / "a")
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_each_plugin_and_framework_is_a_suite(world):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -15,6 +16,14 @@ from kward_host.ruby.interpreter import SHIM
 _PACKAGE = Path(kward_host.__file__).parent
 SCHEMAS = {f".kward/{name}.json": _PACKAGE / "schemas" / f"{name}.schema.json" for name in ("config", "hooks")}
 
+_MYPY_INI = """\
+[mypy]
+python_executable = {python}
+mypy_path = {libraries}
+follow_imports = silent
+check_untyped_defs = True
+strict_equality = True
+"""
 _STEEPFILE = b"""\
 target :plugin do
   signature "sig"
@@ -44,8 +53,9 @@ def set_up_editor(folder: Path, plugins: Sequence[Path]) -> list[Path]:
 
 def _python_settings() -> dict[str, bytes]:
     """Under pipx and uv tool, kward-host is in no environment that the editor would look in."""
-    places = [str(_PACKAGE.parent), sysconfig.get_path("purelib"), str(Store("python").newest / "packages")]
+    libraries = Store("python").newest / "packages"
+    places = [str(_PACKAGE.parent), sysconfig.get_path("purelib"), str(libraries)]
     return {
         "pyrightconfig.json": json_bytes({"extraPaths": list(dict.fromkeys(places))}),
-        "mypy.ini": f"[mypy]\npython_executable = {sys.executable}\ncheck_untyped_defs = True\n".encode(),
+        "mypy.ini": os.fsencode(_MYPY_INI.format(python=sys.executable, libraries=libraries)),
     }
