@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from kward_host.base.child import for_system
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.values import to_list, to_text
@@ -127,7 +128,8 @@ class Gemini(ForeignAgent):
             yield Diagnostic(f"Gemini CLI's trust in this folder cannot be checked: {error}", level="notice")
             return
         folders = {rule: Path(rule).parent if level == "TRUST_PARENT" else Path(rule) for rule, level in levels.items()}
-        rules = [rule for rule, folder in folders.items() if workspace.is_relative_to(os.path.realpath(folder))]
+        real = {rule: os.path.realpath(for_system(str(folder))) for rule, folder in folders.items() if "\0" not in rule}
+        rules = [rule for rule, folder in real.items() if workspace.is_relative_to(folder)]
         if rules and levels[max(rules, key=len)] == "DO_NOT_TRUST":
             problem = "Gemini CLI does not trust this folder, so it runs no hook here. Trust it under /permissions."
             yield Diagnostic(problem, str(path))
