@@ -81,3 +81,11 @@ def test_a_script_that_the_call_writes_and_runs_is_followed(project):
 
 def test_inline_code_is_marked_as_partly_unknown(project):
     assert project.effects("python -c 'print(1)'").unknown == ("what the code given to python does",)
+
+
+def test_a_long_script_is_searched_to_its_end(project):
+    """A pattern that took quadratic time on one of these pieces would use up the call's time limit."""
+    text = (
+        f"sed '/{'1' * 100_000}/w out' a; awk '{' getline' * 10_000}; print > \"log\"' b; (( {'1' * 100_000} )); rm c"
+    )
+    assert project.paths(text) == "r:a r:b w:out w:log d:c"

@@ -55,53 +55,81 @@ def claude(world, gate, monkeypatch):
     world.cli("daemon", "stop")
 
 
-def test_a_task_from_start_to_push(claude):
+def test_each_step_is_approved_before_a_push(claude):
     assert "step 1 of 2 (plan) is active" in claude.start()["additionalContext"]
-    assert "nothing to approve" in claude.prompt("approve")["additionalContext"]
-    assert [claude.stop("Some of it.").get("decision") for _ in range(4)] == ["block"] * 3 + [None]
-    assert claude.prompt("approve of this?") == {}
-    assert claude.stop("Which database?") == {}
-    assert "is blocked" in claude.stop("BLOCKED: no network")["systemMessage"]
-    assert "(plan) is active" in claude.prompt("retry")["additionalContext"]
-    assert "is waiting" in claude.stop("Here it is.\n**DONE**")["systemMessage"]
-    assert "No edits now" in claude.write("a.py")
-    assert "(plan) is active" in claude.prompt("Reject: too long")["additionalContext"]
     claude.stop("DONE")
     assert "(build) is active" in claude.prompt("APPROVE")["additionalContext"]
     claude.stop("DONE")
-    assert "(build) is waiting" in claude.start("compact")["additionalContext"]
     assert "until every step is approved" in claude.bash("make && git -C x push")
     assert "every step is approved" in claude.prompt("approve")["additionalContext"]
     assert claude.bash("git push") == ""
+
+
+def test_only_the_word_alone_approves_and_only_a_step_that_waits(claude):
+    assert "nothing to approve" in claude.prompt("approve")["additionalContext"]
+    claude.stop("DONE")
+    assert claude.prompt("approve of this?") == {}
+
+
+def test_an_agent_that_stops_early_is_sent_back_three_times(claude):
+    assert claude.stop("Which database?") == {}
+    assert [claude.stop("Some of it.").get("decision") for _ in range(4)] == ["block"] * 3 + [None]
+
+
+def test_a_blocked_step_is_retried(claude):
+    assert "is blocked" in claude.stop("BLOCKED: no network")["systemMessage"]
+    assert "(plan) is active" in claude.prompt("retry")["additionalContext"]
+
+
+def test_a_step_that_waits_allows_no_edits_until_it_is_rejected(claude):
+    assert "is waiting" in claude.stop("Here it is.\n**DONE**")["systemMessage"]
+    assert "(plan) is waiting" in claude.start("compact")["additionalContext"]
+    assert "No edits now" in claude.write("a.py")
+    assert "(plan) is active" in claude.prompt("Reject: too long")["additionalContext"]
+
+
+def test_approvals_hold_only_for_their_task(claude):
+    claude.flow.write_text(json.dumps(FLOW | {"steps": ["plan"]}))
+    claude.stop("DONE")
+    claude.prompt("approve")
     assert claude.stop("Pushed.") == {}
-    claude.flow.write_text(json.dumps(FLOW | {"task": "logout"}))
+    claude.flow.write_text(json.dumps(FLOW | {"steps": ["plan"], "task": "logout"}))
     assert "(plan) is active" in claude.bash("git push")
 
 
-def test_files_and_faults(claude, world):
+def test_protected_files_and_the_gates_own_cannot_be_written(claude, world):
     (world.work / "link").symlink_to(".kward")
     assert claude.write("src/a.py") == ""
     assert "is protected" in claude.write("src/../db/new/1.sql")
     for path in ("link/workflow.json", claude.state, world.plugins / "gate.py", ".claude/settings.local.json"):
         assert "part of the gate" in claude.write(path)
 
+
+def test_a_broken_state_denies_a_push(claude):
     claude.stop("DONE")
     claude.state.write_text(claude.state.read_text().replace("waiting", "wating"))
     assert "saved state is broken" in claude.bash("git push")
     claude.state.write_text("{")
     assert "state.json" in claude.bash("git push")
-    claude.state.unlink()
 
+
+def test_a_broken_workflow_denies_edits_and_pushes_only(claude):
     claude.flow.write_text('{"steps": ["plan"], "protect": ["db/*"]}')
     assert "workflow.json is broken" in claude.write("db/1.sql")
     claude.flow.write_text("{")
     assert "workflow.json is broken" in claude.bash("git push")
     assert claude.bash("ls") == ""
+
+
+def test_at_other_events_a_broken_workflow_is_shown_and_audited(claude, world):
+    claude.flow.write_text("{")
     for answer in (claude.start(), claude.prompt("approve"), claude.stop("Some of it.")):
         assert "workflow.json is broken" in answer["systemMessage"]
         assert "decision" not in answer
     assert "workflow.json is broken" in json.dumps([line for line in world.audit if "turn_end" in json.dumps(line)])
 
+
+def test_with_no_workflow_the_gate_does_nothing(claude):
     claude.flow.unlink()
     assert claude.bash("git push") == claude.write("db/1.sql") == ""
     assert claude.start() == claude.prompt("approve") == claude.stop("Some of it.") == {}

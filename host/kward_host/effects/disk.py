@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from kward_host.effects import limits
 from kward_host.effects.limits import PastLimit
 
-_WILDCARD = re.compile(r"[*?]|\[.+\]")
+_WILDCARD = re.compile(r"[*?]|\[.[^\[\]]*+\]")
 
 
 class Disk:

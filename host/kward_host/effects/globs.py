@@ -16,8 +16,8 @@ from kward_host.effects.braces import expand_braces
 from kward_host.effects.disk import Disk
 from kward_host.effects.limits import PastLimit
 
-_TOKEN = re.compile(r"/\*\*\Z|\*\*+/?|\[[!^]?\]?[^\]/]*\]|\\?.", re.DOTALL)
-_WILDCARD = re.compile(r"[*?]|\[[^\]]*\]")
+_TOKEN = re.compile(r"/\*\*\Z|\*\*+/?|\[[!^]?[\[\]]?[^\[\]/]*+\]|\\?.", re.DOTALL)
+_WILDCARD = re.compile(r"[*?]|\[[^\[\]]*+\]")
 _WILDCARDS = {"/**": "(?:/.*)?", "*": "[^/]*", "?": "[^/]"}
 
 

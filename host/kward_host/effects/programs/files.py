@@ -12,9 +12,9 @@ from kward_host.effects.record import joined
 from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 _PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):[ \t]*(.*\S)", re.MULTILINE)
-_DIFF_HEADER = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
-_AWK_FILE = re.compile(r'\b(getline|printf?)\b(?:"[^"]*"|[^;{}<>"])*[<>]+ *"([^"]+)"')
-_SED_FILE = re.compile(r"(?:^|[;{]|/[gpI0-9]*)[ \t]*[0-9$]*([rw]) +([^\s/]*(?:/[^\s/]+)*)[ \t]*$", re.MULTILINE)
+_DIFF_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_AWK_FILE = re.compile(r'\b(getline|printf?)\b(?:"[^"]{0,200}+"|[^;{}<>"]){0,200}+[<>]{1,2} *+"([^"]{1,255}+)"')
+_SED_FILE = re.compile(r"(?:^|[;{]|/[gpI]*+)[ \t]*+[0-9$]*+([rw]) ++(\S{1,255}+)(?<!/)(?<!/g)[ \t]*+$", re.MULTILINE)
 
 
 def dd(call: Invocation) -> None:
@@ -34,14 +34,14 @@ def search(call: Invocation) -> str | None:
 def sed(call: Invocation) -> None:
     """Its script may read and write files, by `r` and `w`."""
     for script in call.with_role("code"):
-        for letter, path in _SED_FILE.findall(script[:1000]):
+        for letter, path in _SED_FILE.findall(script):
             call.touch("read" if letter == "r" else "write", path)
 
 
 def awk(call: Invocation) -> None:
     for program in call.with_role("code"):
         read_code(call, program, "awk")
-        for word, path in _AWK_FILE.findall(program[:1000]):
+        for word, path in _AWK_FILE.findall(program):
             call.touch("read" if word == "getline" else "write", path)
     if "inplace" in call.arguments.values("-i|--include"):
         for path in call.with_role("read"):

@@ -19,7 +19,7 @@ from kward_host.effects.shell.syntax import Computed, Parameter, ProcessSubstitu
 from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, hide, is_known
 
 _SPECIAL = re.compile(r"[{~*?\[]")
-_WILDCARDS = re.compile(r"[*?]+|\[[^\]/]+\]")
+_WILDCARDS = re.compile(r"[*?]+|\[[^/][^\[\]/]*+\]")
 _TILDE = re.compile(r"(?P<name>[A-Za-z_]\w*=)?~(?P<user>[\w.+-]*)(?P<slash>/|\Z)")
 
 

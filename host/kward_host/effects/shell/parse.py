@@ -34,7 +34,7 @@ _JOINERS = frozenset({"&&", "||", "|", "|&"})
 _ENDS = frozenset({";", "&", ";;", ";&", ";;&", "do", "done", "then", "else", "fi", "if", "while", "{", "}", "(", ")"})
 _ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)(?P<plus>\+?)=(?P<value>.*)")
 _NEGATION = NEGATION.encode()
-_CHANGED_BY_ARITHMETIC = re.compile(r"(\w+)\s*(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)")
+_CHANGED_BY_ARITHMETIC = re.compile(r"\b(\w++)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*+(\w+)")
 
 # A command, and the operator that stands before it in its line.
 _Link = tuple[str, list[Node]]
@@ -188,7 +188,7 @@ class _StatementParser:
 
     def _calculation(self, node: Node) -> syntax.Calculation:
         expression = self.words.computed(node)
-        changes = [] if node.type == "test_command" else _CHANGED_BY_ARITHMETIC.findall(expression.source[:1000])
+        changes = [] if node.type == "test_command" else _CHANGED_BY_ARITHMETIC.findall(expression.source)
         return syntax.Calculation(expression, [before or after for before, after in changes])
 
     def _if(self, children: list[Node]) -> syntax.If:

@@ -15,7 +15,7 @@ from kward_host.effects.unknown import hide
 Value = tuple[str, ...]
 
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|COOKIE|DSN", re.IGNORECASE)
-_URL_WITH_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@")
+_URL_WITH_PASSWORD = re.compile(r"://[^/@:]*+:[^/@]*+@")
 _NOT_INHERITED = ("OLDPWD", "RANDOM", "_")
 
 
