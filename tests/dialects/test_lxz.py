@@ -177,23 +177,31 @@ def test_every_field_but_handler_is_required(world, key):
         Definition.read(fields)
 
 
-async def test_a_watching_host_follows_the_files_and_their_trust(world):
-    async def reported(words):
-        await until(lambda: words in world.reported and "Reloaded" in world.reported)
-        world.diagnostics.clear()
-        return await run_shell(session)
-
+async def test_a_watching_host_reports_a_new_file_and_runs_it_once_it_is_trusted(world):
     async with world.session(watch=True) as session:
-        lxz(world, f"touch ran; {BLOCK}", trusted=False)
-        assert await reported("a.json: is not trusted") and not (world.work / "ran").exists()
-        await session.trust()
-        assert not await reported("Reloaded")
-        path = lxz(world, "touch changed", trusted=False)
-        assert await reported("has changed since it was trusted") and not (world.work / "changed").exists()
+        path = lxz(world, BLOCK, trusted=False)
+        await until(lambda: "a.json: is not trusted" in world.reported)
+        assert not (await run_shell(session)).trace
         cli("hooks", "trust", path)
-        assert not await reported("Reloaded")
+        await until(lambda: session.hooks)
+        assert not await run_shell(session)
+
+
+async def test_a_watching_host_never_runs_a_changed_file(world):
+    lxz(world, BLOCK)
+    async with world.session(watch=True) as session:
+        lxz(world, "touch changed", trusted=False)
+        await until(lambda: "has changed since it was trusted" in world.reported)
+        await run_shell(session)
+    assert not (world.work / "changed").exists()
+
+
+async def test_a_watching_host_drops_a_removed_file(world):
+    path = lxz(world, BLOCK)
+    async with world.session(watch=True) as session:
+        assert session.hooks
         path.unlink()
-        assert await reported("Reloaded")
+        await until(lambda: not session.hooks)
 
 
 async def test_under_strict_a_changed_file_refuses_events_until_it_is_disabled(world):
