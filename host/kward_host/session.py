@@ -72,7 +72,7 @@ class Session:
 
     async def emit(self, name: str, payload: Mapping[str, Any] | None = None, **context: Any) -> Outcome:
         """Send an event through its hooks. `context` may give its `session`, `turn`, `frontend` and `agent`."""
-        with Check(self._scope, self._resources.audit) as check:
+        with Check(self._scope, self._resources.audit, self._resources.recorder) as check:
             with await self._gate.lease() as generation:
                 stage = self._stage(check, generation, name, EMPTY if payload is None else payload, context)
                 if stage.matched:
@@ -94,7 +94,7 @@ class Session:
         **context: Any,
     ) -> Outcome:
         """Check a call at every stage, then ask the user once. Run it with `outcome.arguments`."""
-        with Check(self._scope, self._resources.audit) as check:
+        with Check(self._scope, self._resources.audit, self._resources.recorder) as check:
             with await self._gate.lease() as generation:
                 payload = self._tools.payload(
                     name, args, generation.registry.tools, tool_call_id, server_name, remote_name
@@ -181,6 +181,7 @@ class Session:
         self, check: Check, generation: Generation, payload: Mapping[str, Any], cwd: str, context: Mapping[str, Any]
     ) -> None:
         disabled = self._resources.disabled.current()
+        check.cwd = cwd
         effects = CallEffects(self._scope.origin, cwd)
         call = self._stage(check, generation, "tool_call_before", payload, context, effects)
         await call.run(disabled)

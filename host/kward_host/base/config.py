@@ -97,6 +97,7 @@ class Settings:
     hook_timeout_seconds: float = 30
     load_timeout_seconds: float = 10
     audit_files: int = 20
+    record: bool = False
     idle_seconds: float = IDLE_SECONDS
     claude_code: tuple[str, ...] = ()
     tools: Mapping[str, Any] = field(default_factory=dict)
@@ -138,6 +139,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "ruby": (_is_text, "the path of a Ruby"),
     "gemfile": (_is_text, "the path of a Gemfile"),
     "strict": (lambda value: isinstance(value, bool), "true or false, without quotes"),
+    "record": (lambda value: isinstance(value, bool), "true or false, without quotes"),
     "observe": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of hook ids"),
     "model": (_is_text, "the name of a model"),
     "hook_timeout_seconds": (is_positive, "a number above 0, without quotes"),

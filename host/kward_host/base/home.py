@@ -50,6 +50,10 @@ class Home:
         return self.own / "disabled.json"
 
     @property
+    def recordings(self) -> Path:
+        return self.own / "recordings"
+
+    @property
     def history(self) -> Path:
         return self.own / "history"
 

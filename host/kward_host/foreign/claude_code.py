@@ -13,8 +13,8 @@ from typing import Any
 from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic
 from kward_host.base.repository import repository_top
-from kward_host.base.values import to_text
-from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent
+from kward_host.base.values import to_list, to_text
+from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
 from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.foreign.tools import Fields, Reader
 from kward_host.pipeline.tool_map import Counterpart
@@ -172,6 +172,26 @@ class ClaudeCode(ForeignAgent):
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         return read_mcp_name(name, event)
+
+    def calls_in_transcript(self, entry: Fields, transcript: Path) -> list[PastCall] | None:
+        if entry.get("type") != "assistant":
+            is_codex = "payload" in entry  # Its lines have a type too.
+            return [] if isinstance(entry.get("type"), str) and not is_codex else None
+        message = entry.get("message")
+        if not (isinstance(message, dict) and isinstance(entry.get("cwd"), str) and "timestamp" in entry):
+            raise ValueError("it has no message, cwd and timestamp")
+        place = {"session_id": to_text(entry.get("sessionId")), "transcript_path": str(transcript), "cwd": entry["cwd"]}
+        uses = [
+            each
+            for each in to_list(message.get("content"))
+            if isinstance(each, dict) and each.get("type") == "tool_use"
+        ]
+        calls = [
+            {"tool_name": use.get("name"), "tool_input": use.get("input"), "tool_use_id": to_text(use.get("id"))}
+            for use in uses
+        ]
+        head = place | {"hook_event_name": "PreToolUse"}
+        return [PastCall(head | call, project_of(place), to_text(entry["timestamp"])) for call in calls]
 
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         return blocking_answer(event, reason)

@@ -65,6 +65,15 @@ class Reply:
     notes: list[str] = field(default_factory=list)  # For the user.
 
 
+@dataclass(frozen=True)
+class PastCall:
+    """A tool call in an agent's transcript."""
+
+    event: Fields  # As the agent would have sent it before the tool.
+    root: str
+    time: str  # In ISO form.
+
+
 class ForeignAgent(ABC):
     """All that we know about one other agent. Each has one instance, without state, for the life of the process.
 
@@ -164,6 +173,10 @@ class ForeignAgent(ABC):
 
     def tool_error(self, response: object) -> str | None:
         """The error in the `tool_response` of an `after_tool` event, if the tool failed."""
+        return None
+
+    def calls_in_transcript(self, entry: Fields, transcript: Path) -> list[PastCall] | None:
+        """Those in one line of a transcript, or None if it is no line of this agent's. Raises ValueError."""
         return None
 
     # Answers

@@ -185,6 +185,8 @@ class GenerationKeeper:
     async def _start(self, generation: Generation, old: Generation | None) -> None:
         if self._resources.audit and not generation.left_out:
             self._resources.audit.keep = generation.settings.audit_files
+        if generation.settings.record or self._resources.recorder:
+            self._resources.use_recorder().writes = generation.settings.record
         await generation.start()
         inputs = generation.inputs
         inputs.plugin_use.is_loading = False

@@ -82,7 +82,14 @@ class Loader:
             config = self._read_config()
         models = Models(self._settings.model, resources.workers)
         environment = Environment(
-            config, home, resources.memory, resources.workers, self._report, models, self._inputs.plugin_use
+            config,
+            home,
+            resources.memory,
+            resources.workers,
+            self._report,
+            models,
+            self._inputs.plugin_use,
+            copies_storage=self._sources.mode.rehearses,
         )
         self._registry = Registry(resources.catalog, environment)
         mcp_servers = cache(partial(configured_servers, config, self._report))

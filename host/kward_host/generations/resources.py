@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kward_host.backends.mcp import McpPool
 from kward_host.base.child import next_depth
@@ -16,6 +16,9 @@ from kward_host.handlers.runners import AsyncHooks
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.disabled import Disabled
+
+if TYPE_CHECKING:
+    from kward_host.pipeline.recording.recorder import Recorder
 
 
 class HostResources:
@@ -32,7 +35,9 @@ class HostResources:
         self.depth = next_depth()
         self.mcp = McpPool(self.workers, self.depth)
         self.consult = consult
-        self.audit = AuditLog(self.home.logs, self.report) if self.home else None
+        self._written_home = None if sources.mode.rehearses else self.home
+        self.audit = AuditLog(self._written_home.logs, self.report) if self._written_home else None
+        self.recorder: Recorder | None = None
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
         self.memory: dict[str, dict[str, Any]] = {}
 
@@ -40,7 +45,17 @@ class HostResources:
         """Any thread may call this. The user's callback runs on the loop."""
         self.workers.soon(self._deliver, diagnostic)
 
+    def use_recorder(self) -> Recorder:
+        """It is made on first use, so that a host which records nothing pays nothing."""
+        if self.recorder is None:
+            from kward_host.pipeline.recording.recorder import Recorder
+
+            self.recorder = Recorder(self._written_home.recordings if self._written_home else None, self.report)
+        return self.recorder
+
     async def close(self) -> None:
+        if self.recorder:
+            await self.workers.in_thread(self.recorder.close)
         await self.async_hooks.close()
         await self.connections.close()
         await self.mcp.close()

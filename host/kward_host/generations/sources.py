@@ -27,12 +27,14 @@ class LoadMode:
     entry_points: bool = True  # Whether installed packages' plugins are loaded.
     languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
+    rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
 
 EMBEDDED = LoadMode()
 ATTENDED = LoadMode(hooks_above=True)  # A person watches its diagnostics.
 UNATTENDED = LoadMode(strict=True, hooks_above=True)  # Nobody watches its diagnostics.
+REHEARSING = LoadMode(rehearses=True, hooks_above=True)
 INSPECTING = LoadMode(inspects=True, hooks_above=True)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from kward_host.pipeline.approval import ApprovalAnswer, ask_for_approval
 from kward_host.pipeline.audit.log import AuditLog
@@ -12,14 +13,19 @@ from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.outcome import Outcome, combine
 from kward_host.pipeline.scope import Scope
 
+if TYPE_CHECKING:
+    from kward_host.pipeline.recording.recorder import Recorder
+
 
 class Check:
     """The stages of one event or tool call. As a context manager it audits them, however the block ends."""
 
-    def __init__(self, scope: Scope, audit: AuditLog | None) -> None:
+    def __init__(self, scope: Scope, audit: AuditLog | None, recorder: Recorder | None = None) -> None:
         self.stages: list[Stage] = []
         self.policy: Decision | None = None  # The permission policy's, unless it allows.
         self.secrets: Collection[str] = ()
+        self.cwd: str | None = None  # Where a tool call runs. An event by itself has none.
+        self._recorder = recorder
         self._scope = scope
         self._audit = audit
         self._answer: ApprovalAnswer | None = None
@@ -33,6 +39,8 @@ class Check:
             for stage in self.stages:
                 if stage.steps:
                     listener(stage)
+        if self._recorder and error is None and self.stages[0].chain.type.stops:
+            self._recorder.add(self.stages, self.policy, self._scope, self.cwd, self.secrets)
         if self._audit is None:
             return
         ended_as = None

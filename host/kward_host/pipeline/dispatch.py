@@ -106,6 +106,10 @@ class Stage:
         undecidable = self._undecidable
         if undecidable and pending[0] in undecidable:
             return [(undecidable[pending[0]], 0.0)]
+        stand_in = self._scope.origin.stand_in
+        decision = stand_in(pending[0]) if stand_in else None
+        if decision:
+            return [(decision, 0.0)]
         runner = pending[0].runner
         size = 0
         for hook in pending:

@@ -17,4 +17,5 @@ class Origin:
     event_id: str | None = None  # For the first event, if another program has named it already.
     via: str | None = None  # The servers that the request has passed through. Each event carries it on.
     languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
+    stand_in: Callable[[Any], Any] | None = None  # Given a `Hook`, it may return a decision in that hook's place.
     on_decided: Callable[[Any], None] | None = None  # Called with each `Stage` that ran a hook.

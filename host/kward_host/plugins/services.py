@@ -39,12 +39,17 @@ class Environment:
     models: Models
     files: FileUse
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
+    copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
 
     def storage(self, kind: str, owner: str, prefix: str = "") -> Storage:
         """`kind` is plugin or transport."""
+        key = f"{kind}/{owner}"
         if self.home is None:
-            return Storage(self.memory.setdefault(f"{kind}/{owner}", {}), prefix)
-        return Storage(self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner), prefix)
+            return Storage(self.memory.setdefault(key, {}), prefix)
+        file = self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner)
+        if self.copies_storage:
+            return Storage(self.memory.setdefault(key, Storage(file).copy_of_state()), prefix)
+        return Storage(file, prefix)
 
 
 class Services:

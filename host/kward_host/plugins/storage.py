@@ -65,6 +65,11 @@ class Storage:
                 del claimed[old]
         return is_first
 
+    def copy_of_state(self) -> dict[str, Any]:
+        """For another `Storage` to keep its values in."""
+        state: dict[str, Any] = thaw(self._state())
+        return state
+
     @contextmanager
     def _changing(self, section: str) -> Iterator[dict[str, Any]]:
         if isinstance(self._place, dict):

@@ -17,7 +17,7 @@ _NAME = "kward-host"
 _INTERRUPTED = 130
 _MODULES = {
     **{name: name for name in ("ask", "bundle", "daemon", "deps", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
-    **{name: name for name in ("approve", "rules")},
+    **{name: name for name in ("approve", "replay", "rules")},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     "test": "testing",
     **dict.fromkeys(("new", "check", "types"), "authoring"),

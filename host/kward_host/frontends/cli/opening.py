@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,6 +18,9 @@ from kward_host.generations.generation import Generation
 from kward_host.generations.sources import ATTENDED, INSPECTING
 from kward_host.host import Host
 from kward_host.session import Session
+
+if TYPE_CHECKING:
+    from kward_host.pipeline.recording.call import RecordedCall
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -74,7 +77,7 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = 
             session.frontend = terminal_frontend(stdout_is_taken=as_json)
             return await work(host, session)
 
-    return _run(serve)
+    return run_work(serve)
 
 
 def inspect(look: Callable[[Generation, Session], T]) -> T:
@@ -109,18 +112,24 @@ def examine_files(
         async with Host(on_diagnostic=report, workspace=workspace, mode=INSPECTING, **options) as host:
             return await look(host.internals.generation, host.session())
 
-    return _run(serve)
+    return run_work(serve)
 
 
 def in_console() -> bool:
     return _console() is not None
 
 
+def tried_in_console() -> list[RecordedCall]:
+    console = _console()
+    return list(console.host.internals.resources.use_recorder().in_memory or ()) if console else []
+
+
 def _console() -> ConsoleHost | None:
     return click.get_current_context().find_object(ConsoleHost)
 
 
-def _run(serve: Callable[[], Coroutine[Any, Any, T]]) -> T:
+def run_work(serve: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """On the console's loop, or else on one of its own."""
     console = _console()
     if console:
         result: T = console.wait_for(serve())

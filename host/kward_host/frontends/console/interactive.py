@@ -31,6 +31,7 @@ from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 
 _FOOTER_SECONDS = 1
+_REPLAY_SECONDS = 0.2
 
 
 class _ScreenStream(io.TextIOBase):
@@ -85,7 +86,8 @@ class _Console:
         await interpreter.tabs.restore(switch=True)
         screen.completions = Completions(interpreter)
         self._show_state()
-        tasks = [asyncio.create_task(work) for work in (screen.app.run_async(), self._serve(), self._keep_fresh())]
+        works = (screen.app.run_async(), self._serve(), self._keep_fresh(), self._replay_after_saves())
+        tasks = [asyncio.create_task(work) for work in works]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with suppress(EOFError):  # The terminal is gone.
@@ -144,6 +146,11 @@ class _Console:
                     self._status = (await self._interpreter.session.status(width=self._screen.columns)).text
             self._show_state()
             await asyncio.sleep(_FOOTER_SECONDS)
+
+    async def _replay_after_saves(self) -> None:
+        while True:
+            await self._interpreter.replays.follow_reload()
+            await asyncio.sleep(_REPLAY_SECONDS)
 
     def _show_state(self) -> None:
         screen, tabs = self._screen, self._interpreter.tabs

@@ -15,6 +15,7 @@ from kward_host.agent.turn import Declined
 from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.base.names import suggest
 from kward_host.base.values import valid_text
+from kward_host.frontends.console.replaying import ReplayAfterSaves
 from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_conversation_command, words_of
 from kward_host.frontends.console.shell import run_typed_command
 from kward_host.frontends.console.tabs import TabBar
@@ -38,11 +39,12 @@ BUILT_IN = {
     "context": ("", "Show the prompt context"),
     "tab": ("open TYPE|list|close|NUMBER", "Open, close and switch plugin tabs"),
     "reload": ("", "Load plugins and config afresh"),
+    "replay": ("[on|off] [--since TIME]", "Show which past calls the hooks would now decide otherwise"),
     "help": ("", "Show this"),
     "exit": ("", "Leave"),
     "quit": ("", "Leave"),
 }
-FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins")
+FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins", "replay")
 _OURS = "host:"  # Before a built-in command's name, it reaches that command even if a plugin has taken the name.
 _NEVER_A_TABS = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
@@ -59,6 +61,7 @@ class Interpreter:
         self.host = host
         self.session = session
         self.tabs = TabBar(host, session)
+        self.replays = ReplayAfterSaves(session)
         self.conversation = Conversation(session)
         if self.conversation.resume_last_if_wanted():
             complain("notice", "Your last session goes on. /new begins another.")
@@ -132,6 +135,9 @@ class Interpreter:
         return True
 
     async def _built_in_command(self, name: str, rest: str) -> bool:
+        if name == "replay" and rest.strip() in ("on", "off"):
+            self.replays.switch(on=rest.strip() == "on")
+            return True
         if name in self._cli:
             words = words_of(rest)
             if name == "hooks" and not words:
@@ -139,7 +145,9 @@ class Interpreter:
             if name == "emit":
                 words = ["--sample", *words]
             status = await self._through_the_cli([name, *words])
-            return status == 0 or (name == "emit" and status == NOT_ALLOWED)  # A deny is what was being tried.
+            return status == 0 or (
+                name in ("emit", "replay") and status == NOT_ALLOWED
+            )  # That is what was being tried.
         if name == "tab":
             await self.tabs.manage(words_of(rest))
         elif name in CONVERSATION_COMMANDS:
@@ -147,6 +155,7 @@ class Interpreter:
         elif name == "reload":
             write(safe(f"Reloaded: {await self.host.reload()}."))
             await self.tabs.follow_reload()
+            await self.replays.follow_reload()
         elif name == "context":
             write_foreign(await self.session.prompt_context() or "No plugin adds prompt context.")
         elif name == "help":

@@ -1,0 +1,1 @@
+"""Run past calls through the hooks as they are now, and find those whose outcome would differ."""

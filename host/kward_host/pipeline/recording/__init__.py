@@ -1,0 +1,1 @@
+"""Keep the calls that hooks could stop, with what came of them, so that they can be replayed."""

@@ -1,0 +1,61 @@
+"""The files of the recording: one for each hour, appended to by several processes, and pruned."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from kward_host.base.clock import timestamp
+from kward_host.base.files import make_private_folder
+from kward_host.base.limits import MIB, RECORDED_CALL_BYTES, RECORDING_BYTES, RECORDING_DAYS
+from kward_host.pipeline.recording.call import FORMAT, RecordedCall
+
+_DAY_SECONDS = 86400
+
+
+class RecordingFiles:
+    """One writer of the recording, for one thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._pruned_for: Path | None = None
+        self._bytes_since_pruning = 0
+
+    def append(self, call: RecordedCall) -> None:
+        """Raises OSError."""
+        path = self.folder / f"{time.strftime('%Y-%m-%dT%H', time.gmtime())}.jsonl"
+        line = _line(call)
+        make_private_folder(self.folder)
+        if path != self._pruned_for or self._bytes_since_pruning > MIB:
+            self._prune()
+            self._pruned_for, self._bytes_since_pruning = path, 0
+        with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            is_cut = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+            file.write(b"\n" * is_cut + line)  # A line that a full disk cut must not spoil the next one.
+        self._bytes_since_pruning += len(line)
+
+    def _prune(self) -> None:
+        oldest, total = time.time() - RECORDING_DAYS * _DAY_SECONDS, 0
+        for path in reversed(recording_files(self.folder)):
+            with suppress(FileNotFoundError):  # Another writer has pruned it.
+                status = path.stat()
+                total += status.st_size
+                if total > RECORDING_BYTES or status.st_mtime < oldest:
+                    path.unlink()
+
+
+def recording_files(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted(folder.glob("????-??-??T??.jsonl"))
+
+
+def _line(call: RecordedCall) -> bytes:
+    head = {"format": FORMAT, "id": call.id, "time": timestamp(call.time)}
+    verdict = vars(call.verdict) | {"steps": [vars(step) for step in call.verdict.steps]}
+    line = json.dumps(head | vars(call) | head | {"verdict": verdict}, separators=(",", ":"))
+    if len(line) > RECORDED_CALL_BYTES:
+        line = json.dumps(head | {"too_large": True})
+    return f"{line}\n".encode()
