@@ -49,7 +49,7 @@ async def test_a_reload_switches_it_on_and_off(world):
 async def test_known_secrets_are_masked_in_the_payload_the_message_and_the_rewrite(world):
     world.config(kward_host={"record": True}, plugins={"a": {"key": "Hunter-22"}})
     world.python(
-        f'p.hook("{SHELL}")(lambda e, c: c.modify({{"command": e["command"] + p.host.secret("key")}}, e["command"]))',
+        f'p.hook("{SHELL}")(lambda e, c: c.modify({{"command": e["command"] + p.host.secret("key")}}, message=e["command"]))',
         id="a",
     )
     await world.emit(command="x Hunter-22 sk-abcdefgh1 ")

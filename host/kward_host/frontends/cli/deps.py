@@ -9,6 +9,7 @@ import click
 
 from kward_host.base.errors import HostError
 from kward_host.base.home import Home, absolute
+from kward_host.dialects.kairo.store import active_plugin_files
 from kward_host.frontends.cli.opening import chosen_folders, host_options, json_option
 from kward_host.frontends.cli.users_ruby import ruby_for, ruby_settings
 from kward_host.frontends.shared.terminal.output import coloured, complain, safe, write, write_json, write_table
@@ -80,7 +81,8 @@ def list_(paths: tuple[str, ...], as_json: bool) -> int:
 
 def _plugins(paths: Sequence[str]) -> list[Path]:
     named = [file for path in (*chosen_folders(), *paths) for file in plugins_at(absolute(path))]
-    files = [*plugin_files(Home.of_user().plugins, lambda _: None), *named]
+    home = Home.of_user()
+    files = [*plugin_files(home.plugins, lambda _: None), *active_plugin_files(home), *named]
     return list({file.resolve(): file for file in files}.values())
 
 
