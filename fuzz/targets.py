@@ -15,11 +15,12 @@ from kward_host.base.errors import Failure, HostError, UsageError
 from kward_host.base.values import freeze
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kward.entries import read_hooks
-from kward_host.dialects.protocol import HookFile
+from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.effects import Surroundings, of_shell
 from kward_host.foreign.codex_patches import read_patch
 from kward_host.frontends.cli.pairs import add_pairs
 from kward_host.frontends.cli.times import moment
+from kward_host.generations.rules import chosen_rules
 from kward_host.patterns import Glob, PatternError, Regexp, any_of
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import DECISIONS, read_json_decision
@@ -87,8 +88,11 @@ def config(data: bytes) -> None:
         document = Document.parse(data, Path("config.json"), str)
         with suppress(ValueError):
             Arguments("x", document.values, document.values.get("positionals"))
-        read_hooks(document, HookFile(), HandlerFactory(Catalog(), _UNUSED, _UNUSED, "1", *[_UNUSED] * 4), set(), str)
+        factory = HandlerFactory(Catalog(), _UNUSED, _UNUSED, "1", *[_UNUSED] * 4)
+        reading = Reading(None, document, Settings(), factory, _UNUSED, set(), (), str, HookFile())
+        read_hooks(document, reading, HookFile())
         Settings.read(document, str)
+        chosen_rules(document)
         call = freeze({"tool_name": "write_file", "source": "builtin", "arguments": {}})
         Permissions(document).decide(Event(payload=call, turn={}, workspace={"root": "/"}))
 
@@ -122,6 +126,7 @@ _HOOKS = [_ENTRY | {"command": "a 'b'", "env": {"A": 1}}, {"type": "http", "url"
 _CONFIGS = [
     {"hooks": {"turn_end": _HOOKS}},
     {"kward_host": {"strict": True, "observe": ["a"]}, "permissions": {"enabled": True, "deny": [{"tool": "*"}]}},
+    {"kward_host": {"rules": {"git": {"protected": ["a"]}, "secrets": {"paths": "~/{a,[b]}/**"}, "self": True}}},
     {"decision": "modify", "message": "m", "payload": {"a": [1.5]}, "context": ["c"]},
     {"properties": {"a": {"type": "array", "items": {"enum": [1]}, "default": []}}, "required": ["a"]},
 ]
