@@ -19,6 +19,7 @@ import checks
 import hook_files
 import network
 import places
+import replaying
 import rules
 import spellings
 import switches
@@ -43,6 +44,7 @@ CHECKS: dict[str, Check] = {
     "switches": switches.check,
     "rules": rules.check,
     "approving": approving.check,
+    "replaying": replaying.check,
     "hook-files": _check_hook_files,
 }
 

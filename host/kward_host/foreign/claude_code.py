@@ -142,6 +142,8 @@ def project_of(event: Fields) -> str:
 
 
 class ClaudeCode(ForeignAgent):
+    """The one agent that a hook can make ask its user."""
+
     name = "claude-code"
     title = "Claude Code"
     events = EVENTS

@@ -35,6 +35,8 @@ _APP_SERVER_SECONDS = 15
 
 
 class Codex(ForeignAgent):
+    """It cannot ask, and changes files through patches, also from within a shell command."""
+
     name = "codex"
     title = "Codex"
     events = _EVENTS

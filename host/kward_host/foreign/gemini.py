@@ -52,6 +52,8 @@ _LEADING_CONTEXT = re.compile(r"\A(?:<hook_context>.*?</hook_context>\s*)+", re.
 
 
 class Gemini(ForeignAgent):
+    """It has event names of its own, and corrects the paths that its model writes."""
+
     name = "gemini"
     title = "Gemini CLI"
     events = _EVENTS
