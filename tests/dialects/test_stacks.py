@@ -84,7 +84,8 @@ def test_install_and_review_run_none_of_the_new_code(world):
 @pytest.mark.parametrize(
     ("files", "loaded"),
     [
-        (["a.py", "b/plugin.py", "b/helper.py", "test_a.py", "tests/plugin.py"], ["a.py", "b/plugin.py"]),
+        (["a.py", "b/plugin.py", "b/helper.py", "tests/a.py"], ["a.py", "b/plugin.py"]),
+        (["a.py", "require_test.py"], ["a.py", "require_test.py"]),
         (["plugin.py", "lib/more.py"], ["plugin.py"]),
         (["plugins/a.py", "plugins/b/plugin.py", "script"], ["plugins/a.py", "plugins/b/plugin.py"]),
         (["hooks", "a.py", "script"], ["a.py"]),

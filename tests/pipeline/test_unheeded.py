@@ -72,3 +72,34 @@ async def test_an_exception_of_any_class_in_a_handler_meets_the_policy(world, mo
     world.guard("true")
     outcome = await world.emit()
     assert not outcome.allowed and "unforeseen (LookupError" in outcome.message
+
+
+@pytest.mark.parametrize(
+    ("in_ruby", "in_python", "said"),
+    [
+        ("%w[turn_start turn_end]", '["turn_start", "turn_end"]', "it was given several events"),
+        (
+            f'"{SHELL}", match: {{ command_regex: "\\brm" }}',
+            f'"{SHELL}", match={{"command_regex": "\\brm"}}',
+            "holds a backspace",
+        ),
+        (
+            f'"{SHELL}", match: {{ command: /rm/ }}',
+            f'"{SHELL}", match={{"command": __import__("re").compile("rm")}}',
+            "only command_regex takes",
+        ),
+    ],
+)
+async def test_a_hook_that_no_event_can_meet_is_reported(world, either, in_ruby, in_python, said):
+    either(f"p.hook({in_ruby}) {{ :deny }}", f'p.hook({in_python})(lambda: "deny")')
+    await world.emit(command="rm")
+    assert said in world.reported
+
+
+async def test_a_command_that_is_modified_to_no_text_fails_the_hook(world, either):
+    either(
+        f'p.hook("{SHELL}") {{ |_, c| c.modify(command: nil) }}',
+        f'p.hook("{SHELL}")(lambda _, c: c.modify(command=["ls"]))',
+    )
+    outcome = await world.emit(command="ls")
+    assert (outcome.allowed, outcome.payload) == (False, {"command": "ls"}) and "must be text" in outcome.message

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kward_host.plugins.discovery import is_only_a_test
 from support.world import SHELL, ran
 
 RUBY = f'Kward.plugin {{ |p| p.hook("{SHELL}", id: "%s") {{ nil }} }}'
@@ -18,7 +19,7 @@ async def test_plugin_code_in_a_folder_with_no_entry_file_is_reported(world, nam
 
 async def test_helpers_tests_and_what_is_required_are_not(world):
     world.plugin("lib/words.rb", "# Kward.plugin uses these.\nWORDS = []")
-    world.plugin("lib/guard_test.rb", RUBY % "test")
+    world.plugin("lib/guard_test.rb", 'require "minitest"\n' + RUBY % "test")
     world.plugin("parts/guard.rb", RUBY % "part")
     world.plugin("a.rb", 'require_relative "parts/guard"')
     assert ran(await world.emit()) == ["part"]
@@ -34,3 +35,21 @@ async def test_a_plugins_own_folder_loads_without_its_helpers_and_tests(world):
     async with world.session(plugin_dirs=[world.root / "dev"]) as session:
         assert [hook.id for hook in session.hooks] == ["entry", "more", "other"]
     assert not world.reported
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "is_test"),
+    [
+        ("openapi_spec.rb", "Kward.plugin { }", False),
+        ("test_guard.rb", "::Kward::plugin { }", False),
+        ("guard_test.rb", "Kward\n  .plugin { }", False),
+        ("require_test.py", "from kward_host import Plugin as P", False),
+        ("spec/plugin.rb", "Kward.plugin { }", False),
+        ("test_guard.py", "def test_it():\n    Plugin()", True),
+        ("guard_spec.rb", "RSpec.describe('it') { Kward.plugin { } }", True),
+        ("tests/fixture.rb", "Kward.plugin { }", True),
+        ("test_helper.rb", "", True),
+    ],
+)
+def test_a_name_alone_does_not_make_a_guard_a_test(world, name, source, is_test):
+    assert is_only_a_test(world.write(name, source), world.root) is is_test

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kward_host.base.config import Document
+from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import read_bytes
 from kward_host.base.home import Home
@@ -50,6 +50,9 @@ def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> S
     for path, data in contents.items():  # Trust in a broken file would only stop the host.
         _check(Document.parse(data, path, lambda _: None), path)
     remember(home, contents, report)
+    if file and not _is_read(home, paths[0]):
+        message = "is trusted, but its hooks do not run until the config names it under kward_host.claude_code."
+        report(Diagnostic(message, str(file)))
     return list(contents)
 
 
@@ -81,6 +84,18 @@ def _files_in(folder: Path, report: Report) -> Iterator[tuple[Dialect, Path]]:
 def _advice_on_files_above(root: Path) -> str:
     above = [path for _, path in workspace_files(root, lambda _: None) if os.path.exists(path)]
     return f" For the one above it, run: {trust_command(above[0])}" if above else ""
+
+
+def _is_read(home: Home, path: Path) -> bool:
+    """Whether it is a workspace's hook file, or one that the config names."""
+    if any(dialect.workspace_of(path) for dialect in DIALECTS):
+        return True
+    try:
+        settings = Settings.read(Document.read(home.config, lambda _: None), lambda _: None)
+    except HostError:  # Then nothing runs at all, and every start says why.
+        return True
+    named = (file for dialect in DIALECTS for file in dialect.user_files(home, settings))
+    return os.path.realpath(path) in map(os.path.realpath, named)
 
 
 def _check(document: Document, path: Path) -> None:

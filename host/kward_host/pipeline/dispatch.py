@@ -133,6 +133,9 @@ class Stage:
         if decision.decision == "modify":
             modifiable = self.chain.type.modifiable
             kept = {k: v for k, v in (decision.payload or {}).items() if modifiable is None or k in modifiable}
+            if modifiable and not isinstance(kept.get("command", ""), str):
+                # Later guards would see no command, while a caller might fall back on the one that it had.
+                return self._apply(hook, Failure("A modified command must be text", note="return nothing to keep it"))
             decision = replace(decision, payload=kept)
         if hook.id in self.chain.observed or (only and decision.decision not in only):
             return HookDecision(hook, decision, failure, applied=False)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
+from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
 from kward_host.pipeline.catalog import Catalog, FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import EFFECT_KEYS, Selector, selector_keys
+
+_COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:|re\.compile\(")  # As Ruby or Python writes one.
 
 # What one hook answered, and how many milliseconds it took.
 TimedDecision = tuple[Decision | Failure, float]
@@ -76,6 +80,8 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
     if meant:
         message = f"hook {hook.id} waits for {hook.event}, which is no known event. Did you mean {meant}?"
         yield Diagnostic(message, hook.path, hook.line)
+    for problem in _never_met(hook):
+        yield Diagnostic(f"hook {hook.id} will not run: {problem}", hook.path, hook.line)
     for error in hook.selector.errors_at(hook.event) if hook.selector else ():
         message = f"hook {hook.id} fails by its policy, {hook.failure_policy}, until you mend it: {error}"
         yield Diagnostic(message, hook.path, hook.line, "error")
@@ -90,3 +96,15 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
         if key not in known and hook.event in catalog.known and (meant := nearest(key, known)):
             message = f"hook {hook.id} matches on {key}, which {hook.event} does not have. Did you mean {meant}?"
             yield Diagnostic(message, hook.path, hook.line)
+
+
+def _never_met(hook: Hook) -> Iterator[str]:
+    """Slips that give a valid hook, which no real event meets."""
+    if hook.event.startswith(("[", "(", "{")):
+        yield "it was given several events, and takes one. Register it once for each."
+    for key, wanted in hook.match.items():
+        texts = [to_text(each) for each in to_list(wanted)]
+        if key == "command_regex" and any("\b" in text for text in texts):
+            yield r'its pattern holds a backspace. Write \b as r"\b" in Python, /\b/ in Ruby, or "\\b" in JSON.'
+        elif key != "command_regex" and any(map(_COMPILED_PATTERN.match, texts)):
+            yield f"it matches {key} with a regular expression, which only command_regex takes."

@@ -15,7 +15,8 @@ LANGUAGES = {".rb": "ruby", ".py": "python"}
 _ENTRY_NAMES = [f"plugin{suffix}" for suffix in LANGUAGES]
 NOT_SOURCES = ("__pycache__", "node_modules", "vendor")
 _TEST_FOLDERS = ("test", "tests", "spec")
-_DECLARES_A_PLUGIN = re.compile(rb"^[^#\n]*?(?:\bKward\.plugin\b|\bPlugin\()", re.MULTILINE)
+_DECLARES_A_PLUGIN = re.compile(rb"^[^#\n]*?(?:\bKward\s*+(?:\.|::)\s*+plugin\b|\bPlugin(?:\(| as ))", re.MULTILINE)
+_USES_A_TEST_FRAMEWORK = re.compile(rb"\bdef test_|\b(?:load_plugin|pytest|describe)\b|(?i:minitest|rspec)")
 
 
 def plugin_files(folder: Path, report: Report) -> list[Path]:
@@ -40,8 +41,8 @@ def files_of_one_plugin(folder: Path, report: Report) -> list[Path]:
     entry_words = set(re.findall(rb"[\w-]+", b" ".join(map(_source_of, entries))))
 
     def is_another_plugin(path: Path) -> bool:
-        name = path.relative_to(folder).parts[0]
-        return not is_test(name) and os.fsencode(Path(name).stem) not in entry_words and declares_a_plugin(path)
+        name = Path(path.relative_to(folder).parts[0]).stem
+        return os.fsencode(name) not in entry_words and declares_a_plugin(path) and not is_only_a_test(path, folder)
 
     return [path for path in plugin_files(folder, report) if path in entries or is_another_plugin(path)]
 
@@ -49,6 +50,14 @@ def files_of_one_plugin(folder: Path, report: Report) -> list[Path]:
 def is_test(name: str) -> bool:
     """By the name of a file or folder."""
     return name in _TEST_FOLDERS or is_test_file(name)
+
+
+def is_only_a_test(path: Path, within: Path) -> bool:
+    """A name alone must not drop a guard, such as an `openapi_spec.rb` that declares a plugin and holds no test."""
+    if not any(map(is_test, path.relative_to(within).parts)):
+        return False
+    is_among_tests = any(map(is_test, path.parent.relative_to(within).parts)) and path.name not in _ENTRY_NAMES
+    return is_among_tests or not declares_a_plugin(path) or bool(_USES_A_TEST_FRAMEWORK.search(_source_of(path)))
 
 
 def declares_a_plugin(path: Path) -> bool:

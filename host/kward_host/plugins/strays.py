@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, Report
-from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, declares_a_plugin, entry_files, is_test
+from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, declares_a_plugin, entry_files, is_only_a_test, is_test
 
 _FILES_FOR_A_FOLDER = 200  # Every load pays for this search.
 _DEPTH = 3
@@ -40,5 +40,9 @@ def _code_in(folder: Path) -> Iterator[Path]:
         is_deepest = len(Path(parent).relative_to(folder).parts) >= _DEPTH
         folders[:] = [] if is_deepest else sorted(name for name in folders if _is_searched(name) and not is_test(name))
         for name in sorted(files):
-            if name.endswith(tuple(LANGUAGES)) and _is_searched(name) and not is_test(name):
+            if (
+                name.endswith(tuple(LANGUAGES))
+                and _is_searched(name)
+                and not is_only_a_test(Path(parent, name), folder)
+            ):
                 yield Path(parent, name)

@@ -204,3 +204,10 @@ async def test_breaking_claudes_own_file_under_a_running_host_keeps_the_guard_an
     file.write_text(text)
     claude, *others = await denials(answer)
     assert claude is None and all(others)
+
+
+def test_trust_says_when_nothing_reads_the_file(world):
+    file = world.write(world.work / ".claude/settings.json", '{"hooks": {}}')
+    assert "do not run until the config names it" in world.cli("hooks", "trust", file).stderr
+    world.config(kward_host={"claude_code": [str(file)]})
+    assert world.cli("hooks", "trust", file).stderr == ""

@@ -169,6 +169,12 @@ def test_bad_input_is_refused_with_its_cause(world, text, words, said):
     assert done.returncode == 1 and said in done.stderr
 
 
+async def test_a_draft_that_does_not_load_is_no_clean_result(world):
+    await run(world, "ls")
+    done = world.cli("replay", "--plugins", world.write("draft.rb", "Kward.plugin do |"))
+    assert (done.returncode, done.stdout) == (1, "") and "No call is replayed until this is mended" in done.stderr
+
+
 async def test_since_and_id_choose_calls(world):
     _, second = await run(world, "one", "two")
     assert [replay(world, *words)["calls"] for words in (["--since", "1h"], ["--id", second.event_id[8:20]])] == [2, 1]
@@ -205,8 +211,8 @@ async def test_saved_calls_pass_as_a_test_until_the_guard_changes(world):
 async def test_a_saved_test_can_stand_on_the_rules_alone(world):
     await run(world, "git push -f origin main")
     world.config(kward_host={"rules": ["git"]})
-    world.cli("replay", "--save-test", "test_calls.py")
-    assert "1 passed" in world.cli("test", "test_calls.py").stdout
+    world.cli("replay", "--save-test", "new/test_calls.py")
+    assert "1 passed" in world.cli("test", "new/test_calls.py").stdout
 
 
 async def test_no_test_is_saved_that_could_not_pass(world):

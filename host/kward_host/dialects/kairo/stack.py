@@ -12,7 +12,7 @@ from kward_host.plugins.discovery import (
     declares_a_plugin,
     entry_files,
     files_of_one_plugin,
-    is_test,
+    is_only_a_test,
     plugin_files,
 )
 
@@ -30,8 +30,7 @@ def plugins_in(folder: Path, has_actions: bool) -> list[str]:
         nested = list(filter(_is_plainly_a_plugin, nested))
     if has_actions or nested:
         beside = list(filter(_is_plainly_a_plugin, beside))
-    names = [path.relative_to(folder) for path in (*beside, *nested)]
-    return [str(name) for name in names if not any(map(is_test, name.parts))]
+    return [str(path.relative_to(folder)) for path in (*beside, *nested) if not is_only_a_test(path, folder)]
 
 
 def unloaded_plugins(folder: Path, files: Collection[str], plugins: Collection[str]) -> list[str]:
@@ -41,7 +40,8 @@ def unloaded_plugins(folder: Path, files: Collection[str], plugins: Collection[s
         for name in files
         if name not in plugins
         and Path(name).suffix.lower() in LANGUAGES
-        and not any(is_test(part) or part in NOT_SOURCES for part in Path(name).parts)
+        and not any(part in NOT_SOURCES for part in Path(name).parts)
+        and not is_only_a_test(folder / name, folder)
         and _is_plainly_a_plugin(folder / name)
     ]
 

@@ -39,6 +39,6 @@ class ReplayAfterSaves:
                 calls = await stage.history(recording_files(Home.of_user().recordings), list(self._tried))
                 comparison = await stage.compare(calls)
         except (HostError, OSError) as error:
-            complain("error", f"No replay: {describe_os_error(error) if isinstance(error, OSError) else error}")
+            complain("error", describe_os_error(error) if isinstance(error, OSError) else str(error))
         else:
             write(f"{comparison}.{' /replay shows them.' if comparison.changes else ''}")

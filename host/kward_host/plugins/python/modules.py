@@ -10,7 +10,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 
-class _UncachedLoader(SourceFileLoader):
+class UncachedLoader(SourceFileLoader):
     """Cached bytecode is trusted by size and whole seconds, so it would miss a quick edit."""
 
     def get_code(self, fullname: str) -> CodeType:
@@ -60,7 +60,7 @@ class Package:
 
     @staticmethod
     def _spec(name: str, source: Path, folders: list[str] | None) -> ModuleSpec:
-        loader = _UncachedLoader(name, str(source))
+        loader = UncachedLoader(name, str(source))
         spec = spec_from_file_location(name, source, loader=loader, submodule_search_locations=folders)
         assert spec
         return spec

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,7 @@ from kward_host.plugins.python.function import decision_calls, failure_of, is_as
 from kward_host.plugins.python.hooks import HookRunner, HookServices
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package
+from kward_host.plugins.python.path_imports import PathImports
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
 from kward_host.plugins.python.tabs import Tabs
 from kward_host.plugins.python.transports import Transports
@@ -66,13 +67,19 @@ class PythonRuntime:
             "transport": Transports(registry.environment),
         }
         self._packages: list[Package] = []
+        self._path_imports = PathImports()
         listen_for_opens()
         self._running: set[asyncio.Future[Any]] = set()
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
         package = Package(Path(file.path), file.required)
         self._packages.append(package)
-        await self.load_plugins(file, lambda: vars(package.load()).values(), seconds, package.owns)
+
+        def load() -> Iterable[object]:
+            with self._path_imports.loading(Path(file.path), file.required):
+                return vars(package.load()).values()
+
+        await self.load_plugins(file, load, seconds, package.owns)
 
     async def load_plugins(
         self, file: PluginFile, find: Callable[[], Any], seconds: float, owns: Callable[[str], bool] = lambda _: False

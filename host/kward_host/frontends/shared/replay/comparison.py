@@ -46,7 +46,7 @@ class Comparison:
 
     def __str__(self) -> str:
         changed, total = len(self.changes), len(self.replayed)
-        return f"{changed:,} of {total:,} {'call' if total == 1 else 'calls'} {'changes' if changed == 1 else 'change'}"
+        return f"{changed:,} of {total:,} calls {'changes' if changed == 1 else 'change'}"
 
 
 def _strictness(decision: str) -> int:

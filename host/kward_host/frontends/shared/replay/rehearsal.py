@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, Report, UsageError
+from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.frontends.shared.replay.comparison import Comparison, Replayed
 from kward_host.frontends.shared.replay.history import read_calls
 from kward_host.generations.sources import REHEARSING
@@ -35,7 +35,12 @@ OPTIONAL_KINDS = ("async", *_KINDS.values())
 
 @asynccontextmanager
 async def rehearsal(folders: Sequence[str], workspace: str, report: Report) -> AsyncIterator[Rehearsal]:
+    """Raises HostError if a hook did not load, since "nothing changes" would then mislead."""
     async with Host(on_diagnostic=report, plugin_dirs=folders, workspace=workspace, mode=REHEARSING) as host:
+        broken = {str(fault.path) for fault in host.internals.generation.faults if fault.level == "error"}
+        broken -= host.internals.resources.disabled.current().keys()
+        if broken:
+            raise HostError(f"No call is replayed until this is mended or disabled: {', '.join(sorted(broken))}")
         yield Rehearsal(host, Path(workspace).resolve())
 
 

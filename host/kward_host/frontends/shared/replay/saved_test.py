@@ -66,6 +66,7 @@ def save_test(path: Path, chosen: Sequence[Replayed], generation: Generation) ->
         "calls": {each.call.id: _case(each) for each in chosen},
     }
     literals = {name: pprint.pformat(thaw(part), width=110, sort_dicts=False) for name, part in parts.items()}
+    folder.mkdir(parents=True, exist_ok=True)
     write_bytes(path, _TEMPLATE.format(**literals).encode())
 
 
