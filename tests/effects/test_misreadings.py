@@ -41,6 +41,11 @@ MISREAD = {
     "time { a; b; }": ["a", "b"],
     "case x in (a|b) c;& ?*' '?*) d;; esac": ["c", "d"],
     "set -- 1; for x do a $x; done": ["set,--,1", "a,1"],
+    "x=$(echo 1) 2>/dev/null; a $x": ["echo,1", "a,1"],
+    "x=1 >f || a $x": ["a,1"],
+    "if >f x=1; then y=2 2>&1\nfi; a $x": ["a,1"],
+    "a none/!(b|c) none/@(d|e).o @(f)": ["a,none/*,none/d.o,none/e.o,f"],
+    "if !(a); then b; fi": ["a", "b"],
     "((a; b) | c)": ["a", "b", "c"],
     'a "$(case x in x) echo 1;; esac)"; b': ["echo,1", "a,$(case ...)", "b"],
 }

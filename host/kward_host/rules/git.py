@@ -34,8 +34,9 @@ _DISCARDS = {
     "git prune": "deletes unreachable commits at once. Use plain `git gc`.",
     "git filter-branch|filter-repo": "rewrites all history. Do it in a fresh clone.",
 }
-_BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "restore": []}
+_BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "send-pack": [], "restore": []}
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
+_LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ")
 _PLAIN_NAME = re.compile(r"[\w./-]+")
 _CURRENT_BRANCH = re.compile(
     r"HEAD|@|\$\(git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\)"
@@ -55,12 +56,14 @@ def plugin(protected: Sequence[str]) -> Plugin:
 def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objection]:
     for at, command in enumerate(effects.commands):
         subcommand = next(iter(command.operands), "")
-        if subcommand not in _BY_SUBCOMMAND or command.has("-h|--help|-n|--dry-run"):
+        if subcommand not in _BY_SUBCOMMAND or command.has("-h|--help|-n|--dry-run|--analyze"):
             continue
-        if command.fits("git push"):
+        if command.fits("git push|send-pack"):
             yield from _push(command, effects.commands[:at], protected)
         elif _overwrites_files(command):
             yield Objection.ask(f"{quoted(command)} discards changes to files. {_STASH_FIRST}", command.certain)
+        elif command.fits("git clean") and any(arg.lower() == "clean.requireforce=false" for arg in command.args):
+            yield Objection.ask(f"{quoted(command)} {_DISCARDS['git clean -f|--force']}", command.certain)
         for pattern in _BY_SUBCOMMAND[subcommand]:
             if command.fits(pattern):
                 yield Objection.ask(f"{quoted(command)} {_DISCARDS[pattern]}", command.certain)
@@ -77,6 +80,8 @@ def _overwrites_files(command: Command) -> bool:
         return command.args[-1] != "--"
     if len(names) != 1 or command.has("-b|-B|--orphan|--detach|-t|--track"):
         return len(names) > 1
+    if names[0].startswith(_LISTS_OF_FILES):
+        return True
     return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], command.directory)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -15,37 +16,53 @@ _PUBLISHES = (
     "npm|pnpm|yarn|bun publish|unpublish|deprecate",
     "npm pu|pub|publ|publi|publis",  # npm takes any prefix of a command that only one has.
     "yarn npm publish",
-    "pnpm recursive|changeset|lerna publish",
-    "yarn changeset|lerna publish",
-    "yarn|pnpm run changeset|lerna publish",
+    "pnpm recursive publish",
+    "npm true|false publish|unpublish",  # A flag may have its value as a word of its own.
+    "bun changeset|lerna publish",
+    "nx release publish",
+    "rush publish -p|--publish",
     "lerna|changeset|deno|jsr|vsce|ovsx publish|unpublish",
     "semantic-release|release-it|np",
-    "uv|poetry|pdm|hatch|flit|rye|maturin publish",
-    "twine|maturin|anaconda|conan|luarocks|cabal|stack upload",
+    "uv|poetry|pdm|hatch|flit|rye|maturin|wasm-pack|pub|opam publish",
+    "twine|maturin|anaconda|conan|luarocks|cabal|stack|devpi|pixi|rattler-build|snapcraft upload",
     "cargo publish|yank",
-    "cargo release -x|--execute",
+    "cargo|cargo-release release|smart-release -x|--execute",
+    "release-plz release",
     "cargo workspaces|ws publish",
-    "gem push|yank",
-    "rake release|release:rubygem_push",
+    "gem push|yank|release",
     "dotnet nuget push|delete",
-    "nuget|choco push|delete",
+    "nuget|nuget.exe|choco push|delete",
     "dart|flutter pub publish",
     "pod trunk push|delete",
     "mix hex.publish|hex.retire",
-    "gleam|elm|sbt publish",
+    "gleam|elm publish",
+    "rebar3 hex publish|retire",
+    "melos publish --no-dry-run",
+    "ansible-galaxy collection publish",
     "swift package-registry publish",
-    "helm push",
+    "helm push|cm-push",
     "lein deploy",
 )
+_GRADLE_TASK = re.compile(r"(.*:)?(publish(?!\w*MavenLocal)([A-Z]\w*)?|artifactoryPublish|uploadArchives)")
 # These take several goals, in any order.
 _GOALS = {
     **dict.fromkeys(("mvn", "mvnw"), re.compile(r"deploy(:.*)?|release:perform")),
-    **dict.fromkeys(("gradle", "gradlew"), re.compile(r"(.*:)?publish(?!.*MavenLocal)([A-Z]\w*)?")),
-    "yarn": re.compile(r"workspaces? .*\bpublish"),
+    **dict.fromkeys(("gradle", "gradlew"), _GRADLE_TASK),
+    "rake": re.compile(r"release(:rubygem_push|\[.*\])?"),
+    "sbt": re.compile(r"\+?(\w+/)?(publish|publishSigned|ci-release|sonatypeBundleRelease)"),
 }
 _BY_PROGRAM = by_word(_PUBLISHES, 0)
-_SHORT_DRY_RUNS = {"cargo": "-n", "dart": "-n", "flutter": "-n", "rake": "-n|-T|-D", "gradle": "-m", "gradlew": "-m"}
-_IN_TEXT = re.compile(rf"(?<![\w.-])(?:{'|'.join(_BY_PROGRAM)})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b")
+_OTHER_DRY_RUNS = {
+    **dict.fromkeys(("cargo", "dart", "flutter", "pub"), "-n"),
+    **dict.fromkeys(("gradle", "gradlew"), "-m"),
+    "rake": "-n|-T|-D",
+    "np": "--preview|--no-publish",
+    "semantic-release": "-d",
+    "release-it": "-d|--release-version|--changelog",
+}
+_IN_TEXT = re.compile(
+    rf"(?<![\w.-])(?:{'|'.join([*_BY_PROGRAM, 'sbt'])})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b"
+)
 
 
 def plugin() -> Plugin:
@@ -68,10 +85,10 @@ def _objections(effects: Effects) -> Iterator[Objection]:
 
 def _publishes(command: Command) -> bool:
     program, operands = command.program, command.operands
-    if program in _GOALS and any(map(_GOALS[program].fullmatch, [*operands, " ".join(operands)])):
+    if program in _GOALS and any(map(_GOALS[program].fullmatch, operands)):
         return True
     if program.startswith("python"):
-        return operands[:1] == ["setup.py"] and "upload" in operands
+        return "upload" in operands and os.path.basename(operands[0]) == "setup.py"
     return command.fits(*(_BY_PROGRAM.get(program, ()) if command.certain else _PUBLISHES))
 
 
@@ -79,4 +96,4 @@ def _is_dry(command: Command) -> bool:
     if command.has("--dry-run=false|--no-dry-run"):
         return False
     only_shows_version = command.has("--version") and not command.operands
-    return only_shows_version or command.has(f"--dry-run|--help|-h|{_SHORT_DRY_RUNS.get(command.program, '')}")
+    return only_shows_version or command.has(f"--dry-run|--help|-h|{_OTHER_DRY_RUNS.get(command.program, '')}")

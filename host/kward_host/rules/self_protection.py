@@ -68,6 +68,8 @@ def _objections(effects: Effects) -> Iterator[Objection]:
     for command in effects.commands:
         if (command.certain and command.program not in _PROGRAMS) or command.has("-h|--help"):
             continue
+        if command.fits(f"{_HOST} uninstall --dry-run"):
+            continue
         if _switches_off(command):
             yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
         elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):

@@ -1,4 +1,4 @@
-"""Just enough of Python, JavaScript, Ruby, Perl, PHP and awk to tell strings from code, and to find arguments."""
+"""Just enough of Python, JavaScript, Ruby, Perl, PHP and their kin to tell strings from code, and to find arguments."""
 
 from __future__ import annotations
 
@@ -110,7 +110,10 @@ class Code:
         """Its literals, joined as a path unless `+` joins them. Whatever else it names is unknown."""
         value, separator = "", ""
         previous = Token("mark", "")
-        for token in self._substituted(expression):
+        tokens = self._substituted(expression)
+        for at, token in enumerate(tokens):
+            if at >= 2 and tokens[at - 2] == Token("name", "require"):
+                continue  # A module's name, as in `require("os").homedir()`, is no part of the value.
             if previous.kind == "string" and token in (Token("mark", "%"), Token("name", ".format")):
                 return _PLACEHOLDER.sub(lambda placeholder: hide(placeholder[0]), value)
             separator = "" if previous.kind == token.kind == "string" else separator

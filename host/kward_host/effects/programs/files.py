@@ -54,6 +54,39 @@ def script(call: Invocation) -> None:
         read_code(call, code, "javascript")
 
 
+def dotenv(call: Invocation) -> None:
+    """With no file named, it shows or changes `.env`."""
+    for path in call.arguments.values("-f|--file|--env-file") or [".env"]:
+        call.touch("write" if call.arguments.operands[0] in ("set", "unset") else "read", path)
+
+
+def ssh_options(call: Invocation) -> None:
+    """`-o IdentityFile=key` is `-i key`."""
+    for option in call.arguments.values("-o"):
+        name, _, path = option.replace("=", " ", 1).partition(" ")
+        if name.lower() == "identityfile":
+            call.touch("read", _from_home(call, path.strip()))
+
+
+def remote_shell(call: Invocation) -> None:
+    """`rsync -e` names the program that reaches the other machine."""
+    for command in call.arguments.values("-e|--rsh"):
+        call.shell(command, stdin=UNKNOWN_OUTPUT)
+
+
+def aws_parameters(call: Invocation) -> None:
+    """Any parameter may be given as `file://path`."""
+    for word in call.words:
+        _, found, path = word.replace("fileb://", "file://").partition("file://")
+        if found:
+            call.touch("read", _from_home(call, path))
+
+
+def _from_home(call: Invocation, path: str) -> str:
+    """For a program that expands `~` itself."""
+    return call.record.surroundings.home + path[1:] if path.startswith("~/") else path
+
+
 def git_checkout(call: Invocation) -> None:
     """Its paths follow `--`. Without that, they are the operands that name a file."""
     before_dashes = call.arguments.end_of_options

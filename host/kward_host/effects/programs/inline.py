@@ -16,19 +16,22 @@ from kward_host.effects.unknown import UNKNOWN_OUTPUT, is_known, known_parts, sh
 _RUNS = """
     system popen Popen run call check_call check_output getoutput getstatusoutput create_subprocess_shell
     exec execSync execFile execFileSync spawn spawnSync execa execaSync shell_exec passthru proc_open
-    capture2 capture2e capture3 popen2 popen3 Deno.Command
+    capture2 capture2e capture3 popen2 popen3 Deno.Command os.execute system2
 """
 _READS = """
     readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file file_get_contents readfile
     File.read File.readlines File.foreach File.binread IO.read IO.readlines IO.foreach load_file parse_ini_file
-    load_dotenv dotenv_values Dotenv.load Dotenv.parse read_csv read_json read_text read_bytes
+    load_dotenv dotenv_values Dotenv.load Dotenv.parse read_csv read_json read_text read_bytes read readLines io.lines
 """
 _WRITES = """
     writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile writeTextFileSync Bun.write
     file_put_contents File.write File.binwrite IO.write write_text write_bytes truncate truncateSync touch
 """
 _DELETES = "os.remove unlink unlinkSync rmdir rmdirSync rm rmSync rm_f File.delete Deno.remove Deno.removeSync"
-_DELETES_TREES = "rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree rimraf rimrafSync"
+_DELETES_TREES = """
+    rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree rimraf rimrafSync
+    removeSync fs.remove fse.remove emptyDir emptyDirSync
+"""
 _COPIES = "shutil.copy copy2 copyfile copytree copyFile copyFileSync cp cp_r cpSync"
 _MOVES = "shutil.move os.rename os.replace File.rename fs.rename renameSync mv"
 _CALLS = {

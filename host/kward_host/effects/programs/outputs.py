@@ -78,6 +78,12 @@ def working_directory(call: Invocation) -> str:
     return call.process.cwd + "\n"
 
 
+def listing(call: Invocation) -> str | None:
+    """`ls -d` prints the names that it is given."""
+    prints_only_names = call.has("-d") and call.own_flags <= {"-d", "-1", "-t", "-d1", "-1d", "-dt", "-td"}
+    return "".join(f"{name}\n" for name in call.operands or ["."]) if prints_only_names else None
+
+
 def make_temporary(call: Invocation) -> str:
     inherited = call.process.variables.get("TMPDIR")
     temporary = inherited[0] if inherited else call.record.surroundings.temporary

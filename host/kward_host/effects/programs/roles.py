@@ -139,6 +139,11 @@ def _mirror(call: Invocation, word: str) -> None:
             call.touch("delete", path, recursive=True)
 
 
+def _purge(call: Invocation, word: str) -> None:
+    if not _ON_ANOTHER_MACHINE.match(word):
+        _delete(call, word)
+
+
 def _script(call: Invocation, word: str) -> str:
     return call.shell(word)
 
@@ -193,6 +198,7 @@ ROLES: dict[str, Callable[[Invocation, str], str | None]] = {
     "send": _send,
     "receive": _receive,
     "mirror": _mirror,
+    "purge": _purge,
     "script": _script,
     "line": _line,
     "command": _command,

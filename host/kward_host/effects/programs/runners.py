@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Callable
 from itertools import takewhile
 
 from kward_host.effects import limits
@@ -12,6 +13,11 @@ from kward_host.effects.programs.roles import read_if_existing
 from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, hide, show
 
 _UNKNOWN_ITEM = hide("(input)")
+# Programs from packages that matter to guards. Any other word after `yarn` may as well be a script's name.
+_PACKAGED_TOOLS = re.compile(
+    r"rimraf|del|del-cli|premove|shx|cross-env|dotenvx?|env-cmd|node|tsx|ts-node|prettier"
+    r"|lerna|changeset|semantic-release|release-it|np|vsce|ovsx|jsr|nx|rush"
+)
 
 
 def shell(call: Invocation) -> str | None:
@@ -63,6 +69,34 @@ def parallel(call: Invocation) -> None:
 def after_dashes(call: Invocation) -> str:
     """The command is what follows `--`."""
     return call.launch(call.words[call.words.index("--") + 1 :] if "--" in call.words else [])
+
+
+def packaged_tool(call: Invocation) -> None:
+    """`yarn TOOL` and `yarn run TOOL` start a program of an installed package, as does pnpm."""
+    name = next((word for word in call.operands[:2] if word != "run"), "")
+    if _PACKAGED_TOOLS.fullmatch(name):
+        call.launch(call.words[call.words.index(name) :])
+
+
+def passes_to(program: str) -> Callable[[Invocation], str]:
+    """For a row whose remaining words are the arguments of another program."""
+    return lambda call: call.launch([program, *call.rest] if call.rest else [])
+
+
+def later(call: Invocation) -> None:
+    """`at` gives its input to a shell."""
+    call.shell(call.content(call.value("-f") or "-").replace(UNKNOWN_OUTPUT, ""), stdin=UNKNOWN_OUTPUT)
+
+
+def sqlite(call: Invocation) -> None:
+    """Its dot commands may run a shell, and read or write files."""
+    for line in "\n".join([*call.with_role("code"), call.process.stdin]).splitlines():
+        name, _, rest = line.strip().partition(" ")
+        if name in (".shell", ".system"):
+            call.shell(rest, stdin=UNKNOWN_OUTPUT)
+        elif name in (".read", ".import", ".output", ".once"):
+            path = next((word.strip("'\"") for word in rest.split() if not word.startswith("-")), "")
+            call.touch("read" if name in (".read", ".import") else "write", path)
 
 
 def git_alias(call: Invocation) -> None:

@@ -14,7 +14,10 @@ from kward_host.effects.programs.inline import interpreter
 from kward_host.effects.programs.roles import existing_in_options
 from kward_host.effects.programs.row import ALWAYS, Row
 
-NO_ROW = Row("--exclude --extend-exclude --ignore --ignore-pattern existing...", also=existing_in_options)
+NO_ROW = Row(
+    "--exclude --exclude-dir --extend-exclude --ignore --ignore-pattern --env-file=read existing...",
+    also=existing_in_options,
+)
 
 _BACKUP = "-S|--suffix -t|--target-directory=folder"
 _CONTEXT = "-A|--after-context -B|--before-context -C|--context -m|--max-count"
@@ -25,7 +28,7 @@ _WITH_PATTERN = {"-e|--regexp|-f|--file": "read..."}
 _GIT_LOG = """-n|--max-count -S -G -L=revision --author --committer --grep --since|--after --until|--before --skip
     --diff-filter --output=write"""
 _GIT_MESSAGE = "-m|--message -F|--file=consult"
-_NODE_PACKAGES = """--registry --tag --access --otp --loglevel --cache --userconfig=read --scope --reporter
+_NODE_PACKAGES = """--registry --tag --access --otp --loglevel --cache --userconfig=read --scope --reporter --auth-type
     --prefix|-C|--dir|--cwd=cd"""
 _UV = """--directory=cd --project -p|--python --cache-dir --config-file=read --color --index --default-index
     -i|--index-url --extra-index-url --extra --group --only-group --no-group --package --with|-w --with-editable
@@ -42,12 +45,13 @@ _COMPRESSOR = Row(
 
 _ROWS: dict[str, Row | str] = {
     # ---- Programs that read no file's content.
-    """ls, dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, help, info,
+    """dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, help, info,
     whatis, apropos, sleep, wait, kill, pkill, killall, pgrep, ps, id, whoami, uname, hostname, printenv, seq, expr, tr,
     yes, alias, unalias, umask, ulimit, jobs, disown, lsof, fuser, getfacl, lsattr, namei, locate, mdfind, tput, clear,
     history, logger, say, notify-send, ping, dig, nslookup, host, compgen, eval, cd, pushd, popd, export, local,
     declare, typeset, readonly, unset, set, shift, shopt, let, getopts, exit, mapfile, readarray, read""": "text...",
     "true, false, :, trap, break, continue, return": Row("text...", also=outputs.silence),
+    "ls": Row("text...", also=outputs.listing),
     "echo": Row("rest", also=outputs.echo),
     "printf": Row("-v rest", also=outputs.printf),
     "pwd": Row("text...", also=outputs.working_directory),
@@ -152,6 +156,9 @@ _ROWS: dict[str, Row | str] = {
     ),
     "setfacl": Row("-m|--modify -x|--remove write...", recursive="-R|--recursive"),
     "vi, vim, nvim, ex, ed, nano, pico, emacs, micro, hx, sudoedit": Row("-c|--cmd -u -S edit...", plus_options=True),
+    "prettier": Row("--config=read --ignore-path=read existing...", when={"-w|--write": "edit..."}),
+    "dasel put|delete": "-f|--file=edit -v|--value -t|--type text...",
+    "sqlite3": Row("-cmd=code -init=read -separator existing code...", bundles=False, also=runners.sqlite),
     "dos2unix, unix2dos": "edit...",
     "patch": Row(
         "-p|--strip -i|--input=read -o|--output=write -d|--directory=cd -r -F -z -B edit read",
@@ -183,14 +190,20 @@ _ROWS: dict[str, Row | str] = {
         },
         recursive="-r|-a|--recursive|--archive",
         dry="-n|--dry-run|--list-only",
+        also=files.remote_shell,
     ),
     # ---- Programs that delete.
     "rm": Row("delete...", recursive="-r|-R|--recursive", abbreviates="--recursive --force"),
     "rmdir, unlink": "delete...",
     "shred": Row("-n|--iterations -s|--size --random-source write...", when={"-u|--remove": "delete..."}),
     "srm, wipe": Row("delete...", recursive="-r|-R|--recursive"),
-    "rimraf, del-cli": Row("delete...", recursive=ALWAYS, dry="--dry-run"),
-    "trash, trash-put, gio trash": "move...",
+    "rimraf, del-cli, del, premove": Row("delete...", recursive=ALWAYS, dry="--dry-run"),
+    "trash, trash-cli, trash-put, gio trash": "move...",
+    "cmake": Row("-E=command -P|-C=read -D -S -B -G existing...", bundles=False),
+    # These two are commands of `cmake -E`.
+    "remove_directory": Row("delete...", recursive=ALWAYS),
+    "copy_directory": Row("read... write", recursive=ALWAYS),
+    "rclone purge|delete": Row("--include --exclude --min-age purge", recursive=ALWAYS, dry="-n|--dry-run"),
     "Remove-Item": Row("-Path|-LiteralPath=delete -ErrorAction delete...", recursive="-Recurse", bundles=False),
     # ---- Archives.
     "tar, bsdtar": Row(
@@ -229,8 +242,8 @@ _ROWS: dict[str, Row | str] = {
         also=files.download,
     ),
     "http, https, xh": "-a|--auth -o|--output=write upload...",
-    "ssh, mosh": f"{_SSH} -p -b -D -E=write -e -L -R -W -m -O text rest",
-    "scp, sftp": Row(f"{_SSH} -P send... receive", recursive="-r"),
+    "ssh, mosh": Row(f"{_SSH} -p -b -D -E=write -e -L -R -W -m -O text rest", also=files.ssh_options),
+    "scp, sftp": Row(f"{_SSH} -P send... receive", recursive="-r", also=files.ssh_options),
     "ssh-keygen": Row(
         "-t -b -C -N -P -R -F -E -m -a -f=write text...", when={"-y|-l|-e|-F": "-f=read text...", "-p": "-f=edit"}
     ),
@@ -251,7 +264,7 @@ _ROWS: dict[str, Row | str] = {
     "kubectl|oc cp": Row("send receive", recursive=ALWAYS),
     "helm": "-n|--namespace --kube-context --kubeconfig=read -f|--values=read --set --set-file=existing text...",
     "terraform, tofu": Row("-chdir=cd -var -var-file=read -target -out=write text...", bundles=False),
-    "aws": "--profile --region --output --endpoint-url --query text...",
+    "aws": Row("--profile --region --output --endpoint-url --query text...", also=files.aws_parameters),
     "aws s3": "text...",
     "aws s3 cp|sync|mv": Row("--exclude --include --acl send receive", recursive="--recursive", dry="--dryrun"),
     "gh, glab": """-R|--repo -t|--title -b|--body -F|--body-file|--notes-file=existing -m|--message -n|--notes -B|--base
@@ -261,6 +274,8 @@ _ROWS: dict[str, Row | str] = {
     "gh secret|variable": "-f|--env-file=read text...",
     # ---- Git.
     "git": Row("-C=cd -c --git-dir --work-tree --namespace --config-env --exec-path? text...", shares_options=False),
+    "hub": Row("rest", also=runners.passes_to("git")),
+    "repo forall": "-c|--command=line text...",
     "git *": Row("text...", also=runners.git_alias),
     "git add|stage|hash-object": Row("--chmod --pathspec-from-file existing...", recursive=ALWAYS),
     "git show|diff|blame|annotate|cat-file|difftool|archive": Row(
@@ -325,6 +340,14 @@ _ROWS: dict[str, Row | str] = {
     "ionice": "-c|--class -n|--classdata command",
     "stdbuf": "-i|--input -o|--output -e|--error command",
     "chrt, taskset, chroot, gosu, su-exec, setarch, faketime": "text command",
+    "setpriv": "--reuid --regid --groups --inh-caps --bounding-set command",
+    "nsenter": "-t|--target -S|--setuid -G|--setgid command",
+    "numactl": "-N|--cpunodebind -m|--membind -C|--physcpubind -i|--interleave command",
+    "at, batch": Row("-f=read -q -t text...", also=runners.later),
+    "watchexec": "-e|--exts -w|--watch -i|--ignore -f|--filter -d|--debounce -s|--signal line",
+    "nodemon": "-x|--exec=script -w|--watch -e|--ext -i|--ignore existing...",
+    "lerna exec": "--scope --ignore --concurrency line",
+    "pwsh, powershell": Row("-c|-Command|-command=line -File=read existing...", bundles=False),
     "flock": "-w|--timeout -E|--conflict-exit-code text command",
     "strace, ltrace": "-e -o=write -p -s -u -E -P command",
     "caffeinate": "-t -w command",
@@ -332,13 +355,15 @@ _ROWS: dict[str, Row | str] = {
     "sshpass": "-p -f=read -d -P command",
     "systemd-run": "-u|--unit -p|--property -E|--setenv --uid --gid --slice command",
     """builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, fakeroot, unshare, firejail, proxychains, torsocks,
-    valgrind, noglob, nocorrect, arch, xcrun, corepack, cross-env, shx, entr""": "command",
+    valgrind, noglob, nocorrect, arch, xcrun, corepack, cross-env, shx, entr, prlimit, eatmydata""": "command",
     # Keywords that the parser leaves as commands, in `coproc { a; }` and in text that it cannot parse.
     "coproc, do, then, else, elif, if, while, until, {, !": "command",
-    "dotenv, env-cmd": "-e|-f|--file=read -v -c command",
+    "dotenv, dotenv-cli, env-cmd": "-e|-f|--file=read -v -c command",
     "dotenv run, dotenvx run": "-f|--env-file=read command",
+    "dotenv|dotenvx list|get|set|unset": Row("-f|--file|--env-file text...", also=files.dotenv),
     "watch": "-n|--interval line",
-    "su, runuser, script": "-c|--command=script -s|--shell -u|--user -g|--group text...",
+    "su, sg, script": "-c|--command=script -s|--shell -g|--group text...",
+    "runuser": Row("-c|--command=script -s|--shell -u|--user -g|--group text...", also=runners.after_dashes),
     "nix-shell": "--run|--command=script text...",
     "nix": "-c|--command=command text...",
     "hyperfine": "-w|--warmup -r|--runs -n -p|--prepare|-s|--setup|-c|--cleanup=script --export-json=write script...",
@@ -366,15 +391,20 @@ _ROWS: dict[str, Row | str] = {
     "ruby": Row("-e=code -r -I -C=cd -E -i? -F? -W? -S=command rest", also=interpreter("ruby")),
     "perl": Row("-e|-E=code -I -M|-m? -i? -F? rest", also=interpreter("perl")),
     "php": Row("-r=code -d -c -f=read -S -t rest", also=interpreter("php")),
+    "lua, luajit": Row("-e=code -l rest", also=interpreter("lua")),
+    "Rscript": Row("-e=code rest", also=interpreter("r")),
+    "julia": Row("-e|--eval|-E|--print=code -t|--threads rest", also=interpreter("julia")),
     # ---- Package managers and build tools.
     "npm": f"{_NODE_PACKAGES} -w|--workspace text...",
-    "pnpm": f"{_NODE_PACKAGES} -F|--filter text...",
-    "yarn": f"{_NODE_PACKAGES} --new-version text...",
+    "pnpm": Row(f"{_NODE_PACKAGES} -F|--filter text...", also=runners.packaged_tool),
+    "yarn": Row(f"{_NODE_PACKAGES} --new-version text...", also=runners.packaged_tool),
+    "yarn workspace": Row("text rest", also=runners.passes_to("yarn")),
+    "yarn workspaces": "text...",
+    "yarn workspaces foreach": Row("--from --include --exclude -j|--jobs rest", also=runners.passes_to("yarn")),
     "bun": Row(
         f"{_NODE_PACKAGES} -e|--eval|-p|--print=code --env-file=read -F|--filter existing...", also=files.script
     ),
     "npx, pnpx, bunx, npm exec|x, pnpm|yarn exec|dlx, bun x": "-p|--package -w|--workspace -c|--call=script package",
-    "pnpm|yarn rimraf": Row("delete...", recursive=ALWAYS),
     "pip, pipx": """-r|--requirement|-c|--constraint=read -i|--index-url --extra-index-url -f|--find-links -e|--editable
         -t|--target=write --python --log=write --proxy --cache-dir text...""",
     "venv, virtualenv, uv venv": "--prompt -p|--python text...",
@@ -400,7 +430,7 @@ _ROWS: dict[str, Row | str] = {
     "gem": "-k|--key --host --otp -v|--version --config-file=read text...",
     "make, gmake, just": "-C|--directory=cd -f|--file|--makefile|--justfile=read -j|--jobs? -I -o -W text...",
     "mvn, mvnw": Row("-f|--file=read -s|--settings=read -pl|--projects -P -T -rf -D text...", bundles=False),
-    "gradle, gradlew": "-p|--project-dir=cd -x|--exclude-task --tests -P -D text...",
+    "gradle, gradlew": "-p|--project-dir=cd -x|--exclude-task --tests --task -P -D text...",
     "go, java, javac": Row("-C=cd -o=write -run -tags -ldflags -cp|-classpath -jar=read existing...", bundles=False),
     "gcc, g++, cc, c++, clang, clang++, rustc": Row("-o=write -I -L -D -l -x existing...", bundles=False),
     "pytest, py.test": "-k -m -p -n -o -W --ignore --ignore-glob --deselect --tb --junitxml=write existing...",

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from tree_sitter import Node
 
@@ -34,6 +34,10 @@ _JOINERS = frozenset({"&&", "||", "|", "|&"})
 _ENDS = frozenset({";", "&", ";;", ";&", ";;&", "do", "done", "then", "else", "fi", "if", "while", "{", "}", "(", ")"})
 _ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)(?P<plus>\+?)=(?P<value>.*)")
 _NEGATION = NEGATION.encode()
+# It stands for the program that the parser wants in `x=1 >f`.
+_NO_PROGRAM = "\U0010ff88".encode()
+_PREFIXES = frozenset({"variable_assignment", "file_redirect"})
+_COMMAND_END = re.compile(rb"[ \t]*+(?:[;|)\n]|&(?!>))")
 _CHANGED_BY_ARITHMETIC = re.compile(r"\b(\w++)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*+(\w+)")
 
 # A command, and the operator that stands before it in its line.
@@ -44,9 +48,39 @@ def parse(text: str, clock: limits.Clock) -> tuple[syntax.Node, bool]:
     """The text's syntax, and whether all of it was understood. If not, it holds what could be. Raises PastLimit."""
     source = respell(text).encode(errors="replace") + b"\n"
     root = parse_tree(source, clock)
+    if root.has_error and (ends := sorted(set(_ends_without_program(root, source)))):
+        pieces = (source[start:end] for start, end in pairwise([0, *ends, len(source)]))
+        source = (b" " + _NO_PROGRAM).join(pieces)
+        root = parse_tree(source, clock)
     parser = _StatementParser(source)
     script = parser.block(root.children)
     return script, not (root.has_error or parser.words.misread)
+
+
+def _ends_without_program(root: Node, source: bytes) -> Iterator[int]:
+    """Where each command ends that has only assignments and redirections."""
+    pending = [root]
+    while pending:
+        children = pending.pop().children
+        pending += children
+        kinds: set[str] = set()
+        for child in children:
+            kinds = kinds | {child.type} if child.type in _PREFIXES else set()
+            if kinds == _PREFIXES and _COMMAND_END.match(source, end := _end_before_error(child)):
+                yield end
+
+
+def _end_before_error(node: Node) -> int:
+    """Lacking a program, the parser may pull the next command into the last word."""
+    end = node.end_byte
+    while node.type in ("file_redirect", "variable_assignment", "concatenation") and node.has_error:
+        children = node.children
+        sound = list(takewhile(lambda child: not child.has_error, children))
+        if not sound or len(sound) == len(children):
+            break
+        node = children[len(sound)]
+        end = sound[-1].end_byte if node.type == "ERROR" else end
+    return end
 
 
 class _StatementParser:
@@ -121,6 +155,8 @@ class _StatementParser:
         descriptor, awaits_target, end = "", False, -1
         for node in nodes:
             kind = node.type
+            if kind == "word" and self._source[node.start_byte : node.end_byte] == _NO_PROGRAM:
+                continue
             if kind == "file_descriptor":
                 descriptor = self.words.text(node)
             elif kind in _REDIRECTIONS:

@@ -146,6 +146,8 @@ class _Speller:
                 pass
             case "prefix" if not place.in_test and not self._ends_a_command():
                 text = f"{NEGATION} |" if text == "!" else ""
+            case "extended_glob" if text[0] == "@" or self._ends_a_command():  # Else it is a negated subshell.
+                text = _plain_glob(text[0], token["choices"])
             case "calculation" if not self._closes_twice():
                 text = "( ("
                 place.opened += ["(", "("]
@@ -257,6 +259,13 @@ class _Speller:
 
     def _inner(self, text: str) -> _Speller:
         return _Speller(text, _deeper(self._depth))
+
+
+def _plain_glob(operator: str, choices: str) -> str:
+    """A spelling that gives at least the files that `!(a|b)` or `@(a|b)` does."""
+    if operator == "!":
+        return "*"
+    return _DISGUISES["{"] + choices.replace("|", ",") + _DISGUISES["}"] if "|" in choices else choices
 
 
 def _deeper(depth: int) -> int:

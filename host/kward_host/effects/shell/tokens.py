@@ -25,6 +25,7 @@ _IN_CODE = rf"""{_EXPANSIONS} {_QUOTES}
     | (?P<read_write> <> [ \t]* )
     | (?P<standard_input> {_WORD_START} 0 (?=<) )
     | (?P<named_descriptor> {_WORD_START} (?:\{{\w+\}} | 0) (?=[<>]) )
+    | (?P<extended_glob> [!@] \( (?P<choices> [\w.*?|+-]++ ) \) )
     | (?P<calculation> \(\( )
     | (?P<test> {_WORD_START} (?:\[\[ | \]\]) {_WORD_END} )
     | (?P<kept> {_WORD_START} [{{}}] {_WORD_END} | (?<=\w) \[[\w${{}}"'@+-]+\] (?=\+?=) | \|\| )
@@ -46,6 +47,6 @@ _IN_BRACES = rf"""{_EXPANSIONS} {_QUOTES} | (?P<close> \}} )"""
 _IN_ARITHMETIC = rf"""{_EXPANSIONS} | (?P<open> \( ) | (?P<close> \) )"""
 CODE, QUOTED, BRACED, ARITHMETIC = (
     # The look-ahead lets the search skip plain text quickly.
-    re.compile(rf"""(?=[\\`$'"\#<>0{{}}()\[\]=|!;\n]|time|case|esac|in|for) (?:{tokens})""", re.VERBOSE | re.DOTALL)
+    re.compile(rf"""(?=[\\`$'"\#<>0{{}}()\[\]=|!@;\n]|time|case|esac|in|for) (?:{tokens})""", re.VERBOSE | re.DOTALL)
     for tokens in (_IN_CODE, _IN_QUOTES, _IN_BRACES, _IN_ARITHMETIC)
 )
