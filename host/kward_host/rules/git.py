@@ -36,7 +36,8 @@ _DISCARDS = {
 }
 _BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "send-pack": [], "restore": []}
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
-_LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ")
+# Unknown words that are file names far more often than a branch. The last is what `xargs` passes on.
+_LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ", "(input)")
 _PLAIN_NAME = re.compile(r"[\w./-]+")
 _CURRENT_BRANCH = re.compile(
     r"HEAD|@|\$\(git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\)"

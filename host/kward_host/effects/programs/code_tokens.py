@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from kward_host.effects import limits
@@ -53,6 +54,7 @@ class Code:
         self.language = language
         self._home = home
         self._variables: dict[str, list[Token]] = {}
+        self._loops: dict[str, list[list[Token]]] = {}  # By its variable, what each loop over a list goes through.
         for match in (_SLASH_COMMENTS if language in ("javascript", "php") else _HASH_COMMENTS).finditer(text):
             if match.lastgroup != "comment":
                 self.tokens.append(self._token(match))
@@ -65,6 +67,30 @@ class Code:
         if name.kind == "name" and self._is_mark(at + 1, "=") and not self._is_mark(at - 1, "(", ","):
             expression = next(iter(self._list(at + 2)), [])
             self._variables[name.text] = self._substituted(expression)
+            self._loops.pop(name.text, None)
+
+    def note_loop(self, at: int) -> None:
+        """If the `name in [...]` of a `for` starts here, remember the items."""
+        name, before = self.tokens[at], [token.text for token in self.tokens[max(at - 3, 0) : at]]
+        if "for" not in before or self.tokens[at + 1 : at + 2] not in ([Token("name", "in")], [Token("name", "of")]):
+            return
+        self._variables.pop(name.text, None)
+        self._loops.pop(name.text, None)
+        listed = self._substituted(self.tokens[at + 2 : at + 3]) + self.tokens[at + 3 : at + _LONGEST_EXPRESSION]
+        if listed[:1] in ([Token("mark", "[")], [Token("mark", "(")]):
+            self._loops[name.text] = _split(listed[1:], in_brackets=True)
+
+    def rounds(self, arguments: list[list[Token]]) -> Iterator[list[list[Token]]]:
+        """The arguments, once for each item of the first loop whose variable they use."""
+        whole = [self._substituted(argument) for argument in arguments] if self._loops else []
+        used = next(
+            (each for tokens in whole for each in tokens if each.kind == "name" and each.text in self._loops), None
+        )
+        if used is None:
+            yield arguments
+            return
+        for item in self._loops[used.text]:
+            yield [[new for token in tokens for new in (item if token == used else [token])] for tokens in whole]
 
     def arguments(self, at: int) -> list[list[Token]]:
         """Those of the call whose name is here. Ruby and Perl need no parentheses."""

@@ -97,6 +97,7 @@ def read_code(call: Invocation, text: str, language: str) -> None:
         if token.kind == "command":
             call.shell(code.value([token]), stdin=UNKNOWN_OUTPUT)
         elif token.kind == "name":
+            code.note_loop(at)
             names = re.split(r"\.|::", token.text)
             action = _CALLS.get(".".join(names[-2:])) or _CALLS.get(names[-1])
             if language == "python" and token.text == "exec":
@@ -105,7 +106,11 @@ def read_code(call: Invocation, text: str, language: str) -> None:
             elif action:
                 arguments = code.arguments(at)
                 receiver = code.receiver(at) if language == "python" and names[-1] in _METHODS_OF_PATHS else None
-                _follow_call(call, code, action, [receiver, *arguments] if receiver else arguments)
+                for each in code.rounds([receiver, *arguments] if receiver else arguments):
+                    call.record.spend(sum(map(len, each)), limits.CODE_TOKENS, "tokens in the calls of inline code")
+                    _follow_call(call, code, action, each)
+                if names[-1] == "dotenv_values" and not arguments:
+                    call.touch("read", ".env")
 
 
 def _follow_call(call: Invocation, code: Code, action: str, arguments: list[list[Token]]) -> None:

@@ -79,9 +79,13 @@ def working_directory(call: Invocation) -> str:
 
 
 def listing(call: Invocation) -> str | None:
-    """`ls -d` prints the names that it is given."""
-    prints_only_names = call.has("-d") and call.own_flags <= {"-d", "-1", "-t", "-d1", "-1d", "-dt", "-td"}
-    return "".join(f"{name}\n" for name in call.operands or ["."]) if prints_only_names else None
+    """`ls` prints the names that it is given if they are files, or with `-d`."""
+    names = call.operands or ["."]
+    if not all(re.fullmatch(r"-[1aAdrtS]+", flag) for flag in call.own_flags):
+        return None
+    if not (call.has("-d") or all(os.path.isfile(joined(call.process.cwd, name)) for name in names)):
+        return None
+    return "".join(f"{name}\n" for name in names)
 
 
 def make_temporary(call: Invocation) -> str:

@@ -45,7 +45,7 @@ _COMPRESSOR = Row(
 
 _ROWS: dict[str, Row | str] = {
     # ---- Programs that read no file's content.
-    """dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, help, info,
+    """dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, tldr, help, info,
     whatis, apropos, sleep, wait, kill, pkill, killall, pgrep, ps, id, whoami, uname, hostname, printenv, seq, expr, tr,
     yes, alias, unalias, umask, ulimit, jobs, disown, lsof, fuser, getfacl, lsattr, namei, locate, mdfind, tput, clear,
     history, logger, say, notify-send, ping, dig, nslookup, host, compgen, eval, cd, pushd, popd, export, local,
