@@ -85,7 +85,7 @@ async def test_an_exception_of_any_class_in_a_handler_meets_the_policy(world, mo
         ),
         (
             f'"{SHELL}", match: {{ command: /rm/ }}',
-            f'"{SHELL}", match={{"command": __import__("re").compile("rm")}}',
+            f'"{SHELL}", match={{"command": "(?-mix:rm)"}}',
             "only command_regex takes",
         ),
     ],

@@ -1,21 +1,32 @@
 """Plugins written for Kward's Ruby, where the one on PATH is older."""
 
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from kward_host.ruby.interpreter import SHIM
-from support.rubies import old_version
+from support.rubies import OLD_VERSION, old_prefix
 from support.world import SHELL, shell
 
 WITH_IT = f'p.hook("{SHELL}") {{ |e, ctx| ctx.deny(RUBY_VERSION) if %w[publish].any? {{ e[:command].include?(it) }} }}'
 WITH_DATA = f'rule = Data.define(:word).new("publish")\np.hook("{SHELL}") {{ |_, ctx| ctx.deny(RUBY_VERSION) }}'
 
 
+@pytest.fixture(scope="session")
+def old_ruby():
+    return old_prefix()
+
+
 @pytest.fixture(autouse=True)
-def from_path(world, monkeypatch):
+def from_path(old_ruby, world, monkeypatch):
+    """The older Ruby is first on PATH, and the user has installed the gem `old_only` for it."""
+    gems = world.home / ".gem/ruby/3.1.0"
+    world.write(gems / "specifications/old_only-1.gemspec", 'Gem::Specification.new("old_only", "1")')
+    world.write(gems / "gems/old_only-1/lib/old_only.rb", "")
+    monkeypatch.setenv("PATH", f"{old_ruby}/bin:{os.environ['PATH']}")
     monkeypatch.delenv("KWARD_HOST_RUBY")
     monkeypatch.delenv("KWARD_HOST_CODEC", raising=False)
     monkeypatch.setitem(sys.modules, "rattler", None)  # Nothing is installed unless a test has put it there.
@@ -31,14 +42,14 @@ async def test_a_plugin_that_needs_a_newer_ruby_runs_on_the_managed_one(world, m
     assert is_new((await world.emit(command="npm publish")).message)
     [notice] = world.diagnostics
     assert (notice.level, notice.path, notice.line) == ("notice", str(path), 2)
-    assert "Ruby 3.4" in notice.message and old_version() in notice.message
+    assert "Ruby 3.4" in notice.message and OLD_VERSION in notice.message
 
 
 async def test_the_other_plugins_keep_their_ruby_and_its_gems(world, managed):
-    world.ruby(f'p.hook("{SHELL}", order: 1) {{ |_, ctx| require "msgpack"; ctx.warn(RUBY_VERSION) }}', "a.rb")
+    world.ruby(f'p.hook("{SHELL}", order: 1) {{ |_, ctx| require "old_only"; ctx.warn(RUBY_VERSION) }}', "a.rb")
     world.ruby(f"p.on_start {{ p.host.background {{ }} }}\n{WITH_IT}", "b.rb", id="b")
     outcome = await world.emit(command="npm publish")
-    assert outcome.warnings == [old_version()] and is_new(outcome.message)
+    assert outcome.warnings == [OLD_VERSION] and is_new(outcome.message)
     assert [each.level for each in world.diagnostics] == ["notice"]
 
 
@@ -49,7 +60,7 @@ async def test_the_second_shim_comes_back_after_a_crash(world, managed):
         for _ in range(2):
             assert "died" in (await session.emit("x")).warnings[0]
         assert is_new((await shell(session, "publish")).message)
-        assert (await session.run_command("old")).message == old_version()
+        assert (await session.run_command("old")).message == OLD_VERSION
 
 
 @pytest.mark.parametrize(("setup", "state"), [("$seen ||= []", "$seen"), ('require_relative "lib/state"', "SEEN")])
@@ -95,9 +106,9 @@ async def test_with_none_to_be_had_a_plugin_that_loads_keeps_running(world):
 
 
 async def test_a_plugin_whose_gems_only_the_old_ruby_has_stays_there(world, managed):
-    world.ruby(f'require "msgpack"\np.command("seldom") {{ [1].map {{ it }} }}\np.hook("{SHELL}") {{ :deny }}')
+    world.ruby(f'require "old_only"\np.command("seldom") {{ [1].map {{ it }} }}\np.hook("{SHELL}") {{ :deny }}')
     assert not (await world.emit(command="ls")).allowed
-    assert "Ruby 3.4" in world.reported and "install --user-install msgpack" in world.reported
+    assert "Ruby 3.4" in world.reported and "install --user-install old_only" in world.reported
 
 
 def test_a_ruby_that_the_user_named_is_kept_and_check_and_doctor_say_what_it_lacks(world, managed):
@@ -149,6 +160,5 @@ def test_the_survey_finds_newer_ruby_and_nothing_else(world):
     paths = [str(world.write(f"{number}.rb", source.encode())) for number, source in enumerate(SOURCES)]
     script = 'puts JSON.generate(ARGV.map { KwardHost::Survey.of([_1]).dig("need", "what") })'
     libraries = ["-rjson", f"-r{SHIM}/bridge/values", f"-r{SHIM}/bridge/survey"]
-    assert old_version()
     found = json.loads(subprocess.check_output(["ruby", *libraries, "-e", script, *paths]))
     assert dict(zip(SOURCES, found, strict=True)) == SOURCES

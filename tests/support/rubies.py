@@ -1,28 +1,29 @@
-"""The two Rubies: the system's, which is older than Kward's, and the managed one."""
+"""The two Rubies: one that is older than Kward's, and the managed one. Each is installed if need be."""
 
+import os
 import shutil
 import subprocess
-import tempfile
+import sys
 from functools import cache
 from pathlib import Path
 
-from kward_host import BlockingHost
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kward-host")
+OLD_VERSION = "3.1.2"
 
 
 @cache
 def managed_prefix():
-    """It is installed if need be. Call this before a test moves the cache."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "a.rb").write_text('Kward.plugin { command("prefix") { RbConfig::CONFIG["prefix"] } }')
-        with BlockingHost(home=None, plugin_dirs=[folder], config={"kward_host": {"ruby": "managed"}}) as host:
-            return Path(host.session().run_command("prefix").message)
+    return _installed("ruby")
 
 
 @cache
-def old_version():
-    version = subprocess.check_output(["ruby", "--disable-gems", "-e", "print RUBY_VERSION"], text=True)
-    assert version.startswith("3.1."), "these tests need Ruby 3.1 on PATH"
-    return version
+def old_prefix():
+    return _installed(f"ruby-{OLD_VERSION}-for-tests", f"ruby =={OLD_VERSION}")
+
+
+def _installed(name, *spec):
+    subprocess.run([sys.executable, "-m", "kward_host.ruby.managed", CACHE / name, *spec], check=True)
+    return CACHE / name
 
 
 def copy_as_released(source, prefix):

@@ -58,12 +58,16 @@ async def _answer(agent: Agent[Any, Any], turn: OwnTurn) -> str:
                 raise
 
 
+def _starts_with_system_text(request: ModelRequestContext) -> bool:
+    first = next((part for message in request.messages for part in message.parts), None)
+    return isinstance(first, ai.SystemPromptPart)
+
+
 def _with_instructions_first(request: ModelRequestContext) -> ModelRequestContext:
     """pydantic-ai sends instructions after the leading system messages, and what a command asks must follow them."""
     parameters = request.model_request_parameters
     instructions = ai.InstructionPart.join(parameters.instruction_parts or [])
-    first = next((part for message in request.messages for part in message.parts), None)
-    if instructions and isinstance(first, ai.SystemPromptPart):
+    if instructions and _starts_with_system_text(request):
         request.messages = [ai.ModelRequest([ai.SystemPromptPart(instructions)]), *request.messages]
         request.model_request_parameters = replace(parameters, instruction_parts=[])
     return request
@@ -91,7 +95,9 @@ class _OwnCapability(TurnCapability):
             request_context.messages = rebuilt(self._own.history(), request_context.messages)
         except ValueError as error:
             raise HostError(f"The session {self._own.transcript.path} cannot be sent: {error}.") from None
-        return _with_instructions_first(await super().before_model_request(ctx, request_context))
+        is_a_commands = _starts_with_system_text(request_context)  # One that a hook puts there stays first.
+        request = await super().before_model_request(ctx, request_context)
+        return _with_instructions_first(request) if is_a_commands else request
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ai.ModelResponse

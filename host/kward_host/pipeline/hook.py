@@ -17,7 +17,7 @@ from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import EFFECT_KEYS, Selector, selector_keys
 
-_COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:|re\.compile\(")  # As Ruby or Python writes one.
+_COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:")  # A Ruby Regexp, as text.
 
 # What one hook answered, and how many milliseconds it took.
 TimedDecision = tuple[Decision | Failure, float]

@@ -43,7 +43,7 @@ def test_json_is_one_object_whatever_plugins_print(world):
     words = ["command=true", "timeout_seconds=5", "a.b=[1]", "c=x=y", "--payload", "-", "--json"]
     done = world.cli("emit", SHELL, *words, input='\ufeff{"a": {"z": null}}\r\n')
     outcome = json.loads(done.stdout)
-    assert list(outcome) == ["event_id", "decision", "allowed", "message", "payload", "warnings", "context", "trace"]
+    assert " ".join(outcome) == "event_id decision allowed message payload warnings context metadata trace"
     assert outcome["payload"] == {"a": {"z": None, "b": [1]}, "command": "true", "timeout_seconds": 5, "c": "x=y"}
     assert (outcome["trace"][0]["language"], done.stderr.split()) == ("python", ["loading", "child", "said"])
 

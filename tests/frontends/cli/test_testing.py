@@ -86,6 +86,7 @@ def test_the_ruby_and_bundle_of_the_users_config_run_the_plugins_in_both_kits(wo
     world.config(kward_host={"ruby": ruby, "gemfile": "Gemfile"})
     world.write(world.kward / "Gemfile", "")
     monkeypatch.setenv("KWARD_HOST_RUBY", "/absent")
+    monkeypatch.delenv("KWARD_HOST_CODEC", raising=False)  # The bundle has no msgpack.
     world.plugin("a/plugin.rb", GUARD + "    Bundler::VERSION")
     world.plugin("a/a_test.rb", MINITEST.format('assert_equal 1, load_plugin(".").hooks.size'))
     world.plugin("a/test_a.py", 'def test_it(load_plugin): assert load_plugin(".").hooks')

@@ -117,6 +117,7 @@ def endpoint():
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server
     server.shutdown()
+    server.server_close()
 
 
 async def test_http_and_async_hooks_answer_as_they_did_unless_included(world, endpoint):
