@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from kward_host.foreign.event_names import FOREIGN_EVENT_NAMES
+from kward_host.foreign.event_names import kward_event_for
 from kward_host.foreign.fallback import safe_answer
 from kward_host.foreign.known import AGENTS
 from kward_host.pipeline.catalog import Catalog
@@ -29,8 +29,8 @@ def test_a_tool_has_one_class(agent):
 
 
 def test_other_agents_event_names_lead_to_kwards():
-    assert FOREIGN_EVENT_NAMES["PreToolUse"] == FOREIGN_EVENT_NAMES["BeforeTool"] == "tool_call_before"
-    assert set(FOREIGN_EVENT_NAMES.values()) <= set(Catalog(None).known)
+    assert kward_event_for("PreToolUse") == kward_event_for("BeforeTool") == "tool_call_before"
+    assert {kward_event_for(name) for agent in AGENTS.values() for name in agent.events} <= set(Catalog(None).known)
 
 
 def test_the_list_that_every_tool_call_reads_imports_nothing():

@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import anyio
-from anyio.abc import TaskStatus
-
 from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import HostError
 
 if TYPE_CHECKING:
+    from anyio.abc import TaskStatus
     from mcp import Client
     from mcp_types import Tool
 
@@ -88,6 +86,8 @@ class Connection:
         return self._tools
 
     async def _serve(self, workers: Workers) -> None:
+        import anyio  # Like the SDK, it is only for hosts that start a server.
+
         program = self._program
         try:
             sdk = await workers.in_thread(lambda: import_module("mcp"))
@@ -119,6 +119,7 @@ class Connection:
 
     async def _subscribe(self, task_status: TaskStatus[None]) -> None:
         """From the protocol of 2026-07-28 on, a server tells only those who ask. Its notices reach `_hear` too."""
+        import anyio
         from mcp import MCPError
         from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from kward_host.base.errors import UsageError
 from kward_host.base.names import nearest, suggest
-from kward_host.base.values import EMPTY
 
 FailurePolicy = Literal["allow", "warn", "deny", "ask"]
 POLICIES: tuple[FailurePolicy, ...] = get_args(FailurePolicy)
@@ -96,10 +95,12 @@ class Catalog:
     """Kward's events and an embedder's own."""
 
     def __init__(
-        self, own: Mapping[str, Mapping[str, Any]] | None = None, other_names: Mapping[str, str] = EMPTY
+        self,
+        own: Mapping[str, Mapping[str, Any]] | None = None,
+        from_other_name: Callable[[str], str | None] = lambda _name: None,
     ) -> None:
-        """`other_names` maps what other agents call an event to Kward's name, for suggestions."""
-        self._other_names = other_names
+        """`from_other_name` gives Kward's name for what another agent calls an event, for suggestions."""
+        self._from_other_name = from_other_name
         self.known = {event.name: event for event in KWARD_EVENTS}
         if not isinstance(own, Mapping | None):
             raise UsageError('events must be a mapping, as in {"deploy_before": {"failure_policy": "deny"}}.')
@@ -117,7 +118,7 @@ class Catalog:
             return None
         words = sorted(name.lower().split("_"))
         reordered = next((known for known in self.known if sorted(known.split("_")) == words), None)
-        return self._other_names.get(name) or reordered or nearest(name, self.known)
+        return self._from_other_name(name) or reordered or nearest(name, self.known)
 
 
 def _own_event(name: str, options: Mapping[str, Any]) -> EventType:

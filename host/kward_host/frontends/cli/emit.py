@@ -12,7 +12,7 @@ import click
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import thaw
-from kward_host.foreign.event_names import FOREIGN_EVENT_NAMES
+from kward_host.foreign.event_names import kward_event_for
 from kward_host.frontends.cli.opening import host_options, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts
@@ -90,7 +90,7 @@ def emit(
 
 def _check_name(event: str, session: Session) -> None:
     """An unknown event would be allowed, which would look like a pass."""
-    catalog = Catalog(other_names=FOREIGN_EVENT_NAMES)
+    catalog = Catalog(from_other_name=kward_event_for)
     if event not in catalog.known and event not in (awaited := {hook.event for hook in session.hooks}):
         meant = catalog.meant(event)
         hint = f" Did you mean {meant}?" if meant else suggest(event, {*catalog.known, *awaited})

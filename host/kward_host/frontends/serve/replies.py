@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.values import freeze, to_text
-from kward_host.foreign.event_names import FOREIGN_EVENT_NAMES
+from kward_host.foreign.event_names import kward_event_for
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.outcome import Outcome
 
 ALLOWED = {"decision": "allow"}
-_KWARD = Catalog(other_names=FOREIGN_EVENT_NAMES)
+_KWARD = Catalog(from_other_name=kward_event_for)
 
 
 def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> dict[str, Any]:
