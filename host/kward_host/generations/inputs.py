@@ -46,7 +46,9 @@ class Inputs:
         scan = self._scanner.scan([*self.read_by_host, *filter(_can_follow, list(self.plugin_use.read))])
         for path, state in scan.files.items():
             before = self._last_scan.files.get(path)
-            has_changed = state != before if before else state.changed_at_ns >= self._began_ns
+            # A file's time lags the clock a little, but a source that the last scan did not find is new for certain.
+            is_new = path in scan.sources or state.changed_at_ns >= self._began_ns
+            has_changed = state != before if before else is_new
             if has_changed and not any(writer.was_written(path) for writer in writers):
                 self.disturbed.add(path)
         self._last_scan = scan

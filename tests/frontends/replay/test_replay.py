@@ -240,3 +240,14 @@ def test_the_console_replays_what_was_tried_after_each_save(world, terminal):
     console.type("/replay")
     console.see("allow -> deny  guard: No make.")
     assert not (world.kward / "host/recordings").exists()
+
+
+def test_a_line_of_format_1_stays_readable(world):
+    line = (
+        '{"format":1,"id":"hookevt_1","time":"2026-01-01T10:00:00.000Z","event":"shell_command_before",'
+        '"payload":{"command":"make"},"root":"/gone","verdict":{"decision":"deny","message":"No.","hook":"old",'
+        '"rewrite":{},"steps":[{"event":"shell_command_before","hook":"old","decision":"deny","message":"No.",'
+        '"payload":null,"metadata":null}]},"cwd":null,"context":{"workspace":{"root":"/gone"}},"native":{},'
+        '"is_masked":false}'
+    )
+    assert changes(replay(world, world.write("a.jsonl", line))) == [("deny", "allow", "old")]
