@@ -20,7 +20,7 @@ _NAMED = re.compile("apply_?patch")
 _INTERCEPTED = re.compile(
     r"""\s*(?:cd\s+(?:'(?P<single>[^']*)'|"(?P<double>[^"$`]*)"|(?P<bare>[^\s'"$`\\~;&|<>()]+))\s*&&\s*)?"""
     r"""apply_?patch\s*<<\s*(?P<quote>['"]?)(?P<end>\w+)(?P=quote)[ \t]*\n"""
-    r"""(?P<patch>(?:(?!(?P=end)$).*\n)*+)(?P=end)\s*""",
+    r"""(?P<patch>(?>(?:(?!(?P=end)$).*\n)*))(?P=end)\s*""",
     re.MULTILINE,
 )
 

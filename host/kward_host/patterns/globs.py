@@ -10,7 +10,7 @@ MAX_EXPANSIONS = 512
 MAX_EXPANDED_LENGTH = 100_000
 
 _BRACE_TOKEN = re.compile(r"\\.|[{},]", re.DOTALL)
-_TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|(?P<unclosed>\[).*|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"\*+|\[[!^]?+(?>(?:\\.|[^\\\]])*)\]|(?P<unclosed>\[).*|\\.|.", re.DOTALL)
 _BRACKET_ITEM = re.compile(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
 _ANY_FOLDERS = r"(?:(?!\.)[^/]*+/)*?"
 _NOTHING = "(?!)"

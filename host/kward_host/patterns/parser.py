@@ -101,10 +101,10 @@ class _Parser:
     def _skip_comments(self, context: _Context) -> None:
         while True:
             if context.extended:
-                self._scanner.scan(r"(?:[ \t\n\r\f]+|#[^\n]*)*+")
+                self._scanner.scan(r"(?>(?:[ \t\n\r\f]+|#[^\n]*)*)")
             if not self._scanner.skip("(?#"):
                 return
-            if not self._scanner.scan(r"(?s)(?:[^\\)]|\\.)*+\)"):
+            if not self._scanner.scan(r"(?s)(?>(?:[^\\)]|\\.)*)\)"):
                 raise PatternError("end pattern in group")
 
     def _repeated_atom(self, context: _Context) -> Fragment | _Literal:

@@ -15,7 +15,7 @@ _TOKENS = r"""
       (?P<comment> {comment} )
     | (?P<prefix> \b[rRbBfF]{{1,2}} )? (?P<quote> \"\"\" | ''' | ["'`] ) (?P<string> (?:\\.|[^\\])*? ) (?:(?P=quote)|\Z)
     | (?:%x|\bqx) [({{] (?P<command> [^)}}]*+ )
-    | (?P<name> \.? [$A-Za-z_] \w*+ (?: (?:\.|::) [A-Za-z_] \w*+ )*+ )
+    | (?P<name> \.? [$A-Za-z_] \w*+ (?>(?: (?:\.|::) [A-Za-z_] \w*+ )*) )
     | (?P<mark> [=!<>]= | [^\s\w] | \n )
 """
 _HASH_COMMENTS = re.compile(_TOKENS.format(comment=r"(?<![$\w])\#[^\n]*"), re.VERBOSE | re.DOTALL)

@@ -113,4 +113,4 @@ def _items(text: str, *, whole_lines: bool) -> list[str]:
     text = text.replace(UNKNOWN_OUTPUT, _UNKNOWN_ITEM + "\n")
     if whole_lines:
         return [line for line in re.split(r"[\n\0]", text) if line]
-    return [re.sub(r"""['"]""", "", item) for item in re.findall(r"""(?:[^\s'"]|'[^']*+'|"[^"]*+")++""", text)]
+    return [re.sub(r"""['"]""", "", item) for item in re.findall(r"""(?>(?:[^\s'"]|'[^']*+'|"[^"]*+")+)""", text)]

@@ -24,7 +24,7 @@ _DISGUISES = {"{": "\U0010ff83", "}": "\U0010ff84", "[": "\U0010ff85", "]": "\U0
 UNDISGUISE = str.maketrans({disguise: bracket for bracket, disguise in _DISGUISES.items()})
 
 _UNFINISHED = re.compile(r"(?:[;&|(\n]|(?<![^\s;&|(])(?:do|then|else|elif|if|while|until|in|time|!|\{))\Z")
-_PLAIN_PATTERN = re.compile(r"""\s*+(?!esac\b)\(?(?:[^()$`'"\\\n;#]|\\.|'[^']*+'|"[^"$`\\]*+")++\)""", re.DOTALL)
+_PLAIN_PATTERN = re.compile(r"""\s*+(?!esac\b)\(?(?>(?:[^()$`'"\\\n;#]|\\.|'[^']*+'|"[^"$`\\]*+")+)\)""", re.DOTALL)
 _PARENTHESIS = re.compile(r"[()]")
 _DELIMITER_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
 

@@ -6,7 +6,7 @@ _WORD_START = r"(?<![^\s;&|()<>])"
 _WORD_END = r"(?![^\s;&|()<>])"
 _EXPANSIONS = r"""
       (?P<continuation> \\\n )
-    | (?P<backticks> `(?:[^`\\]|\\.)*+` )
+    | (?P<backticks> `(?>(?:[^`\\]|\\.)*)` )
     | (?P<arithmetic> \$\(\( )
     | (?P<substitution> \$\( )
     | (?P<parameter> \$\{ )
@@ -14,14 +14,14 @@ _EXPANSIONS = r"""
 """
 _QUOTES = r"""
     | (?P<single_quoted> '[^']*+' )
-    | (?P<ansi_quoted> \$'(?:[^'\\]|\\.)*+' )
+    | (?P<ansi_quoted> \$'(?>(?:[^'\\]|\\.)*)' )
     | (?P<double_quote> \$?" )
     | (?P<escape> \\.? )
 """
 _IN_CODE = rf"""{_EXPANSIONS} {_QUOTES}
     | (?P<comment> {_WORD_START} \# [^\n]* )
     | (?P<here_string> <<< [ \t]* )
-    | (?P<heredoc> <<(?P<dash>-?) [ \t]* (?P<delimiter> (?:[^ \t\n;&|()<>'"\\] | '[^']*' | "[^"]*" | \\.)++ ) )
+    | (?P<heredoc> <<(?P<dash>-?) [ \t]* (?P<delimiter> (?>(?:[^ \t\n;&|()<>'"\\] | '[^']*' | "[^"]*" | \\.)+) ) )
     | (?P<read_write> <> [ \t]* )
     | (?P<standard_input> {_WORD_START} 0 (?=<) )
     | (?P<named_descriptor> {_WORD_START} (?:\{{\w+\}} | 0) (?=[<>]) )
