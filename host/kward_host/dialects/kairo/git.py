@@ -20,7 +20,7 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|[^/:]+:")  # The second is the sh
 _REVISION = re.compile(r"\w[\w./@+-]*")
 _CREDENTIALS = re.compile(r"(?<=http://)[^/\s]*@|(?<=https://)[^/\s]*@", re.IGNORECASE)
 # These would point git at the repository of whoever called us, such as a git hook.
-_OTHER_REPOSITORY = re.compile(r"GIT_(\w*DIR|WORK_TREE|INDEX_FILE|\w*OBJECT_DIRECTOR\w+|NAMESPACE|SHALLOW_FILE)")
+_OTHER_REPOSITORY = re.compile(r"GIT_(\w*DIR|WORK_TREE|INDEX_FILE|\w*OBJECT_DIRECTOR(Y|IES)|NAMESPACE|SHALLOW_FILE)")
 # Git runs with no terminal, so a question must fail rather than wait.
 _NO_QUESTIONS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "force"}
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.symlinks=true", "protocol.ext.allow=never")
