@@ -86,7 +86,9 @@ class _Console:
         await interpreter.tabs.restore(switch=True)
         screen.completions = Completions(interpreter)
         self._show_state()
-        works = (screen.app.run_async(), self._serve(), self._keep_fresh(), self._replay_after_saves())
+        # prompt_toolkit's own handler waits for Enter, and spins for ever once the terminal is gone.
+        drawing = screen.app.run_async(set_exception_handler=False)
+        works = (drawing, self._serve(), self._keep_fresh(), self._replay_after_saves())
         tasks = [asyncio.create_task(work) for work in works]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
