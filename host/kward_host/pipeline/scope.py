@@ -17,7 +17,13 @@ from kward_host.base.values import FrozenDict, to_text, valid_text
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.origin import Origin
 
+_ID_PREFIX = "hookevt_"
 _keys = count(1)
+
+
+def id_starts_with(event_id: str, typed: str) -> bool:
+    """People may leave out the prefix that our event ids share."""
+    return event_id.startswith((typed, _ID_PREFIX + typed))
 
 
 class SessionState(Protocol):
@@ -49,7 +55,7 @@ class Scope:
 
     def new_event_id(self) -> str:
         given, self._first_event_id = self._first_event_id, None
-        return given or "hookevt_" + os.urandom(12).hex()
+        return given or _ID_PREFIX + os.urandom(12).hex()
 
     def identity(self) -> list[str | None]:
         """The session's id, name and path. The caller sets them, and may well set a Path or a UUID."""

@@ -15,9 +15,11 @@ from kward_host.frontends.cli.times import moment
 from kward_host.frontends.shared.terminal.output import safe, write, write_json, write_table
 from kward_host.pipeline.audit.log import read_records
 from kward_host.pipeline.decision import DECISIONS
+from kward_host.pipeline.scope import id_starts_with
 
 Record = dict[str, Any]
 
+_ID_FIELDS = ("event_id", "part_of")
 _DETAILS = ("answer", "session", "workspace", "frontend", "disabled", "observed", "until")
 
 
@@ -58,8 +60,7 @@ def logs(
     if hook:
         tests.append(lambda record: record.get("hook_id") == hook)
     if event_id:
-        starts = (event_id, f"hookevt_{event_id}")
-        tests.append(lambda record: any(str(record.get(key)).startswith(starts) for key in ("event_id", "part_of")))
+        tests.append(lambda record: any(id_starts_with(str(record.get(key)), event_id) for key in _ID_FIELDS))
     folder = Home.of_user().logs
     matching = (record for record in read_records(folder) if all(test(record) for test in tests))
     records = list(islice(matching, limit or None))[::-1]

@@ -38,6 +38,7 @@ from kward_host.frontends.shared.terminal.output import (
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
 from kward_host.pipeline.recording.files import recording_files
+from kward_host.pipeline.scope import id_starts_with
 
 _PROGRESS_SECONDS = 1
 _SHOWN = 200  # Characters of a value. `--json` has all of it.
@@ -109,13 +110,10 @@ def replay(
 
 
 def _with_ids(calls: list[RecordedCall], ids: tuple[str, ...]) -> list[RecordedCall]:
-    def is_named(call: RecordedCall, start: str) -> bool:
-        return call.id.startswith((start, f"hookevt_{start}"))
-
     for start in ids:
-        if not any(is_named(call, start) for call in calls):
+        if not any(id_starts_with(call.id, start) for call in calls):
             raise UsageError(f"No call has an id that starts with {start}.")
-    return [call for call in calls if not ids or any(is_named(call, start) for start in ids)]
+    return [call for call in calls if not ids or any(id_starts_with(call.id, start) for start in ids)]
 
 
 class _Progress:
