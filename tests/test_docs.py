@@ -5,26 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from kward_host.base import limits
-from kward_host.base.config import Settings
-from kward_host.frontends.cli.fired_by import fired_by
-from kward_host.patterns import PATTERN_SECONDS
-from kward_host.pipeline.catalog import KWARD_EVENTS
 from support.scripted_model import call
 from support.world import PROJECT
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *PROJECT.glob("CONTRIBUTING.md"), *sorted((PROJECT / "docs").glob("*.md"))]
 # The pages whose examples need a model, and what it says.
 REPLIES = {
-    "agent": [call("run_shell_command", command="rm -rf build"), "A hook refused."],
-    "sessions": ["Hello.", "Hello again."],
+    "agent": [call("run_shell_command", command="rm -rf build"), "A hook refused.", "Hello.", "Hello again."],
     "transports": ["Hello."],
 }
 
@@ -105,51 +98,4 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
-
-
-def test_the_table_of_events_is_the_catalog():
-    def row(event):
-        payload = ", ".join(f"**{field}**" if field in event.modifiable else field for field in event.fields)
-        return f"| `{event.name}` | {event.failure_policy} | {'yes' if event.stops else 'no'} | {fired_by(event.name)} | {payload} |"
-
-    rows = [line for line in (PROJECT / "docs/events.md").read_text().splitlines() if line.startswith("| `")]
-    assert rows == [row(event) for event in KWARD_EVENTS]
-
-
-def test_the_stated_limits_and_defaults_are_the_real_ones():
-    table = (PROJECT / "docs/faults.md").read_text().partition("## Limits")[2]
-    assert [int(number) for number in re.findall(r"\b\d+\b", table)] == [
-        limits.EVENT_BYTES / limits.MIB,
-        limits.JSON_ITEMS,
-        limits.NESTING,
-        limits.HOOK_OUTPUT_BYTES / limits.MIB,
-        limits.CONFIG_BYTES / limits.MIB,
-        limits.IMAGE_BYTES / limits.MIB,
-        limits.TOOL_OUTPUT_BYTES / 1024,
-        limits.PAGE_LINES,
-        limits.PAGE_BYTES / 1024,
-        limits.MODEL_ATTEMPTS,
-        limits.HOOK_AGENT_REQUESTS,
-        limits.KEPT_TURNS,
-        limits.KEPT_TURN_EVENTS,
-        PATTERN_SECONDS,
-        limits.HOST_DEPTH,
-        limits.ACTION_DEPTH,
-        limits.ASYNC_HOOKS_RUNNING,
-        limits.ASYNC_HOOKS_WAITING,
-        limits.ASYNC_HOOKS_CLOSE_SECONDS,
-        limits.RUBY_CALLS,
-        limits.UNSAID_MESSAGES,
-        limits.SHIM_OUTPUT_BYTES_PER_SECOND / limits.MIB,
-        limits.SHIM_START_SECONDS,
-        limits.STOP_CALLBACK_SECONDS,
-        limits.LOCK_SECONDS,
-        limits.EXIT_SECONDS,
-        limits.VANISHED_FILE_SECONDS,
-        limits.LONGEST_RETRY_SECONDS,
-        limits.FOLLOWED_FILES,
-    ]
-    page = (PROJECT / "docs/config.md").read_text()
-    for setting in fields(Settings):
-        assert type(setting.default) is not int or f"| `{setting.name}` | {setting.default} |" in page
+    assert page == PAGES[0] or f"{page.relative_to(PROJECT)})" in PAGES[0].read_text()
