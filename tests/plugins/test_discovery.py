@@ -3,6 +3,7 @@
 import pytest
 
 from kward_host.plugins.discovery import is_only_a_test
+from kward_host.plugins.named import plugins_at
 from support.world import SHELL, ran
 
 RUBY = f'Kward.plugin {{ |p| p.hook("{SHELL}", id: "%s") {{ nil }} }}'
@@ -53,3 +54,10 @@ async def test_a_plugins_own_folder_loads_without_its_helpers_and_tests(world):
 )
 def test_a_name_alone_does_not_make_a_guard_a_test(world, name, source, is_test):
     assert is_only_a_test(world.write(name, source), world.root) is is_test
+
+
+@pytest.mark.parametrize("other", ["a.rb", "plugin.rb"])
+def test_a_named_folder_keeps_a_guard_that_is_named_like_a_test(world, other):
+    guards = {world.write(f"dev/{name}", RUBY % "g") for name in (other, "openapi_spec.rb")}
+    world.write("dev/a_spec.rb", "RSpec.describe('it') { Kward.plugin { } }")
+    assert set(plugins_at(world.root / "dev")) == guards

@@ -1,4 +1,4 @@
-"""What `plugin.host` gives an identified plugin of either language: config, storage, secrets and a log."""
+"""What `plugin.host` offers an identified plugin of either language: config, storage, secrets and a log."""
 
 from __future__ import annotations
 
@@ -41,15 +41,17 @@ class Environment:
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
     copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
 
-    def storage(self, kind: str, owner: str, prefix: str = "") -> Storage:
+    def storage(self, kind: str, owner: str, prefix: str) -> Storage:
         """`kind` is plugin or transport."""
         key = f"{kind}/{owner}"
         if self.home is None:
             return Storage(self.memory.setdefault(key, {}), prefix)
         file = self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner)
-        if self.copies_storage:
-            return Storage(self.memory.setdefault(key, Storage(file).copy_of_state()), prefix)
-        return Storage(file, prefix)
+        if not self.copies_storage:
+            return Storage(file, prefix)
+        if key not in self.memory:
+            self.memory.setdefault(key, Storage(file).copy_of_state())  # Another thread may have copied it meanwhile.
+        return Storage(self.memory[key], prefix)
 
 
 class Services:
@@ -62,9 +64,9 @@ class Services:
         """
         self._kind = "transport" if isinstance(part, TransportScope) else "plugin"
         tab = part if isinstance(part, TabScope) else None
-        self.id: str = (
-            part.transport_id if isinstance(part, TransportScope) else plugin.id or (tab.type_id if tab else "")
-        )
+        self.id: str = plugin.id or (tab.type_id if tab else "")
+        if isinstance(part, TransportScope):
+            self.id = part.transport_id
         self.version: str = plugin.version or ""
         self.api_version: str = API_VERSION
         self.source_path: str = plugin.path

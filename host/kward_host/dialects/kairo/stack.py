@@ -6,26 +6,19 @@ from collections.abc import Collection
 from pathlib import Path
 
 from kward_host.base.files import read_bytes
-from kward_host.plugins.discovery import (
-    LANGUAGES,
-    NOT_SOURCES,
-    declares_a_plugin,
-    entry_files,
-    files_of_one_plugin,
-    is_only_a_test,
-    plugin_files,
-)
+from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, declares_a_plugin, is_only_a_test
+from kward_host.plugins.named import plugin_files_in
 
 
 def plugins_in(folder: Path, has_actions: bool) -> list[str]:
-    """Their paths from `folder`, in load order. They stand in it as in `~/.kward/plugins`, or in its `plugins`.
+    """The plugins' relative paths, in load order. `folder` or its `plugins` is laid out like `~/.kward/plugins`.
 
-    Beside Kairo Code's actions or a `plugins` folder, a file may be a script of another kind, so there only one that
-    declares a plugin counts.
+    Beside Kairo Code's actions or a `plugins` folder, a file may be a script of another kind. There a file counts only
+    if it declares a plugin.
     """
     inner = folder / "plugins"
-    nested = _plugin_files(inner) if inner.is_dir() else []
-    beside = [path for path in _plugin_files(folder) if path not in nested]
+    nested = plugin_files_in(inner) if inner.is_dir() else []
+    beside = [path for path in plugin_files_in(folder) if path not in nested]
     if has_actions:
         nested = list(filter(_is_plainly_a_plugin, nested))
     if has_actions or nested:
@@ -34,7 +27,7 @@ def plugins_in(folder: Path, has_actions: bool) -> list[str]:
 
 
 def unloaded_plugins(folder: Path, files: Collection[str], plugins: Collection[str]) -> list[str]:
-    """Those of `files` that declare a plugin, and stand where none is looked for."""
+    """Those of `files` that declare a plugin, but are in a place where no plugin is looked for."""
     return [
         name
         for name in files
@@ -46,11 +39,6 @@ def unloaded_plugins(folder: Path, files: Collection[str], plugins: Collection[s
     ]
 
 
-def _plugin_files(folder: Path) -> list[Path]:
-    find = files_of_one_plugin if entry_files(folder) else plugin_files
-    return find(folder, lambda _: None)
-
-
 def _is_plainly_a_plugin(path: Path) -> bool:
-    """Many a Python script has a class `Plugin` of its own."""
+    """Many Python scripts have a class `Plugin` of their own."""
     return declares_a_plugin(path) and (path.suffix.lower() == ".rb" or b"kward_host" in (read_bytes(path) or b""))
