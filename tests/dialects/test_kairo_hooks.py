@@ -15,10 +15,8 @@ from kward_host.dialects.kairo.hook import read_action_reply
 from kward_host.dialects.kairo.matcher import Matcher
 from kward_host.handlers.output import HookOutput
 from support.generate import json_value
-from support.hook_files import JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh
+from support.hook_files import EDITS, JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh
 from support.world import ran
-
-EDITS = [{"old_text": "a", "new_text": "b"}, {"old_text": "c", "new_text": "d"}]
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ async def test_a_malformed_entry_is_reported_by_position_and_the_rest_load(world
 async def test_a_likely_mistake_is_reported(world, text, cause):
     world.write(world.kward / "config.json", text)
     await world.emit()
-    assert cause in world.reported
+    assert world.reported.count(cause) == 1
 
 
 async def test_a_misspelt_policy_keeps_the_guard_and_fails_closed(world):

@@ -2,10 +2,11 @@ import contextlib
 import json
 import socket
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from support.hook_files import endpoint
 from support.world import SHELL
 
 REPLIES = {
@@ -39,12 +40,10 @@ class Endpoint(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.seen, server.over, server.url = [], threading.Event(), f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with endpoint(handler=Endpoint) as server:
+        server.over = threading.Event()
         yield server
         server.over.set()
-        server.shutdown()
 
 
 @pytest.fixture

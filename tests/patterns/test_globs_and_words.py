@@ -1,16 +1,11 @@
-"""Glob and split_words against real Ruby. PATTERN_SEED and PATTERN_SCALE give other and larger runs."""
+"""Glob and split_words against real Ruby."""
 
-import json
-import os
 import random
-import subprocess
 
 import pytest
 
 from kward_host.patterns import Glob, PatternError, split_words
-
-SEED = int(os.environ.get("PATTERN_SEED", "1"))
-SCALE = int(os.environ.get("PATTERN_SCALE", "1"))
+from support.ruby_oracle import SCALE, SEED, ask_ruby
 
 FNMATCH = "item[1].map { |path| File.fnmatch?(item[0], path, File::FNM_PATHNAME | File::FNM_EXTGLOB) }"
 SPLIT = "begin; Shellwords.split(item); rescue ArgumentError => error; error.message[/Unmatched quote/]; end"
@@ -25,12 +20,6 @@ PATHS = [
     *[".env", "conf/.env", ".git/.env", ".hidden.rb", "lib/a.rb", "lib/x/y/a.erb", "lib/.x/a.rb", "../a", "a\n.rb"],
 ]
 GLOB_PIECES = [*"aaab..//**?[]{},!^-\\é", "**/", "**/", "*/", "{a,b}", "{,.}", "[a-b]", "[!a]", "[b-.]"]
-
-
-def ask_ruby(ruby, expression, items):
-    script = f'puts JSON.generate(JSON.parse($stdin.read.force_encoding("UTF-8")).map {{ |item| {expression} }})'
-    command = [ruby, "-rjson", "-rshellwords", "-e", script]
-    return json.loads(subprocess.run(command, input=json.dumps(items).encode(), capture_output=True, check=True).stdout)
 
 
 def path_like(rng, pieces):

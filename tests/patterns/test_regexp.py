@@ -1,8 +1,6 @@
-"""Regexp against real Ruby. PATTERN_SEED and PATTERN_SCALE give other and larger runs."""
+"""Regexp against real Ruby."""
 
 import contextlib
-import json
-import os
 import random
 import subprocess
 import sys
@@ -11,19 +9,9 @@ import pytest
 
 from kward_host.patterns import PatternError, Regexp, any_of
 from kward_host.patterns.folding import variants
+from support.ruby_oracle import SCALE, SEED, ask_ruby
 
-SEED = int(os.environ.get("PATTERN_SEED", "1"))
-SCALE = int(os.environ.get("PATTERN_SCALE", "1"))
-
-ORACLE = """
-answers = JSON.parse($stdin.read.force_encoding("UTF-8")).map do |source, texts|
-  regexp = Regexp.new(source)
-  texts.map { |text| regexp.match?(text) }
-rescue RegexpError
-  nil
-end
-puts JSON.generate(answers)
-"""
+MATCH = "begin; regexp = Regexp.new(item[0]); item[1].map { |text| regexp.match?(text) }; rescue RegexpError; end"
 
 # One pattern a line. All of them must evaluate.
 VALID = r"""
@@ -194,17 +182,10 @@ def texts(rng):
     return ["".join(rng.choices(rng.choice(["ab", LETTERS, LETTERS + "λς\r"]), k=rng.randint(0, 6))) for _ in range(16)]
 
 
-def ask_ruby(ruby, cases):
-    command = [ruby, "-W0", "-rjson", "-e", ORACLE]
-    done = subprocess.run(command, input=json.dumps(cases), capture_output=True, text=True, timeout=60)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
 def compare(ruby, cases):
     """Assert that we give Ruby's answer or none. Returns the valid patterns that we refuse."""
     wrong, refused = [], []
-    for (source, samples), expected in zip(cases, ask_ruby(ruby, cases), strict=True):
+    for (source, samples), expected in zip(cases, ask_ruby(ruby, MATCH, cases), strict=True):
         try:
             regexp = Regexp(source)
             actual = [regexp.search(text) for text in samples]
@@ -228,7 +209,7 @@ def test_common_patterns_give_rubys_answers(ruby):
 
 
 def test_what_ruby_rejects_is_an_error(ruby):
-    assert ask_ruby(ruby, [(source, []) for source in INVALID]) == [None] * len(INVALID)
+    assert ask_ruby(ruby, MATCH, [(source, []) for source in INVALID]) == [None] * len(INVALID)
     for source in INVALID:
         with pytest.raises(PatternError):
             Regexp(source)
@@ -294,7 +275,7 @@ def test_any_of_never_hides_a_match(ruby):
     rng = random.Random(SEED)
     cases = [(source, TEXTS) for source in VALID] + [(whole_pattern(rng), texts(rng)) for _ in range(150 * SCALE)]
     bystander = Regexp("never")
-    for (source, samples), expected in zip(cases, ask_ruby(ruby, cases), strict=True):
+    for (source, samples), expected in zip(cases, ask_ruby(ruby, MATCH, cases), strict=True):
         try:
             may_match = any_of([bystander, Regexp(source)])
         except PatternError:

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from kward_host.frontends.cli.main import main
 
 JUDGE = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_judge.py"))]}
+EDITS = [{"old_text": "a", "new_text": "b"}, {"old_text": "c", "new_text": "d"}]
 
 
 def cli(*words):
@@ -75,8 +76,8 @@ class _Endpoint(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def endpoint(*replies):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Endpoint) as server:
+def endpoint(*replies, handler=_Endpoint):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.seen, server.replies, server.url = [], list(replies), f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:

@@ -27,7 +27,7 @@ class PinnedPlugin:
 def with_checks(hooks: Iterable[Hook], pinned: Iterable[PinnedPlugin]) -> list[Hook]:
     """The hooks, where those of pinned plugins fail by their policies once their files have changed."""
     checks = {str(plugin.path): plugin.find_fault for plugin in pinned}
-    runners: dict[tuple[int, FindFault], _CheckedRunner] = {}  # Hooks that shared one still do, and travel together.
+    runners: dict[tuple[int, FindFault], _CheckedRunner] = {}  # Hooks that shared a runner still run as one batch.
 
     def checked(hook: Hook) -> Hook:
         check = checks[hook.source]

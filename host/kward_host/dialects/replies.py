@@ -17,6 +17,11 @@ EXCERPT = 200
 _NOTES_FOR_ONE_HOOK = 20
 
 
+def invalid_reply(text: str, note: str) -> Failure:
+    """The failure of a hook whose reply is no decision. `note` says what to write."""
+    return Failure("Invalid hook decision", text[:EXCERPT], note)
+
+
 @dataclass(frozen=True)
 class JsonReply:
     """A reply that is one JSON object. As everywhere, a repeated key has its last value."""
@@ -41,6 +46,9 @@ class JsonReply:
         except (ValueError, RecursionError):
             return None
         return None if fields is None else cls(text, fields, repeated)
+
+    def fields_besides(self, known: Collection[str]) -> dict[str, Any]:
+        return {key: value for key, value in self.fields.items() if key not in known}
 
     def check_for_a_hidden_refusal(self, unread: Mapping[str, Any]) -> None:
         """For a reply that stops nothing. Raises Failure if a refusal hides in a repeated key, or an unread one."""

@@ -14,10 +14,10 @@ from kward_host.base.files import digest, locked, parse_object, read_bytes, writ
 from kward_host.base.home import Home
 
 
-def trusted_document(home: Home, path: Path, report: Report, *, name_the_file: bool = False) -> Document | None:
+def trusted_document(home: Home, path: Path, report: Report, *, name_the_file: bool) -> Document | None:
     """The hook file, parsed from the very bytes that were hashed. None if it is missing or not trusted.
 
-    `name_the_file` is for one that a plain `hooks trust` does not cover.
+    With `name_the_file`, the advice names the file, because a plain `hooks trust` does not cover it.
     """
     try:
         data = read_bytes(path)
@@ -66,7 +66,7 @@ def is_trusted(home: Home, path: Path, data: bytes) -> bool:
 
 def rewrite(home: Home, path: Path, data: bytes, trusted: bool) -> None:
     """Replace a project's hook file and, if `trusted`, its digest: both or neither. Call it with the trust locked."""
-    before = parse_object(read_bytes(home.trust) or b"{}", home.trust)
+    before = _trusted_digests(home)
     if trusted:
         write_json(home.trust, before | {str(path): digest(data)})
     try:
@@ -78,9 +78,14 @@ def rewrite(home: Home, path: Path, data: bytes, trusted: bool) -> None:
         raise HostError(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def _trusted_digests(home: Home) -> dict[str, Any]:
+    """By path. Raises HostError."""
+    return parse_object(read_bytes(home.trust) or b"{}", home.trust)
+
+
 def _read_trust(home: Home, report: Report) -> dict[str, Any]:
     try:
-        return parse_object(read_bytes(home.trust) or b"{}", home.trust)
+        return _trusted_digests(home)
     except HostError as error:
         report(Diagnostic(f"No workspace is trusted, because the trust file is damaged. {error}"))
         return {}

@@ -45,8 +45,8 @@ def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> S
     found = {path: read_bytes(path) for path in paths}
     contents = {path: data for path, data in found.items() if data is not None}
     if not contents:
-        others = "" if file else f", and the workspace has no other hook file.{_advice_on_files_above(root)}"
-        raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{others or '.'}")
+        ending = "." if file else f", and the workspace has no other hook file.{_advice_on_files_above(root)}"
+        raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{ending}")
     for path, data in contents.items():  # Trust in a broken file would only stop the host.
         _check(Document.parse(data, path, lambda _: None), path)
     remember(home, contents, report)

@@ -47,7 +47,7 @@ def _expand_first(word: str) -> list[str] | None:
             if first and first[0] < marks[0]:
                 continue
             if len(open_groups) > limits.NESTING:
-                raise PastLimit(f"it nests over {limits.NESTING} deep")
+                raise limits.too_deep()
             choices = [word[start + 1 : end] for start, end in pairwise(marks)]
             choices = choices if len(choices) > 1 else _sequence(choices[0])
             if choices:

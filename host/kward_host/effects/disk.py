@@ -21,7 +21,7 @@ class Disk:
         self._listed = 0
 
     def glob(self, pattern: str, cwd: str, *, dots: bool) -> list[str]:
-        """What bash would give, or nothing. With `dots`, a wildcard matches a leading dot."""
+        """The paths that match as in bash, which may be none. With `dots`, a wildcard matches a leading dot."""
         limit = self._limit()
         found = [""]
         for index, segment in enumerate(pattern.split("/")):

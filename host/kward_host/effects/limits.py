@@ -24,8 +24,16 @@ class PastLimit(Exception):
     """The text is too large to work out. The message names the limit."""
 
 
+def too_deep() -> PastLimit:
+    return PastLimit(f"it nests over {NESTING} deep")
+
+
+def too_many_tokens() -> PastLimit:
+    return PastLimit(f"it has over {TOKENS:,} tokens")
+
+
 class Clock:
-    """The processor time of one call. It starts at the first look, which an everyday command never takes."""
+    """The processor time of one call. It starts at the first check, which an everyday command never reaches."""
 
     def __init__(self) -> None:
         self._deadline: float | None = None
@@ -49,7 +57,7 @@ class Nesting:
 
     def __enter__(self) -> None:
         if self._depth >= 2 * NESTING:  # A level of the text is about two levels here.
-            raise PastLimit(f"it nests over {NESTING} deep")
+            raise too_deep()
         self._depth += 1
 
     def __exit__(self, *_details: object) -> None:

@@ -17,6 +17,11 @@ from kward_host.effects.unknown import is_known, known_parts, show
 AccessKind = Literal["read", "write", "delete", "move"]
 
 
+def tidied(path: str) -> str:
+    """An absolute path without `.`, `..` or doubled slashes. One that starts with an unknown part stays as it is."""
+    return "/" + os.path.normpath(path).lstrip("/") if path.startswith("/") else path
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """Where a call is made: the workspace, and the environment of whoever makes it."""
@@ -123,7 +128,7 @@ class Access:
 
     @cached_property
     def tidy_spelling(self) -> str:
-        return "/" + os.path.normpath(self.spelling).lstrip("/") if self.spelling[0] == "/" else self.spelling
+        return tidied(self.spelling)
 
     @cached_property
     def real(self) -> str:

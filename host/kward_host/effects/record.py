@@ -12,7 +12,7 @@ from kward_host.effects import limits
 from kward_host.effects.braces import expand_braces
 from kward_host.effects.disk import Disk, name_matcher
 from kward_host.effects.limits import PastLimit
-from kward_host.effects.model import Access, AccessKind, Command, Effects, Surroundings
+from kward_host.effects.model import Access, AccessKind, Command, Effects, Surroundings, tidied
 from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, excerpt, is_known, known_parts, show
 
 _NO_FILE = re.compile(r"-?|/dev/(?:null|zero|tty|u?random|std(?:in|out|err)|fd/[0-9]+)")
@@ -31,7 +31,7 @@ class Record:
         self.commands: list[Command] = []
         self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
         self.accesses: dict[Access, None] = {}
-        self.contents: dict[str, str] = {}  # By path, what each `<(...)` gives and what the call writes to a file.
+        self.contents: dict[str, str] = {}  # By path, what each `<(...)` prints and what the call writes to a file.
         self._links: dict[str, str] = {}
         self._unknown: dict[str, None] = {}
         self._unparsed: dict[str, str] = {}
@@ -47,6 +47,10 @@ class Record:
         self._spendings += 1
         if self._spendings % _SPENDINGS_PER_LOOK_AT_CLOCK == 0:
             self.clock.check()
+
+    def spend_characters(self, count: int) -> None:
+        """Count text that an expansion, a command's output or inline code has produced. Raises PastLimit."""
+        self.spend(count, limits.EXPANDED_CHARACTERS, "characters once it is expanded")
 
     @contextmanager
     def guessing(self) -> Iterator[None]:
@@ -90,10 +94,10 @@ class Record:
         if not _NO_FILE.fullmatch(word):
             path = folder_after(cwd, word)
             self.contents[path] = (self.contents.get(path, UNKNOWN_OUTPUT) if appends else "") + text
-            self.spend(len(self.contents[path]), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+            self.spend_characters(len(self.contents[path]))
 
     def content(self, word: str, cwd: str) -> str:
-        """What reading a file gives. It is unknown unless the call itself has put it there."""
+        """A file's content. It is unknown unless the call itself has put it there."""
         return self.contents.get(folder_after(cwd, word), UNKNOWN_OUTPUT) if self.contents else UNKNOWN_OUTPUT
 
     def search(self, folder: str, glob: str, cwd: str) -> None:
@@ -161,5 +165,9 @@ def joined(cwd: str, word: str) -> str:
 
 def folder_after(cwd: str, word: str) -> str:
     """The word as a tidy path, which is where `cd` leads."""
-    path = joined(cwd, word)
-    return "/" + os.path.normpath(path).lstrip("/") if path.startswith("/") else path
+    return tidied(joined(cwd, word))
+
+
+def with_home_expanded(path: str, home: str) -> str:
+    """For a program or a tool that expands a leading `~` itself."""
+    return home + path[1:] if path == "~" or path.startswith("~/") else path

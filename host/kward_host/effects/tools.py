@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from kward_host.effects.model import AccessKind, Effects, Surroundings
-from kward_host.effects.record import Record
+from kward_host.effects.record import Record, with_home_expanded
 
 _PATH_ARGUMENT = re.compile(r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|filePath|source|destination")
 _GLOB_ARGUMENTS = ("glob", "include", "include_pattern")
@@ -29,9 +29,8 @@ class FileUse(NamedTuple):
 def of_file_uses(uses: Iterable[FileUse], cwd: str, surroundings: Surroundings, unknown: str | None = None) -> Effects:
     record = Record(surroundings)
     for kind, path, glob in uses:
-        # Some tools expand `~`, and a folder that is really called so is far rarer.
-        path = surroundings.home + path[1:] if path == "~" or path.startswith("~/") else path
-        path = os.path.join(cwd, path)
+        # Some tools expand `~`, and a folder that is really named `~` is far rarer.
+        path = os.path.join(cwd, with_home_expanded(path, surroundings.home))
         record.touch(kind, path, cwd, recursive=os.path.isdir(path))
         if glob:
             record.search(path, glob, cwd)

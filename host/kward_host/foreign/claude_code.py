@@ -69,6 +69,7 @@ _OTHER_TOOLS = """
     ScheduleWakeup SendMessage ShowOnboardingRolePicker Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput
     TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch
 """
+USER_SETTINGS_NAME = "settings.json"  # In `config_folder`.
 UNSTATED_HOOK_SECONDS = 600  # The timeout of a hook that names none.
 _DOCTOR_SECONDS = 15
 _MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -108,8 +109,8 @@ def blocking_answer(event: str, reason: str) -> dict[str, Any]:
     return {"hookSpecificOutput": denial}
 
 
-def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool = False) -> object:
-    """A result that we have only as text, in the shape in which Claude Code gives its `tool` to a hook."""
+def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool) -> object:
+    """A result that we have only as text, in the shape in which Claude Code sends a result of `tool` to a hook."""
     path = tool_input.get("file_path")
     if is_mcp:
         return [{"type": "text", "text": text}]
@@ -209,7 +210,7 @@ class ClaudeCode(ForeignAgent):
         return own_form | blocking_answer("PreToolUse", _NOT_CURSOR)
 
     def user_settings(self) -> Path:
-        return config_folder() / "settings.json"
+        return config_folder() / USER_SETTINGS_NAME
 
     def settings_files(self, workspace: Path) -> list[Path]:
         managed = [
@@ -228,7 +229,7 @@ class ClaudeCode(ForeignAgent):
             yield "allowManagedHooksOnly lets only managed hooks run. Ask for our entries to be put in that file."
 
     def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
-        """One invalid setting makes Claude Code drop the whole file, and headless it says nothing. Its doctor tells."""
+        """One invalid setting makes Claude Code drop the whole file, in silence if headless. Its doctor reports it."""
         path, output = str(installed_in), Output()
         env = os.environ | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
         try:

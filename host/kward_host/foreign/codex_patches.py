@@ -49,7 +49,7 @@ class AppliedPatch(NamedTuple):
 
 
 def read_patch(text: str) -> list[FileChange]:
-    """Raises ValueError, but for no patch that Codex would apply."""
+    """Raises ValueError, but never for a patch that Codex would apply."""
     changes: list[FileChange] = []
     for number, line in enumerate(_body(text), 2):
         current = changes[-1] if changes else None

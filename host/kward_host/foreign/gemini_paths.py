@@ -19,7 +19,7 @@ def file_path(written: str, cwd: str) -> str:
 
 
 def edited_path(written: str, cwd: str, *, creates: bool) -> str:
-    """An edit of a file that is not there goes to the one file whose path ends so. Raises ValueError."""
+    """An edit of a missing file goes to the only file whose path ends with `written`. Raises ValueError."""
     if os.path.isabs(written):
         return decoded(written.replace("\0", ""))
     direct = file_path(written, cwd)
@@ -41,7 +41,7 @@ def decoded(path: str) -> str:
 
 
 def _without_at_sign(written: str, cwd: str) -> str:
-    """Users name files to it as `@path`, so it drops the sign, unless something is really called so."""
+    """Users name files to it as `@path`, so it drops the sign, unless a file really has that name."""
     path = written.replace("\0", "")
     rest = path[1:].lstrip("/\\")
     if not (path.startswith("@") and rest) or os.path.exists(os.path.normpath(os.path.join(cwd, path))):

@@ -38,6 +38,11 @@ class ForeignEvent:
     kward_events: Mapping[str, str | None]
     block_means: Literal["deny", "warn"] | None = None  # Kward's decision for a hook that blocks at this event.
 
+    @property
+    def can_stop_an_action(self) -> bool:
+        """A block at the end of a turn is a deny too, but it only asks for one more round."""
+        return self.block_means == "deny" and self.role != "stop"
+
 
 @dataclass(frozen=True)
 class ContextLimit:

@@ -86,7 +86,7 @@ def their_input(counterpart: Counterpart, arguments: Fields, root: str) -> dict[
 
 
 def result_text(response: Any) -> str:
-    """What a tool gave, whichever way its agent wraps it."""
+    """A tool's result as text, whichever way its agent wraps it."""
     if isinstance(response, list):
         return "\n".join(map(result_text, response))
     if not isinstance(response, dict):

@@ -119,7 +119,9 @@ def _first_line_fault(path: str, search: str | None) -> str | None:
         return None
     if first.endswith(b"\r"):
         return f"{path} has CRLF line ends, which break its #! line. Save it with LF"
-    for word in [os.fsdecode(word) for word in first[2:].split()][: 2 if b"/env " in first else 1]:
+    words = [os.fsdecode(word) for word in first[2:].split()]
+    programs = words[:2] if b"/env " in first else words[:1]
+    for word in programs:
         if not word.startswith("-") and not shutil.which(word, path=search):
             return f"{path} needs {word}, which is not installed. Install it, or mend the #! line"
     return None
@@ -152,7 +154,7 @@ class _BoundedOutput(Output):
             _check_size(self._stderr_bytes)
 
     def is_complete(self, status: int) -> bool:
-        """Silence allows, so it counts only once no grandchild holds the pipe and could still deny."""
+        """Empty output allows, so it counts only when the pipe has closed. Until then a grandchild could deny."""
         is_whole = not self._has_exited or self.stdout.endswith(b"\n")
         self._has_exited = True
         return status != 0 or self._stdout_ended or (is_whole and bool(self.stdout.strip()))

@@ -20,7 +20,7 @@ from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
 
-# Runs a read-only agent in the scope's session, on a prompt, and gives its answer.
+# Runs a read-only agent in the scope's session, on a prompt, and returns its answer.
 Consult = Callable[[Scope, str, ModelName], Awaitable[str]]
 
 DEFAULT_SECONDS = {"prompt": 30, "agent": 60}
@@ -41,7 +41,7 @@ def inside_an_agent() -> bool:
     return bool(_agent.get())
 
 
-def held_back(event: Event) -> Decision | Failure:
+def answer_inside_an_agent(event: Event) -> Decision | Failure:
     """A model hook's answer inside a hook's agent. Only that agent's own thinking and reading may pass unjudged."""
     if event.name == "tool_call_before":
         passes = event["tool_name"] in _READING_TOOLS and event["source"] == "builtin"
@@ -92,7 +92,7 @@ class ModelHook:
             raise Failure(f"{failed}: timed out after {self.seconds:g}s") from None
         except HostError as error:
             raise Failure(failed, str(error)) from None
-        # A program's silence allows. A model's is no verdict.
+        # Empty output from a program allows, but an empty answer from a model is a failure.
         if re.fullmatch(r"(null|\{\s*\})?", _unfenced(reply.strip())):
             raise Failure(f"{failed}: the model gave no decision")
         return HookOutput(_unfenced(reply.strip()) if self.allows_fence else reply.strip())

@@ -1,4 +1,4 @@
-"""What every kind of handler is sent and gives back, whichever dialect speaks through it."""
+"""What every kind of handler is sent and returns, in any dialect."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _REFUSAL = re.compile(
 
 
 class HookOutput(NamedTuple):
-    """What one run of a handler left. Only a command has an exit status and a stderr."""
+    """The output of one run of a handler. Only a command has an exit status and a stderr."""
 
     text: str
     status: int = 0

@@ -14,7 +14,7 @@ from kward_host.base.limits import ASYNC_HOOKS_CLOSE_SECONDS, ASYNC_HOOKS_RUNNIN
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook
-from kward_host.handlers.model import ModelHook, held_back, inside_an_agent
+from kward_host.handlers.model import ModelHook, answer_inside_an_agent, inside_an_agent
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
@@ -81,7 +81,7 @@ class HandlerRunner:
 
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
         if inside_an_agent() and isinstance(hooks[0].target, ModelHook):
-            return [(held_back(event), 0.0)]
+            return [(answer_inside_an_agent(event), 0.0)]
         if self.async_hooks:
             self.async_hooks.schedule(hooks[0], self.decider, event, scope)
             return [(ALLOW, 0.0)]

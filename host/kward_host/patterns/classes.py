@@ -61,7 +61,7 @@ class Members(NamedTuple):
 
 
 class CharacterClass(NamedTuple):
-    """Reads one bracketed set of characters."""
+    """One set of characters, from brackets or a property."""
 
     members: Members
     negated: bool

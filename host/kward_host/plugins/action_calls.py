@@ -16,7 +16,7 @@ _TOO_DEEP = f"Actions have called each other more than {ACTION_DEPTH} deep. Brea
 
 
 class ActionCalls:
-    """It goes straight to its own generation's registry, and so neither waits for a reload nor sees one."""
+    """Runs actions from one generation's own registry, so a call neither waits for a reload nor sees one."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry

@@ -75,7 +75,7 @@ class Arguments:
             name = self._property_of(option.removeprefix("no-"))
             if name is None:
                 hint = suggest(f"--{option}", map(flag_of, self._properties))
-                raise self._refusal(f"has unknown option --{option}{hint and '.'}{hint}")
+                raise self._refusal(f"has unknown option --{option}" + (f".{hint}" if hint else ""))
             if self._properties[name]["type"] != "boolean":
                 raise self._refusal(f"option --{option} is only valid for booleans")
             if has_value:

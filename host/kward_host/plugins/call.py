@@ -57,19 +57,23 @@ class Call:
     outer_actions: tuple[str, ...] = ()  # Those that led to this call, itself included.
     _waited_for: set[asyncio.Task[Any]] = field(default_factory=set)  # Prompts and actions.
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancellation is not None and self.cancellation.cancelled
+
     def end(self, *, cancelled: bool) -> None:
         """A `ctx` that the plugin keeps can still `say` after this, and no more."""
         self.may_ask = self.may_request_turn = False
         if cancelled and self.cancellation:
             self.cancellation.cancel()
-        if self.cancellation and self.cancellation.cancelled:
+        if self.is_cancelled:
             self.turn_request = None
         self.actions = None
         for task in self._waited_for:
             task.cancel()
 
     def allow_actions(self, actions: ActionCaller, seconds: float | None) -> None:
-        """For the runtime, as the handler begins with this much time."""
+        """The runtime calls this when the handler begins. `seconds` is the handler's timeout."""
         self.actions = actions
         if seconds is not None:
             ends_at = now() + seconds
@@ -83,7 +87,7 @@ class Call:
 
     def event(self, name: str, payload: Mapping[str, Any]) -> None:
         name = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()
-        if self.on_event and not (self.cancellation and self.cancellation.cancelled):
+        if self.on_event and not self.is_cancelled:
             self.on_event(_EVENT_NAMES.get(name, name), payload)
 
     def capabilities(self) -> dict[str, bool]:
@@ -109,7 +113,8 @@ class Call:
 
     def check(self, kind: str, arguments: list[Any]) -> ui.Fields:
         """A request is checked whether or not anyone can be asked."""
-        return ui.REQUESTS[kind][0](*freeze(arguments))
+        check, _ = ui.REQUESTS[kind]
+        return check(*freeze(arguments))
 
     def tell(self, kind: str, fields: ui.Fields) -> None:
         if self.capabilities()[kind]:
@@ -147,4 +152,5 @@ class Call:
 def _model(kind: str, fields: ui.Fields) -> Any:
     from kward_host import requests
 
-    return getattr(requests, ui.REQUESTS[kind][1])(**fields)
+    _, model_name = ui.REQUESTS[kind]
+    return getattr(requests, model_name)(**fields)

@@ -73,5 +73,6 @@ def _styled(text: str, styles: Sequence[str]) -> str:
     """A style is a name or a raw SGR code. Nothing else of a plugin's can control the terminal."""
     if not text.isprintable():
         text = "".join(" " if unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp") else char for char in text)
-    codes = [code for style in styles if re.fullmatch("[0-9;:]+", code := _STYLES.get(style, style))]
+    codes = [_STYLES.get(style, style) for style in styles]
+    codes = [code for code in codes if re.fullmatch("[0-9;:]+", code)]
     return f"\x1b[{';'.join(codes)}m{text}\x1b[0m" if codes else text

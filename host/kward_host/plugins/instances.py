@@ -16,7 +16,7 @@ _LOST = {"lost": True}
 
 
 class Instance:
-    """It belongs to one generation, which closes it on stopping."""
+    """An open tab or a running transport. It belongs to one generation, which closes it when it stops."""
 
     noun: str
 

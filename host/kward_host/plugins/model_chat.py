@@ -33,7 +33,7 @@ def output_format(text: Any) -> Message | None:
 
 
 class Chat:
-    """It runs on the loop, and the plugin takes its events at its own pace, in its own thread."""
+    """One request to the model. It runs on the loop, and queues its events for the plugin's thread to take."""
 
     def __init__(self, environment: Environment, messages: Any, options: Mapping[str, Any]) -> None:
         if not (isinstance(messages, list) and isinstance(options["tools"], list)):

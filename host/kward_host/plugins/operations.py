@@ -81,7 +81,8 @@ async def status(registry: Registry, scope: Scope, seconds: float, width: int | 
         if fault not in registry.failing_statuses:  # A footer asks every second.
             scope.report(fault)
     registry.failing_statuses = set(faults)
-    return fit([segment for pair in zip(sources, replies, strict=True) if (segment := segment_of(*pair))], width)
+    segments = [segment_of(source, reply) for source, reply in zip(sources, replies, strict=True)]
+    return fit([segment for segment in segments if segment], width)
 
 
 async def publish(registry: Registry, scope: Scope, seconds: float, event: Mapping[str, Any]) -> None:

@@ -143,7 +143,7 @@ class PluginFile:
 
 @dataclass(frozen=True)
 class Result:
-    """What a command or an action gives: text for people, and JSON for programs."""
+    """What a command or an action returns: text for people, and JSON for programs."""
 
     message: str | None = None
     data: Any = None

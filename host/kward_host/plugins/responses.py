@@ -1,4 +1,4 @@
-"""What `host.codex_responses` does: one request to the configured provider, told as the Responses API's events."""
+"""What `host.codex_responses` does: one request to the configured provider, streamed as the Responses API's events."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _BAD_GATEWAY = 502
 
 
 class ResponseStream:
-    """It runs on the loop until the reply has ended, and the plugin takes its events at its own pace."""
+    """One request to the provider. It runs on the loop, and queues its events for the plugin to take."""
 
     def __init__(self, environment: Environment, request: Mapping[str, Any]) -> None:
         """Raises ValueError for a request of the wrong shape."""
@@ -32,7 +32,7 @@ class ResponseStream:
         self.task.add_done_callback(lambda _: self._deltas.put_nowait(None))
 
     async def next(self) -> Any:
-        """An event. The last is `response.completed`, or ours for an error, which the plugin never sees as one."""
+        """The next event. The last is `response.completed`, or an `error.*` event, which the shim raises."""
         delta = await self._deltas.get()
         if self.task.cancelled():
             raise Cancelled("cancelled")

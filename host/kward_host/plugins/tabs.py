@@ -74,7 +74,7 @@ class Tab(Instance):
 
     @property
     def expects_parts(self) -> bool:
-        """Kward's console gives only text, so a driver that declares nothing and is only local may count on that."""
+        """Kward's console sends only text, so a local Ruby driver that declares nothing may rely on getting text."""
         options, language = self.type.options, self.type.handler.plugin.language
         return language != "ruby" or self._declared is not None or options["rpc"] or options["transport"]
 
@@ -95,7 +95,7 @@ class Tab(Instance):
             raise UsageError("Plugin chat declares transcript paging but driver does not implement transcript_page")
 
     async def refresh(self) -> None:
-        """Read again what the driver says of itself."""
+        """Read the driver's descriptor, messages, commands and label again."""
         about = await self._ask("describe", Call(self._scope), self._seconds)
         ours = {key: self.descriptor.get(key) for key in ("kind", "plugin_tab_type", "label", "scope_key")}
         self.descriptor = about["descriptor"] | ours if isinstance(about["descriptor"], dict) else self.descriptor

@@ -30,11 +30,11 @@ class Transport(Instance):
         """Start it again if its process was replaced."""
         try:
             await self._ask("ping", Call(self._scope), self._seconds)
-        except Failure:  # The process died under the first.
+        except Failure:  # The process died during the first ping.
             await self._ask("ping", Call(self._scope), self._seconds)
 
     async def health(self) -> Any:
-        """What the adapter's `health` gives, or None if it has none. Its error is an answer too, as in Kward."""
+        """What the adapter's `health` returns, or None if it has none. As in Kward, an error becomes a state."""
         try:
             reply = await self._ask("health", Call(self._scope), self._seconds)
         except Failure as failure:

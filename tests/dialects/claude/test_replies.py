@@ -12,11 +12,10 @@ from kward_host.dialects.claude.replies import read_reply
 from kward_host.handlers.output import HookOutput
 from support.claude_files import DENY, command, own, saying, settings
 from support.generate import json_value
-from support.hook_files import check, run_shell, says
+from support.hook_files import EDITS, check, run_shell, says
 from support.world import Approver, Listener
 
 CLOSED = {"onFailure": "block"}
-EDITS = [{"old_text": "a", "new_text": "b"}, {"old_text": "c", "new_text": "d"}]
 
 
 @pytest.mark.parametrize("status", [0, 1, 2, 127])

@@ -11,11 +11,11 @@ from kward_host.dialects.claude.hook import CONTEXT, LANGUAGE, PROGRAM_REPLIES, 
 from kward_host.dialects.claude.inputs import hook_inputs
 from kward_host.dialects.claude.replies import BLOCKING_EXIT, read_reply
 from kward_host.dialects.replies import JsonReply
+from kward_host.dialects.worded_selector import WordedSelector
 from kward_host.handlers.output import HookOutput
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import Selector
 
 DELIVERY_EVENTS = ("turn_start", "tool_call_after", "turn_end")
 _KEPT_MESSAGES = 100  # A session that has ended never collects its own.
@@ -29,7 +29,7 @@ class _Message(NamedTuple):
     wakes: bool
 
 
-class Mailbox(Selector):
+class Mailbox(WordedSelector):
     """What one file's background hooks have left for the model. It lives as long as its generation.
 
     It is also the selector and the decider of the hook that delivers those texts at a session's next event.
@@ -38,7 +38,7 @@ class Mailbox(Selector):
     language = LANGUAGE
 
     def __init__(self) -> None:
-        super().__init__({})
+        super().__init__()
         self._messages: deque[_Message] = deque(maxlen=_KEPT_MESSAGES)
 
     def leave(self, event: Event, text: str, *, wakes: bool = False) -> None:
@@ -47,9 +47,6 @@ class Mailbox(Selector):
 
     def mismatch(self, event: Event) -> str | None:
         return None if self._due(event) else "no background hook has left anything"
-
-    def explain(self, key: str, event: Event) -> str:
-        return key
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         due = self._due(event)
@@ -62,8 +59,8 @@ class Mailbox(Selector):
 
     def _due(self, event: Event) -> list[_Message]:
         """Only a message that wakes the model is worth one more round."""
-        its_own = [message for message in self._messages if message.session == _session_of(event)]
-        return [message for message in its_own if message.wakes or event.name != "turn_end"]
+        for_session = [message for message in self._messages if message.session == _session_of(event)]
+        return [message for message in for_session if message.wakes or event.name != "turn_end"]
 
 
 @dataclass(frozen=True)

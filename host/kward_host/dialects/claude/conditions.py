@@ -27,7 +27,7 @@ _LONGEST_COMMAND = 65_536
 
 
 class Condition:
-    """One rule. Raises ValueError if the text is none."""
+    """One rule. Raises ValueError if the text is not exactly one rule."""
 
     def __init__(self, source: object) -> None:
         rule = _RULE.fullmatch(source.strip()) if isinstance(source, str) else None
@@ -79,7 +79,7 @@ def _command_fits(pattern: str, text: str, root: str) -> bool:
 
 
 def _as_wildcards(pattern: str) -> list[str]:
-    """Only `*` is special. A last ` *` or `:*` also fits no more words."""
+    """Only `*` is special. A final ` *` or `:*` also matches when no more words follow."""
     pattern = re.sub(r":\*$", " *", pattern)
     with suppress(ValueError):
         pattern = " ".join(shlex.split(pattern))

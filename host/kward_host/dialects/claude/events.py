@@ -10,7 +10,7 @@ from kward_host.pipeline.event import Event
 
 VIA = "kward_host_via"  # Carries the marks of the servers that an event has passed.
 
-# Events that Kward lacks. At the first kind a hook can stop something, so there a guard is lost.
+# Events that Kward lacks. At a gate a hook can stop something, so a guard is lost there. At a notice it cannot.
 _ABSENT_GATES = (
     "ConfigChange Elicitation ElicitationResult PermissionRequest PostToolBatch PreModelSwitch Setup TaskCompleted "
     "TaskCreated TeammateIdle UserPromptExpansion WorktreeCreate WorktreeRemove"

@@ -26,7 +26,7 @@ class Section:
     document: Document
     events: Fields
     place: tuple[str | int, ...] = ("hooks",)
-    label: str = ""  # What tells its ids from those of the source's main file.
+    label: str = ""  # Makes its hook ids differ from those of the source's main file.
 
 
 def sections_of(source: ClaudeSource, left_out: frozenset[str], report: Report) -> Iterator[Section]:

@@ -17,6 +17,7 @@ from kward_host.dialects.claude.hook import MODEL_ANSWERS
 from kward_host.dialects.fields import Fields, args_in, object_in, text_in, unknown_keys
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.foreign.claude_code import UNSTATED_HOOK_SECONDS
+from kward_host.foreign.settings import command_line
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook
@@ -63,11 +64,11 @@ class EntryHandler:
 
     @property
     def fails_closed(self) -> bool:
-        """A mistyped value counts, since it was hardly meant to let failures pass."""
+        """A mistyped value counts as block, since its author is unlikely to have wanted failures to pass."""
         return self.fields.get("onFailure", "continue") != "continue" and not self.is_async
 
     def build(self, project: str = ".") -> Handler:
-        """As far as it is known with no event. Raises ValueError."""
+        """The handler, as far as it can be built without an event. Raises ValueError."""
         if self.kind not in _OWN_KEYS:
             wrong = f"its type {self.kind} is not supported" if self.kind else 'it has no "type"'
             raise ValueError(f"{wrong}. Use {', '.join(_OWN_KEYS)}.{suggest(self.kind, _OWN_KEYS)}")
@@ -80,7 +81,7 @@ class EntryHandler:
         return self.factory.model_hook(self.kind, self.fields, self._seconds, MODEL_ANSWERS)
 
     def for_run(self, given: Fields, scope: Scope) -> Handler:
-        """Raises Failure."""
+        """The handler for one run, with the caller's paths and variables. Raises Failure."""
         if self.kind == "http":
             try:
                 return self._http(ChainMap(dict(scope.origin.env), os.environ if scope.origin.inherits_env else {}))
@@ -92,7 +93,7 @@ class EntryHandler:
         return handler
 
     def doubts(self) -> Iterator[str]:
-        """On each key that is not obeyed as it is written."""
+        """A sentence for each key that is not obeyed as it is written."""
         fields = self.fields
         yield from unknown_keys(fields, (*_COMMON_KEYS, *_OWN_KEYS[self.kind], *_NO_DIFFERENCE))
         rejected = "Claude Code rejects that, and here"
@@ -103,7 +104,7 @@ class EntryHandler:
         for key in ("async", "asyncRewake"):
             if not isinstance(fields.get(key, False), bool):
                 yield f'its "{key}" is neither true nor false. {rejected} it counts as false.'
-        if "${CLAUDE_PLUGIN_" in self._command_text and "CLAUDE_PLUGIN_ROOT" not in self.env:
+        if "${CLAUDE_PLUGIN_" in command_line(fields) and "CLAUDE_PLUGIN_ROOT" not in self.env:
             yield "it uses a variable that only a plugin's hooks get. Name the plugin's folder, and not its file."
 
     @property
@@ -114,13 +115,9 @@ class EntryHandler:
     def _seconds(self) -> float:
         return deadline(self.fields["timeout"] if is_positive(self.fields.get("timeout")) else self._default_seconds)
 
-    @property
-    def _command_text(self) -> str:
-        return " ".join(map(to_text, [self.fields.get("command"), *to_list(self.fields.get("args"))]))
-
     def _command(self, project: str) -> CommandHook:
         command = text_in(self.fields, "command")
-        if "${user_config." in self._command_text:
+        if "${user_config." in command_line(self.fields):
             raise ValueError("it uses ${user_config.*}, which only Claude Code can fill in.")
         env = {**self.env, _PROJECT_VARIABLE: self.factory.folder or project}
         if "args" not in self.fields:
@@ -153,7 +150,7 @@ class EntryHandler:
 
 
 def _filled(value: Any, given: Fields) -> Any:
-    """An MCP tool's input, with each `${tool_input.file_path}` and its kin replaced from what the hook is sent."""
+    """An MCP tool's input, with each placeholder such as `${tool_input.file_path}` filled from the hook's input."""
     if isinstance(value, dict):
         return {key: _filled(item, given) for key, item in value.items()}
     if isinstance(value, list):

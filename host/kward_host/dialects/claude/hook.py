@@ -9,10 +9,10 @@ from kward_host.base.errors import Failure
 from kward_host.base.values import to_text
 from kward_host.dialects.claude.decisions import decision_on_refusal
 from kward_host.dialects.claude.inputs import hook_inputs
-from kward_host.dialects.claude.replies import Reply, ReplyFormat, invalid_reply, read_reply
+from kward_host.dialects.claude.replies import Reply, ReplyFormat, read_reply
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS
 from kward_host.dialects.fields import Fields
-from kward_host.dialects.replies import EXCERPT, ReplyNotes
+from kward_host.dialects.replies import EXCERPT, ReplyNotes, invalid_reply
 from kward_host.foreign import claude_code
 from kward_host.handlers.model import ModelHook
 from kward_host.handlers.output import HookOutput, looks_like_a_refusal
@@ -92,7 +92,7 @@ class ClaudeHook:
         return ALLOW if combined == ALLOW else combined
 
     def _read_output(self, output: HookOutput) -> Reply:
-        """Plain text is no decision, as in Claude Code, unless a refusal stands in it."""
+        """Plain text is no decision, as in Claude Code, unless it contains a refusal."""
         reply = read_reply(output, PROGRAM_REPLIES)
         if not reply.refuses and (self.fails_closed or not reply.fields):
             output.check_status()
@@ -141,7 +141,7 @@ class ClaudeHook:
         return [to_text(text) for text in texts if text]
 
     def _remarks(self, reply: Reply) -> list[str]:
-        """On forms that have no effect here, or would have none in Claude Code."""
+        """A sentence for each part of the reply that has no effect here, or would have none in Claude Code."""
         remarks = []
         if reply.fields.get("decision") == "deny":
             remarks.append('its "decision": "deny" is obeyed here, but not by Claude Code. Write "block".')

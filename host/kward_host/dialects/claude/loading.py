@@ -47,8 +47,8 @@ def read_sources(reading: Reading, into: HookFile) -> None:
 class _SourceReader:
     """Reads one source, and is then dropped.
 
-    A fault in a file that Claude Code runs itself must not stop the host, which would lock Claude Code out. Where it
-    would have, a stand-in denies for every other caller what the lost hooks were to check.
+    A fault in a file that Claude Code runs itself must not stop the host, which would lock Claude Code out. Instead,
+    a stand-in hook denies, for every other caller, the events that the lost hooks would have checked.
     """
 
     def __init__(self, source: ClaudeSource, reading: Reading, into: HookFile, shares_its_name: bool) -> None:
@@ -111,9 +111,9 @@ class _SourceReader:
         decider = ClaudeHook(entry.event, handler.for_run, ReplyNotes(hook_id, path, entry.line), handler.fails_closed)
         runner = HandlerRunner(decider)
         if handler.is_async:
-            background = BackgroundHook(decider, self._delivering(), handler.wakes)
+            background = BackgroundHook(decider, self._shared_mailbox(), handler.wakes)
             runner = HandlerRunner(background, self._factory.async_hooks)
-        if handler.is_async and row.block_means == "deny" and row.role != "stop":
+        if handler.is_async and row.can_stop_an_action:
             advice = f"hook {hook_id} runs in the background, so it can never block."
             self._into.advice.append(Diagnostic(advice, path, entry.line, "notice"))
         selector = ClaudeSelector(entry.event, self._source, matcher, condition, self._reading.hooks_above)
@@ -152,7 +152,7 @@ class _SourceReader:
             env["CLAUDE_PLUGIN_DATA"] = str(data)
         return env
 
-    def _delivering(self) -> Mailbox:
+    def _shared_mailbox(self) -> Mailbox:
         """The source's mailbox. The first call adds the hook that empties it."""
         if self._mailbox is None:
             self._mailbox = Mailbox()
@@ -189,7 +189,7 @@ class _SourceReader:
 
     def _add_stand_in(self, event: str, fault: Diagnostic) -> None:
         row = EVENTS[event]
-        if row.block_means != "deny" or row.role == "stop" or event in self._has_stand_in:
+        if not row.can_stop_an_action or event in self._has_stand_in:
             return
         self._has_stand_in.add(event)
         hook_id, path = self._id("", "unloaded"), fault.path or str(self._source.file)

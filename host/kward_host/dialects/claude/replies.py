@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from kward_host.base.errors import Failure
 from kward_host.base.values import freeze, to_text
-from kward_host.dialects.replies import EXCERPT, JsonReply
+from kward_host.dialects.replies import JsonReply, invalid_reply
 from kward_host.handlers.output import HookOutput
 
 BLOCKING_EXIT = 2
@@ -24,7 +23,7 @@ class ReplyFormat:
     """The keys that a dialect knows. One inside `hookSpecificOutput` is written `hookSpecificOutput.key`."""
 
     verdicts: Mapping[str, Mapping[str | bool, Verdict]]  # By key, what each value means.
-    reasons: Sequence[str]  # The first that is given counts.
+    reasons: Sequence[str]  # The keys for a reason. The first that is present counts.
     new_inputs: Sequence[str]
     others: Collection[str]  # The dialect's hook obeys these, or they make no difference.
     expected: str  # What an error tells the author to write.
@@ -45,7 +44,7 @@ class Reply:
     new_input_key: str = ""
     fields: Mapping[str, Any] = field(default_factory=dict)  # The keys of the format that it has.
     plain_text: str = ""  # Its output, if that is no JSON object.
-    notes: Sequence[str] = ()  # On what was not read.
+    notes: Sequence[str] = ()  # A sentence for each part that was not read.
 
     @property
     def refuses(self) -> bool:
@@ -80,11 +79,6 @@ def read_reply(output: HookOutput, known: ReplyFormat) -> Reply:
     key = next((key for key in known.new_inputs if fields.get(key) is not None), "")
     new_input = _frozen_input(key, fields[key], output.text) if key else None
     return Reply(verdicts, reason, new_input, key, fields, notes=notes)
-
-
-def invalid_reply(text: str, note: str) -> Failure:
-    """The failure of a hook whose reply is no decision. `note` says what to write."""
-    return Failure("Invalid hook decision", text[:EXCERPT], note)
 
 
 def _read_text(output: HookOutput) -> Reply:

@@ -10,9 +10,9 @@ from kward_host.dialects.claude.conditions import Condition
 from kward_host.dialects.claude.events import is_about_a_tool, matcher_subject
 from kward_host.dialects.claude.sources import ClaudeSource
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS
+from kward_host.dialects.worded_selector import WordedSelector, matcher_mismatch
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selectors import Selector
 
 
 class Matcher:
@@ -35,7 +35,7 @@ class Matcher:
         return self.source in ("", "*") or subject in self._words
 
     def doubts_about_tools(self) -> Iterator[str]:
-        """Why some part of it may match no tool."""
+        """A sentence for each part of the matcher that may match no tool."""
         meant = " and ".join(filter(None, map(CLAUDE_TOOLS.meant, self._words)))
         if meant:
             yield f"it has the matcher {self.source}, and tool names must be exact. Did you mean {meant}?"
@@ -48,13 +48,13 @@ class Matcher:
                 yield f"its matcher {word} names a server and no tool. Write {word}__.*"
 
 
-class ClaudeSelector(Selector):
-    """The selector of one hook. A mismatch is given in words, since there is no `match` with keys."""
+class ClaudeSelector(WordedSelector):
+    """The selector of one hook."""
 
     def __init__(
         self, event: str, source: ClaudeSource, matcher: Matcher, condition: Condition | None, hooks_above: bool
     ) -> None:
-        super().__init__({})
+        super().__init__()
         self._event = event
         self._source = source
         self._matcher = matcher
@@ -69,11 +69,9 @@ class ClaudeSelector(Selector):
             return "Claude Code runs it itself"
         about_a_tool = is_about_a_tool(event.name)
         subjects = CLAUDE_TOOLS.spellings(event) if about_a_tool else [matcher_subject(self._event, event)]
-        if not any(subject is None or self._matcher.matches(subject) for subject in subjects):
-            return f"its matcher is {self._matcher.source}, and the event has {subjects[0]}"
+        reason = matcher_mismatch(self._matcher.source, self._matcher.matches, subjects)
+        if reason:
+            return reason
         if self._condition and not (about_a_tool and self._condition.holds(event, str(project or root))):
             return f"it runs only if {self._condition.source}"
         return None
-
-    def explain(self, key: str, event: Event) -> str:
-        return key

@@ -16,7 +16,6 @@ from kward_host.dialects.claude.events import from_claude
 from kward_host.foreign import claude_code
 from kward_host.pipeline.event import Event
 
-_USER_SETTINGS = "settings.json"
 _PROJECT_SETTINGS = ("settings.json", "settings.local.json")
 
 
@@ -59,7 +58,7 @@ class ClaudeSource:
         with suppress(HostError):
             named = to_list(_read_quietly(self.manifest).values.get("hooks"))
         more = [self.file_in_plugin(name) for name in named if isinstance(name, str)]
-        return [self.file, self.manifest, *filter(None, more), claude_code.config_folder() / _USER_SETTINGS]
+        return [self.file, self.manifest, *filter(None, more), claude_code.AGENT.user_settings()]
 
     def file_in_plugin(self, name: str) -> Path | None:
         """The file that the manifest means by `name`. None if that leads out of the plugin."""
@@ -72,7 +71,7 @@ class ClaudeSource:
         if self.is_plugin:
             return self._is_enabled_plugin()
         in_its_folder = self.path.parent.name == ".claude" and self.path.name in _PROJECT_SETTINGS
-        return in_its_folder or self._is(claude_code.config_folder() / _USER_SETTINGS)
+        return in_its_folder or self._is(claude_code.AGENT.user_settings())
 
     def is_run_by_the_caller(self, event: Event) -> bool:
         """Whether the event comes from a Claude Code that runs these hooks itself."""
@@ -82,7 +81,8 @@ class ClaudeSource:
         if self.is_plugin:
             return self.is_claudes_own and folder.resolve() == claude_code.config_folder().resolve()
         project = Path(to_text(event.workspace.get("root")), ".claude")
-        return any(map(self._is, [folder / _USER_SETTINGS, *(project / name for name in _PROJECT_SETTINGS)]))
+        callers_files = [folder / claude_code.USER_SETTINGS_NAME, *(project / name for name in _PROJECT_SETTINGS)]
+        return any(map(self._is, callers_files))
 
     def _is(self, file: Path) -> bool:
         return os.path.realpath(file) == os.path.realpath(self.path)
@@ -92,7 +92,7 @@ class ClaudeSource:
         with suppress(HostError):
             name = to_text(_read_quietly(self.manifest).values.get("name", name))
         try:
-            enabled = _read_quietly(claude_code.config_folder() / _USER_SETTINGS).section("enabledPlugins")
+            enabled = _read_quietly(claude_code.AGENT.user_settings()).section("enabledPlugins")
         except HostError:
             return False
         return any(is_on is True and key.partition("@")[0] == name for key, is_on in enabled.items())

@@ -76,7 +76,7 @@ class ToolNames:
         return sorted(key for key, value in new.items() if key not in _keys_of(counterpart) and value != shown.get(key))
 
     def meant(self, word: str) -> str | None:
-        """The tool that a matcher's word is a wrong spelling of."""
+        """The right name of the tool, if `word` is a misspelling of one."""
         plain = normalize("NFKC", word).lower().rstrip(".")
         meant = [each.theirs for each in self.counterparts if plain in (each.theirs.lower(), each.ours)]
         return meant[0] if meant and word not in meant else None

@@ -1,4 +1,4 @@
-"""Bundles: reviewed copies of Kairo Code plugins, and of stacks of Ruby and Python plugins, which share that life."""
+"""Bundles: reviewed copies of Kairo Code plugins, and of stacks of Ruby and Python plugins."""
 
 from __future__ import annotations
 

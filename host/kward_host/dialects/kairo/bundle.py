@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,16 @@ _KEYS = {
     "agent": ("prompt", "model"),
     "mcp_tool": ("server", "tool", "input"),
 }
+# Each raises ValueError if its key cannot be used.
+_READERS: Mapping[str, Callable[[Fields, str], object]] = {
+    **dict.fromkeys(("command", "prompt", "server", "tool"), text_in),
+    **dict.fromkeys(("shell", "model"), optional_text_in),
+    "input": object_in,
+    "args": lambda entry, _key: args_in(entry),
+    "env": lambda entry, _key: env_in(entry),
+    "url": lambda entry, _key: url_in(entry),
+    "headers": lambda entry, _key: headers_in(entry),
+}
 _MANIFEST_KEYS = ("name", "version", "mcpServers", "dependencies", "hooks")
 # These describe a plugin, or name parts of it that are no hooks.
 _MANIFEST_REMARKS = (
@@ -45,6 +55,7 @@ _MANIFEST_REMARKS = (
 )
 _DEFAULT_SECONDS = 600
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+_NAME_IN_WORDS = "at most 64 letters, digits, dots, hyphens and underscores"
 _VERSION = r"[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?"
 
 
@@ -68,8 +79,8 @@ class Bundle:
         self.notes: list[Diagnostic] = []
         manifest = next((each for each in MANIFESTS if each in texts), MANIFESTS[0])
         self.manifest = Document.parse(texts.get(manifest, b"{}"), folder / manifest, self.notes.append)
-        self.name = self._fact("name", name, NAME, "at most 64 letters, digits, dots, hyphens and underscores")
-        self.version = self._fact("version", "0.0.0", _VERSION, "exact, as in 1.2.0")
+        self.name = self._manifest_text("name", name, NAME, _NAME_IN_WORDS)
+        self.version = self._manifest_text("version", "0.0.0", _VERSION, "exact, as in 1.2.0")
         self.servers = configured_servers(self.manifest, self.notes.append)
         if self.manifest.values.get("dependencies"):
             self.notes.append(self.manifest.fault("dependencies are not installed.", "dependencies", level="notice"))
@@ -80,7 +91,7 @@ class Bundle:
         self._hooks = Document.parse(texts.get(HOOKS, b'{"hooks": {}}'), folder / HOOKS, self.notes.append)
         self.actions = list(self._actions())
 
-    def _fact(self, key: str, default: str, rule: str, wanted: str) -> str:
+    def _manifest_text(self, key: str, default: str, rule: str, wanted: str) -> str:
         value = self.manifest.values.get(key, default)
         if not (isinstance(value, str) and re.fullmatch(rule, value)):
             raise HostError(str(self.manifest.fault(f'"{key}" must be {wanted}, and is {value!r}. Set it here.', key)))
@@ -140,14 +151,8 @@ def _check(kind: str, entry: Fields) -> list[str]:
     """Returns a sentence for each thing that will not work as it is written. Raises ValueError."""
     if kind not in _KEYS:
         return [f"it always fails, since its type {kind} is none of {', '.join(_KEYS)}.{suggest(kind, _KEYS)}"]
-    if kind == "command":
-        text_in(entry, "command"), args_in(entry), env_in(entry), optional_text_in(entry, "shell")
-    elif kind == "http":
-        url_in(entry), headers_in(entry)
-    elif kind == "mcp_tool":
-        text_in(entry, "server"), text_in(entry, "tool"), object_in(entry, "input")
-    else:
-        text_in(entry, "prompt"), optional_text_in(entry, "model")
+    for key in _KEYS[kind]:
+        _READERS[key](entry, key)
     doubts = unknown_keys(entry, ("type", "timeout", "statusMessage", *_KEYS[kind]))
     if kind == "command" and not entry.get("shell") and " " in entry["command"]:
         doubts.append('there is no shell, so its command is one path, spaces and all. Use "args", or "shell": "sh".')

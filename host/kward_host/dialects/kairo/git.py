@@ -83,7 +83,7 @@ class _Repository:
             self._git("fetch", "--quiet", "--no-tags", "--depth=1", "--", source.url, source.revision)
             wanted = "FETCH_HEAD"
         except _Refused:
-            # No server gives a commit by a short id, some give none by its id, and some give no shallow copy.
+            # No server finds a commit by a short id. Some refuse any commit id, and some refuse a shallow fetch.
             everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
             self._git("fetch", "--quiet", "--", source.url, *everything)
             wanted = source.revision

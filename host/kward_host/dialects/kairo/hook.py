@@ -10,12 +10,12 @@ from kward_host.base.errors import Failure
 from kward_host.dialects.claude.decisions import decision_on_refusal
 from kward_host.dialects.claude.events import is_about_a_tool
 from kward_host.dialects.claude.inputs import hook_inputs
-from kward_host.dialects.claude.replies import Reply, ReplyFormat, Verdict, invalid_reply, read_reply
+from kward_host.dialects.claude.replies import Reply, ReplyFormat, Verdict, read_reply
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS, ToolNames
 from kward_host.dialects.fields import Fields
 from kward_host.dialects.kairo.events import EVENTS, KAIRO_TOOLS
 from kward_host.dialects.kairo.revision import Revision
-from kward_host.dialects.replies import ReplyNotes
+from kward_host.dialects.replies import ReplyNotes, invalid_reply
 from kward_host.handlers.output import HookOutput
 from kward_host.handlers.runners import Handler
 from kward_host.pipeline.decision import ALLOW, Decision
@@ -102,7 +102,7 @@ class KairoHook:
 
 
 def read_action_reply(output: HookOutput) -> Reply:
-    """Stricter than Claude Code: all that is not plainly a decision raises Failure."""
+    """Stricter than Claude Code: anything but a clear decision raises Failure."""
     reply = read_reply(output, _REPLIES)
     if reply.refuses:
         return reply

@@ -9,14 +9,14 @@ from fnmatch import fnmatchcase
 from kward_host.dialects.claude.events import is_about_a_tool, matcher_subject
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS, ToolNames
 from kward_host.dialects.kairo.events import KAIRO_TOOLS
+from kward_host.dialects.worded_selector import WordedSelector, matcher_mismatch
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selectors import Selector
 
 MATCHER_LENGTH = 1024
 _BOTH_NAMES = ToolNames([*CLAUDE_TOOLS.counterparts, *KAIRO_TOOLS.counterparts])
 
 
-class Matcher(Selector):
+class Matcher(WordedSelector):
     """The selector of one action. A tool matches by Claude Code's name or by Kairo Code's."""
 
     def __init__(self, event: str, source: object) -> None:
@@ -25,7 +25,7 @@ class Matcher(Selector):
             raise ValueError(
                 f'its "matcher" must be one text of at most {MATCHER_LENGTH} characters, as in "Bash|Edit".'
             )
-        super().__init__({})
+        super().__init__()
         self.source = (source or "").strip()
         self._event = event
         self._words = [word.strip() for word in (self.source or "*").split("|")]
@@ -37,15 +37,10 @@ class Matcher(Selector):
         subjects: list[str | None] = [matcher_subject(self._event, event)]
         if is_about_a_tool(event.name):
             subjects = [*CLAUDE_TOOLS.spellings(event), KAIRO_TOOLS.name(event)]
-        if any(subject is None or self.matches(subject) for subject in subjects):
-            return None
-        return f"its matcher is {self.source}, and the event has {subjects[0]}"
-
-    def explain(self, key: str, event: Event) -> str:
-        return key
+        return matcher_mismatch(self.source, self.matches, subjects)
 
     def doubts(self) -> Iterator[str]:
-        """Why some part may never match."""
+        """A sentence for each part of the matcher that may never match."""
         for word in self._words:
             meant = _BOTH_NAMES.meant(word) if "Tool" in self._event else None
             if re.search(r"\.[*?]|[][()^$+\\,]", word):

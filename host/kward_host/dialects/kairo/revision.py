@@ -25,9 +25,9 @@ _NOT_COPIED = (".git", "__pycache__")
 
 
 class Revision:
-    """Its record holds each file's digest, and the text of those that declare things.
+    """An installed copy, and its record: each file's digest, and the text of the manifest and the hook file.
 
-    So its hooks load as they were reviewed, and can fail by their policies, whatever has become of the copy.
+    Hooks load from the record. So they load as they were reviewed, and fail by their policies if the copy has changed.
     """
 
     def __init__(self, home: Home, name: str, id: str) -> None:
@@ -144,7 +144,7 @@ def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.s
 
 
 def _leads_out(root: Path, name: str) -> bool:
-    """Also by a way that comes back in only while `root` has its present name."""
+    """Whether it is a link out of `root`. One that leaves and comes back counts, since `root` will be renamed."""
     path = root / name
     if not path.is_symlink():
         return False
@@ -153,9 +153,12 @@ def _leads_out(root: Path, name: str) -> bool:
 
 
 def _marks(root: Path, found: Mapping[str, os.stat_result]) -> dict[str, str]:
-    return {
-        name: f"link {os.readlink(root / name)}"
-        if stat.S_ISLNK(status.st_mode)
-        else f"{'program' if status.st_mode & stat.S_IXUSR else 'file'} {digest((root / name).read_bytes())}"
-        for name, status in found.items()
-    }
+    return {name: _mark(root / name, status.st_mode) for name, status in found.items()}
+
+
+def _mark(path: Path, mode: int) -> str:
+    """What the record holds for one file: its kind, and then a link's target or the content's digest."""
+    if stat.S_ISLNK(mode):
+        return f"link {os.readlink(path)}"
+    kind = "program" if mode & stat.S_IXUSR else "file"
+    return f"{kind} {digest(path.read_bytes())}"

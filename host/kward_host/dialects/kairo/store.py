@@ -161,6 +161,6 @@ def _intact(home: Home, name: str, id: str) -> Revision:
 
 
 def _is_sound(name: str, entry: Entry) -> bool:
-    """Raises TypeError."""
+    """Raises TypeError if a field has the wrong type. Unpacking would accept a text in place of a list."""
     ids = [entry.installed, entry.active or entry.installed] + entry.reviewed + entry.earlier  # noqa: RUF005
     return bool(re.fullmatch(NAME, name)) and all(re.fullmatch("[0-9a-f]{64}", each) for each in ids)

@@ -37,7 +37,7 @@ _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
 
 
 def read_hooks(document: Document, reading: Reading, into: HookFile, after: HookFile | None = None) -> None:
-    """A malformed entry is reported and the rest load. Default ids go on from those in `after` and `into`."""
+    """A malformed entry is reported and the rest load. Default ids continue from those in `after` and `into`."""
     factory, report = reading.factory, reading.report
     section = document.section("hooks")
     for event, entries in section.items():
@@ -121,7 +121,7 @@ class _Entry:
             source="config",
             path=self._document.name,
             line=self._line,
-            selector=self._selector(),
+            selector=Selector(fields["match"]) if fields.get("match") else None,
             runner=HandlerRunner(KwardHook(handler, notes), background),
             target=handler,
             recheck=self._switch("recheck"),
@@ -153,12 +153,6 @@ class _Entry:
         secrets.update(secrets_in(env))
         return factory.command_hook(map(os.path.expanduser, words), env, seconds)
 
-    def _selector(self) -> Selector | None:
-        match = self._fields.get("match")
-        if match and any("\b" in to_text(pattern) for pattern in to_list(match.get("command_regex"))):
-            self._report(self.fault("has a backspace in its command_regex. In JSON, a word boundary is \\\\b."))
-        return Selector(match) if match else None
-
     def _policy(self, catalog: Catalog, in_background: bool) -> FailurePolicy:
         policy: FailurePolicy | None = self._fields.get("failure_policy")
         if policy is not None and policy not in POLICIES:
@@ -183,7 +177,9 @@ class _Entry:
         seconds = value if is_positive(value) else default
         if not is_positive(given):
             wrong = f"has the timeout_seconds {given!r}, read as {seconds:g}. Write a number above 0, without quotes."
-            (self._advise if is_positive(value) or value == 0 else self._report)(self.fault(wrong, "notice"))
+            is_understood = is_positive(value) or value == 0
+            report = self._advise if is_understood else self._report
+            report(self.fault(wrong, "notice"))
         elif seconds >= _PLAINLY_MILLISECONDS:
             self._advise(self.fault(f"waits {seconds:g} seconds. timeout_seconds is not in milliseconds.", "notice"))
         return seconds

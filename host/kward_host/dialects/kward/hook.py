@@ -38,7 +38,7 @@ class KwardHook:
         return decision
 
     def _account_for_the_rest(self, reply: JsonReply, decision: Decision, scope: Scope) -> None:
-        unread = {key: value for key, value in reply.fields.items() if key not in _REPLY_KEYS}
+        unread = reply.fields_besides(_REPLY_KEYS)
         if decision.decision not in ("deny", "ask"):
             reply.check_for_a_hidden_refusal(unread)
         notes = reply.notes(unread, _REPLY_KEYS)

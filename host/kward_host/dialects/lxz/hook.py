@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kward_host.base.config import Document, deadline
-from kward_host.base.errors import Diagnostic, Failure
+from kward_host.base.errors import Diagnostic
 from kward_host.base.files import short_digest
 from kward_host.base.values import to_text
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.lxz.definition import KWARD_EVENTS, Definition
 from kward_host.dialects.protocol import HookFile, Reading
-from kward_host.dialects.replies import EXCERPT, JsonReply, ReplyNotes
+from kward_host.dialects.replies import JsonReply, ReplyNotes, invalid_reply
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.output import compact_json
 from kward_host.handlers.runners import Handler, HandlerRunner
@@ -42,11 +42,12 @@ def read_lxz_hook(document: Document, reading: Reading, into: HookFile) -> None:
         return
     blocks, handler = event.endswith("_before"), _handler(definition, reading.factory, reading.secrets)
     lenient = definition.kind == "Http"
-    notes = {
-        f"{about} runs here, but LXZ itself may never fire {definition.event}.": not event.startswith("tool_call"),
-        f"{about} is Http, so if it breaks the action goes ahead. Use Command for a guard.": lenient and blocks,
-    }
-    into.advice += [Diagnostic(note, document.name, level="notice") for note, holds in notes.items() if holds]
+    if not event.startswith("tool_call"):
+        advice = f"{about} runs here, but LXZ itself may never fire {definition.event}."
+        into.advice.append(Diagnostic(advice, document.name, level="notice"))
+    if lenient and blocks:
+        advice = f"{about} is Http, so if it breaks the action goes ahead. Use Command for a guard."
+        into.advice.append(Diagnostic(advice, document.name, level="notice"))
     hook_id = _free_id(document.name, into)
     decider = LxzHook(definition.event, handler, ReplyNotes(hook_id, document.name, None), blocks, lenient)
     into.hooks.append(
@@ -67,7 +68,7 @@ def read_lxz_hook(document: Document, reading: Reading, into: HookFile) -> None:
 
 
 def _free_id(path: str, into: HookFile) -> str:
-    """It is the file's name, so that hooks run in the order of their files. A folder above may use the name too."""
+    """The id is the file's name, so that hooks run in the order of their files. A folder above may use it too."""
     name = f"lxz:{to_text(path.rpartition('/')[2])}"
     return f"{name}-{short_digest(path)[:6]}" if any(hook.id == name for hook in into.hooks) else name
 
@@ -109,10 +110,11 @@ class LxzHook:
         return Decision("deny" if self.can_block else "warn", reason)
 
     def _data(self, event: Event) -> dict[str, Any]:
+        arguments = (event["arguments"] or {}) if event.name.startswith("tool_call") else event.payload
         return {
             "event": self.event,
             "tool_name": event["tool_name"],
-            "args": compact_json(event["arguments"] or {} if event.name.startswith("tool_call") else event.payload),
+            "args": compact_json(arguments),
             "session_id": event.session.get("id"),
             "run_id": event.turn.get("id"),
             "event_id": event.id,
@@ -127,10 +129,10 @@ def read_reply(text: str, lenient: bool) -> tuple[str | None, list[str]]:
     if reply and not reply.repeated:
         action, reason = reply.fields.get("action"), reply.fields.get("reason")
         reason = to_text(reason).strip() if isinstance(reason, str) else ""
-        unread = {key: value for key, value in reply.fields.items() if key not in _REPLY_KEYS}
+        unread = reply.fields_besides(_REPLY_KEYS)
         if action == "continue" and (lenient or len(reply.fields) == 1):
             reply.check_for_a_hidden_refusal(unread)
             return None, reply.notes(unread, _REPLY_KEYS)
         if action == "block" and (lenient or (reason and not unread)):
             return reason or "An LXZ hook blocked this.", reply.notes(unread, _REPLY_KEYS)
-    raise Failure("Invalid hook decision", text[:EXCERPT] or "no output", f"reply with exactly {_REPLIES}")
+    raise invalid_reply(text or "no output", f"reply with exactly {_REPLIES}")

@@ -9,7 +9,7 @@ from kward_host.base.errors import HostError
 
 
 def lxz_folder(workspace: Path) -> Path:
-    """It need not exist."""
+    """The folder of the workspace's hook files, which need not exist."""
     return workspace / ".lxz" / "hooks"
 
 

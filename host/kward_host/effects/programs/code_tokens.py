@@ -1,4 +1,4 @@
-"""Just enough of Python, JavaScript, Ruby, Perl, PHP and their kin to tell strings from code, and to find arguments."""
+"""Just enough of Python, JavaScript, Ruby and similar languages to tell strings from code, and find arguments."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kward_host.effects import limits
 from kward_host.effects.escapes import decode_escapes
 from kward_host.effects.limits import PastLimit
+from kward_host.effects.record import with_home_expanded
 from kward_host.effects.unknown import hide
 
 _TOKENS = r"""
@@ -129,8 +130,7 @@ class Code:
         return [self.value(word) for word in words]
 
     def path(self, expression: list[Token]) -> str:
-        path = self.value(expression)
-        return self._home + path[1:] if path == "~" or path.startswith("~/") else path
+        return with_home_expanded(self.value(expression), self._home)
 
     def value(self, expression: list[Token]) -> str:
         """Its literals, joined as a path unless `+` joins them. Whatever else it names is unknown."""

@@ -8,7 +8,7 @@ import re
 from kward_host.effects.programs.inline import read_code
 from kward_host.effects.programs.invocation import Invocation
 from kward_host.effects.programs.outputs import some_lines
-from kward_host.effects.record import joined
+from kward_host.effects.record import joined, with_home_expanded
 from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
 _PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):[ \t]*(.*\S)", re.MULTILINE)
@@ -65,7 +65,7 @@ def ssh_options(call: Invocation) -> None:
     for option in call.arguments.values("-o"):
         name, _, path = option.replace("=", " ", 1).partition(" ")
         if name.lower() == "identityfile":
-            call.touch("read", _from_home(call, path.strip()))
+            call.touch("read", with_home_expanded(path.strip(), call.record.surroundings.home))
 
 
 def remote_shell(call: Invocation) -> None:
@@ -79,12 +79,7 @@ def aws_parameters(call: Invocation) -> None:
     for word in call.words:
         _, found, path = word.replace("fileb://", "file://").partition("file://")
         if found:
-            call.touch("read", _from_home(call, path))
-
-
-def _from_home(call: Invocation, path: str) -> str:
-    """For a program that expands `~` itself."""
-    return call.record.surroundings.home + path[1:] if path.startswith("~/") else path
+            call.touch("read", with_home_expanded(path, call.record.surroundings.home))
 
 
 def git_checkout(call: Invocation) -> None:
@@ -107,7 +102,9 @@ def permissions(call: Invocation) -> None:
 
 def download(call: Invocation) -> None:
     """`curl -O` and `wget` name the file after the URL."""
-    if call.has("-O|--remote-name") == (call.program == "curl") and not call.has("--output-document|--spider"):
+    has_capital_o = call.has("-O|--remote-name")  # It asks curl for the URL's name, and gives wget another name.
+    uses_the_urls_name = has_capital_o if call.program == "curl" else not has_capital_o
+    if uses_the_urls_name and not call.has("--output-document|--spider"):
         for url in call.operands:
             name = re.split(r"[?#]", url.partition("://")[2] or url)[0].partition("/")[2].rpartition("/")[2]
             folder = call.value("--output-dir" if call.program == "curl" else "-P|--directory-prefix") or ""

@@ -58,10 +58,10 @@ def find(call: Invocation) -> str | None:
             tests.narrows |= word.endswith("type") and value in ("l", "p", "s")
         elif word in _WRITERS:
             call.touch("write", next(words, ""))
-        elif word in ("-prune", "-print", "-print0"):
-            is_last_of_branch = word == "-prune" and _skips_what_it_prunes(given)
-            printed += [] if word == "-prune" else tests.found(starts)
-            tests = _Tests() if is_last_of_branch else tests
+        elif word in ("-print", "-print0"):
+            printed += tests.found(starts)
+        elif word == "-prune" and _skips_what_it_prunes(given):
+            tests = _Tests()
         elif word == "-delete":
             for path in tests.found(starts):
                 call.touch("delete", path, recursive=True)
@@ -107,5 +107,7 @@ def fd(call: Invocation) -> str:
         names = [exact[1].replace("\\", "")]
     paths = _Tests(names, narrows=pattern not in ("", ".")).found(starts or ["."])
     command = _command_of(iter(call.rest))
-    _run_on_each(call, command if any("{}" in word for word in command) or not command else [*command, "{}"], paths)
+    if command and not any("{}" in word for word in command):
+        command.append("{}")
+    _run_on_each(call, command, paths)
     return "".join(f"{path}\n" for path in paths)

@@ -87,7 +87,7 @@ def interpreter(language: str) -> Callable[[Invocation], None]:
 
 
 def read_code(call: Invocation, text: str, language: str) -> None:
-    call.record.spend(len(text), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+    call.record.spend_characters(len(text))
     if _LAST_NAMES.isdisjoint(re.findall(r"\w+", text)) and not re.search(r"`|%x|qx", text):
         return
     code = Code(text, language, call.record.surroundings.home)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import math
 import os
 import re
 from contextlib import suppress
@@ -35,7 +36,7 @@ def printf(call: Invocation) -> str | None:
     template, *values = call.rest
     pieces = _CONVERSION.split(template)
     conversions = [piece for piece in pieces[1::2] if piece != "%%"]
-    rounds = max(1, -(-len(values) // len(conversions))) if conversions else 1
+    rounds = max(1, math.ceil(len(values) / len(conversions))) if conversions else 1
     if set(conversions) - {"%s", "%b", "%d"} or rounds * len(template) > limits.TEXT_CHARACTERS:
         return None
     remaining = iter(values)
@@ -101,7 +102,10 @@ def make_temporary(call: Invocation) -> str:
 
 def folder_name(call: Invocation) -> str | None:
     path = _only_path(call)
-    return None if path is None else (os.path.dirname(path.rstrip("/")) or ("/" if path[0] == "/" else ".")) + "\n"
+    if path is None:
+        return None
+    top = "/" if path.startswith("/") else "."
+    return (os.path.dirname(path.rstrip("/")) or top) + "\n"
 
 
 def base_name(call: Invocation) -> str | None:
@@ -127,7 +131,6 @@ def top_of_repository(call: Invocation) -> str | None:
 
 def _only_path(call: Invocation) -> str | None:
     path = call.operands[0] if len(call.operands) == 1 else ""
-    has_other_options = call.has("-s|--suffix|--relative-to|--relative-base")
-    return (
-        path if path and is_known(path) and FOUND not in path and "\0" not in path and not has_other_options else None
-    )
+    if call.has("-s|--suffix|--relative-to|--relative-base"):
+        return None
+    return path if path and is_known(path) and FOUND not in path and "\0" not in path else None

@@ -46,7 +46,11 @@ def xargs(call: Invocation) -> None:
     text = call.content(call.value("-a|--arg-file") or "-")
     items = _items(text, whole_lines=bool(placeholder) or call.has("-0|--null|-d|--delimiter"))
     count = call.value("-n|--max-args") or ""
-    size = 1 if placeholder else int(count) if re.fullmatch(r"[1-9][0-9]{0,5}", count) else max(len(items), 1)
+    size = max(len(items), 1)
+    if placeholder:
+        size = 1
+    elif re.fullmatch(r"[1-9][0-9]{0,5}", count):
+        size = int(count)
     for start in range(0, max(len(items), 1), size):
         batch = items[start : start + size]
         if placeholder:
@@ -59,7 +63,9 @@ def parallel(call: Invocation) -> None:
     """GNU parallel gives each job to a shell."""
     template = list(takewhile(lambda word: not word.startswith(":::"), call.rest))
     listed = call.rest[len(template) :]
-    text = call.process.stdin if not listed else UNKNOWN_OUTPUT if "::::" in listed else "\n".join(listed[1:])
+    text = "\n".join(listed[1:]) if listed else call.process.stdin
+    if "::::" in listed:  # The items are in files.
+        text = UNKNOWN_OUTPUT
     command = " ".join(template)
     for item in _items(text, whole_lines=True)[: limits.COMMANDS]:
         quoted = shlex.quote(item) if command else item

@@ -28,7 +28,7 @@ class _Piece(NamedTuple):
     quoted: bool
 
 
-_BREAK = _Piece("", quoted=False)  # Between two words. It is told by identity.
+_BREAK = _Piece("", quoted=False)  # Between two words. It is compared by identity.
 
 
 class Expander:
@@ -80,8 +80,7 @@ class Expander:
                     for body in substitutions:
                         self._run(body, self._state)
                     new = [_Piece(hide(source), quoted=True)]
-            size = sum(len(piece.text) + 1 for piece in new)
-            self._record.spend(size, limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+            self._record.spend_characters(sum(len(piece.text) + 1 for piece in new))
             pieces += new
         return pieces
 
@@ -93,7 +92,8 @@ class Expander:
         variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user)
         if variable:
             value = self._lookup(variable)
-            folder = value[0] if value else hide(f"~{user}") if user else self._record.surroundings.home
+            default = hide(f"~{user}") if user else self._record.surroundings.home
+            folder = value[0] if value else default
         else:
             folder = os.path.expanduser(f"~{user}")
             folder = folder if folder.startswith("/") else hide(folder)

@@ -13,7 +13,6 @@ from itertools import pairwise, takewhile
 from tree_sitter import Node
 
 from kward_host.effects import limits
-from kward_host.effects.limits import PastLimit
 from kward_host.effects.shell import syntax
 from kward_host.effects.shell.parse_words import WordParser
 from kward_host.effects.shell.respell import HERE_TEXT, NEGATION, READ_WRITE, respell
@@ -93,7 +92,7 @@ class _StatementParser:
     def block(self, nodes: Iterable[Node]) -> syntax.Node:
         self._depth += 1
         if self._depth > limits.NESTING:
-            raise PastLimit(f"it nests over {limits.NESTING} deep")
+            raise limits.too_deep()
         steps = []
         for line, in_background in self._lines(nodes):
             step = self._and_or(line)
@@ -126,7 +125,7 @@ class _StatementParser:
                 continue
             self._tokens += 1
             if self._tokens > limits.TOKENS:
-                raise PastLimit(f"it has over {limits.TOKENS:,} tokens")
+                raise limits.too_many_tokens()
             if not node.is_missing:
                 yield node
 
@@ -167,7 +166,8 @@ class _StatementParser:
                 compounds.append(self._compound(node))
             elif kind == "variable_assignment" and (not simple.words or _declares(simple.words[0])):
                 simple.assignments.append(self._assignment(node))
-                word, end = simple.assignments[-1].values[-1] if simple.assignments[-1].values else [], node.end_byte
+                values = simple.assignments[-1].values
+                word, end = (values[-1] if values else []), node.end_byte
             else:
                 if not awaits_target and node.start_byte != end:
                     word = []

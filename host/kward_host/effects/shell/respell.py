@@ -11,7 +11,6 @@ import re
 from dataclasses import dataclass, field
 
 from kward_host.effects import limits
-from kward_host.effects.limits import PastLimit
 from kward_host.effects.shell.tokens import ARITHMETIC, BRACED, CODE, QUOTED
 
 # A heredoc, `<<<` and `<>` all become `<`. One of these marks at the start of the target tells which it was.
@@ -108,7 +107,7 @@ class _Speller:
     def _next(self, tokens: re.Pattern[str]) -> re.Match[str] | None:
         """Copy plain text up to the next token, and return that."""
         if len(self.output) > 2 * limits.TOKENS:
-            raise PastLimit(f"it has over {limits.TOKENS:,} tokens")
+            raise limits.too_many_tokens()
         token = tokens.search(self._text, self._at)
         self.output.append(self._text[self._at : token.start() if token else None])
         self._at = token.end() if token else len(self._text)
@@ -270,7 +269,7 @@ def _plain_glob(operator: str, choices: str) -> str:
 
 def _deeper(depth: int) -> int:
     if depth >= limits.NESTING:
-        raise PastLimit(f"it nests over {limits.NESTING} deep")
+        raise limits.too_deep()
     return depth + 1
 
 

@@ -43,7 +43,7 @@ class SimpleCommands:
 
     @contextmanager
     def until_exit(self) -> Iterator[list[State]]:
-        """Around one shell, which gives its last states. Then its traps and its uncalled functions count."""
+        """Around one shell, which adds its last states to the list. Then follows its traps and uncalled functions."""
         outer = self._uncalled, self._traps
         self._uncalled, self._traps = {}, []
         last_states: list[State] = []
@@ -87,7 +87,7 @@ class SimpleCommands:
         for assignment in assignments:
             name, so_far = assignment.name, state.assign(assigned)
             expander = self._walker.expander(so_far, stdin)
-            before = so_far.lookup(name, self._record.surroundings.environment) or () if assignment.appends else ()
+            before = (so_far.lookup(name, self._record.surroundings.environment) or ()) if assignment.appends else ()
             if assignment.is_array:
                 assigned[name] = (*before, *expander.words(assignment.values))
             else:

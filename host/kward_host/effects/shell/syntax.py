@@ -71,7 +71,7 @@ class Redirection:
 
 @dataclass(slots=True)
 class Simple:
-    assignments: list[Assignment]  # Those before the program, or those that `export` and its kin are given.
+    assignments: list[Assignment]  # Those before the program, or the arguments of one of DECLARATIONS.
     words: list[Word]
     redirections: list[Redirection]
 

@@ -171,7 +171,7 @@ class Walk:
         return Result.either(distinct(states + jumped), self._joined(outputs))
 
     def _while(self, node: syntax.While, state: State, stdin: str) -> Result:
-        """Go round until nothing new is left, with whatever a round changes made unknown for the next."""
+        """Follow the loop until its state stops changing. Whatever one round changes is unknown in the next."""
         start, ends, outputs = state, [], []
         with self._record.without_repeats(), self._simple.jumps() as jumped:
             while True:
@@ -185,7 +185,7 @@ class Walk:
                 start = widened
 
     def _joined(self, outputs: list[str]) -> str:
-        self._record.spend(sum(map(len, outputs)), limits.EXPANDED_CHARACTERS, "characters once it is expanded")
+        self._record.spend_characters(sum(map(len, outputs)))
         return "".join(outputs)
 
 

@@ -14,7 +14,7 @@ from kward_host.plugins.dependencies.declared import DependencyList
 from kward_host.plugins.dependencies.installers import run_installer
 from kward_host.plugins.dependencies.store import LibrarySet
 
-# These count, as do mirrors, credentials and build flags, which have a `__`. What `bundle exec` sets does not.
+# Bundler gets these, and the mirrors, credentials and build flags, which have a `__`. Not what `bundle exec` sets.
 _USERS_SETTINGS = ("BUNDLE_SSL_", "BUNDLE_USER_")
 
 

@@ -93,6 +93,8 @@ def _installer() -> list[str]:
     if uv:
         return [uv, "pip", "install", "--python", sys.executable]
     ensurepip = find_spec("ensurepip")  # It holds a pip that runs without being installed.
-    for wheel in Path(ensurepip.origin).parent.glob("_bundled/pip-*.whl") if ensurepip and ensurepip.origin else ():
-        return [sys.executable, str(wheel / "pip"), *pip]
+    if ensurepip and ensurepip.origin:
+        wheel = next(Path(ensurepip.origin).parent.glob("_bundled/pip-*.whl"), None)
+        if wheel:
+            return [sys.executable, str(wheel / "pip"), *pip]
     raise HostError(f"{sys.executable} has no pip, and no uv is on PATH. Install one of them.")

@@ -77,25 +77,8 @@ class UI:
         self._call.tell("notify", self._call.check("notify", [message, level]))
 
     def _ask(self, kind: str, *arguments: Any) -> Any:
-        question = _Question(self._call, kind, self._call.check(kind, list(arguments)))
-        workers = self._call.scope.workers
-        return question if workers.on_loop else workers.wait_for(question.put())
-
-
-class _Question:
-    """Awaitable, and an error as a condition: a coroutine would be true, as if the user had said yes."""
-
-    def __init__(self, call: Call, kind: str, fields: dict[str, Any]) -> None:
-        self._call, self._kind, self._fields = call, kind, fields
-
-    async def put(self) -> Any:
-        return await self._call.ask(self._kind, self._fields)
-
-    def __await__(self) -> Any:
-        return self.put().__await__()
-
-    def __bool__(self) -> bool:
-        raise TypeError(f"in an async handler, write `await ctx.ui.{self._kind}(...)`")
+        fields = self._call.check(kind, list(arguments))
+        return _result_or_pending(self._call, f"ui.{kind}", lambda: self._call.ask(kind, fields))
 
 
 class Context:
@@ -137,7 +120,7 @@ class Context:
 
     @property
     def cancelled(self) -> bool:
-        return bool(self._call.cancellation and self._call.cancellation.cancelled)
+        return self._call.is_cancelled
 
     @property
     def turn_requests_supported(self) -> bool:
@@ -148,7 +131,7 @@ class Context:
         self._call.request_turn(system)
 
     def refresh_system_message(self) -> None:
-        """There for Kward's sake. Prompt context is never cached here, so it is always fresh."""
+        """Does nothing. Kward has this method, but here prompt context is never cached."""
 
     def say(self, message: object) -> None:
         self._call.scope.show("say", text_of(message))
@@ -162,8 +145,7 @@ class Context:
         async def run() -> Result:
             return Result(**await self._call.run_action(id, {} if args is None else args))
 
-        workers = self._call.scope.workers
-        return _PendingAction(run) if workers.on_loop else workers.wait_for(run())
+        return _result_or_pending(self._call, "run_action", run)
 
     def result(self, *, message: object = None, data: Any = None) -> Result:
         try:
@@ -217,17 +199,24 @@ class Context:
         return decision
 
 
-class _PendingAction:
-    """Awaitable, and an error in any other use, which would otherwise read as a result."""
+def _result_or_pending(call: Call, method: str, run: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+    """A plain handler waits for the result. An `async` handler gets something to await."""
+    workers = call.scope.workers
+    return _Pending(method, run) if workers.on_loop else workers.wait_for(run())
 
-    def __init__(self, run: Callable[[], Coroutine[Any, Any, Result]]) -> None:
+
+class _Pending:
+    """An awaitable that raises if it is used as the result. A coroutine would be true, as if the user had said yes."""
+
+    def __init__(self, method: str, run: Callable[[], Coroutine[Any, Any, Any]]) -> None:
+        self._method = method
         self._run = run
 
-    def __await__(self) -> Generator[Any, None, Result]:
+    def __await__(self) -> Generator[Any, None, Any]:
         return self._run().__await__()
 
     def __bool__(self) -> NoReturn:
-        raise TypeError("in an async handler, write `await ctx.run_action(...)`")
+        raise TypeError(f"in an async handler, write `await ctx.{self._method}(...)`")
 
     message = data = property(__bool__)
 

@@ -40,7 +40,7 @@ def lenient(function: Callable[..., Any], offered: int) -> Callable[..., Any]:
 
 
 def decision_calls(function: Callable[..., Any]) -> list[DecisionCall]:
-    """Where a hook calls `ctx.deny(...)` or its kin. Those who come from Ruby often leave out the `return`."""
+    """Where a hook calls `ctx.deny(...)`, `ask`, `modify` or `warn`. Ruby authors often leave out the `return`."""
     code = getattr(function, "__code__", None)
     if code is None or not _DECIDING.intersection(code.co_names):
         return []
@@ -65,9 +65,10 @@ def failure_of(error: BaseException, plugin_path: str) -> Failure:
     if debugging():
         traceback.print_exception(error)
     try:
-        text, note = str(error), type(error).__name__
+        text = str(error)
     except Exception:
-        text, note = "", type(error).__name__
+        text = ""
+    note = type(error).__name__
     folder = os.path.dirname(plugin_path)
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:

@@ -20,7 +20,7 @@ _LIBRARY_FOLDERS = {"vendor", "site-packages", "dist-packages"}
 
 
 class PathImports:
-    """The finder of such modules while one generation's plugins load. The next generation takes them out again."""
+    """The finder of such modules while one generation's plugins load. The next generation unloads them."""
 
     _latest: ClassVar[PathImports | None] = None
 
@@ -33,7 +33,7 @@ class PathImports:
 
     @contextmanager
     def loading(self, file: Path, required: set[str]) -> Iterator[None]:
-        """Each file that is imported so within the block is added to `required`."""
+        """Each file that is imported in this way within the block is added to `required`."""
         previous, PathImports._latest = PathImports._latest, self
         if previous and previous is not self:
             self._take_over(previous)
@@ -61,7 +61,7 @@ class PathImports:
         return spec
 
     def _top_spec(self, name: str) -> ModuleSpec | None:
-        """Among the added folders the plugin's own comes first. None of them gains on any other folder."""
+        """The plugin's own folder comes first among the added ones. Their order against other folders is kept."""
         added = [entry for entry in self._added_so_far() if _LIBRARY_FOLDERS.isdisjoint(Path(entry).parts)]
         found = PathFinder.find_spec(name, added) if added else None
         usual = PathFinder.find_spec(name) if found else None

@@ -84,7 +84,7 @@ class PythonRuntime:
     async def load_plugins(
         self, file: PluginFile, find: Callable[[], Any], seconds: float, owns: Callable[[str], bool] = lambda _: False
     ) -> None:
-        """Register each Plugin among the values that `find` gives, or that a module which it `owns` makes."""
+        """Register each Plugin among the values that `find` returns, and each that is made by a module it `owns`."""
         begun: dict[Plugin, PluginInfo] = {}
 
         def begin(plugin: Plugin) -> None:

@@ -114,7 +114,7 @@ class Tabs:
 
 
 def _read(driver: Any, name: str) -> Any:
-    """Ruby has only methods. Here an attribute will do as well."""
+    """A Python driver may have an attribute where a Ruby one has a method."""
     value = getattr(driver, name, None)
     return value() if callable(value) else value
 

@@ -47,7 +47,7 @@ class TransportHost(PluginHost):
         return self._ask("subscribe_interactions", follow)
 
     def _follow(self, more: Callable[[Any], Any], listener: Listener) -> None:
-        """Give the listener what `more` gives, until that is nothing. `more` takes the last item."""
+        """Pass the listener each item that `more` returns, until it returns none. `more` takes the last item."""
 
         async def follow() -> None:
             item = None
