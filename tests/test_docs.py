@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from hook_files_table import SESSIONS
 from support.scripted_model import call
 from support.world import PROJECT
 
@@ -99,3 +100,11 @@ def test_every_link_leads_somewhere(page):
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
     assert page == PAGES[0] or f"{page.relative_to(PROJECT)})" in PAGES[0].read_text()
+
+
+def test_the_manual_lists_each_known_difference_from_claude_code():
+    """`real_clients` looks for these words too, but only when somebody runs it."""
+    page = (PROJECT / "docs/claude-hooks.md").read_text()
+    differences = {case.difference for session in SESSIONS for case in session.cases if case.difference}
+    assert differences
+    assert [words for words in differences if words not in page] == []
