@@ -59,16 +59,16 @@ _NEEDED_KEYS = {"mcp_tool": ["server", "tool"]}  # Any other type needs the firs
 
 def config() -> Schema:
     """Other keys are Kward's own, so they are allowed."""
-    by_id = {"type": "object", "additionalProperties": _OBJECT}
     sections = {
         "hooks": _hooks(),
-        "plugins": by_id,
-        "transports": by_id,
+        "plugins": {"type": "object", "additionalProperties": _OBJECT},
+        "transports": {"type": "object", "additionalProperties": _open({"workspace": _TEXT})},
         "permissions": _permissions(),
         "mcpServers": {"type": "object", "additionalProperties": _mcp_server()},
+        "sessions": _open({"auto_resume": _SWITCH}),
         "kward_host": _closed({**_settings(), "rules": _rules()}),
     }
-    return _document("config.json of Kward and kward-host", {"type": "object", "properties": sections})
+    return _document("config.json of Kward and kward-host", _open(sections))
 
 
 def workspace_hooks() -> Schema:
@@ -145,11 +145,16 @@ def _permissions() -> Schema:
 
 def _mcp_server() -> Schema:
     keys = {"command": _TEXT, "args": {"type": "array"}, "env": _VARIABLES, "enabled": _SWITCH}
-    return {"type": "object", "properties": keys | {"timeout_seconds": _SECONDS}}
+    ignored = {key: {"type": "string"} for key in ("type", "description")}
+    return _open({**keys, "timeout_seconds": _SECONDS, **ignored})
+
+
+def _open(properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties}
 
 
 def _closed(properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties, "additionalProperties": False}
+    return _open(properties) | {"additionalProperties": False}
 
 
 def _doubtful(reason: str) -> Schema:
