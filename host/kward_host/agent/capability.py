@@ -16,6 +16,7 @@ from pydantic_ai.toolsets import AbstractToolset
 from pydantic_core import to_json
 from pydantic_graph import End
 
+from kward_host.agent.hints import without_hints
 from kward_host.agent.toolsets import Binding, Guarded, Offered, check_call
 from kward_host.agent.turn import Declined, Turn
 from kward_host.backends import messages
@@ -81,7 +82,8 @@ class TurnCapability(Innermost):
                 await self._apply(request, sent, await self.turn.request(sent))
             except Declined as refusal:
                 self._refused = True
-                response = ai.ModelResponse([ai.TextPart(str(refusal))])
+                reason = without_hints(str(refusal), self.turn.session.internals.report)
+                response = ai.ModelResponse([ai.TextPart(reason)])
                 await self.turn.responded(messages.from_response(response, self.serving), by_model=False)
                 raise SkipModelRequest(response) from None
             self._instruct(request, self.turn.context[known:])

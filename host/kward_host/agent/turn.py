@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Awaitable, Mapping
 from typing import Any
 
+from kward_host.agent.hints import without_hints
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
 from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
-from kward_host.pipeline.dispatch import way_out
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal
@@ -103,11 +103,7 @@ class Turn:
         show_warnings(self.session, outcome)
         if outcome.allowed:
             return outcome
-        reason = refusal(outcome, name)
-        for hint in (way_out(run.id) for run in outcome.trace if run.failed):
-            if hint in reason:  # The user is told how to switch the guard off, and the model is not.
-                self.session.internals.report(Diagnostic(hint))
-                reason = reason.replace(f"\n{hint}", "")
+        reason = without_hints(refusal(outcome, name), self.session.internals.report)
         return ToolResult.declined("\n\n".join([reason, *outcome.context]))
 
     async def perform(self, checked: Outcome, work: Awaitable[ToolResult]) -> tuple[str, list[str]]:
@@ -142,13 +138,13 @@ class Turn:
         )
         if outcome.decision != "deny":
             return None
-        reason = outcome.message or "A hook says that the work is not finished."
+        report = self.session.internals.report
+        reason = without_hints(outcome.message or "A hook says that the work is not finished.", report)
         if not may_go_on:
-            note = f"Stopping since the answer has been streamed, although a hook still says: {reason}"
-            self.session.internals.report(Diagnostic(note))
+            report(Diagnostic(f"Stopping since the answer has been streamed, although a hook still says: {reason}"))
             return None
         if not self._rounds.take():
-            self.session.internals.report(Diagnostic(out_of_rounds(reason)))
+            report(Diagnostic(out_of_rounds(reason)))
             return None
         self.ended = False
         self.store({"role": "user", "content": reason})

@@ -11,6 +11,7 @@ puts "noise"
 p.prompt_context { "Be brief." }
 p.tool("echo", description: "Echo.", schema: { type: "object", properties: { text: { type: "string" } } }) { |args| args["text"] }
 p.hook("tool_call_before") { |e, ctx| ctx.deny("No secrets.") if e.payload[:arguments]["text"] == "secret" }
+p.hook("tool_call_before", id: "broken") { |e| raise "oops" if e.payload[:arguments]["text"] == "crash" }
 """
 ANOTHER = 'p.tool("more", description: "More.") { "more" }'
 
@@ -35,6 +36,8 @@ async def test_tools_are_called_through_the_hooks_and_a_change_is_told(world):
             ("Declined: No secrets.", True),
         ]
         assert (await agent.call_tool("missing", {})).is_error
+        crashed = (await agent.call_tool("echo", {"text": "crash"})).content[0].text
+        assert "Hook broken failed" in crashed and "hooks disable" not in crashed
         world.ruby(ANOTHER, "b.rb", id="b")
         await until(lambda: "notifications/tools/list_changed" in told)
         assert (await agent.call_tool("more", {})).content[0].text == "more"

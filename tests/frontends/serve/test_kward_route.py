@@ -195,3 +195,11 @@ async def test_the_token_stays_out_of_the_audit_log(world):
     async with in_process(world) as client:
         await decide(client, shell_event("ls"))
     assert world.audit[0]["message"] == "I know [REDACTED]"
+
+
+async def test_the_hint_to_disable_a_failed_guard_goes_to_the_log_and_not_to_the_callers_model(world):
+    world.guard("false")
+    async with in_process(world) as client:
+        reply = await decide(client, shell_event("ls"))
+    assert "Hook hook failed" in reply["message"] and "hooks disable" not in reply["message"]
+    assert "kward-host hooks disable hook" in world.reported

@@ -11,6 +11,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from kward_host.agent.hints import without_hints
 from kward_host.base.errors import Diagnostic, HostError, describe_defect
 from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.claude.events import VIA
@@ -58,6 +59,8 @@ class DecisionRoutes:
             return Response(_ALLOWED, media_type="application/json")
         if outcome is not None and reply["decision"] == "deny" and outcome.decision != "deny":
             self._record(body, why_it_became_a_deny(outcome), event_id=outcome.event_id)
+        if "message" in reply:  # Kward gives it to its model.
+            reply["message"] = without_hints(reply["message"], self._served.report)
         return json_response(reply)
 
     async def claude_code(self, request: Request) -> Response:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from kward_host.agent.hints import split_off_hints
 from kward_host.base.values import to_text
 from kward_host.foreign.protocol import ForeignAgent, Reply
 from kward_host.foreign.tools import ToolCall
 from kward_host.pipeline.audit.refusals import refusal_line
-from kward_host.pipeline.dispatch import way_out
 from kward_host.pipeline.extra_rounds import ExtraRounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
@@ -61,7 +61,6 @@ class Translation:
         model = _present(model=event.get("model"), id=event.get("agent_id"), type=event.get("agent_type"))
         self._context: dict[str, Any] = {"agent": model, **context}
         self._event_id: str | None = None
-        self._hints: set[str] = set()
         session.frontend = _ReplyFrontend(agent, self.reply, session.frontend)
         session.id, session.path = event.get("session_id"), event.get("transcript_path")
 
@@ -99,9 +98,9 @@ class Translation:
 
     def without_hints(self, reason: str) -> str:
         """A reason for the model. The lines that say how to disable a failed guard go to the user."""
-        lines = reason.split("\n")
-        self.reply.notes += dict.fromkeys(line for line in lines if line in self._hints)
-        return "\n".join(line for line in lines if line not in self._hints)
+        reason, hints = split_off_hints(reason)
+        self.reply.notes += hints
+        return reason
 
     def tell_once(self, note: str) -> None:
         if note not in self.memory.told:
@@ -112,8 +111,6 @@ class Translation:
         self._event_id = outcome.event_id
         self.reply.notes += outcome.warnings
         self.reply.context += outcome.context
-        if outcome.decision in ("deny", "ask"):
-            self._hints |= {way_out(run.id) for run in outcome.trace if run.failed}
         return outcome
 
 
