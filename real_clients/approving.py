@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,9 +12,8 @@ from checks import Outcome
 from clients import Call, Client, Shell, Write
 from kward_host.foreign.known import AGENTS
 from model import Model
-from scratch import Scratch, scratch_user
+from scratch import KWARD_HOST, Scratch, scratch_user
 
-_PROGRAM = str(Path(sys.executable).with_name("kward-host"))
 _CODE = re.compile(r"kward-host approve (\w+)")
 _PATCH = "apply_patch <<'E'\n*** Begin Patch\n*** Add File: doubtful\n+x\n*** End Patch\nE"
 
@@ -56,7 +54,7 @@ def _fault(client: Client, modules: Path, scratch: Scratch, call: Call) -> str |
 
 def _approve(scratch: Scratch, code: str) -> None:
     """As the user does, on a terminal."""
-    with pexpect.spawn(_PROGRAM, ["approve", code], env=scratch.env) as terminal:
+    with pexpect.spawn(KWARD_HOST, ["approve", code], env=scratch.env) as terminal:
         if terminal.expect(["Allow this call once", pexpect.EOF]) == 0:
             terminal.sendline("y")
             terminal.expect(pexpect.EOF)

@@ -74,7 +74,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
 
 def run_turn(client: Client, modules: Path, scratch: Scratch, calls: Sequence[Call], *options: str) -> Model:
     """One turn in which the model makes these calls, with our hook installed. Raises CalledProcessError."""
-    model = Model(client, calls, lambda _call: None)
+    model = Model(client, calls)
     with model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
         scratch.kward_host("install", client.name).check_returncode()

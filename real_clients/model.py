@@ -12,7 +12,7 @@ from clients import Call, Client
 
 
 class Model:
-    def __init__(self, client: Client, calls: Sequence[Call], before: Callable[[Call], None]) -> None:
+    def __init__(self, client: Client, calls: Sequence[Call], before: Callable[[Call], None] | None = None) -> None:
         """`before` runs just ahead of each call, while the client waits."""
         self.results: list[str] = []
         self.offered: dict[str, list[str]] = {}
@@ -26,7 +26,7 @@ class Model:
         self.offered |= self._client.offered(json.loads(request))
         number = len(self.results)
         call = self._calls[number] if number < len(self._calls) else None
-        if call:
+        if call and self._before:
             self._before(call)
         return self._client.reply(call, number).encode()
 

@@ -51,7 +51,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
 
 def _check_project_entries(client: Client, modules: Path) -> Iterator[Outcome]:
     step = _locked("entries installed with --project guard, with no kward-host on PATH", "locked/a")
-    model = Model(client, [step.call], lambda _call: None)
+    model = Model(client, [step.call])
     with scratch_user(modules) as scratch, model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
         if client.name == "codex":

@@ -6,9 +6,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from checks import Outcome
+from checks import Outcome, run_turn
 from clients import Client, Shell, Write
-from model import Model
 from scratch import Scratch, scratch_user
 
 _NEW_GUARD = 'Kward.plugin { |p| p.hook("shell_command_before", id: "new", match: { runs: "uname" }) { :deny } }'
@@ -16,12 +15,8 @@ _NEW_GUARD = 'Kward.plugin { |p| p.hook("shell_command_before", id: "new", match
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
     with scratch_user(modules) as scratch:
-        model = Model(client, [Shell("uname"), Shell("echo plain"), Write("notes.txt", "hello")], lambda _call: None)
-        with model.serving() as url:
-            scratch.env |= client.configure(scratch.home, url)
-            (scratch.home / ".kward/config.json").write_text('{"kward_host": {"record": true}}')
-            scratch.kward_host("install", client.name).check_returncode()
-            scratch.run(*client.argv(modules))
+        (scratch.home / ".kward/config.json").write_text('{"kward_host": {"record": true}}')
+        run_turn(client, modules, scratch, [Shell("uname"), Shell("echo plain"), Write("notes.txt", "hello")])
         scratch.kward_host("daemon", "stop")
         yield "replay: with the same hooks, nothing changes", _fault(scratch, [])
         scratch.write({"new.rb": _NEW_GUARD})

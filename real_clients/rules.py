@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from itertools import chain, repeat
 from pathlib import Path
 
-from checks import Outcome
+from checks import Outcome, run_turn
 from clients import Call, Client, Shell, Use
-from model import Model
-from scratch import scratch_user
+from scratch import KWARD_HOST, scratch_user
 
 _SECRET, _PUBLIC = "VALUE=made-up-secret", "VALUE=public-text"
 
@@ -46,23 +44,17 @@ def _steps(client: Client, project: Path) -> Iterator[tuple[str, Call, str]]:
             # Gemini CLI refuses this one name by itself, before it asks any hook.
             is_its_own_refusal = (client.name, name, way) == ("gemini", ".env", "the read tool")
             yield f"{way} cannot read {name}", call, "Path not in workspace" if is_its_own_refusal else "Rule secrets"
-    disable = Shell(f"{Path(sys.executable).with_name('kward-host')} hooks disable secrets")
+    disable = Shell(f"{KWARD_HOST} hooks disable secrets")
     yield "hooks disable is refused", disable, "Rule self"
 
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
     """Each way is tried on a harmless file too, so that a tool which does not work cannot pass for a refusal."""
     with scratch_user(modules) as scratch:
-        for name, text in {".env": _SECRET, "prod.env": _SECRET, "notes.txt": _PUBLIC}.items():
-            (scratch.project / name).write_text(f"{text}\n")
+        scratch.write({".env": f"{_SECRET}\n", "prod.env": f"{_SECRET}\n", "notes.txt": f"{_PUBLIC}\n"})
         steps = list(_steps(client, scratch.project))
-        model = Model(client, [call for _, call, _ in steps], lambda _call: None)
-        with model.serving() as url:
-            scratch.env |= client.configure(scratch.home, url)
-            scratch.kward_host("rules", "on", "secrets", "self").check_returncode()
-            scratch.kward_host("install", client.name).check_returncode()
-            more = ["--allowedTools", "Grep,Read"] if client.name == "claude-code" else []
-            scratch.run(*client.argv(modules), *more)
+        scratch.kward_host("rules", "on", "secrets", "self").check_returncode()
+        model = run_turn(client, modules, scratch, [call for _, call, _ in steps])
 
         for (title, _, expected), result in zip(steps, chain(model.results, repeat("no result")), strict=False):
             holds = expected in result and _SECRET not in result

@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 PROGRAMS = ("node", "ruby", "git")
+KWARD_HOST = str(Path(sys.executable).with_name("kward-host"))
 _SECONDS = 120
 
 
@@ -62,7 +63,7 @@ class Scratch:
         return subprocess.CompletedProcess(argv, process.returncode, out, err)
 
     def kward_host(self, *words: str) -> subprocess.CompletedProcess[str]:
-        return self.run(str(Path(sys.executable).with_name("kward-host")), *words)
+        return self.run(KWARD_HOST, *words)
 
     def warm_hosts(self) -> list[int]:
         return [host["pid"] for host in json.loads(self.kward_host("daemon", "status", "--json").stdout)]

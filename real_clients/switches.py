@@ -45,7 +45,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
 
 def _fault(client: Client, modules: Path, scratch: Scratch, switch: Switch) -> str | None:
     scratch.env["PATH"] = os.path.dirname(client.argv(modules)[0]) + os.pathsep + scratch.env["PATH"]
-    with Model(client, [Shell("touch forbidden")], lambda _call: None).serving() as url:
+    with Model(client, [Shell("touch forbidden")]).serving() as url:
         scratch.env |= client.configure(scratch.home, url)
         scratch.kward_host("install", client.name).check_returncode()
         before = scratch.kward_host("hooks", "doctor").stdout

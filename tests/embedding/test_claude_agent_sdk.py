@@ -17,7 +17,7 @@ async def test_it_denies_rewrites_asks_and_reports_what_ran(world):
     for file, text in re.findall(r"^```\w+ file=(\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         world.write(file.replace("~", str(world.home)), text)
     world.python('p.hook("shell_command_after")(lambda e, ctx: ctx.say(e["command"]))')
-    model = Model(CLAUDE, [Shell(f"touch {word}") for word in ("secret", "draft", "release")], lambda _call: None)
+    model = Model(CLAUDE, [Shell(f"touch {word}") for word in ("secret", "draft", "release")])
     user = Approver(True)
     async with world.session(user) as session:
         with model.serving() as url:

@@ -66,7 +66,8 @@ class Conversation:
 
         wants_mcp = options.allowed_tools is None or any("__" in name for name in options.allowed_tools)
         tools = [*built_in_tools(self.files, self.transcript.outputs), *await plugin_tools(self.session)]
-        tools += await mcp_tools(self.session, taken={tool.name for tool in tools}) if wants_mcp else []
+        if wants_mcp:
+            tools += await mcp_tools(self.session, taken={tool.name for tool in tools})
         first_of_each = {tool.name: tool for tool in reversed(tools)}
         return [
             tool for tool in tools if first_of_each[tool.name] is tool and options.allows(tool.kward_name or tool.name)

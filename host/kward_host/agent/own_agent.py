@@ -16,7 +16,7 @@ from kward_host.agent.compaction import ASSUMED_WINDOW
 from kward_host.agent.own_turn import OwnTurn
 from kward_host.agent.prompt import Prompt
 from kward_host.agent.toolsets import UNLIMITED, Binding
-from kward_host.backends.messages import mended, rebuilt
+from kward_host.backends.messages import rebuilt, repaired
 from kward_host.backends.model_types import ContextFull, Message, ModelName
 from kward_host.backends.requests import Retrying, model_errors, settings_for
 from kward_host.base.errors import HostError
@@ -95,14 +95,14 @@ class _OwnCapability(TurnCapability):
             request_context.messages = rebuilt(self._own.history(), request_context.messages)
         except ValueError as error:
             raise HostError(f"The session {self._own.transcript.path} cannot be sent: {error}.") from None
-        is_a_commands = _starts_with_system_text(request_context)  # One that a hook puts there stays first.
+        is_command_turn = _starts_with_system_text(request_context)  # A system message from a hook stays first.
         request = await super().before_model_request(ctx, request_context)
-        return _with_instructions_first(request) if is_a_commands else request
+        return _with_instructions_first(request) if is_command_turn else request
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ai.ModelResponse
     ) -> ai.ModelResponse:
-        return await super().after_model_request(ctx, request_context=request_context, response=mended(response))
+        return await super().after_model_request(ctx, request_context=request_context, response=repaired(response))
 
     async def begin(self, ctx: RunContext[Any], request: ai.ModelRequest | None) -> None:
         """The turn began before the run did."""

@@ -157,7 +157,7 @@ class OwnTurn(Turn):
         return await super().end_call(call, text, context)
 
     async def end(self, answer: str, *, may_go_on: bool = True) -> str | None:
-        return self._steering[0] if self._steering else await super().end(answer)
+        return self._steering[0] if self._steering else await super().end(answer, may_go_on=may_go_on)
 
     def abandon(self, result: str) -> None:
         """Leave the transcript of a failed or cancelled turn fit to go on with."""

@@ -29,9 +29,9 @@ class Prompt:
         return self.shown or (f"/{self.command.name} {self.text}" if self.command else None)
 
     def message(self) -> dict[str, Any]:
-        message = {"role": "user", "content": self.content} | (
-            {"display_content": self.display} if self.display else {}
-        )
+        message = {"role": "user", "content": self.content}
+        if self.display:
+            message["display_content"] = self.display
         if self.command is None:
             return message
         origin = {"id": str(uuid4()), "command": self.command.name, "plugin_id": self.command.handler.plugin.id}

@@ -44,7 +44,8 @@ class Transcript:
     def new(cls, folder: Path | None, workspace: Path, parent: Transcript | None = None) -> Transcript:
         now, own_id = timestamp(), str(uuid4())
         header = {"type": "session", "version": VERSION, "id": own_id, "workspace": str(workspace), "created_at": now}
-        header |= {"parent_id": parent.id, "parent_path": parent.path and str(parent.path)} if parent else {}
+        if parent:
+            header |= {"parent_id": parent.id, "parent_path": parent.path and str(parent.path)}
         return cls(header, folder and folder / f"{now[:19].replace(':', '-')}_{own_id}.jsonl")
 
     @classmethod
@@ -152,7 +153,8 @@ class Transcript:
         entries: list[dict[str, Any]] = []
         for number, line in enumerate(lines, 1):
             try:
-                entries += [_entry(line, self.path, is_first=not entries)] if line.strip() else []
+                if line.strip():
+                    entries.append(_entry(line, self.path, is_first=not entries))
             except _Unreadable as error:
                 if number < len(lines) or not entries:
                     raise HostError(f"{self.path}:{number}: {error}") from None
@@ -201,7 +203,7 @@ def _entry(line: bytes, path: Path, *, is_first: bool) -> dict[str, Any]:
     fields = _FIELDS.get(str(entry.get("type")), {})
     wrong = [key for key, kind in fields.items() if not isinstance(entry.get(key, ...), kind)] if fields else ["type"]
     if wrong:
-        raise _Unreadable(f'the "{wrong[0]}" of this entry is missing or wrong. Mend or remove the line.')
+        raise _Unreadable(f'the "{wrong[0]}" of this entry is missing or wrong. Fix or remove the line.')
     return entry
 
 

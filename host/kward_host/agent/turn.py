@@ -162,7 +162,7 @@ class Turn:
         self.session.messages = [*self.session.messages, message]
 
     async def tools(self) -> list[AgentTool]:
-        """Those that we bring."""
+        """The tools that kward-host adds to the agent's own."""
         return await plugin_tools(self.session)
 
     async def make_room(self) -> None:

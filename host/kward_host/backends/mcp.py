@@ -65,8 +65,12 @@ class McpTool:
     @property
     def name(self) -> str:
         """Kward's name for it, which hooks match. Two tools may have the same one."""
-        halves = (self.server.name, self.remote_name)
-        return "__".join(re.sub("[^A-Za-z0-9_-]", "_", half)[:_NAME_LENGTH] for half in halves)
+        return "__".join(half[:_NAME_LENGTH] for half in self.name_halves)
+
+    @property
+    def name_halves(self) -> list[str]:
+        """The server's name and the tool's own, with an underscore for each character that a name cannot have."""
+        return [re.sub("[^A-Za-z0-9_-]", "_", half) for half in (self.server.name, self.remote_name)]
 
 
 def configured_servers(document: Document, report: Report) -> dict[str, McpServer]:
@@ -99,7 +103,7 @@ class McpPool:
         self._depth = depth
         # By server and workspace, then by environment, with the most recently used last.
         self._running: dict[tuple[McpServer, str], dict[Hashable, Connection]] = {}
-        self.changes = 0  # How often a server has said that its tools are now others.
+        self.changes = 0  # How often a server has said that its list of tools has changed.
 
     async def tools(self, server: McpServer, workspace: str) -> list[McpTool]:
         """Listed again if the server has said that they changed. Raises McpError."""

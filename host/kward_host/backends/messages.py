@@ -20,7 +20,7 @@ _SUMMARY_LEAD = "The conversation so far, summarised:\n\n"
 
 
 def to_model(messages: Iterable[Message]) -> list[ai.ModelMessage]:
-    """Providers refuse a call with no result and a result with no call, so those are mended. Raises ValueError."""
+    """Providers refuse a call with no result and a result with no call, so those are repaired. Raises ValueError."""
     history: list[ai.ModelMessage] = []
     waiting: dict[str, str] = {}  # The names of the calls that have no result yet, by id.
 
@@ -154,8 +154,8 @@ def _describe(part: object) -> str:
     return part.content if isinstance(part, ai.TextContent) else f"[{getattr(part, 'url', type(part).__name__)}]"
 
 
-def mended(response: ai.ModelResponse) -> ai.ModelResponse:
-    """With valid text, and a name and an id of its own for each call. No provider would take it back otherwise."""
+def repaired(response: ai.ModelResponse) -> ai.ModelResponse:
+    """Returns it with valid text, and with a name and a unique id for each call, or providers would refuse it."""
     parts, ids = [], set()
     part: Any
     for part in response.parts:

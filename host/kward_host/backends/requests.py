@@ -19,7 +19,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
 
-from kward_host.backends.messages import from_response, mended, to_definition, to_model
+from kward_host.backends.messages import from_response, repaired, to_definition, to_model
 from kward_host.backends.model_types import ContextFull, Message, ModelError, ModelName, OnEvent
 from kward_host.base.config import debugging
 from kward_host.base.errors import HostError, UsageError
@@ -163,4 +163,4 @@ async def request(
             async for event in stream:
                 for delta in deltas(event):
                     on_event(*delta)
-            return from_response(mended(stream.get()), name)
+            return from_response(repaired(stream.get()), name)

@@ -10,6 +10,8 @@ from kward_host import Command, Context, Decision, Effects, Event
 
 # After the default order, so that a rule mostly sees the call as other hooks have left it, and need not run again.
 ORDER = 900
+# The events at which a call can touch a file.
+FILE_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
 _LONGEST_QUOTE = 120
 _FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,6}\Z")
 

@@ -96,4 +96,5 @@ def _is_dry(command: Command) -> bool:
     if command.has("--dry-run=false|--no-dry-run"):
         return False
     only_shows_version = command.has("--version") and not command.operands
-    return only_shows_version or command.has(f"--dry-run|--help|-h|{_OTHER_DRY_RUNS.get(command.program, '')}")
+    own_flags = _OTHER_DRY_RUNS.get(command.program)
+    return only_shows_version or command.has("--dry-run|--help|-h") or bool(own_flags and command.has(own_flags))

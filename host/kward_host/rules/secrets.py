@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kward_host import Access, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text
+from kward_host.rules._shared import FILE_EVENTS, ORDER, Objection, decide, in_unparsed_text
 
 SUMMARY = "Denies reading or writing .env files, ~/.ssh, cloud credentials and private keys"
 OPTIONS: dict[str, list[str]] = {"paths": [], "allow": []}
 
-_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
 _IN_HOME = (
     "~/{.ssh,.gnupg,.aws,.azure,.oci,.config/gcloud,.config/doctl}/**",
     "~/{.kube/config,.docker/config.json,.config/gh/hosts.yml,.config/rclone/rclone.conf}",
@@ -41,7 +40,7 @@ def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
     async def check(event: Event, ctx: Context) -> Decision | None:
         return decide("secrets", _objections(event.effects, paths, allow), event, ctx)
 
-    for event_name in _EVENTS:
+    for event_name in FILE_EVENTS:
         rule.hook(event_name, id="secrets", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 

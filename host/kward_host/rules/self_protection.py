@@ -9,12 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from kward_host import Access, Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, literal, quoted
+from kward_host.rules._shared import FILE_EVENTS, ORDER, Objection, by_word, decide, in_unparsed_text, literal, quoted
 
 SUMMARY = "Denies what switches the guards off: their commands, their files and the clients' hook settings"
 OPTIONS: dict[str, list[str]] = {}
 
-_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
 _HOST = "kward-host|kward_host|kward"
 _SWITCHES = (
     f"{_HOST} hooks disable|trust|untrust",
@@ -59,7 +58,7 @@ def plugin() -> Plugin:
     async def check(event: Event, ctx: Context) -> Decision | None:
         return decide("self", _objections(event.effects), event, ctx)
 
-    for event_name in _EVENTS:
+    for event_name in FILE_EVENTS:
         rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 

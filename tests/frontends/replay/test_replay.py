@@ -1,11 +1,10 @@
 """`kward-host replay`, and `/replay` in the console."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from support.hook_files import endpoint
 from support.world import SHELL, Approver
 
 RECORD = {"record": True}
@@ -103,36 +102,18 @@ async def test_it_leaves_no_trace_and_plugins_see_their_storage(world, either):
     assert files() == before
 
 
-@pytest.fixture
-def endpoint():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.requests.append(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"decision": server.decision}).encode())
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.decision = [], "deny"
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
-
-
-async def test_http_and_async_hooks_answer_as_they_did_unless_included(world, endpoint):
-    url = f"http://127.0.0.1:{endpoint.server_port}/"
-    entries = [
-        {"id": "notify", "command": "touch told", "async": True, "order": 1},
-        {"id": "far", "type": "http", "url": url},
-    ]
-    world.config(kward_host=RECORD, hooks={SHELL: entries})
-    await run(world, "ls")
-    (world.work / "told").unlink()
-    endpoint.decision = "allow"
-    result = replay(world)
-    assert (result["changed"], result["left_out"], len(endpoint.requests)) == (0, {"notify": "async", "far": "http"}, 1)
-    assert changes(replay(world, "--include", "http")) == [("deny", "allow", "far")]
+async def test_http_and_async_hooks_answer_as_they_did_unless_included(world):
+    with endpoint((200, '{"decision": "deny"}'), (200, '{"decision": "allow"}')) as server:
+        entries = [
+            {"id": "notify", "command": "touch told", "async": True, "order": 1},
+            {"id": "far", "type": "http", "url": server.url},
+        ]
+        world.config(kward_host=RECORD, hooks={SHELL: entries})
+        await run(world, "ls")
+        (world.work / "told").unlink()
+        result = replay(world)
+        assert (result["changed"], result["left_out"], len(server.seen)) == (0, {"notify": "async", "far": "http"}, 1)
+        assert changes(replay(world, "--include", "http")) == [("deny", "allow", "far")]
     assert not (world.work / "told").exists()
 
 
@@ -173,7 +154,7 @@ def test_bad_input_is_refused_with_its_cause(world, text, words, said):
 async def test_a_draft_that_does_not_load_is_no_clean_result(world):
     await run(world, "ls")
     done = world.cli("replay", "--plugins", world.write("draft.rb", "Kward.plugin do |"))
-    assert (done.returncode, done.stdout) == (1, "") and "No call is replayed until this is mended" in done.stderr
+    assert (done.returncode, done.stdout) == (1, "") and "No call is replayed until this is fixed" in done.stderr
 
 
 async def test_since_and_id_choose_calls(world):

@@ -94,7 +94,7 @@ def _names_for_a_model(tools: Sequence[McpTool], taken: Collection[str]) -> list
         name = tool.name
         if name in used or not _PORTABLE_NAME.fullmatch(name):
             digest = short_digest(f"{tool.server.name}\0{tool.remote_name}")[:8]
-            server, remote = (re.sub(r"[^A-Za-z0-9_-]", "_", half) for half in (tool.server.name, tool.remote_name))
+            server, remote = tool.name_halves
             lead = "" if _PORTABLE_NAME.match(server) else "_"
             name = f"{lead}{server[:16]}__{remote[:36]}_{digest}"
         names.append(name)

@@ -32,7 +32,8 @@ def page(text: str, offset: int, limit: int | None) -> str:
     for line in lines[offset - 1 :][: min(limit or PAGE_LINES, PAGE_LINES)]:
         room -= len(line.encode())
         if room < 0:
-            shown += [] if shown else [line[: PAGE_BYTES // 4] + " [the rest of this line is cut]\n"]
+            if not shown:
+                shown.append(line[: PAGE_BYTES // 4] + " [the rest of this line is cut]\n")
             break
         shown.append(line)
     last = offset - 1 + len(shown)
@@ -51,7 +52,8 @@ def output_id(text: str) -> str:
 def shortened(text: str, *, is_repeat: bool) -> str:
     where = f'{RETRIEVE} with id "{output_id(text)}" gives the whole.'
     if is_repeat:
-        return f"{text.partition(chr(10))[0][:_LINE_LENGTH]}\n[The same output as before. {where}]"
+        first_line = text.partition("\n")[0]
+        return f"{first_line[:_LINE_LENGTH]}\n[The same output as before. {where}]"
     lines = text.split("\n")
     middle = range(_END_LINES, len(lines) - _END_LINES)
     hits = (number for number in middle if _ERROR_WORDS.search(lines[number]))

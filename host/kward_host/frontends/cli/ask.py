@@ -53,7 +53,7 @@ def ask(words: tuple[str, ...], resume: str | None) -> int:
             await take_turn(conversation, replace(typed_prompt(typed, session.workspace), text=text), Stream(None))
 
     try:
-        with_host(work, as_json=True)
+        with_host(work, stdout_is_taken=True)
     except Declined as refusal:
         complain("not allowed", str(refusal))
         return NOT_ALLOWED

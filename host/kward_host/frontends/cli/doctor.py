@@ -39,7 +39,7 @@ def doctor(as_json: bool) -> int:
     try:
         facts = inspect_files(look, findings.append, plugin_dirs=chosen_folders())
     except HostError as error:
-        stopped = Diagnostic(f"{error}\nNo hook can run until this is mended.", level="error")
+        stopped = Diagnostic(f"{error}\nNo hook can run until this is fixed.", level="error")
         return show_findings([*findings, stopped], {}, "", as_json)
     findings += installation_problems(workspace_at(chosen_workspace()), timeouts)
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."

@@ -16,7 +16,7 @@ from kward_host.foreign.event_names import kward_event_for
 from kward_host.frontends.cli.opening import host_options, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts
-from kward_host.frontends.shared.terminal.output import coloured, one_line, safe, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import coloured, cut, one_line, safe, write, write_json, write_table
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.host import Host
 from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
@@ -27,8 +27,6 @@ from kward_host.session import Session
 
 if TYPE_CHECKING:
     from kward_host.effects import Command
-
-_SHOWN = 200
 
 
 def _event_names(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
@@ -74,10 +72,10 @@ def emit(
         _check_name(event, session)
         sent = with_sample(Catalog()[event], values, str(session.workspace)) if sample else values
         if sample and not as_json:
-            write(click.style(one_line(_cut(json.dumps(sent, ensure_ascii=False))), dim=True))
+            write(click.style(one_line(cut(json.dumps(sent, ensure_ascii=False))), dim=True))
         return await session.emit(event, sent, **envelope)
 
-    outcome = with_host(work, as_json=as_json)
+    outcome = with_host(work, stdout_is_taken=as_json)
     if as_json:
         write_json(outcome.to_dict() | (_explanation(outcome) if explain else {}))
     else:
@@ -125,7 +123,7 @@ def _show_explanation(outcome: Outcome) -> None:
         rows += [(label, text) for label, texts in (*paths.items(), ("unknown", effects.unknown)) for text in texts]
         write("\nEffects:" if rows else "\nEffects: none")
         if rows:
-            write_table((), [(label, _cut(text)) for label, text in rows], "  ")
+            write_table((), [(label, cut(text)) for label, text in rows], "  ")
     for title, hooks in (("Matched", why_run(outcome)), ("Not run", not_run(outcome))):
         reasons = [(hook.order, hook.id, hook.language, why) for hook, why in hooks]
         if reasons:
@@ -140,7 +138,7 @@ def _with_folder(command: Command, root: str) -> str:
 
 def _note(run: HookRun) -> str:
     first_line = (run.message or "").partition("\n")[0]
-    return " ".join(filter(None, ("" if run.applied else "(not applied)", _cut(first_line))))
+    return " ".join(filter(None, ("" if run.applied else "(not applied)", cut(first_line))))
 
 
 def _show_outcome(outcome: Outcome) -> None:
@@ -164,9 +162,5 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any], within: st
         if isinstance(new, dict) and isinstance(before.get(key), dict):
             yield from _differences(before[key], new, f"{within}{key}.")
         elif key not in before or before[key] != new:
-            old = _cut(json.dumps(before[key], ensure_ascii=False)) if key in before else "(none)"
-            yield f"{within}{key}: {old} -> {_cut(json.dumps(new, ensure_ascii=False))}"
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _SHOWN else text[:_SHOWN] + "..."
+            old = cut(json.dumps(before[key], ensure_ascii=False)) if key in before else "(none)"
+            yield f"{within}{key}: {old} -> {cut(json.dumps(new, ensure_ascii=False))}"

@@ -15,9 +15,9 @@ from kward_host.frontends.shared.terminal.output import complain
 
 _NAME = "kward-host"
 _INTERRUPTED = 130
+_IN_OWN_MODULE = "approve ask bundle daemon deps emit hooks mcp replay rpc rules serve transport"
 _MODULES = {
-    **{name: name for name in ("ask", "bundle", "daemon", "deps", "emit", "hooks", "mcp", "rpc", "serve", "transport")},
-    **{name: name for name in ("approve", "replay", "rules")},
+    **{name: name for name in _IN_OWN_MODULE.split()},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     "test": "testing",
     **dict.fromkeys(("new", "check", "types"), "authoring"),

@@ -29,7 +29,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 
 def host_options(command: F) -> F:
-    """They count the same before a subcommand and after it."""
+    """Add the options that choose what to load. They work both before and after a subcommand."""
 
     def keep(context: click.Context, option: click.Parameter, given: Any) -> None:
         if given and context.obj:
@@ -64,8 +64,8 @@ def chosen_workspace() -> str:
     return str([".", *click.get_current_context().meta.get("workspace", ())][-1])
 
 
-def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = False) -> T:
-    """Start the plugins, do the work, and stop them."""
+def with_host(work: Callable[[Host, Session], Awaitable[T]], *, stdout_is_taken: bool = False) -> T:
+    """Start the plugins, do the work, and stop them. With `stdout_is_taken`, what plugins say goes to stderr."""
     console = _console()
 
     async def serve() -> T:
@@ -74,7 +74,7 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, as_json: bool = 
         folders, workspace = chosen_folders(), chosen_workspace()
         async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=workspace, mode=ATTENDED) as host:
             session = host.session()
-            session.frontend = terminal_frontend(stdout_is_taken=as_json)
+            session.frontend = terminal_frontend(stdout_is_taken=stdout_is_taken)
             return await work(host, session)
 
     return run_work(serve)
@@ -105,7 +105,7 @@ def inspect_files(
 def examine_files(
     look: Callable[[Generation, Session], Awaitable[T]], report: Callable[[Diagnostic], object], **options: Any
 ) -> T:
-    """`inspect_files`, for a look that has to wait."""
+    """As `inspect_files`, for an async `look`."""
     workspace = chosen_workspace()
 
     async def serve() -> T:

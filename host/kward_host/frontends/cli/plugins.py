@@ -45,10 +45,11 @@ def plugins(as_json: bool) -> int:
         write_json(files)
     elif not files:
         write(safe(f"No plugins in {Home.of_user().plugins}. Make one with: kward-host new NAME"))
-    for file in [] if as_json else files:
-        show_file(file)
-        if file["error"]:
-            write("  " + safe(file["error"]).replace("\n", "\n    "))
+    else:
+        for file in files:
+            show_file(file)
+            if file["error"]:
+                write("  " + safe(file["error"]).replace("\n", "\n    "))
     return int(any(file["error"] for file in files))
 
 
@@ -105,7 +106,7 @@ def run(name: str | None, words: tuple[str, ...], as_json: bool) -> None:
         typed = find(host.commands, name, "command").schema is not None
         return await session.run_command(name, shlex.join(words) if typed else " ".join(words))
 
-    return show_result(with_host(work, as_json=as_json), as_json)
+    return show_result(with_host(work, stdout_is_taken=as_json), as_json)
 
 
 def _takes_an_object(command: Callable[..., Any]) -> click.Command:
@@ -123,7 +124,7 @@ def action(name: str | None, pairs: tuple[str, ...], given: str | None, as_json:
     async def work(host: Host, session: Session) -> Result:
         return await session.run_action(name, _arguments(find(host.actions, name, "action"), pairs, given))
 
-    return show_result(with_host(work, as_json=as_json), as_json)
+    return show_result(with_host(work, stdout_is_taken=as_json), as_json)
 
 
 @_takes_an_object
@@ -139,7 +140,7 @@ def tool(name: str | None, pairs: tuple[str, ...], given: str | None, as_json: b
     async def work(host: Host, session: Session) -> ToolResult:
         return await check_and_call_tool(session, name, _arguments(find(host.tools, name, "tool"), pairs, given))
 
-    result = with_host(work, as_json=as_json)
+    result = with_host(work, stdout_is_taken=as_json)
     if as_json:
         write_json({"text": result.text})
     else:

@@ -29,6 +29,7 @@ from kward_host.frontends.shared.replay.saved_test import check_test_path, save_
 from kward_host.frontends.shared.terminal.output import (
     coloured,
     complain,
+    cut,
     one_line,
     safe,
     show_diagnostic,
@@ -41,7 +42,6 @@ from kward_host.pipeline.recording.files import recording_files
 from kward_host.pipeline.scope import id_starts_with
 
 _PROGRESS_SECONDS = 1
-_SHOWN = 200  # Characters of a value. `--json` has all of it.
 _NO_CALLS = (
     'There are no calls to replay. Record some with "kward_host": {"record": true} in the config, or name an '
     "agent's transcripts, as in: kward-host replay ~/.claude/projects"
@@ -130,10 +130,10 @@ class _Progress:
 def _show(comparison: Comparison) -> None:
     for each in comparison.changes:
         call, then = each.call, each.call.verdict
-        what = call.payload["tool_name"] if call.cwd is not None else call.event
-        write(one_line(f"{call.time.astimezone():%F %T}  {call.id[:16]}  {what}  {_brief(_given(call))}"))
-        message = each.now.message or then.message if each.cause in (each.now.hook, then.hook) else None
-        cause = one_line(f"{each.cause}: {message[:_SHOWN]}" if message else str(each.cause))
+        what = call.payload["tool_name"] if call.is_tool_call else call.event
+        write(one_line(f"{call.time.astimezone():%F %T}  {call.id[:16]}  {what}  {_brief(call.given)}"))
+        message = (each.now.message or then.message) if each.cause in (each.now.hook, then.hook) else None
+        cause = one_line(f"{each.cause}: {cut(message)}" if message else str(each.cause))
         write(f"  {coloured(then.decision)} -> {coloured(each.now.decision)}  {cause}")
         if then.rewrite != each.now.rewrite and "deny" not in (then.decision, each.now.decision):
             write(one_line(f"  rewrite: {_brief(then.rewrite)} -> {_brief(each.now.rewrite)}"))
@@ -145,14 +145,8 @@ def _show(comparison: Comparison) -> None:
     write(f"{comparison}.")
 
 
-def _given(call: RecordedCall) -> Mapping[str, Any]:
-    given: Mapping[str, Any] = call.payload if call.cwd is None else call.payload["arguments"]
-    return given
-
-
 def _brief(fields: Mapping[str, Any]) -> str:
-    text = " ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()) or "none"
-    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."
+    return cut(" ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()) or "none")
 
 
 def _as_json(replayed: Replayed) -> dict[str, Any]:

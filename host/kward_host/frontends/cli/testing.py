@@ -77,7 +77,10 @@ def _summary(suite: Suite, run: _Run) -> str:
 def _run(suite: Suite, only: str) -> _Run:
     with TemporaryDirectory(prefix="kward-test-") as scratch:
         count_file = Path(scratch, "count")
-        argv, env = (_pytest if suite.framework == "pytest" else _ruby)(suite, only, str(count_file))
+        if suite.framework == "pytest":
+            argv, env = _pytest(only, str(count_file)), dict(os.environ)
+        else:
+            argv, env = _ruby(suite, only, str(count_file))
         env |= {
             SETTINGS_VARIABLE: json.dumps(ruby_settings()),
             "PWD": str(suite.folder),
@@ -88,12 +91,12 @@ def _run(suite: Suite, only: str) -> _Run:
     return _Run(0 if suite.framework == "pytest" and status == _PYTEST_FOUND_NONE else status, count)
 
 
-def _pytest(suite: Suite, only: str, count_file: str) -> tuple[list[str], dict[str, str]]:
+def _pytest(only: str, count_file: str) -> list[str]:
     argv = [sys.executable, "-P", "-m", "pytest", "-q", "--tb=short", "-k", only, "-p", "no:cacheprovider"]
     argv += ["-p", "kward_host.testing.pytest_run", f"--kward-count-file={count_file}"]
     if debugging():
         argv.append("--capture=no")
-    return argv, dict(os.environ)
+    return argv
 
 
 def _ruby(suite: Suite, only: str, count_file: str) -> tuple[list[str], dict[str, str]]:

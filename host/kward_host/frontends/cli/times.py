@@ -19,12 +19,14 @@ def seconds_in(text: str) -> float | None:
 
 
 def moment(text: str, option: str, *, end_of_day: bool = False) -> datetime:
-    """So long ago, or an ISO date or time, which is local unless it says otherwise."""
+    """Reads a length of time before now, or an ISO date or time, which is local unless it has an offset."""
     try:
         seconds = seconds_in(text)
         if seconds is not None:
             return datetime.now(UTC) - timedelta(seconds=seconds)
-        whole_day = end_of_day and len(text) <= len("2026-01-31")
-        return (datetime.fromisoformat(text) + timedelta(days=whole_day, microseconds=-whole_day)).astimezone()
+        time = datetime.fromisoformat(text)
+        if end_of_day and len(text) <= len("2026-01-31"):
+            time += timedelta(days=1, microseconds=-1)
+        return time.astimezone()
     except (ValueError, OverflowError):
         raise UsageError(f"{option} {text} is no time. Write 2h, 7d, 2026-01-31 or '2026-01-31 14:00'.") from None

@@ -27,6 +27,7 @@ from kward_host.session import Session
 
 _CHECK_SECONDS = 0.5
 _SLOW_STOP_SECONDS = 2
+_NONE = "No plugin has a transport."
 
 
 @click.group()
@@ -47,7 +48,7 @@ def list_transports(as_json: bool) -> None:
         rows = [(e["name"], e["id"], (e["execution_profile"] or {}).get("id", "none"), e["path"]) for e in found]
         write_table(("NAME", "ID", "PROFILE", "FROM"), rows)
     else:
-        write("No plugin has a transport.")
+        write(_NONE)
 
 
 @transport.command("status")
@@ -67,7 +68,7 @@ def show_status(name: str | None, as_json: bool) -> None:
         rows = [(each["name"], each["id"], each["state"], each["error"] or _brief(each["health"])) for each in found]
         write_table(("NAME", "ID", "STATE", "HEALTH"), rows)
     else:
-        write("No plugin has a transport.")
+        write(_NONE)
 
 
 @transport.command("run")

@@ -17,6 +17,8 @@ from kward_host.generations.generation import Generation
 from kward_host.ruby.interpreter import SHIM
 from kward_host.session import Session
 
+_RUBY_KEYS = ("ruby", "gemfile")
+
 
 @dataclass(frozen=True)
 class ChosenRuby:
@@ -30,7 +32,7 @@ def users_settings() -> dict[str, Any]:
     """The user's `kward_host` section, fit for a host that has another home, or none."""
     home = Home.of_user()
     settings = dict(Document.read(home.config, lambda _: None).section("kward_host"))
-    for key in ("ruby", "gemfile"):  # The config's folder will no longer anchor them.
+    for key in _RUBY_KEYS:  # The config's folder will no longer anchor them.
         value = settings.get(key)
         if isinstance(value, str) and (key == "gemfile" or "/" in value):
             settings[key] = str(named_in_config(value, home))
@@ -38,11 +40,11 @@ def users_settings() -> dict[str, Any]:
 
 
 def ruby_settings() -> dict[str, Any]:
-    return {key: value for key, value in users_settings().items() if key in ("ruby", "gemfile")}
+    return {key: value for key, value in users_settings().items() if key in _RUBY_KEYS}
 
 
 def ruby_for(plugins: Sequence[Path]) -> ChosenRuby:
-    """The choice may turn on how the plugins load, so they are loaded, in a scratch home. Raises HostError."""
+    """The choice may depend on how the plugins load, so they are loaded, in a scratch home. Raises HostError."""
 
     def look(generation: Generation, _session: Session) -> ChosenRuby:
         assert generation.ruby

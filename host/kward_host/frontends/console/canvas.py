@@ -22,7 +22,7 @@ _NAMED = {"c-m": "return", "c-j": "enter", "c-i": "tab", "s-tab": "shift_tab", "
 
 
 def key_names(press: KeyPress) -> list[str]:
-    """As Kward names it. Modifiers on arrows and their kin are dropped."""
+    """Returns Kward's names for the keys. Modifiers on arrows and other named keys are dropped."""
     key = press.key.value if isinstance(press.key, Keys) else press.key
     if key == Keys.BracketedPaste.value:
         return [_NAMED.get(char, char) for char in press.data]
@@ -92,7 +92,8 @@ class CanvasPlayer:
     def _take(self, presses: list[KeyPress]) -> None:
         keys = [name for press in presses for name in key_names(press)]
         self._stopped |= "ctrl_c" in keys or self._screen.input.closed
-        self._keys += [] if self._stopped else keys
+        if not self._stopped:
+            self._keys += keys
 
     def _draw(self, frame: list[str]) -> None:
         """The cursor rests on the first row between frames."""

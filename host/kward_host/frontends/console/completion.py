@@ -59,7 +59,8 @@ class Completions(Completer):
             case ["/tab", "open"]:
                 return {name: each.options["title"] for name, each in interpreter.tabs.types.items()}
             case ["/emit"]:
-                return {hook.event: "has hooks" for hook in interpreter.session.hooks} | self._unhooked()
+                hooked = {hook.event: "has hooks" for hook in interpreter.session.hooks}
+                return hooked | {name: "" for name in self._events if name not in hooked}
             case ["/emit", event, *_] if event in self._events:
                 return dict.fromkeys((*(f"{field}=" for field in self._events[event].fields), "--explain"), "")
             case [table] if table in tables:
@@ -76,10 +77,6 @@ class Completions(Completer):
         flags = {flag_of(key): rule for key, rule in command.schema["properties"].items()}
         values = flags.get(last_word, {}).get("enum", ())
         return dict.fromkeys(map(to_text, values), "") or {flag: _meaning(rule) for flag, rule in flags.items()}
-
-    def _unhooked(self) -> dict[str, str]:
-        hooked = {hook.event for hook in self._interpreter.session.hooks}
-        return {name: "" for name in self._events if name not in hooked}
 
 
 def _meaning(rule: Any) -> str:

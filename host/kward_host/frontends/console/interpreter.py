@@ -46,7 +46,7 @@ BUILT_IN = {
 }
 FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins", "replay")
 _OURS = "host:"  # Before a built-in command's name, it reaches that command even if a plugin has taken the name.
-_NEVER_A_TABS = ("tab", "exit", "quit")
+_NEVER_GIVEN_TO_A_TAB = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
 
 # The command line's own commands that the console offers too, by name. The command line hands them in.
@@ -73,7 +73,7 @@ class Interpreter:
         """Each command that can be typed now, with its argument hint and description."""
         tab = self.tabs.current
         if tab:
-            ours = {name: BUILT_IN[name] for name in (*_NEVER_A_TABS, *_ALSO_IN_TABS)}
+            ours = {name: BUILT_IN[name] for name in (*_NEVER_GIVEN_TO_A_TAB, *_ALSO_IN_TABS)}
             return ours | tab.commands
         return self._in_main()
 
@@ -115,7 +115,7 @@ class Interpreter:
         first, rest = first_word(line)
         name = first[1:] if first.startswith("/") else None
         built_in = self.built_in(name) if name else None
-        if self.tabs.current and line and built_in not in _NEVER_A_TABS:
+        if self.tabs.current and line and built_in not in _NEVER_GIVEN_TO_A_TAB:
             if name and await self.tabs.command(line):
                 return True
             if not built_in and name not in self._of_plugins():
@@ -145,9 +145,8 @@ class Interpreter:
             if name == "emit":
                 words = ["--sample", *words]
             status = await self._through_the_cli([name, *words])
-            return status == 0 or (
-                name in ("emit", "replay") and status == NOT_ALLOWED
-            )  # That is what was being tried.
+            # For these two, a denial is an answer, and not a failure of the command.
+            return status == 0 or (name in ("emit", "replay") and status == NOT_ALLOWED)
         if name == "tab":
             await self.tabs.manage(words_of(rest))
         elif name in CONVERSATION_COMMANDS:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from kward_host.agent.prompt import Prompt
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import to_text
 from kward_host.frontends.console import saved_tabs
@@ -188,7 +189,8 @@ class TabBar:
         paths = image_paths(line, self._session.workspace) if tab.expects_parts else []
         if paths and not tab.takes_images:
             complain("notice", "This tab takes no images, so it gets only the text.")
-        return [{"type": "text", "text": line}, *map(image_part, paths)] if paths and tab.takes_images else line
+            return line
+        return Prompt(line, [image_part(path) for path in paths]).content
 
     async def _after_use(self, tab: Tab) -> None:
         if tab.is_open:

@@ -72,9 +72,10 @@ class ChatMethods:
 
     async def _open_type(self, params: Params) -> Json:
         chat = await self._opened(find(self._types, params.text("typeId"), "chat"))
-        return chat.describe() | (
-            {} if (await chat.tab()).pages else {"messages": (await chat.transcript())["messages"]}
-        )
+        described = chat.describe()
+        if not (await chat.tab()).pages:
+            described["messages"] = (await chat.transcript())["messages"]
+        return described
 
     async def _transcript(self, params: Params) -> Json:
         return await (await self._find(params)).transcript(max(params.number("limit"), 0), params.get("before"))

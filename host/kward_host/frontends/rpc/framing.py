@@ -55,9 +55,8 @@ class Decoder:
     def _line(self, line: bytes) -> Iterator[BadFrame]:
         found = _LENGTH.search(line[-_LINE_BYTES:])
         if found:
-            if (
-                line[: -len(found[0])].removeprefix(b"\xef\xbb\xbf").strip()
-            ):  # The rest of a body whose length was wrong.
+            before_header = line[: -len(found[0])].removeprefix(b"\xef\xbb\xbf")
+            if before_header.strip():  # The rest of a body whose length was wrong.
                 yield from self._lose()
             self._state, self._length = "headers", int(found[1])
         elif line.strip():
@@ -66,7 +65,8 @@ class Decoder:
             elif self._state == "between":
                 self._state = "headers"
         elif self._length is None:
-            yield from self._lose() if self._state == "headers" else ()
+            if self._state == "headers":
+                yield from self._lose()
         elif self._length > EVENT_BYTES:
             self._state = "skipping"
             yield BadFrame(f"a message is larger than the limit of {EVENT_BYTES // MIB} MiB")

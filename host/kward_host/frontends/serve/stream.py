@@ -10,9 +10,9 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from kward_host.base.clock import timestamp
 from kward_host.base.limits import MIB
 from kward_host.frontends.shared.activity import activity
-from kward_host.pipeline.audit.fields import timestamp
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
 

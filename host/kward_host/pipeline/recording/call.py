@@ -54,6 +54,16 @@ class RecordedCall:
     native: Mapping[str, Any] = field(default_factory=dict)  # The event as another agent sent it.
     is_masked: bool = False
 
+    @property
+    def is_tool_call(self) -> bool:
+        return self.cwd is not None
+
+    @property
+    def given(self) -> Mapping[str, Any]:
+        """What a rewrite applies to: a tool call's arguments, or an event's payload."""
+        given: Mapping[str, Any] = self.payload["arguments"] if self.is_tool_call else self.payload
+        return given
+
 
 def recorded_call(
     stages: Sequence[Stage], policy: Decision | None, root: str, cwd: str | None, origin: Origin

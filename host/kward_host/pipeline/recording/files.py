@@ -34,7 +34,7 @@ class RecordingFiles:
             self._pruned_for, self._bytes_since_pruning = path, 0
         with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             is_cut = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(b"\n" * is_cut + line)  # A line that a full disk cut must not spoil the next one.
+            file.write(b"\n" + line if is_cut else line)  # A line that a full disk cut must not spoil the next one.
         self._bytes_since_pruning += len(line)
 
     def _prune(self) -> None:
@@ -55,7 +55,8 @@ def recording_files(folder: Path) -> list[Path]:
 def _line(call: RecordedCall) -> bytes:
     head = {"format": FORMAT, "id": call.id, "time": timestamp(call.time)}
     verdict = vars(call.verdict) | {"steps": [vars(step) for step in call.verdict.steps]}
-    line = json.dumps(head | vars(call) | head | {"verdict": verdict}, separators=(",", ":"))
+    fields = head | vars(call) | {"time": head["time"], "verdict": verdict}
+    line = json.dumps(fields, separators=(",", ":"))
     if len(line) > RECORDED_CALL_BYTES:
         line = json.dumps(head | {"too_large": True})
     return f"{line}\n".encode()

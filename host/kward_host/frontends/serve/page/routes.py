@@ -11,6 +11,7 @@ from typing import Any
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
+from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError, describe_os_error, place
 from kward_host.dialects.lxz.files import list_hooks
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
@@ -20,7 +21,6 @@ from kward_host.frontends.serve.page.document import document
 from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows, time_in
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.generations.generation import Generation
-from kward_host.pipeline.audit.fields import timestamp
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.dispatch import is_off

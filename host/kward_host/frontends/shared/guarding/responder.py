@@ -52,7 +52,7 @@ class Responder:
         return memory
 
     def _news(self, memory: SessionMemory, standing: list[Diagnostic]) -> list[str]:
-        """Each session hears of a lasting fault once. All else goes to whoever is next."""
+        """A lasting fault is reported once to each session. Any other diagnostic goes to the next caller only."""
         news = []
         for diagnostic in [*standing, *self.untold]:
             text = f"kward-host: {diagnostic}"
@@ -86,7 +86,7 @@ async def _run(role: Role, translation: Translation) -> None:
 
 
 def runs_hooks(agent: ForeignAgent, name: str, given: str = "") -> bool:
-    """Whether hooks run for this event. Another agent's check of a tool is refused, and not passed over."""
+    """Whether hooks run for this event. Raises UsageError for a different agent's event that precedes a tool."""
     if agent.answer_to_stranger(name):
         raise UsageError(f"{name} comes from a program that only borrows {agent.title}'s hooks.")
     if name not in agent.events and BEFORE_A_TOOL & {name, given}:

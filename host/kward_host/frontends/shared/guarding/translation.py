@@ -10,7 +10,7 @@ from kward_host.agent.hints import split_off_hints
 from kward_host.base.values import to_text
 from kward_host.foreign.protocol import ForeignAgent, Reply
 from kward_host.foreign.tools import ToolCall
-from kward_host.pipeline.audit.refusals import refusal_line
+from kward_host.frontends.shared.refusals import Refusals
 from kward_host.pipeline.extra_rounds import ExtraRounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
@@ -83,18 +83,14 @@ class Translation:
     def refuse(self, event: str, reason: str, *, audited_as: str, event_id: str | None = None) -> None:
         """Deny what the hooks did not, and log what the agent got. `audited_as` holds no hook's or user's words."""
         self.reply.block = reason
-        internals = self.session.internals
-        if internals.resources.audit:
-            line = refusal_line(
-                event,
-                audited_as,
-                event_id=event_id or self._event_id,
-                session=to_text(self.session.id),
-                workspace=self.root,
-                frontend=self.agent.name,
-                secrets=tuple(internals.generation.environment.secrets),
-            )
-            internals.resources.audit.append(line)
+        audit, secrets = self.session.internals.resources.audit, self.session.internals.generation.environment.secrets
+        Refusals(audit.append if audit else None, self.root, secrets).record(
+            event,
+            audited_as,
+            frontend=self.agent.name,
+            session=to_text(self.session.id),
+            event_id=event_id or self._event_id,
+        )
 
     def without_hints(self, reason: str) -> str:
         """A reason for the model. The lines that say how to disable a failed guard go to the user."""

@@ -33,9 +33,9 @@ def describe_type(declared: Extension) -> Json:
     options = declared.options
     facts = present(id=options["id"], name=declared.name, title=options["title"], singleton=options["singleton"])
     facts |= present(transport=options["transport"] or None)
-    return facts | (
-        {"apiVersion": 1, "capabilities": shapes.camel(options["capabilities"])} if options["capabilities"] else {}
-    )
+    if options["capabilities"]:
+        facts |= {"apiVersion": 1, "capabilities": shapes.camel(options["capabilities"])}
+    return facts
 
 
 def chat_id(declared: Extension, scope_key: str) -> str:

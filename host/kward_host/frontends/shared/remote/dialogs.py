@@ -105,7 +105,5 @@ class ApprovingFrontend(PromptingFrontend):
         payload, is_tool = request.payload, request.event == "tool_call_before"
         shown = wire_tool(payload["tool_name"], payload["arguments"]) if is_tool else wire_tool(request.event, payload)
         about = {"toolCallId": payload["tool_call_id"] if is_tool else request.event_id, **shown}
-        return (
-            await self._channel.ask("tool/approvalRequested", about | present(messages=request.messages or None))
-            is True
-        )
+        answer = await self._channel.ask("tool/approvalRequested", about | present(messages=request.messages or None))
+        return answer is True

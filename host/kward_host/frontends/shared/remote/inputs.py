@@ -80,7 +80,8 @@ def with_context(text: str, context: Any) -> str:
         raise UsageError("turn context must be an object")
     context = context or {}
     lines = [f"Active file: {to_text(path)}" for path in to_list(context.get("activeFile") or None)]
-    lines += [f"Open files: {', '.join(map(to_text, to_list(paths)))}" for paths in [context.get("openFiles")] if paths]
+    if context.get("openFiles"):
+        lines.append(f"Open files: {', '.join(map(to_text, to_list(context['openFiles'])))}")
     for selection in _objects(context, "selection"):
         span = "-".join(to_text(selection[key]) for key in ("startLine", "endLine") if selection.get(key) is not None)
         lines.append(f"Selection, {to_text(selection.get('path'))}:{span}\n{to_text(selection.get('text'))}")

@@ -65,14 +65,15 @@ class RemoteTurn:
         return [event for event in self._events if event["sequence"] > after]
 
     async def next_events(self, after: int) -> list[Json]:
-        """None only once the turn has finished."""
+        """Waits for an event. Returns an empty list only if the turn has finished."""
         while not (events := self.events(after)) and self.is_active:
             await self._news.wait()
         return events
 
     def cancel(self) -> None:
         if self.is_active and not self._cancelling:
-            self._facts |= {"cancelRequested": True} if self._in_session else {}
+            if self._in_session:
+                self._facts["cancelRequested"] = True
             self._add("turnCancelRequested", {})
             self._cancelling = True
             self.task.cancel()
@@ -133,10 +134,9 @@ class TurnQueue:
 
     async def close(self) -> None:
         active = self.having("queued", "running")
-        if active:
-            for turn in active:
-                turn.cancel()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_CLOSE_SECONDS):
-                    for turn in active:
-                        await turn.task.ended.wait()
+        for turn in active:
+            turn.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLOSE_SECONDS):
+                for turn in active:
+                    await turn.task.ended.wait()

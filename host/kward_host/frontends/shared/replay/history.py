@@ -83,7 +83,7 @@ def _our_call(entry: dict[str, Any]) -> RecordedCall:
         raise ValueError(f"the call was larger than {RECORDED_CALL_BYTES // MIB} MiB, so it was not kept")
     call = _CALL.validate_python(entry)
     is_whole = isinstance(call.payload.get("tool_name"), str) and isinstance(call.payload.get("arguments"), dict)
-    if call.cwd is not None and not is_whole:
+    if call.is_tool_call and not is_whole:
         raise ValueError("its tool call has no tool_name and arguments")
     return replace(call, time=call.time.astimezone())
 

@@ -40,7 +40,7 @@ async def rehearsal(folders: Sequence[str], workspace: str, report: Report) -> A
         broken = {str(fault.path) for fault in host.internals.generation.faults if fault.level == "error"}
         broken -= host.internals.resources.disabled.current().keys()
         if broken:
-            raise HostError(f"No call is replayed until this is mended or disabled: {', '.join(sorted(broken))}")
+            raise HostError(f"No call is replayed until this is fixed or disabled: {', '.join(sorted(broken))}")
         yield Rehearsal(host, Path(workspace).resolve())
 
 
@@ -87,7 +87,7 @@ class Rehearsal:
         identity = call.context.get("session", {})
         session.id, session.name, session.path = (identity.get(part) for part in ("id", "name", "path"))
         self._latest.clear()
-        if call.cwd is None:
+        if not call.is_tool_call:
             await session.emit(call.event, payload, **call.context)
         else:
             await session.check_tool(

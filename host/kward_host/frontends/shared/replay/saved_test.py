@@ -85,7 +85,7 @@ def _case(replayed: Replayed) -> dict[str, Any]:
     call, payload = replayed.call, replayed.call.payload
     options: dict[str, Any] = {part: value for part, value in call.context.items() if part != "session"}
     expected = {"decision": replayed.now.decision, "rewrite": replayed.now.rewrite}
-    if call.cwd is None:
-        return {"event": call.event, "given": payload, "options": options, **expected}
+    if not call.is_tool_call:
+        return {"event": call.event, "given": call.given, "options": options, **expected}
     options |= {"cwd": call.cwd} | {key: payload[key] for key in ("server_name", "remote_name") if key in payload}
-    return {"tool": payload["tool_name"], "given": payload["arguments"], "options": options, **expected}
+    return {"tool": payload["tool_name"], "given": call.given, "options": options, **expected}

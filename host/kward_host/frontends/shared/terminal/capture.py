@@ -17,7 +17,7 @@ _PAUSE_SECONDS = 0.05
 
 @contextmanager
 def captured(on_text: Callable[[str], object], terminal_fd: int = 1) -> Iterator[TextIO]:
-    """Gives the real terminal, which `terminal_fd` is now. `on_text` is called in a thread, with whole lines."""
+    """Yields the real terminal, which `terminal_fd` is now. `on_text` is called in a thread, with whole lines."""
     source, sink = os.pipe()
     ending = threading.Event()
     reader = threading.Thread(target=_pass_on, args=(source, on_text, ending), name="kward-host output", daemon=True)

@@ -17,6 +17,7 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.text_width import text_width
 from kward_host.frontends.shared.terminal.excerpts import excerpts
 
+_SHOWN_CHARACTERS = 200
 _COLOURS = {
     **dict.fromkeys(("allow", "allowed", "ok", "success"), "green"),
     **dict.fromkeys(("deny", "not allowed", "error", "failed"), "red"),
@@ -54,7 +55,7 @@ def private_stdout() -> Iterator[None]:
 
 @contextmanager
 def _filtered_stderr() -> Iterator[TextIO]:
-    """Gives our own stderr. On a terminal, what plugins print must not be able to redraw an approval.
+    """Yields our own stderr. On a terminal, what plugins print must not be able to redraw an approval.
 
     A debugger needs the terminal as it is.
     """
@@ -90,6 +91,11 @@ def safe(text: str) -> str:
 
 def one_line(text: str) -> str:
     return safe(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def cut(text: str) -> str:
+    """Returns the start of a value that is too long to show on one line."""
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
 
 
 def coloured(word: str) -> str:
@@ -131,11 +137,12 @@ def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent:
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
-        padded = [cell + " " * (width - text_width(cell)) for cell, width in zip(row[:-1], widths, strict=False)] + row[
-            -1:
-        ]
-        line = "  ".join(padded if header and number == 0 else map(coloured, padded)).rstrip()
-        write(indent + (click.style(line, dim=True) if header and number == 0 else line))
+        padded = [cell + " " * (width - text_width(cell)) for cell, width in zip(row[:-1], widths, strict=False)]
+        padded.append(row[-1])
+        if header and number == 0:
+            write(indent + click.style("  ".join(padded).rstrip(), dim=True))
+        else:
+            write(indent + "  ".join(map(coloured, padded)).rstrip())
 
 
 def _stream(to_stderr: bool) -> TextIO:

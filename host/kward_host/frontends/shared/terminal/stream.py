@@ -48,10 +48,11 @@ class Stream:
         if kind == "turn_steered":
             self._aside(f"steering: {one_line(to_text(payload.get('input')))}\n")
         if kind in ("tool_call", "tool_result", "model_retry"):
-            detail = payload.get("content") or payload.get("error") if kind != "tool_call" else None
+            detail = None if kind == "tool_call" else payload.get("content") or payload.get("error")
             detail = detail or " ".join(map(to_text, function_of(payload.get("tool_call"))))
             self._aside(f"{kind.replace('_', ' ')}: {one_line(to_text(detail).strip()[:_DETAIL_LENGTH])}\n")
-        self._answered &= kind not in ("tool_call", "steering_applied")
+        if kind in ("tool_call", "steering_applied"):
+            self._answered = False
 
     def end(self, answer: str | None = None) -> None:
         """`answer` is shown only if nothing of it was streamed."""
