@@ -39,7 +39,7 @@ class Models:
             raise ModelUnusable(NO_MODEL)
         return ModelName(provider, model)
 
-    def why_unusable(self, model: str | None) -> str | None:
+    def why_unusable(self, model: str | None = None) -> str | None:
         """Why no request could be made, as far as that shows without making one."""
         try:
             self.choose(model)
