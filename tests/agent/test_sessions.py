@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,7 @@ from kward_host import HostError
 from kward_host.agent.transcript import Transcript
 from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.pipeline.catalog import KWARD_EVENTS
+from support.repositories import git
 from support.scripted_model import call
 from support.world import CLI, PROJECT, until
 
@@ -40,12 +42,9 @@ def saved(world):
 
 @pytest.fixture
 def repository(world):
-    def git(*words):
-        return subprocess.run(["git", *words], check=True, capture_output=True, text=True).stdout
-
-    git("init", "-q")
+    git(world.work, "init", "-q")
     world.write(world.home / ".gitconfig", "[user]\nname = n\nemail = n@example.com\n")
-    return git
+    return partial(git, world.work)
 
 
 def test_every_event_but_the_workers_is_fired_by_what_the_catalog_says(world, model, repository):
@@ -69,7 +68,7 @@ def test_every_event_but_the_workers_is_fired_by_what_the_catalog_says(world, mo
     assert payloads["session_resume"]["path"] == payloads["session_clone"]["source_path"] == events[0][2]["path"]
     assert payloads["session_compact_after"] == {"old_message_count": 7, "new_message_count": 1}
     assert "## User\n\ngo\n\n## Assistant" in (world.work / payloads["session_export_after"]["path"]).read_text()
-    assert "be short" in model.system() and "+x" in done.stdout and repository("log", "--format=%s") == "Add a\n"
+    assert "be short" in model.system() and "+x" in done.stdout and repository("log", "--format=%s") == "Add a"
 
 
 def test_guards_stop_operations_and_see_each_file(world, model, repository):

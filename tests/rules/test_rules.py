@@ -1,7 +1,6 @@
 """How the built-in rules decide, and their options. The commands are only checked, never run."""
 
 import ast
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import kward_host
 import kward_host.rules
 from kward_host import BlockingHost, HostError, Plugin
 from support.effects import Project
+from support.repositories import git
 from support.world import SHELL, Approver
 
 RULES = list(kward_host.rules.RULES)
@@ -35,10 +35,6 @@ def open_session(project):
 
 def check(session, command):
     return session.check_tool("run_shell_command", {"command": command})
-
-
-def git(folder, *words):
-    subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@example.test", *words], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize(

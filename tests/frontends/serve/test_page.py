@@ -16,6 +16,8 @@ from support.world import PATIENCE, SHELL
 
 both_widths = pytest.mark.parametrize("width", [1280, 390])
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+# It finds and measures in one step, since the page may rebuild its table at any time.
+SWITCH_PLACE = "document.querySelector('[role=switch]').getBoundingClientRect().toJSON()"
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -159,11 +161,11 @@ def test_a_fault_moves_nothing_and_goes_once_it_is_mended(world, serve, page):
     switch = page.get_by_role("switch")
     expect(switch).to_be_in_viewport(ratio=1)
     expect(page.locator("#hooks .name")).to_be_in_viewport(ratio=1)
-    place = switch.bounding_box()
+    place = page.evaluate(SWITCH_PLACE)
     world.python("this is not Python")
     page.get_by_role("button", name="Reload hooks").click()
     expect(page.locator("#faults p")).to_contain_text(["The reload is refused"])
-    assert switch.bounding_box() == place
+    assert page.evaluate(SWITCH_PLACE) == place
     world.python(PYTHON_GUARD)
     expect(page.locator("#faults")).to_be_hidden()
 
