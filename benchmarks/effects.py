@@ -1,4 +1,4 @@
-"""What effects and the built-in rules cost. `docs/effects.md` has the figures."""
+"""What effects and the built-in rules cost. `docs/speed.md` has the figures."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ import stacks
 from kward_host import Host, Session
 from measuring import Work, bare_round_trip, environment, scratch_home, side_by_side
 
-RULES = {"kward_host": {"rules": ["git", "delete", "secrets", "publish", "self"]}}
 EVERYDAY = [
     "bundle exec rake test",
     "git status --short",
@@ -55,7 +54,7 @@ def report(work: str, seconds: float, baseline: str, baseline_seconds: float, ta
 
 async def measure(rounds: int) -> bool:
     print("| work | median | baseline | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |")
-    with scratch_home({}, RULES) as home:
+    with scratch_home({}, stacks.RULES) as home:
         async with Host(home=home) as host, bare_round_trip(stacks.envelope(stacks.SMALL)) as trip:
             (home / "project").mkdir()
             session = host.session(home / "project")

@@ -21,6 +21,7 @@ import msgpack
 
 Work = Callable[[], Awaitable[object]]
 
+CLI = str(Path(sys.executable).with_name("kward-host"))
 RUBY = os.environ.get("KWARD_HOST_RUBY") or shutil.which("ruby") or "ruby"
 _ECHO = """
 require "msgpack"
@@ -39,12 +40,17 @@ class Sample:
         return cls(statistics.median(values), sorted(values)[int(len(values) * 0.99)])
 
 
-async def side_by_side(works: list[Work], rounds: int, each: int) -> list[Sample]:
-    """Seconds for one run of each work. They take turns, so that a machine's drift touches all alike."""
+async def side_by_side(works: list[Work], rounds: int, each: int, rest_seconds: float = 0) -> list[Sample]:
+    """Seconds for one run of each work. They take turns, so that a machine's drift touches all alike.
+
+    The rest before each run lets what the last one left running end, so that it does not slow the next.
+    """
     times: list[list[float]] = [[] for _ in works]
     for number in range(rounds + 1):
         for work, taken in zip(works, times, strict=True):
             for _ in range(each):
+                if rest_seconds:
+                    await anyio.sleep(rest_seconds)
                 started = time.perf_counter()
                 await work()
                 if number:  # The first round only warms up.
@@ -79,7 +85,8 @@ def scratch_home(plugins: Mapping[str, str], config: Mapping[str, Any] | None = 
 
 
 def environment(home: Path) -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name != "KWARD_CONFIG_PATH"}
+    left_out = ("KWARD_CONFIG_PATH", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if name not in left_out}
     return inherited | {"HOME": str(home), "KWARD_HOST_RUBY": RUBY}
 
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import stacks
 from kward_host import Host
 
 CALLS = 10_000
@@ -27,8 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         asyncio.run(record(home))
-        rules = ["git", "delete", "secrets", "publish", "self"]
-        (home / ".kward/config.json").write_text(json.dumps({"kward_host": {"rules": rules}}))
+        (home / ".kward/config.json").write_text(json.dumps(stacks.RULES))
         (home / "hooks.rb").write_text(HOOKS)
         env = {"XDG_CACHE_HOME": os.path.expanduser("~/.cache"), **os.environ, "HOME": folder}
         env.pop("KWARD_CONFIG_PATH", None)

@@ -10,46 +10,27 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import editing
 import stacks
+import warm_hosts
 from kward_host import Host
-from measuring import RUBY, Sample, Work, bare_round_trip, environment, program, scratch_home, side_by_side
-
-CLI = str(Path(sys.executable).with_name("kward-host"))
-
-
-@dataclass(frozen=True)
-class Row:
-    work: str
-    median: float
-    p99: float | None
-    baseline: str
-    baseline_median: float
-    target: float
-    unit: str = "s"
-    at_least: bool = False
-
-    @property
-    def ratio(self) -> float:
-        return self.median / self.baseline_median
-
-    @property
-    def met(self) -> bool:
-        return self.ratio >= self.target if self.at_least else self.ratio <= self.target
-
-
-def timed(work: str, ours: Sample, baseline: str, theirs: Sample, target: float) -> Row:
-    return Row(work, ours.median, ours.p99, baseline, theirs.median, target)
+from measuring import CLI, RUBY, Work, bare_round_trip, environment, program, scratch_home, side_by_side
+from rows import Row, print_table, timed
 
 
 class Bench:
-    def __init__(self, rounds: int, events: int) -> None:
-        self.rounds = rounds
-        self.events = events
+    """Each of GROUPS is a method, which measures that group's rows."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.rounds = options.rounds
+        self.events = options.events
 
     @asynccontextmanager
     async def host(self, plugins: Mapping[str, str], config: Any = None, codec: str = "gem") -> AsyncIterator[Host]:
@@ -73,9 +54,9 @@ class Bench:
 
     async def ruby(self) -> list[Row]:
         return [
-            await self.in_round_trips("10 Ruby hooks, msgpack gem", stacks.TEN, 10, 5),
+            await self.in_round_trips("10 Ruby hooks, msgpack gem", stacks.TEN, 10, 3.5),
             await self.in_round_trips("10 Ruby hooks, no gem", stacks.TEN, 10, 6.5, "plain"),
-            await self.in_round_trips("1 Ruby hook", {"one.rb": stacks.ruby_hooks(1)}, 1, 3.5),
+            await self.in_round_trips("1 Ruby hook", {"one.rb": stacks.ruby_hooks(1)}, 1, 2.5),
         ]
 
     async def python(self) -> list[Row]:
@@ -126,10 +107,31 @@ class Bench:
         rates = events / ours.median, events / theirs.median
         return [Row("32 sessions at once", rates[0], None, "one session", rates[1], 2, "events/s", at_least=True)]
 
+    async def storage(self) -> list[Row]:
+        state = {"values": {f"key{n}": {"count": n, "name": f"item {n}", "tags": ["a", "b"]} for n in range(10_000)}}
+        with scratch_home(stacks.COUNTER) as home, patch.dict(os.environ, KWARD_HOST_RUBY=RUBY):
+            file, plain_file = home / ".kward/plugin_state/counter/state.json", home / "plain.json"
+            file.parent.mkdir(parents=True)
+            file.write_text(json.dumps(state))
+
+            async def dump_and_write() -> None:
+                with open(home / "draft", "w") as draft:
+                    draft.write(json.dumps(state, indent=2))
+                    draft.flush()
+                    os.fsync(draft.fileno())
+                os.replace(home / "draft", plain_file)
+
+            async with Host(home=home) as host:
+                works = [partial(host.session().run_command, "count"), dump_and_write]
+                ours, theirs = await side_by_side(works, self.rounds, 1)
+            assert json.loads(file.read_text())["values"] == state["values"] | {"count": self.rounds + 1}
+        return [timed("a storage write with 10,000 keys", ours, "dump and write that JSON", theirs, 1.5)]
+
     async def reload(self) -> list[Row]:
-        async with self.host(stacks.TWENTY) as host:
-            ours, theirs = await side_by_side([host.reload, program(RUBY, "-e", "1")], self.rounds, 1)
-        return [timed("reload of 20 plugins", ours, "ruby -e 1", theirs, 2)]
+        return await editing.reloads(self.rounds)
+
+    async def save(self) -> list[Row]:
+        return await editing.saves(self.rounds)
 
     async def cold(self) -> list[Row]:
         with scratch_home({"one.rb": stacks.ruby_hooks(1)}) as home:
@@ -146,20 +148,16 @@ class Bench:
         ]
 
     async def agent(self) -> list[Row]:
-        event = json.dumps(stacks.AGENT_EVENT).encode()
-        with scratch_home(stacks.TEN | {"ten.py": stacks.python_hooks(10, "def")}) as home:
-            env = environment(home)
-            works = [
-                program(CLI, "hook", "codex", input=event, env=env, cwd=home),
-                program(RUBY, "-rjson", "-e", stacks.RUBY_COMMAND_HOOK, input=event),
-            ]
-            try:
-                ours, theirs = await side_by_side(works, self.rounds, 3)
-            finally:
-                await program(CLI, "daemon", "stop", env=env)()
-            records = map(json.loads, (home / ".kward/logs/hooks.jsonl").read_text().splitlines())
-            assert sum(each.get("handler_count") == 20 for each in records) == 3 * (self.rounds + 1)
-        return [timed("warm kward-host hook, 20 hooks", ours, "a Ruby command hook", theirs, 0.5)]
+        return await warm_hosts.hook_calls(self.rounds)
+
+    async def rival(self) -> list[Row]:
+        return await warm_hosts.beside_cc_safety_net(self.rounds)
+
+    async def files(self) -> list[Row]:
+        return await warm_hosts.with_many_files(self.rounds, self.options.idle_seconds)
+
+    async def workspaces(self) -> list[Row]:
+        return await warm_hosts.idle_workspaces(self.options.workspaces)
 
     async def memory(self) -> list[Row]:
         argv = [sys.executable, str(Path(__file__).with_name("memory.py")), str(self.events)]
@@ -170,28 +168,10 @@ class Bench:
         ]
 
 
-GROUPS = ("ruby", "python", "selectors", "large", "command", "sessions", "reload", "cold", "agent", "memory")
-
-
-def amount(value: float | None, unit: str) -> str:
-    if value is None:
-        return ""
-    if unit != "s":
-        return f"{value:,.0f} {unit}"
-    return f"{value * 1e6:.0f} µs" if value < 1e-3 else f"{value * 1e3:.1f} ms"
-
-
-def print_table(rows: list[Row]) -> None:
-    lines = [["work", "median", "p99", "baseline", "ratio", "target", "met"]]
-    for row in rows:
-        baseline = f"{row.baseline}: {amount(row.baseline_median, row.unit)}"
-        target = f"{'≥' if row.at_least else '≤'} {row.target:g}"
-        times = [amount(row.median, row.unit), amount(row.p99, row.unit)]
-        lines.append([row.work, *times, baseline, f"{row.ratio:.2f}", target, "yes" if row.met else "no"])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
+GROUPS = (
+    *("ruby", "python", "selectors", "large", "command", "sessions", "storage", "reload", "save", "cold"),
+    *("agent", "rival", "files", "memory", "workspaces"),
+)
 
 
 def main() -> None:
@@ -199,9 +179,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="measure these groups of rows")
     parser.add_argument("--rounds", type=int, default=30, help="turns that a row and its baseline take (30)")
     parser.add_argument("--events", type=int, default=1_000_000, help="events for the memory rows (a million)")
+    parser.add_argument("--idle-seconds", type=float, default=60, help="how long an idle host is timed (60)")
+    parser.add_argument("--workspaces", type=int, default=20, help="idle workspaces for their memory row (20)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     options = parser.parse_args()
-    bench = Bench(options.rounds, options.events)
+    bench = Bench(options)
     groups: list[Callable[[], Awaitable[list[Row]]]] = [getattr(bench, name) for name in options.only]
 
     async def measure() -> list[Row]:

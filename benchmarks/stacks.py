@@ -48,3 +48,13 @@ TEN = {"ten.rb": ruby_hooks(10)}
 REGEXPS = {"regexps.rb": ruby_hooks(50, options=r', match: { command_regex: "\\btool#{n}\\s+push\\b" }')}
 OTHERS = {"others.rb": ruby_hooks(1000, event="%w[turn_start turn_end tool_call_before git_commit_before][n % 4]")}
 TWENTY = {f"p{n}.rb": ruby_hooks(1, identity=f'id: "p{n}", version: "1", api: 1') for n in range(20)}
+TEN_OF_EACH = TEN | {"ten.py": python_hooks(10, "def")}
+RULES = {"kward_host": {"rules": ["git", "delete", "secrets", "publish", "self"]}}
+COUNTER = {
+    "counter.rb": """
+Kward.plugin(id: "counter", version: "1", api: 1) do |plugin|
+  count = 0
+  plugin.command("count") { plugin.host.storage.put("count", count += 1) }
+end
+"""
+}
