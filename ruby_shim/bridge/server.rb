@@ -77,6 +77,7 @@ module KwardHost
 
     def start(progress_fd, folder, variables)
       @hooks = HookBatch.new(@loader, progress_fd)
+      Gem.clear_paths if @prepared && defined?(Gem) # Gems may have been installed while we waited.
       Dir.chdir(folder)
       variables.each { |name, value| ENV[name] = value }
       { "version" => RUBY_VERSION, "path" => Values.text(RbConfig.ruby), "codec" => @channel.codec.name }
@@ -95,7 +96,14 @@ module KwardHost
       when "abort" then @calls[subject]&.abort(position)
       when "cancel" then cancel(@calls[subject])
       when "close" then close(subject)
+      when "prepare" then prepare
       end
+    end
+
+    # A spare has time to load what a load would need.
+    def prepare
+      @prepared = true
+      Survey.of([])
     end
 
     def cancel(call)

@@ -19,6 +19,8 @@ from kward_host.base.limits import CONFIG_BYTES, LOCK_SECONDS, MIB, NESTING
 # Stands for a file's bytes within this process. None stands for a file that is missing.
 Content = int | None
 UNREADABLE = -1  # No hash has this value.
+# A file's inode, size, and times of modification and of change. None stands for a file that is missing.
+Version = tuple[int, ...] | None
 
 _reads: ContextVar[dict[str, Content] | None] = ContextVar("reads", default=None)
 
@@ -85,7 +87,7 @@ def parse_object(data: bytes, path: Path, on_repeat: Callable[[str], None] | Non
     if fault:
         raise HostError(f"{path}:1: {fault}")
     try:
-        value = json.loads(data.decode("utf-8-sig"), object_pairs_hook=build)
+        value = json.loads(data.decode("utf-8-sig"), object_pairs_hook=build if on_repeat else None)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise HostError(f"{path}:{line}: the file is not UTF-8. Save it as UTF-8.") from None
@@ -171,7 +173,7 @@ def write_bytes(
         draft.unlink(missing_ok=True)
 
 
-def version_of(path: str | Path) -> tuple[int, ...] | None:
+def version_of(path: str | Path) -> Version:
     """Something that changes whenever the file does, or None if it is missing."""
     try:
         status = os.stat(path)

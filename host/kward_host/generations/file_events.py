@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator, Iterable
+from typing import Any
 
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import version_of
 
 POLL_SECONDS = 1
 _RETRY_SECONDS = 0.1
+
+_Events = Generator[set[tuple[Any, str]], None, None]
 
 
 class FileEvents:
@@ -23,42 +26,55 @@ class FileEvents:
         self._stopped = stopped
         self._report = report
         self._only_polls = False
-        self._watched: dict[str, int] = {}
-        self._events: Generator[object, None, None] | None = None
+        self._inodes: dict[str, int] = {}  # Those of the folders to watch.
+        self._step_seconds = 0.0
+        self._events: _Events | None = None
 
-    def wait(self, folders: Iterable[str]) -> None:
-        """Block until there is an event in one of the folders, for a second at most."""
+    def follow(self, folders: Iterable[str]) -> None:
         versions = {folder: version_of(folder) for folder in folders}
         inodes = {folder: version[0] for folder, version in versions.items() if version}
-        if inodes != self._watched:  # A folder that was replaced needs a new watch too.
+        if inodes != self._inodes:  # A folder that was replaced needs a new watch too.
+            self._inodes = inodes
             self.close()
-        if self._only_polls or not inodes:
+
+    def wait(self, step_seconds: float) -> list[str] | None:
+        """Block until there are events, for a second at most. They are collected once in each step.
+
+        Returns their paths, or None if some may have been missed, because the watch is new.
+        """
+        if step_seconds != self._step_seconds:
+            self._step_seconds = step_seconds
+            self.close()
+        if self._only_polls or not self._inodes:
             self._stopped.wait(POLL_SECONDS)
-            return
+            return []
         try:
-            self._watched, self._events = inodes, self._events or self._watch(inodes)
-            next(self._events, None)
+            is_new = self._events is None
+            self._events = self._events or self._watch()
+            paths = [path for _, path in next(self._events, ())]
+            return None if is_new else paths
         except FileNotFoundError:  # A folder has just gone.
             self.close()
             self._stopped.wait(_RETRY_SECONDS)
         except (OSError, RuntimeError, ValueError) as error:
             self._only_polls = True
             self._report(Diagnostic(f"File events are unavailable ({error}), so files are polled.", level="notice"))
+        return None
 
     def close(self) -> None:
         if self._events:
             self._events.close()
             self._events = None
 
-    def _watch(self, folders: Iterable[str]) -> Generator[object, None, None]:
+    def _watch(self) -> _Events:
         import watchfiles
 
         return watchfiles.watch(
-            *folders,
+            *self._inodes,
             recursive=False,
             watch_filter=None,
             debounce=200,
-            step=25,
+            step=round(self._step_seconds * 1000),
             rust_timeout=POLL_SECONDS * 1000,
             yield_on_timeout=True,
             stop_event=self._stopped,

@@ -60,6 +60,11 @@ class Inputs:
         scan = scan or self._last_scan
         return {path for path in scan.differences(self.contents, also=scan.sources) if not self._is_state(path, scan)}
 
+    def read_files(self, scan: Scan) -> set[str]:
+        """Those in the scan that the load read or looked for, and whose change would call for another load."""
+        read = {*self.read_by_host, *self.plugin_use.read, *(self.contents.keys() - scan.sources)}
+        return {path for path in read if path in scan.files and not self._is_state(path, scan)}
+
     def accept(self, paths: Iterable[str]) -> None:
         """Count these files as seen, as they were at the last `settle`."""
         files = self._last_scan.files

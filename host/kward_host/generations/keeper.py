@@ -11,6 +11,7 @@ from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.generations.changes import Changes, changes, regressions
+from kward_host.generations.editing import Editing
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
 from kward_host.generations.inputs import Inputs
@@ -49,6 +50,7 @@ class GenerationKeeper:
         self.reloading = asyncio.Lock()
         self.scanner = Scanner(resources.sources if watch else None)
         self.vanished = VanishedFiles()
+        self.editing = Editing(resources.workers, is_possible=watch and resources.sources.mode.expects_edits)
         self._resources = resources
         self._mode = resources.sources.mode
         self._watch = watch
@@ -70,6 +72,7 @@ class GenerationKeeper:
         if not self._mode.inspects:
             await self._start(generation, None)
         self._retries.after_load(needs_retry=generation.may_load_better_later, was_retry=False)
+        self.editing.after_load(generation)
 
     async def close(self) -> None:
         async with self.reloading:
@@ -78,6 +81,7 @@ class GenerationKeeper:
                     self.gate.closed = True
                     await self.gate.generation.stop("shutdown")
             self.is_open = False
+            self.editing.end()
         for generation in list(self._generations):
             await generation.close()
 
@@ -88,6 +92,7 @@ class GenerationKeeper:
         async with self.reloading:
             new = await self._load_to_replace(is_retry=False)
             if isinstance(new, Refusal):
+                self.editing.after_load(self.gate.generation)
                 raise HostError(new.diagnostic.message)
             return await uninterrupted(self._swap(new, waits_for_vanished=False))
 
@@ -101,6 +106,8 @@ class GenerationKeeper:
         finally:
             self.is_retrying = False
         if isinstance(new, Refusal):
+            if not is_retry:
+                self.editing.after_load(self.gate.generation)
             if not (is_retry and earlier and earlier.diagnostic == new.diagnostic):
                 self._resources.report(new.diagnostic)
             if self.workspaces.changed_files(self.scanner.scan(self.followed_files())):
@@ -126,7 +133,7 @@ class GenerationKeeper:
 
     async def _load(self, inputs: Inputs) -> Generation:
         try:
-            generation = await Loader(self._resources, inputs).load()
+            generation = await Loader(self._resources, inputs, self.editing.spares).load()
             self._generations.add(generation)
             return generation
         finally:
@@ -180,6 +187,7 @@ class GenerationKeeper:
             self._resources.workers.background.start(self._retire(old), "closing the old plugins")
         else:
             await self._retire(old)
+        self.editing.after_load(new)
         return changes(old, new, workspaces_before, self.workspaces.contents())
 
     async def _start(self, generation: Generation, old: Generation | None) -> None:

@@ -32,6 +32,7 @@ from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
 from kward_host.plugins.strays import report_stray_plugins
 from kward_host.ruby.runtime import RubyRuntime
+from kward_host.ruby.spares import SpareRubies
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -52,9 +53,10 @@ class Loader:
     _permissions: Permissions
     _registry: Registry
 
-    def __init__(self, resources: HostResources, inputs: Inputs) -> None:
+    def __init__(self, resources: HostResources, inputs: Inputs, spares: SpareRubies) -> None:
         """It notes in `inputs` what it reads, whether or not the load succeeds."""
         self._inputs = inputs
+        self._spares = spares
         self._resources = resources
         self._sources = resources.sources
         self._findings = LoadFindings(resources.report)
@@ -168,7 +170,7 @@ class Loader:
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         ruby_paths = [path for path in paths if LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled]
         if ruby_paths:
-            self._ruby = RubyRuntime(self._registry, self._settings, gem_paths, sources.workspace)
+            self._ruby = RubyRuntime(self._registry, self._settings, gem_paths, sources.workspace, self._spares)
             self._runtimes["ruby"] = self._ruby
             await self._ruby.start(ruby_paths)
         for path in paths:

@@ -4,22 +4,32 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kward_host.base.files import Content, content_of, version_of
+from kward_host.base.files import Content, Version, content_of, version_of
 from kward_host.generations.sources import Sources
 from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, is_test
 
-_DATA = (".yml", ".yaml", ".toml", ".json", ".erb")
-_CLOCK_TICK_NS = 50_000_000  # Two writes this close together may leave a file with the same times.
+_ENDINGS = (*LANGUAGES, ".yml", ".yaml", ".toml", ".json", ".erb")
+_CLOCK_TICK_NS = 50_000_000
+
+
+def is_settled(version: Version, at_ns: int) -> bool:
+    """Whether any later write must change this version. Two within one tick of the clock may leave the same times."""
+    return version is None or version[-1] < at_ns - _CLOCK_TICK_NS
+
+
+def is_source_name(name: str) -> bool:
+    """Code and data, which a plugin may read at any time."""
+    return name.lower().endswith(_ENDINGS) and not name.startswith(".")
 
 
 class FileState(NamedTuple):
     """A file at one look. `version` differs after any write, even one that was undone."""
 
-    version: tuple[int, ...] | None
+    version: Version
     content: Content
 
     @property
@@ -33,11 +43,20 @@ class Scan:
 
     files: Mapping[str, FileState]
     sources: frozenset[str]  # Those that were found in the plugin folders, and not asked for.
-    folders: frozenset[str]  # The real folders that were searched for them.
+    folders: Mapping[str, Version]  # The real folders that were searched for them, each as it was just before.
+    links: frozenset[str]  # The symbolic links in those folders, wherever they lead.
+    began_ns: int
+    size: int  # How many names those folders hold.
 
     def differences(self, seen: Mapping[str, Content], also: Iterable[str]) -> set[str]:
         """The files among `seen` and `also` that are not as they were seen."""
         return {path for path in {*seen, *also} if path in self.files and self.files[path].content != seen.get(path)}
+
+    def folders_to_watch(self) -> set[str]:
+        """Those in which a change to any of its files would show."""
+        asked_for = self.files.keys() - self.sources
+        targets = [os.path.realpath(path) for path in (*asked_for, *self.links) if os.path.islink(path)]
+        return {*self.folders, *map(os.path.dirname, [*self.files, *targets])}
 
     def missing(self, paths: Iterable[str]) -> set[str]:
         return {path for path in paths if path in self.files and self.files[path].content is None}
@@ -52,41 +71,50 @@ class Scanner:
         self._known: dict[str, FileState] = {}
 
     def scan(self, others: Iterable[str]) -> Scan:
-        folders: set[str] = set()
-        sources = frozenset(self._walk(folders))
-        settled_before = time.time_ns() - _CLOCK_TICK_NS
-        files = {path: self._look_at(path) for path in sources.union(others)}
-        self._known = {path: state for path, state in files.items() if state.changed_at_ns < settled_before}
-        return Scan(files, sources, frozenset(folders))
-
-    def _walk(self, folders: set[str]) -> Iterator[str]:
+        began_ns = time.time_ns()
+        search = _Search()
         if self._sources:
             for root in self._sources.folders:
-                yield from _sources_in(str(root), folders, in_a_plugin=self._sources.is_one_plugin(root))
+                search.visit(str(root), in_a_plugin=self._sources.is_one_plugin(root))
+        files = {path: self._look_at(path) for path in search.sources.union(others)}
+        self._known = {path: state for path, state in files.items() if is_settled(state.version, began_ns)}
+        return Scan(files, frozenset(search.sources), search.folders, frozenset(search.links), began_ns, search.size)
 
     def _look_at(self, path: str) -> FileState:
         version, known = version_of(path), self._known.get(path)
         return known if known and version and known.version == version else FileState(version, content_of(path))
 
 
-def _sources_in(folder: str, visited: set[str], *, in_a_plugin: bool) -> Iterator[str]:
-    """Code and data, which a plugin may read at any time. Its tests are no reason to reload."""
-    if os.path.isfile(folder):
-        yield folder
-        return
-    real = os.path.realpath(folder)
-    if real in visited:
-        return
-    visited.add(real)
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError:
-        return
-    for name in names:
-        path = os.path.join(folder, name)
-        if name.startswith(".") or name in NOT_SOURCES or (in_a_plugin and is_test(name)):
-            continue
-        if os.path.isdir(path):
-            yield from _sources_in(path, visited, in_a_plugin=True)
-        elif name.lower().endswith((*LANGUAGES, *_DATA)):
-            yield path
+class _Search:
+    """One walk through the plugin folders. A plugin's tests are no reason to reload, so they are passed over."""
+
+    def __init__(self) -> None:
+        self.sources: set[str] = set()
+        self.folders: dict[str, Version] = {}
+        self.links: set[str] = set()
+        self.size = 0
+
+    def visit(self, folder: str, *, in_a_plugin: bool, real: str | None = None) -> None:
+        real = real or os.path.realpath(folder)
+        if real in self.folders:
+            return
+        version = version_of(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            if os.path.isfile(folder):  # One plugin file was named in place of a folder.
+                self.sources.add(folder)
+                return
+            entries = []
+        self.folders[real] = version
+        self.size += len(entries)
+        for entry in entries:
+            name, is_link = entry.name, entry.is_symlink()
+            if name.startswith(".") or name in NOT_SOURCES or (in_a_plugin and is_test(name)):
+                continue
+            if is_link:
+                self.links.add(entry.path)
+            if os.path.isdir(entry.path) if is_link else entry.is_dir():
+                self.visit(entry.path, in_a_plugin=True, real=None if is_link else os.path.join(real, name))
+            elif is_source_name(name):
+                self.sources.add(entry.path)

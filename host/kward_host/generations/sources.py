@@ -28,12 +28,13 @@ class LoadMode:
     languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
     rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
+    expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
 
 EMBEDDED = LoadMode()
 ATTENDED = LoadMode(hooks_above=True)  # A person watches its diagnostics.
-UNATTENDED = LoadMode(strict=True, hooks_above=True)  # Nobody watches its diagnostics.
+UNATTENDED = LoadMode(strict=True, hooks_above=True, expects_edits=False)  # Nobody watches its diagnostics.
 REHEARSING = LoadMode(rehearses=True, hooks_above=True)
 INSPECTING = LoadMode(inspects=True, hooks_above=True)
 

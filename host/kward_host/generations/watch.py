@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import threading
 from collections.abc import Awaitable
 from dataclasses import dataclass
@@ -14,9 +13,12 @@ from kward_host.base.errors import Diagnostic, describe_defect
 from kward_host.generations.file_events import POLL_SECONDS, FileEvents
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
-from kward_host.generations.scanner import Scan
+from kward_host.generations.scanner import Scan, Scanner
+from kward_host.generations.spot_check import SpotCheck, spot_check_for
 
 _QUIET_SECONDS = 0.1
+_STEP_SECONDS = 0.25  # How often file events are collected.
+_EDITING_STEP_SECONDS = 0.008
 _LONGEST_BURST_SECONDS = 2
 _RELOADS_FOR_A_CALL = 3  # A call does not wait for ever on files that never stop changing.
 
@@ -42,6 +44,10 @@ class Watcher:
         self._watching: BackgroundTask | None = None
         self._reconciling: BackgroundTask | None = None
         self._last_defect = ""
+        self._roots = [str(folder) for folder in resources.sources.folders]
+        self._spot_check: SpotCheck | None = None
+        self._workspace_scanner = Scanner(None)
+        self._reloaded_at = 0.0
 
     def start(self) -> None:
         self._watching = self._workers.background.start(self._watch(), "watching files")
@@ -66,13 +72,14 @@ class Watcher:
             await self._reconcile()
 
     async def _has_change_to_load(self) -> bool:
-        while True:
-            found = self._compare(self._scan())
+        while not self._passes_spot_check():
+            found = self._look()
             if not self._keeper.vanished.seconds_to_wait(found.vanished):
                 return bool(found.changed)
             if found.changed <= found.vanished:
                 return False
             await asyncio.sleep(_QUIET_SECONDS)  # The other changes cannot serve until it is known what is gone.
+        return False
 
     async def _watch(self) -> None:
         while not self._stopped.is_set():
@@ -100,20 +107,30 @@ class Watcher:
             await self._wait_until_still(scan)
             await self._reconcile()
         else:
-            await self._workers.in_thread(lambda: self._wait_for_events(scan))
+            await self._workers.in_thread(lambda: self._events.follow(scan.folders_to_watch()))
+            while not await self._wait_for_cause_to_scan() and not self._stopped.is_set():
+                pass
 
-    def _wait_for_events(self, scan: Scan) -> None:
-        targets = [os.path.realpath(path) for path in scan.files if os.path.islink(path)]
-        self._events.wait(scan.folders.union(map(os.path.dirname, [*scan.files, *targets])))
+    async def _wait_for_cause_to_scan(self) -> bool:
+        """Wait a second at most."""
+        step = _EDITING_STEP_SECONDS if self._keeper.editing.is_likely else _STEP_SECONDS
+        paths = await self._workers.in_thread(lambda: self._events.wait(step))
+        check = self._spot_check
+        if check and (paths is None or any(map(check.is_concerned_by, paths))):
+            self._spot_check = check = None
+        return check is None or check.is_due or self._keeper.retry_is_due or not self._passes_spot_check()
 
     async def _wait_until_still(self, scan: Scan) -> None:
-        """So that a burst of saves is one reload."""
+        """So that a burst of saves is one reload. A single save by somebody who is editing hardly waits."""
+        is_single = self._keeper.editing.is_likely and now() - self._reloaded_at > _QUIET_SECONDS
+        seconds = _EDITING_STEP_SECONDS if is_single else _QUIET_SECONDS
         deadline = now() + _LONGEST_BURST_SECONDS
         while now() < deadline and not self._stopped.is_set():
-            await asyncio.sleep(_QUIET_SECONDS)
+            await asyncio.sleep(seconds)
             before, scan = scan, await self._scan_in_thread()
-            if scan == before:
+            if scan.files == before.files:
                 return
+            seconds = _QUIET_SECONDS
 
     async def _reconcile(self) -> None:
         if self._stopped.is_set():
@@ -127,14 +144,15 @@ class Watcher:
 
     async def _reload_if_due(self) -> None:
         async with self._keeper.reloading:
-            found = self._compare(self._scan())
+            found = self._look()
             if self._keeper.vanished.seconds_to_wait(found.vanished):
                 return
             if found.changed or self._keeper.retry_is_due:
                 await self._keeper.reload_unasked(is_retry=not found.changed)
+                self._reloaded_at = now()
 
-    def _scan(self) -> Scan:
-        return self._keeper.scanner.scan(self._keeper.followed_files())
+    def _look(self) -> _Comparison:
+        return self._compare(self._keeper.scanner.scan(self._keeper.followed_files()))
 
     async def _scan_in_thread(self) -> Scan:
         paths = self._keeper.followed_files()
@@ -145,4 +163,12 @@ class Watcher:
         changed = keeper.last_inputs.changed_files(scan) | keeper.workspaces.changed_files(scan)
         vanished = scan.missing(keeper.gate.generation.files_behind_hooks | keeper.workspaces.used_files())
         keeper.vanished.forget_all_but(vanished)
+        is_in_step = not (changed or vanished or keeper.reloading.locked())
+        self._spot_check = spot_check_for(scan, keeper.last_inputs, self._roots) if is_in_step else None
         return _Comparison(changed, vanished)
+
+    def _passes_spot_check(self) -> bool:
+        keeper, check = self._keeper, self._spot_check
+        if check is None or check.inputs is not keeper.last_inputs or not check.passes():
+            return False
+        return not keeper.workspaces.changed_files(self._workspace_scanner.scan(keeper.workspaces.followed_files()))

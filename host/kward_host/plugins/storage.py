@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kward_host.base.clock import timestamp
-from kward_host.base.errors import HostError
-from kward_host.base.files import locked, parse_object, read_bytes, short_digest, write_json
+from kward_host.base.files import short_digest
 from kward_host.base.values import freeze, thaw, to_text
+from kward_host.plugins.state_file import StateFile
 
 T = TypeVar("T")
 
@@ -23,9 +23,8 @@ class Storage:
     """Every call goes to the file, so several hosts can share it. Given a dict, it keeps the values there."""
 
     def __init__(self, place: Path | dict[str, Any], prefix: str = "") -> None:
-        self._place = place
+        self._place = place if isinstance(place, dict) else StateFile(place)
         self._prefix = prefix
-        self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {"values": {}})
         self._state()  # A damaged file must skip the plugin before anything can overwrite it.
 
     def get(self, key: str) -> Any:
@@ -74,29 +73,12 @@ class Storage:
     def _changing(self, section: str) -> Iterator[dict[str, Any]]:
         if isinstance(self._place, dict):
             yield self._place.setdefault(section, {})
-            return
-        with locked(self._place):
-            state = self._state()
-            values = dict(state.get(section, {}))
-            yield values
-            write_json(self._place, state | {section: values})
+        else:
+            with self._place.changing(section) as entries:
+                yield entries
 
     def _state(self) -> dict[str, Any]:
-        if isinstance(self._place, dict):
-            return {"values": {}} | self._place
-        data = read_bytes(self._place, limit=None)
-        known, state = self._parsed
-        if data != known:
-            try:
-                state = {"values": {}} | ({} if data is None else parse_object(data, self._place))
-            except HostError as error:
-                raise HostError(f"Invalid plugin state {error}") from None
-            for name in ("values", "processed"):
-                if not isinstance(state.get(name, {}), dict):
-                    problem = f'"{name}" must be an object. Mend or remove it.'
-                    raise HostError(f"Invalid plugin state {self._place}: {problem}")
-            self._parsed = data, state
-        return state
+        return {"values": {}} | self._place if isinstance(self._place, dict) else self._place.read()
 
 
 def scoped_key(namespace: str, key: str) -> str:

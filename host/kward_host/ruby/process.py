@@ -37,7 +37,9 @@ _RUBY_ERRORS = ((ValueError | UsageError, "ArgumentError"), (Cancelled, "Cancell
 class ShimProcess:
     """One Ruby process, from its start to its death. It is never restarted."""
 
-    def __init__(self, interpreter: Interpreter, workers: Workers, serve: Serve) -> None:
+    _serve: Serve
+
+    def __init__(self, interpreter: Interpreter, workers: Workers) -> None:
         self.interpreter = interpreter
         self.about: dict[str, str] = {}  # Ruby's `version`, and the `codec` in use.
         self.death: Crash | None = None
@@ -51,7 +53,6 @@ class ShimProcess:
         self.caller_environment = CallerEnvironment(shared) if shared else None
         self.loop = workers.loop
         self._workers = workers
-        self._serve = serve
         self._ids = count(1)
         self._pending: dict[int, OnReply] = {}
         self._decoder = Decoder()
@@ -78,8 +79,14 @@ class ShimProcess:
         with contextlib.suppress(AttributeError, OSError):  # Where pipes can grow, a large event needs one write.
             fcntl.fcntl(self._child.stdin or -1, fcntl.F_SETPIPE_SZ, MIB)
 
-    async def start(self, workspace: Path | None = None) -> ShimProcess:
+    def as_spare(self) -> ShimProcess:
+        """Have it use the wait for `start` to prepare."""
+        self.notify("prepare", None)
+        return self
+
+    async def start(self, serve: Serve, workspace: Path | None = None) -> ShimProcess:
         """Plugins work in `workspace`, else where we do. Raises Crash, in the words of Ruby or its wrapper."""
+        self._serve = serve
         try:
             folder = str(workspace if workspace and workspace.is_dir() else os.getcwd())
         except OSError:

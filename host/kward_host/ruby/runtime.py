@@ -11,9 +11,10 @@ from kward_host.base.errors import Crash, Diagnostic, Failure, HostError, Level
 from kward_host.plugins.records import PluginFile
 from kward_host.plugins.registry import Registry
 from kward_host.ruby import managed
-from kward_host.ruby.interpreter import FROM_PATH, MANAGED
+from kward_host.ruby.interpreter import FROM_PATH, MANAGED, Interpreter
 from kward_host.ruby.needs import KWARDS_RUBY, Need, Survey, is_older_than_kwards, need_in, needs_of
 from kward_host.ruby.shim import Shim
+from kward_host.ruby.spares import SpareRubies
 
 
 class RubyRuntime:
@@ -24,12 +25,17 @@ class RubyRuntime:
     """
 
     def __init__(
-        self, registry: Registry, settings: Settings, gem_paths: Sequence[str], workspace: Path | None
+        self,
+        registry: Registry,
+        settings: Settings,
+        gem_paths: Sequence[str],
+        workspace: Path | None,
+        spares: SpareRubies,
     ) -> None:
         self._settings = settings
         self._report = registry.environment.report
-        self._first = Shim(registry, settings, gem_paths, workspace)
-        self._second = Shim(registry, settings, gem_paths, workspace)
+        self._first = Shim(registry, settings, gem_paths, workspace, spares)
+        self._second = Shim(registry, settings, gem_paths, workspace, spares)
         self._shims: list[Shim] = []  # Those that have started.
         self._no_second: HostError | None = None
         self._paths: Sequence[Path] = ()
@@ -39,6 +45,11 @@ class RubyRuntime:
     def about(self) -> dict[str, str]:
         """The `version`, `path` and `codec` of the first Ruby that runs a plugin."""
         return self.main.process.about
+
+    @property
+    def interpreters(self) -> list[Interpreter]:
+        """Those that a load of the same files would start."""
+        return [shim.process.interpreter for shim in (self._first, *self._shims)]
 
     @property
     def main(self) -> Shim:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -26,6 +27,7 @@ from kward_host.ruby.callbacks import Callbacks
 from kward_host.ruby.interpreter import Interpreter, start_with_ruby
 from kward_host.ruby.loading import LateDeclarations, Recording, Replay
 from kward_host.ruby.process import ShimProcess
+from kward_host.ruby.spares import SpareRubies
 
 _IMMEDIATE_RESTARTS = 3
 _FIRST_DELAY_SECONDS = 0.1
@@ -40,8 +42,14 @@ class Shim:
     process: ShimProcess
 
     def __init__(
-        self, registry: Registry, settings: Settings, gem_paths: Sequence[str] = (), workspace: Path | None = None
+        self,
+        registry: Registry,
+        settings: Settings,
+        gem_paths: Sequence[str],
+        workspace: Path | None,
+        spares: SpareRubies,
     ) -> None:
+        self._spares = spares
         self._gem_paths = gem_paths
         self._registry = registry
         self._settings = settings
@@ -163,7 +171,11 @@ class Shim:
 
     async def _launch(self, interpreter: Interpreter) -> ShimProcess:
         interpreter = replace(interpreter, gem_paths=self._gem_paths)
-        return await ShimProcess(interpreter, self._environment.workers, self._callbacks.serve).start(self._workspace)
+        spare = self._spares.take(interpreter)
+        if spare:
+            with suppress(Crash):  # It has just died, which says nothing about a new one.
+                return await spare.start(self._callbacks.serve, self._workspace)
+        return await ShimProcess(interpreter, self._environment.workers).start(self._callbacks.serve, self._workspace)
 
     async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
         self._callbacks.loading = loading

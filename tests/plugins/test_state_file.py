@@ -1,0 +1,38 @@
+import json
+import random
+
+import pytest
+
+from kward_host.base.files import json_bytes
+from kward_host.plugins.storage import Storage
+from support.generate import json_value
+
+ALIKE = [1, 1.0, True, {}, [], {"a": 1, "b": 2}, {"b": 2, "a": 1}, ',\n  "', {"": {"": []}}]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_file_is_always_what_a_whole_dump_would_be(tmp_path, seed):
+    rng, file = random.Random(seed), tmp_path / "state.json"
+    expected = {"values": {}, "from Kward": {"kept": ["\udcff", {}]}, "processed": {}}
+    file.write_text(json.dumps(expected))
+    hosts = [Storage(file), Storage(file)]
+    for step in range(60):
+        storage, key = hosts[rng.random() < 0.2], rng.choice("abcd")
+        if step and rng.random() < 0.3:
+            assert storage.delete(key) == expected["values"].pop(key, None)
+        else:
+            storage.put(key, rng.choice([json_value(rng), rng.choice(ALIKE)]))
+            expected["values"][key] = storage.get(key)
+        assert file.read_bytes() == json_bytes(expected)
+
+
+def test_a_write_that_failed_leaves_no_trace_in_the_next(tmp_path):
+    file = tmp_path / "state.json"
+    storage = Storage(file)
+    storage.put("a", 1)
+    (tmp_path / ".state.json.draft").mkdir()
+    with pytest.raises(Exception, match="cannot be written"):
+        storage.put("a", 2)
+    (tmp_path / ".state.json.draft").rmdir()
+    storage.put("b", 3)
+    assert json.loads(file.read_text()) == {"values": {"a": 1, "b": 3}}
