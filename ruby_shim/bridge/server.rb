@@ -18,6 +18,7 @@ module KwardHost
   class Server
     ENDED = { "message" => "its thread was ended" }.freeze
     SLOW_HOOK_MS = 1
+    ON_THE_READER = %w[hooks clean_up].freeze # Nearly always quick, and with no call back to the host.
 
     def initialize(input, output)
       @channel = Channel.new(input, output)
@@ -40,7 +41,7 @@ module KwardHost
 
     def accept(id, method, arguments)
       call = @calls[id] = Call.new(id)
-      (method == "hooks" ? @reader : @workers).run { answer(call, method, arguments) }
+      (ON_THE_READER.include?(method) ? @reader : @workers).run { answer(call, method, arguments) }
     end
 
     def answer(call, method, arguments)
@@ -68,7 +69,7 @@ module KwardHost
         Invocation.run(handler, @channel, call, arguments[1], arguments[2])
       when "load" then @loader.load_file(call.path = arguments[0])
       when "lacks" then Lacks.in(arguments[0])
-      when "survey" then Survey.of(arguments[0])
+      when "survey" then arguments.map { |paths| Survey.of(paths) }
       when "clean_up" then @loader.hosts.fetch(arguments[0]).resources.stop
       when "share_environment" then share_environment
       when "start" then start(*arguments)
@@ -103,7 +104,7 @@ module KwardHost
     # A spare has time to load what a load would need.
     def prepare
       @prepared = true
-      Survey.of([])
+      Survey.of([__FILE__])
     end
 
     def cancel(call)

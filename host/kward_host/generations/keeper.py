@@ -183,7 +183,7 @@ class GenerationKeeper:
             self.gate.generation, self.refusal = new, None
             await self._start(new, old)
         self.workspaces.read_all(waits_for_vanished=waits_for_vanished)
-        if old.busy:
+        if old.busy or self.editing.is_likely:  # Somebody who is editing need not wait for the old Ruby to exit.
             self._resources.workers.background.start(self._retire(old), "closing the old plugins")
         else:
             await self._retire(old)

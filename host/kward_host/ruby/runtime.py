@@ -40,6 +40,7 @@ class RubyRuntime:
         self._no_second: HostError | None = None
         self._paths: Sequence[Path] = ()
         self._surveys: dict[str, Survey] = {}
+        self._needs: dict[str, Need] = {}
 
     @property
     def about(self) -> dict[str, str]:
@@ -66,13 +67,15 @@ class RubyRuntime:
         await self._first.start(paths)
         self._shims.append(self._first)
         if self._is_old:
-            self._surveys = {str(path): await self._survey([str(path)]) for path in paths}
+            surveys = await self._survey([[str(path)] for path in paths])
+            self._surveys = dict(zip(map(str, paths), surveys, strict=True))
+            self._needs = needs_of(self._surveys)
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
         if not self._is_old:
             await self._first.load_file(file, seconds)
             return
-        need = needs_of(self._surveys).get(file.path) or await self._load_on_old_ruby(file, seconds)
+        need = self._needs.get(file.path) or await self._load_on_old_ruby(file, seconds)
         if need:
             await self._load_on_newer_ruby(file, need, seconds)
 
@@ -119,11 +122,13 @@ class RubyRuntime:
     def _is_old(self) -> bool:
         return is_older_than_kwards(self._first.process.about["version"])
 
-    async def _survey(self, paths: list[str]) -> Survey:
+    async def _survey(self, groups: list[list[str]]) -> list[Survey]:
+        """One survey for each group of files."""
         try:
-            return Survey.of(await self._first.request("survey", [paths], self._settings.load_timeout_seconds))
-        except Failure:
-            return Survey()  # Its load will show what is wrong.
+            replies = await self._first.request("survey", groups, self._settings.load_timeout_seconds)
+        except Failure:  # Each file is surveyed again as it loads, and the load will show what is wrong.
+            return [Survey()] * len(groups)
+        return [Survey.of(reply) for reply in replies]
 
     async def _load_on_old_ruby(self, file: PluginFile, seconds: float) -> Need | None:
         """Returns what the load showed of a need that the survey could not see. The file is then not loaded."""
@@ -135,9 +140,9 @@ class RubyRuntime:
                 raise
             failure = error
         # Files that are required by a computed name are known only now.
-        named = {os.path.realpath(path) for path in (*file.required, failure and failure.path) if path}
+        named = {os.path.realpath(path) for path in (file.path, *file.required, failure and failure.path) if path}
         unread = sorted(path for path in named - self._surveys[file.path].files if path.endswith(".rb"))
-        need = (await self._survey(unread)).need if unread else None
+        need = (await self._survey([unread]))[0].need if unread else None
         if failure and not need:
             need = need_in(failure, file.path)
             if not (need or await self._try_installed_ruby(file, failure, seconds)):

@@ -186,3 +186,12 @@ async def test_closing_the_terminal_stops_the_plugins(world, console):
     screen.child.ptyproc.fileobj.close()
     shim = await pid_in(world.work / "pid")
     await until(lambda: not alive(shim) and not alive(screen.child.pid))
+
+
+def test_a_line_that_is_typed_just_after_a_save_meets_the_saved_code(world, console):
+    world.ruby(HELLO % "Hello")
+    screen = console()
+    world.ruby("sleep 0.3\n" + HELLO % "Hi")  # A load that is slower than the typing.
+    screen.type("/hello World")
+    screen.see("Hi, World.")
+    assert "Hello, World." not in screen.text

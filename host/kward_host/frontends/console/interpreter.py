@@ -48,6 +48,7 @@ FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins", "replay")
 _OURS = "host:"  # Before a built-in command's name, it reaches that command even if a plugin has taken the name.
 _NEVER_GIVEN_TO_A_TAB = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")
+_NEED_NO_RELOAD = ("reload", "exit", "quit")
 
 # The command line's own commands that the console offers too, by name. The command line hands them in.
 CliCommands = Mapping[str, click.Command]
@@ -114,6 +115,8 @@ class Interpreter:
     async def _run(self, line: str) -> bool:
         first, rest = first_word(line)
         name = first[1:] if first.startswith("/") else None
+        if (name or "").removeprefix(_OURS) not in _NEED_NO_RELOAD:
+            await self.host.internals.catch_up()  # So that the line meets what was saved a moment ago.
         built_in = self.built_in(name) if name else None
         if self.tabs.current and line and built_in not in _NEVER_GIVEN_TO_A_TAB:
             if name and await self.tabs.command(line):

@@ -1,0 +1,102 @@
+"""Plugin folders that are too large to search on every call."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+import watchfiles
+
+from kward_host.base.limits import FILES_SEARCHED_OFTEN
+from kward_host.generations import spot_check
+from kward_host.generations.scanner import Scanner
+from support.world import SHELL, shell, until
+
+
+def guard(word, order=100):
+    return f'Kward.plugin {{ |p| p.hook("{SHELL}", order: {order}) {{ |_, ctx| ctx.deny({word}) }} }}'
+
+
+@pytest.fixture
+def large(world):
+    for number in range(FILES_SEARCHED_OFTEN):
+        world.plugin(f"big/data/{number}.json", "1")
+    world.plugin("big/deep/word.rb", "WORD = 'old'")
+    world.plugin("big/deep/by_child.json", "")
+    world.plugin("later/notes.txt", "")
+    world.write("elsewhere/notes.txt", "")
+    (world.plugins / "linked").symlink_to(world.root / "elsewhere")
+    source = """
+        require_relative "deep/word"
+        BY_CHILD = `cat #{__dir__}/deep/by_child.json #{__dir__}/new/*.json 2>/dev/null`
+        OUTSIDE = (File.read("outside.txt") rescue "")
+    """
+    world.plugin("big/plugin.rb", source + guard("WORD + BY_CHILD + OUTSIDE"))
+
+    @asynccontextmanager
+    async def opened():
+        async with world.session(watch=True) as session:
+            await until(lambda: world.host.internals.watcher._spot_check)
+            yield session
+
+    return opened
+
+
+@pytest.fixture
+def no_events(monkeypatch):
+    def silent(*_folders, stop_event, **_options):
+        while not stop_event.wait(0.05):
+            yield set()
+
+    monkeypatch.setattr(watchfiles, "watch", silent)
+
+
+def save_config(world):
+    world.guard("""echo '{"decision": "deny", "message": "new"}'""", order=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda world: world.plugin("big/plugin.rb", guard("'new'")), "new"),
+        (lambda world: world.plugin("big/deep/word.rb", "WORD = 'new'"), "new"),
+        (lambda world: world.plugin("first.rb", guard("'new'", 1)), "new"),
+        (lambda world: world.plugin("later/plugin.rb", guard("'new'", 1)), "new"),
+        (lambda world: world.plugin("fresh/plugin.rb", guard("'new'", 1)), "new"),
+        (lambda world: world.write("elsewhere/plugin.rb", guard("'new'", 1)), "new"),
+        (lambda world: world.write(world.work / "outside.txt", "er"), "older"),
+        (save_config, "new"),
+    ],
+    ids=["plugin", "helper", "new file", "new entry", "new folder", "behind a link", "looked for", "config"],
+)
+async def test_a_guard_counts_from_its_save_with_no_event(world, large, no_events, change, message):
+    async with large() as session:
+        assert (await shell(session)).message == "old"
+        change(world)
+        await session.internals.catch_up()
+        assert (await shell(session)).message == message
+
+
+async def test_a_call_searches_nothing_while_nothing_changes(world, large, no_events, monkeypatch):
+    async with large() as session:
+        sizes, scan = [], Scanner.scan
+        monkeypatch.setattr(Scanner, "scan", lambda *given: sizes.append((found := scan(*given)).size) or found)
+        await session.internals.catch_up()
+        assert not any(sizes)
+        world.plugin("first.rb", guard("'new'", 1))
+        await session.internals.catch_up()
+        assert max(sizes) > FILES_SEARCHED_OFTEN
+
+
+@pytest.mark.parametrize("name", ["big/deep/by_child.json", "big/new/a.json"])
+async def test_a_source_that_only_a_child_reads_counts_from_its_event(world, large, name):
+    async with large() as session:
+        world.plugin(name, "er")
+        await until(lambda: "Reloaded" in world.reported)
+        assert (await shell(session)).message == "older"
+
+
+async def test_with_no_events_it_counts_from_the_next_whole_search(world, large, no_events, monkeypatch):
+    monkeypatch.setattr(spot_check, "WHOLE_SEARCH_SECONDS", 0.5)
+    async with large() as session:
+        world.plugin("big/deep/by_child.json", "er")
+        await until(lambda: "Reloaded" in world.reported)
+        assert (await shell(session)).message == "older"
