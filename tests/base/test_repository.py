@@ -1,15 +1,9 @@
 """Finding the top of a repository, checked against git itself."""
 
-import subprocess
-
 import pytest
 
 from kward_host.base.repository import repository_top, repository_tops
-
-
-def git(folder, *words):
-    command = ["git", "-c", "user.name=x", "-c", "user.email=x@example.org", *words]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+from support.repositories import git
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 
 from kward_host import HostError
 from support.hook_files import activate, all_files, check, cli, plugin, run_shell, sh
+from support.repositories import git
 from support.world import SHELL, ran, until
 
 
@@ -29,11 +29,6 @@ def stack(world, word="one", before=""):
 def copy_of(world):
     [folder] = [path for path in (world.kward / "host/bundles/team").iterdir() if (path / "guard.py").exists()]
     return folder
-
-
-def git(folder, *words):
-    command = ["git", "-c", "user.name=x", "-c", "user.email=x@example.org", *words]
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def commit(folder):

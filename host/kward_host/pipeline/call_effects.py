@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections import ChainMap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -74,10 +73,7 @@ class CallEffects:
     def _surroundings(self, root: str) -> Surroundings:
         from kward_host.effects import Surroundings
 
-        origin = self._origin
-        if not origin.inherits_env:
-            return Surroundings(root, origin.env)
-        return Surroundings(root, ChainMap(dict(origin.env), os.environ) if origin.env else os.environ)
+        return Surroundings(root, self._origin.environment())
 
 
 def named_paths(payload: Mapping[str, Any]) -> list[str]:

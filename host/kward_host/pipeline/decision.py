@@ -12,7 +12,9 @@ from kward_host.base.values import EMPTY, freeze, to_list, to_text
 
 DecisionName = Literal["allow", "deny", "ask", "modify", "warn", "retry", "defer"]
 DECISIONS: tuple[DecisionName, ...] = get_args(DecisionName)
-_EXCERPT = 200
+# When decisions add up, the strictest wins. The others, retry and defer, count as allow.
+BY_STRICTNESS: tuple[DecisionName, ...] = ("allow", "warn", "modify", "ask", "deny")
+EXCERPT = 200  # How many characters of a hook's reply a message quotes.
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def read_decision(value: Any) -> Decision:
     if word is None:
         raise Failure("Hook reply has no decision", note='add "decision": "allow", "deny" or another')
     if word not in DECISIONS:
-        raise Failure("Unknown hook decision", to_text(word)[:_EXCERPT], f"use {', '.join(DECISIONS)}")
+        raise Failure("Unknown hook decision", to_text(word)[:EXCERPT], f"use {', '.join(DECISIONS)}")
     message = None if value.get("message") is None else to_text(value["message"])
     # Only a modify reads its payload, so that nothing else in a reply can spoil a deny.
     changes = _read_changes(value.get("payload")) if word == "modify" else None
@@ -57,7 +59,7 @@ def read_decision(value: Any) -> Decision:
 
 
 def invalid_decision(shown: str) -> Failure:
-    return Failure("Invalid hook decision", shown[:_EXCERPT], "return nothing to allow, or a decision such as deny")
+    return Failure("Invalid hook decision", shown[:EXCERPT], "return nothing to allow, or a decision such as deny")
 
 
 def _read_metadata(given: object) -> tuple[Mapping[str, Any], tuple[str, ...]]:
@@ -71,7 +73,7 @@ def _read_metadata(given: object) -> tuple[Mapping[str, Any], tuple[str, ...]]:
         try:
             kept.update(freeze({key: value}))
         except Exception:  # Converting a value may run its own code.
-            name = to_text(key)[:_EXCERPT]
+            name = to_text(key)[:EXCERPT]
             left_out.append(f"{name} in its metadata is left out, because JSON cannot hold that value")
     return kept, tuple(left_out)
 
@@ -96,7 +98,7 @@ def read_json_decision(output: bytes, kind: str) -> Decision:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
-        raise Failure(f"{kind} hook returned invalid JSON", text[:_EXCERPT], "reply with one decision only") from None
+        raise Failure(f"{kind} hook returned invalid JSON", text[:EXCERPT], "reply with one decision only") from None
     if not isinstance(value, dict | str | None):
         raise invalid_decision(text)
     return read_decision(value)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,3 +21,9 @@ class Origin:
     languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
     stand_in: Callable[[Any], Any] | None = None  # Given a `Hook`, it may return a decision in that hook's place.
     on_decided: Callable[[Any], None] | None = None  # Called with each `Stage` that ran a hook.
+
+    def environment(self) -> Mapping[str, str]:
+        """All of the caller's variables. It copies none of the host's, so only those that are looked up are read."""
+        if not self.inherits_env:
+            return self.env
+        return ChainMap(dict(self.env), os.environ) if self.env else os.environ

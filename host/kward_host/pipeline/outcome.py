@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from kward_host.base.values import thaw
-from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
+from kward_host.pipeline.decision import ALLOW, BY_STRICTNESS, Decision, DecisionName
 from kward_host.pipeline.dispatch import Stage
 
 
@@ -30,7 +30,7 @@ class HookRun:
 
 def combine(decisions: Sequence[Decision]) -> Decision:
     """The first deny, else the first ask, else the last modify, else the first warn, else a plain allow."""
-    for word in ("deny", "ask", "modify", "warn"):
+    for word in reversed(BY_STRICTNESS[1:]):
         for decision in reversed(decisions) if word == "modify" else decisions:
             if decision.decision == word:
                 return decision

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -84,7 +82,7 @@ class EntryHandler:
         """The handler for one run, with the caller's paths and variables. Raises Failure."""
         if self.kind == "http":
             try:
-                return self._http(ChainMap(dict(scope.origin.env), os.environ if scope.origin.inherits_env else {}))
+                return self._http(scope.origin.environment())
             except ValueError as error:
                 raise Failure(f"HTTP hook failed: {str(error).removesuffix('.')}") from None
         handler = self.build(scope.root)

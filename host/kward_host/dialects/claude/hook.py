@@ -12,12 +12,12 @@ from kward_host.dialects.claude.inputs import hook_inputs
 from kward_host.dialects.claude.replies import Reply, ReplyFormat, read_reply
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS
 from kward_host.dialects.fields import Fields
-from kward_host.dialects.replies import EXCERPT, ReplyNotes, invalid_reply
+from kward_host.dialects.replies import ReplyNotes, invalid_reply
 from kward_host.foreign import claude_code
 from kward_host.handlers.model import ModelHook
 from kward_host.handlers.output import HookOutput, looks_like_a_refusal
 from kward_host.handlers.runners import Handler
-from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
+from kward_host.pipeline.decision import ALLOW, EXCERPT, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
 from kward_host.pipeline.scope import Scope

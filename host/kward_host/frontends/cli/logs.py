@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from kward_host.base.clock import time_in
 from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import host_options, json_option
 from kward_host.frontends.cli.times import moment
@@ -73,10 +74,7 @@ def logs(
 
 
 def _time_of(record: Record) -> datetime | None:
-    try:
-        return datetime.fromisoformat(record["timestamp"]).astimezone()
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return None
+    return time_in(record.get("timestamp"), zone=None)
 
 
 def _row(record: Record) -> list[object]:

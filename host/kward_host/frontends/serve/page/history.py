@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
+from kward_host.base.clock import time_in
 from kward_host.base.values import to_text
+from kward_host.pipeline.decision import BY_STRICTNESS
 
 Record = Mapping[str, Any]
 
@@ -55,13 +57,6 @@ def newest_rows(newest_first: Iterable[Record], wanted: Filter) -> list[Row]:
     rows = (_row(records) for records in _calls(_within(newest_first, wanted)))
     found = list(islice((row for row in rows if row and row.fits(wanted)), ROWS))
     return sorted(found, key=lambda row: row.time, reverse=True)
-
-
-def time_in(text: object) -> datetime | None:
-    try:
-        return datetime.fromisoformat(to_text(text)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def _within(newest_first: Iterable[Record], wanted: Filter) -> Iterator[tuple[datetime, Record]]:
@@ -121,8 +116,7 @@ def _row(records: list[Record]) -> Row | None:
 
 def _weight(result: Record) -> int:
     """As the stages of a call add up. A call that was cancelled or ended in an error gave no decision at all."""
-    order = ("allow", "warn", "modify", "ask", "deny")
-    return order.index(result["decision"]) if result.get("decision") in order else len(order)
+    return BY_STRICTNESS.index(result["decision"]) if result.get("decision") in BY_STRICTNESS else len(BY_STRICTNESS)
 
 
 def _deciding_hook(result: Record, said: list[Record]) -> str:

@@ -11,14 +11,14 @@ from typing import Any
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
-from kward_host.base.clock import timestamp
+from kward_host.base.clock import time_in, timestamp
 from kward_host.base.errors import HostError, describe_os_error, place
 from kward_host.dialects.lxz.files import list_hooks
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.page.document import document
-from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows, time_in
+from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.switches import audit_switch

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from kward_host.pipeline.decision import BY_STRICTNESS
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
-
-_STRICTNESS = ("allow", "warn", "modify", "ask", "deny")
 
 
 @dataclass(frozen=True)
@@ -50,4 +49,4 @@ class Comparison:
 
 
 def _strictness(decision: str) -> int:
-    return _STRICTNESS.index(decision) if decision in _STRICTNESS else 0
+    return BY_STRICTNESS.index(decision) if decision in BY_STRICTNESS else 0
