@@ -133,7 +133,6 @@ async def test_real_events_have_the_stated_keys_and_types(world, model, answer):
     rows = table("events", "Session, turn, workspace, frontend and agent")
     types = {key: written for key, written, *_ in rows}
     types |= {f"payload.{name}": written for name, written, _ in table("events", "Payload fields")}
-    types["payload.provider_required"] = "boolean"
     sources = defaultdict(set)
     for source, events in heard.items():
         for event in events:

@@ -95,6 +95,7 @@ class Match(TypedDict, total=False):
     paths: object
     phase: object
     provider: object
+    provider_required: object
     reads: object
     reasoning: object
     remote_name: object
@@ -154,6 +155,7 @@ class ModelRequestBeforePayload(TypedDict):
     provider: ReadOnly[NotRequired[str | None]]
     model: ReadOnly[NotRequired[str | None]]
     reasoning: ReadOnly[NotRequired[str | None]]
+    provider_required: ReadOnly[NotRequired[bool | None]]
 
 class ModelRequestBefore(Event):
     @property
@@ -162,6 +164,8 @@ class ModelRequestBefore(Event):
     def __getitem__(self, key: Literal["messages", "tools"]) -> Sequence[Mapping[str, Any]]: ...
     @overload
     def __getitem__(self, key: Literal["provider", "model", "reasoning"]) -> str | None: ...
+    @overload
+    def __getitem__(self, key: Literal["provider_required"]) -> bool | None: ...
 
 class TurnModelRequestBeforePayload(TypedDict):
     messages: ReadOnly[Sequence[Mapping[str, Any]]]
@@ -169,6 +173,7 @@ class TurnModelRequestBeforePayload(TypedDict):
     provider: ReadOnly[NotRequired[str | None]]
     model: ReadOnly[NotRequired[str | None]]
     reasoning: ReadOnly[NotRequired[str | None]]
+    provider_required: ReadOnly[NotRequired[bool | None]]
 
 class TurnModelRequestBefore(Event):
     @property
@@ -177,6 +182,8 @@ class TurnModelRequestBefore(Event):
     def __getitem__(self, key: Literal["messages", "tools"]) -> Sequence[Mapping[str, Any]]: ...
     @overload
     def __getitem__(self, key: Literal["provider", "model", "reasoning"]) -> str | None: ...
+    @overload
+    def __getitem__(self, key: Literal["provider_required"]) -> bool | None: ...
 
 class ModelResponseAfterParsePayload(TypedDict):
     message: ReadOnly[Mapping[str, Any]]

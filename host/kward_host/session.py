@@ -17,7 +17,7 @@ from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW, Decision
-from kward_host.pipeline.dispatch import Stage
+from kward_host.pipeline.dispatch import Stage, without_hints
 from kward_host.pipeline.envelope import new_event, sendable
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
@@ -245,7 +245,7 @@ async def check_and_call_tool(session: Session, name: str, args: Mapping[str, An
     operations.find((await session.internals.started_generation()).registry.tools, name, "tool")
     outcome = await session.check_tool(name, args)
     if not outcome.allowed:
-        return ToolResult.declined(refusal(outcome, name))
+        return ToolResult.declined(without_hints(refusal(outcome, name), session.internals.report))
     return await run_checked_tool(
         session, outcome, session.internals.run_plugin_tool(name, outcome.payload["arguments"])
     )
@@ -256,13 +256,17 @@ async def run_checked_tool(
     checked: Outcome,
     work: Awaitable[ToolResult],
     on_outcome: Callable[[Outcome], object] | None = None,
+    **context: Any,
 ) -> ToolResult:
-    """Do the work of an allowed tool call, and emit the events that follow it. `on_outcome` gets their outcomes."""
+    """Do the work of an allowed tool call, and emit the events that follow it. `on_outcome` gets their outcomes.
+
+    `context` is as for `Session.emit`.
+    """
     root = str(session.workspace)
 
     async def emit_all(events: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
         for name, payload in events:
-            outcome = await session.emit(name, payload)
+            outcome = await session.emit(name, payload, **context)
             if on_outcome:
                 on_outcome(outcome)
 

@@ -61,7 +61,7 @@ def test_every_event_but_the_workers_is_fired_by_what_the_catalog_says(world, mo
         event.name for event in KWARD_EVENTS if fired_by(event.name) != "subagents"
     }
     assert {event.name[:7] for event in KWARD_EVENTS if fired_by(event.name) == "subagents"} == {"worker_"}
-    fields = {event.name: set(event.fields) | {"provider_required"} for event in KWARD_EVENTS}
+    fields = {event.name: set(event.fields) for event in KWARD_EVENTS}
     assert all(set(payload) <= fields[name] for name, payload, _ in events)
     payloads = {name: payload for name, payload, _ in events}
     assert payloads["session_rename"] == {"old_name": None, "new_name": "One"}

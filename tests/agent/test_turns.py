@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from kward_host import HostError
+from kward_host import HostError, Plugin
 from kward_host.agent.turn import Declined
 from support.scripted_model import Status, Thought, call
 from support.talking import Recorder, talking
@@ -311,3 +311,14 @@ async def test_a_tool_that_is_not_offered_cannot_be_called(world, model):
     async with talking(world) as talk:
         await talk.say(allowed_tools=["read_file"])
     assert model.tools() == ["read_file"] and model.results == ["Unknown tool: run_shell_command"]
+
+
+async def test_the_events_after_a_tool_name_the_agent(world, model):
+    agents, plugin = {}, Plugin()
+    for name in ("tool_call_before", "shell_command_after", "tool_call_after"):
+        plugin.hook(name)(lambda event: agents.update({event.name: event.agent}))
+    model.script(call("run_shell_command", command="true"), "Done.")
+    async with talking(world, plugins=[plugin]) as talk:
+        await talk.say()
+    assert agents["tool_call_before"]["model"]
+    assert agents["shell_command_after"] == agents["tool_call_after"] == agents["tool_call_before"]

@@ -22,3 +22,12 @@ async def test_the_hint_enters_no_message_of_the_conversation(world, model, even
     messages = str(talk.transcript.messages)
     assert "Hook hook failed" in messages and "hooks disable" not in messages
     assert "kward-host hooks disable hook" in world.reported
+
+
+async def test_an_embedder_gets_no_hint_in_the_result_of_a_tool(world):
+    world.python('p.tool("echo", description="Echo.")(lambda: "hi")', id="a")
+    world.config(hooks={"tool_call_before": [{"id": "hook", "command": "false", "failure_policy": "deny"}]})
+    async with world.session() as session:
+        text = await session.call_tool("echo")
+    assert text.startswith("Declined: Hook hook failed") and "hooks disable" not in text
+    assert "kward-host hooks disable hook" in world.reported

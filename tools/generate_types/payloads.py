@@ -25,16 +25,16 @@ _KINDS = {
     **dict.fromkeys(TEXT_FIELDS, TEXT),
     **dict.fromkeys(("message_count", "old_message_count", "new_message_count", "status_count"), COUNT),
     **dict.fromkeys(("bytes", "bytes_before", "bytes_after"), COUNT),
-    **dict.fromkeys(("duplicate", "compacted", "untracked", "success"), SWITCH),
+    **dict.fromkeys(("duplicate", "compacted", "untracked", "success", "provider_required"), SWITCH),
     **dict.fromkeys(("arguments", "message"), OBJECT),
     **dict.fromkeys(("messages", "tools", "files", "edits"), OBJECTS),
     "timeout_seconds": NUMBER,
 }
 # The fields that may be missing or null, in the events whose names start so. Other agents send less than ours does.
 _OPTIONAL = {
-    "turn_": "display_input input_role provider model reasoning",
+    "turn_": "display_input input_role provider model reasoning provider_required",
     "turn_end": "input answer",
-    "model_": "provider model reasoning",
+    "model_": "provider model reasoning provider_required",
     "session_": "source_path entry_id old_name new_name instructions old_message_count new_message_count",
     "session_resume": "path",
     "tool_call_": "server_name remote_name",

@@ -16,7 +16,6 @@ from pydantic_ai.toolsets import AbstractToolset
 from pydantic_core import to_json
 from pydantic_graph import End
 
-from kward_host.agent.hints import without_hints
 from kward_host.agent.toolsets import Binding, Guarded, Offered, check_call
 from kward_host.agent.turn import Declined, Turn
 from kward_host.backends import messages
@@ -24,6 +23,7 @@ from kward_host.backends.model_types import Message, ModelName
 from kward_host.backends.requests import deltas, settings_for
 from kward_host.base.errors import HostError
 from kward_host.base.values import to_text
+from kward_host.pipeline.dispatch import without_hints
 from kward_host.pipeline.tool_result import ToolResult
 
 _TEXT = str | ai.TextContent

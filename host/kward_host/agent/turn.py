@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Awaitable, Mapping
 from typing import Any
 
-from kward_host.agent.hints import without_hints
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
 from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
+from kward_host.pipeline.dispatch import without_hints
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal
@@ -114,7 +114,7 @@ class Turn:
             show_warnings(self.session, outcome)
             context.extend(outcome.context)
 
-        result = await run_checked_tool(self.session, checked, work, on_outcome)
+        result = await run_checked_tool(self.session, checked, work, on_outcome, agent=self.agent)
         return result.text, context
 
     async def end_call(self, call: Message, text: str, context: list[str]) -> str:

@@ -43,8 +43,8 @@ KWARD_EVENTS = (
     _gate("turn_start", "input display_input input_role", "warn", "input display_input"),
     _notice("turn_context_build_before", "message_count"),
     _notice("turn_context_build_after", "message_count"),
-    _gate("model_request_before", _REQUEST, "warn", _REQUEST),
-    _notice("turn_model_request_before", _REQUEST),
+    _gate("model_request_before", f"{_REQUEST} provider_required", "warn", _REQUEST),
+    _notice("turn_model_request_before", f"{_REQUEST} provider_required"),
     _notice("model_response_after_parse", "message"),
     _notice("turn_model_response_complete", "message"),
     _notice("turn_end", "input answer"),
@@ -85,7 +85,7 @@ KWARD_EVENTS = (
 
 _NOT_TEXT = (
     "messages tools message_count old_message_count new_message_count arguments bytes duplicate bytes_before "
-    "bytes_after compacted timeout_seconds files edits status_count untracked success message"
+    "bytes_after compacted timeout_seconds files edits status_count untracked success message provider_required"
 )
 # Fields whose value is text in every event, however it is spelt. `message` is text for a commit alone.
 TEXT_FIELDS = {field for event in KWARD_EVENTS for field in event.fields} - set(_NOT_TEXT.split())

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kward_host.base.errors import Diagnostic, Failure, unexpected_failure
+from kward_host.base.errors import Diagnostic, Failure, Report, unexpected_failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.decision import ALLOW, Decision, merge
 from kward_host.pipeline.event import Event, sending_effects
@@ -174,3 +174,18 @@ def failure_decision(hook: Hook, reason: str) -> Decision:
 def way_out(hook_id: str) -> str:
     """The last line of a failed guard's message. It is for the user: a model that reads it may well obey it."""
     return f"To go on without this hook: kward-host hooks disable {shlex.quote(hook_id)} --for 15m"
+
+
+def split_off_hints(reason: str) -> tuple[str, list[str]]:
+    """Returns the reason for a model, and each line of `way_out` for the user."""
+    start, lines = way_out("HOOK").partition("HOOK")[0], reason.split("\n")
+    hints = list(dict.fromkeys(line for line in lines if line.startswith(start)))
+    return "\n".join(line for line in lines if line not in hints), hints
+
+
+def without_hints(reason: str, report: Report) -> str:
+    """Returns the reason for a model, and reports each hint to the user."""
+    reason, hints = split_off_hints(reason)
+    for hint in hints:
+        report(Diagnostic(hint))
+    return reason

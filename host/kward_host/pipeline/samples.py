@@ -14,7 +14,7 @@ _VALUES: dict[str, Any] = {
     **dict.fromkeys(("input", "display_input"), _QUESTION),
     **dict.fromkeys(("message_count", "old_message_count", "status_count"), 12),
     **dict.fromkeys(("bytes", "bytes_before"), 20480),
-    **dict.fromkeys(("duplicate", "untracked"), False),
+    **dict.fromkeys(("duplicate", "untracked", "provider_required"), False),
     **dict.fromkeys(("compacted", "success"), True),
     **dict.fromkeys(("content", "output"), "Done."),
     **dict.fromkeys(("source_path", "session_path"), "sessions/first.jsonl"),

@@ -13,7 +13,6 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from kward_host import __version__
-from kward_host.agent.hints import without_hints
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.values import thaw
 from kward_host.generations.sources import UNATTENDED
@@ -53,8 +52,7 @@ class _Tools:
             result = await check_and_call_tool(self.session, params.name, params.arguments or {})
         except HostError as error:
             result = ToolResult(str(error), "failed")
-        text = without_hints(result.text, self.session.internals.report) if result.status == "declined" else result.text
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=result.status != "done")
+        return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.status != "done")
 
     async def announce_changes(self, news: asyncio.Event) -> None:
         known = self._offered()

@@ -11,7 +11,6 @@ from typing import Any
 
 from starlette.responses import Response
 
-from kward_host.agent.hints import without_hints
 from kward_host.base.errors import Diagnostic, HostError, describe_defect
 from kward_host.base.values import EMPTY, to_text
 from kward_host.dialects.claude.events import VIA
@@ -21,6 +20,7 @@ from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply, why_it_became_a_deny
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
+from kward_host.pipeline.dispatch import without_hints
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome

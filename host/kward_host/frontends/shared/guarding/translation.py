@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from kward_host.agent.hints import split_off_hints
 from kward_host.base.values import to_text
 from kward_host.foreign.protocol import ForeignAgent, Reply
 from kward_host.foreign.tools import ToolCall
 from kward_host.frontends.shared.refusals import Refusals
+from kward_host.pipeline.dispatch import split_off_hints
 from kward_host.pipeline.extra_rounds import ExtraRounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
