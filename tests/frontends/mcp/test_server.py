@@ -1,5 +1,6 @@
 import asyncio
 import os
+from subprocess import PIPE, Popen
 
 from mcp.client.client import Client
 from mcp.client.stdio import StdioServerParameters
@@ -50,3 +51,19 @@ async def test_a_client_that_subscribes_is_told_too(world):
         world.ruby(ANOTHER, "b.rb", id="b")
         await asyncio.wait_for(anext(aiter(changes)), PATIENCE)
         assert [tool.name for tool in (await agent.list_tools()).tools] == ["echo", "more"]
+
+
+def test_a_plugin_that_does_not_load_ends_the_server_while_stdin_is_open(world):
+    world.plugin("b.py", "print('noise'); 1 / 0")
+    with Popen([*CLI, "mcp"], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as server:
+        assert server.wait(PATIENCE) == 1 and server.stdout.read() == ""
+        said = server.stderr.read()
+    assert "b.py:1: skipping this plugin" in said and "Traceback" not in said
+
+
+def test_a_signal_ends_the_server_while_stdin_is_open(world):
+    with Popen([*CLI, "mcp"], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as server:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=server.stdin, flush=True)
+        assert '"id":1' in server.stdout.readline()
+        server.terminate()
+        assert server.wait(PATIENCE) == 130 and "Traceback" not in server.stderr.read()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 from kward_host.base.extras import require
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
-from kward_host.frontends.shared.terminal.output import show_diagnostic
+from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.running import run_loop
 
 
@@ -17,4 +19,6 @@ def mcp() -> None:
     require("mcp")
     from kward_host.frontends.mcp.server import serve
 
-    run_loop(lambda: serve(chosen_folders(), chosen_workspace(), show_diagnostic))
+    folders, workspace, sink = chosen_folders(), chosen_workspace(), os.dup(1)
+    with private_stdin() as source, private_stdout():
+        run_loop(lambda: serve(source.fileno(), sink, folders, workspace, show_diagnostic))

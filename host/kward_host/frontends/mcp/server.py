@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+import anyio
 import mcp_types as types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from kward_host import __version__
-from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.concurrency import Workers
+from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.values import thaw
 from kward_host.generations.sources import UNATTENDED
 from kward_host.host import Host
@@ -71,16 +73,27 @@ class _Tools:
         ]
 
 
-async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagnostic], object]) -> None:
+class _Input(anyio.AsyncFile[str]):
+    """The library's own read cannot be cancelled, so a server that had to end would wait for the client's next line."""
+
+    def __init__(self, fd: int, workers: Workers) -> None:
+        # It is never closed: a thread may be blocked in a read of it when the program ends.
+        super().__init__(open(fd, encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
+        self._workers = workers
+
+    async def readline(self) -> str:
+        return await self._workers.in_thread(self.wrapped.readline)
+
+
+async def serve(source: int, sink: int, folders: Sequence[str], workspace: str, report: Report) -> None:
     news = asyncio.Event()
 
     def on_diagnostic(diagnostic: Diagnostic) -> None:
         report(diagnostic)
         news.set()  # Every reload is reported.
 
-    # The server comes first: it takes stdin and stdout for itself, before a plugin can print.
     host = Host(on_diagnostic=on_diagnostic, plugin_dirs=folders, workspace=workspace, watch=True, mode=UNATTENDED)
-    async with stdio_server() as (reader, writer), host:
+    async with host:
         tools = _Tools(host, workspace)
         server = Server(
             "kward-host",
@@ -90,6 +103,9 @@ async def serve(folders: Sequence[str], workspace: str, report: Callable[[Diagno
             on_call_tool=tools.call,
             on_subscriptions_listen=ListenHandler(tools.bus),
         )
-        host.internals.resources.workers.background.start(tools.announce_changes(news), "announcing new tools")
+        workers = host.internals.resources.workers
+        workers.background.start(tools.announce_changes(news), "announcing new tools")
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-        await server.run(reader, writer, options)
+        output = await anyio.open_file(sink, "w", encoding="utf-8", newline="\n")
+        async with output, stdio_server(_Input(source, workers), output) as (reader, writer):
+            await server.run(reader, writer, options)
