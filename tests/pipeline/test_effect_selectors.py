@@ -204,3 +204,16 @@ def test_check_says_that_kward_lacks_the_selector(world):
     plugin = world.ruby(f'p.hook("{SHELL}", match: {{ runs: "rm" }}) {{ :deny }}')
     done = world.cli("check", plugin)
     assert "Kward has no selector runs" in done.stdout + done.stderr
+
+
+async def test_an_unknown_tool_that_writes_may_make_a_new_file(world):
+    world.python('p.hook("tool_call_before", match={"writes": ["**/.env", "*"]})(lambda: "deny")')
+    calls = [
+        ("fs__write_file", {"path": ".env"}, "deny"),
+        ("fs__move_file", {"source": "a/b", "destination": "new/.env"}, "deny"),
+        ("fs__read_file", {"path": ".env"}, "allow"),
+        ("trips__create_trip", {"source": "Rome", "destination": "Paris"}, "allow"),
+        ("docs__create_page", {"file": "https://example.org/.env"}, "allow"),
+    ]
+    async with world.session() as session:
+        assert [(name, given, (await session.check_tool(name, given)).decision) for name, given, _ in calls] == calls

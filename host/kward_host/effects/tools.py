@@ -11,6 +11,7 @@ from kward_host.effects.model import AccessKind, Effects, Surroundings
 from kward_host.effects.record import Record, with_home_expanded
 
 _PATH_ARGUMENT = re.compile(r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|filePath|source|destination")
+_ABOUT_FILES = re.compile("file|dir|folder|move|rename", re.IGNORECASE)
 _GLOB_ARGUMENTS = ("glob", "include", "include_pattern")
 _VERBS: dict[AccessKind, re.Pattern[str]] = {
     "delete": re.compile("delete|remove", re.IGNORECASE),
@@ -41,15 +42,24 @@ def of_file_uses(uses: Iterable[FileUse], cwd: str, surroundings: Surroundings, 
 
 def guessed_uses(tool: str, arguments: Mapping[str, Any], cwd: str) -> Iterator[FileUse]:
     """For a tool that nobody has described, as for a program with no row. Its name may say that it changes files."""
-    named = [kind for kind, verbs in _VERBS.items() if verbs.search(tool.rpartition("__")[2])]
+    own_name = tool.rpartition("__")[2]
+    named = [kind for kind, verbs in _VERBS.items() if verbs.search(own_name)]
     kind = named[0] if named else "read"
     for name, value in arguments.items():
         for path in _texts(value) if _PATH_ARGUMENT.fullmatch(name) else ():
-            if path.startswith(("/", "~/")) or os.path.exists(os.path.join(cwd, path)):
+            is_local = path.startswith(("/", "~/")) or os.path.exists(os.path.join(cwd, path))
+            if is_local or (kind == "write" and _may_be_a_new_file(path, name, own_name)):
                 yield FileUse(kind, path)
     folder = next(iter(_texts(arguments.get("path")) + _texts(arguments.get("dir_path"))), ".")
     for name in _GLOB_ARGUMENTS:
         yield from (FileUse("read", folder, glob) for glob in _texts(arguments.get(name)))
+
+
+def _may_be_a_new_file(path: str, argument: str, tool: str) -> bool:
+    """A source must exist already, and a destination is often a channel or a town."""
+    if "\n" in path or "://" in path or argument == "source":
+        return False
+    return argument != "destination" or _ABOUT_FILES.search(tool) is not None
 
 
 def _texts(value: object) -> list[str]:
