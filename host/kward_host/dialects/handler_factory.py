@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -52,8 +51,3 @@ class HandlerFactory:
     def mcp_hook(self, fields: Fields, seconds: float, servers: Servers | None = None) -> McpHook:
         server, tool, given = text_in(fields, "server"), text_in(fields, "tool"), object_in(fields, "input")
         return McpHook(server, tool, given, seconds, self.pool, servers or self.servers)
-
-
-def secrets_in(env: Mapping[str, str]) -> list[str]:
-    """The values of the variables whose names suggest a credential."""
-    return [value for key, value in env.items() if re.search("(?i)token|secret|key|auth|passw|cred", key)]

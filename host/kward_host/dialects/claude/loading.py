@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from kward_host.base.errors import Diagnostic, Failure, HostError
 from kward_host.base.files import make_private_folder, short_digest
 from kward_host.base.names import nearest
+from kward_host.base.secret_variables import secrets_in
 from kward_host.dialects.claude.background import DELIVERY_EVENTS, BackgroundHook, Mailbox
 from kward_host.dialects.claude.conditions import Condition
 from kward_host.dialects.claude.events import EVENT_NAMES, absence_level, is_about_a_tool
@@ -19,7 +20,6 @@ from kward_host.dialects.claude.layout import Entry, entries, unwrapped_events
 from kward_host.dialects.claude.selector import ClaudeSelector, Matcher
 from kward_host.dialects.claude.sources import ClaudeSource, named_sources
 from kward_host.dialects.fields import env_in
-from kward_host.dialects.handler_factory import secrets_in
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.replies import ReplyNotes
 from kward_host.foreign.claude_code import EVENTS

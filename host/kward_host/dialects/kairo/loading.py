@@ -12,8 +12,9 @@ from kward_host.backends.mcp import McpServer
 from kward_host.base.config import deadline
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.home import Home
+from kward_host.base.secret_variables import secrets_in
 from kward_host.dialects.fields import args_in, env_in, headers_in
-from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
+from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kairo.bundle import HOOKS, Action
 from kward_host.dialects.kairo.events import EVENTS
 from kward_host.dialects.kairo.hook import MODEL_ANSWERS, KairoHook

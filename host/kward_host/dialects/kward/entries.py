@@ -9,9 +9,10 @@ from typing import Any
 from kward_host.base.config import SECTIONS, Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.names import nearest, suggest
+from kward_host.base.secret_variables import secrets_in
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import REMARK_KEYS, env_in
-from kward_host.dialects.handler_factory import HandlerFactory, secrets_in
+from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kward.hook import MODEL_REPLIES, KwardHook
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.replies import ReplyNotes

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from kward_host.base.secret_variables import has_url_with_password, suggests_a_secret
 from kward_host.effects import limits
 from kward_host.effects.shell.syntax import Function
 from kward_host.effects.unknown import hide
@@ -14,8 +14,6 @@ from kward_host.effects.unknown import hide
 # Every variable is an array, as in bash: a plain one has one item, and one that is unset has none.
 Value = tuple[str, ...]
 
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|COOKIE|DSN", re.IGNORECASE)
-_URL_WITH_PASSWORD = re.compile(r"://[^/@:]*+:[^/@]*+@")
 _NOT_INHERITED = ("OLDPWD", "RANDOM", "_")
 
 
@@ -45,7 +43,8 @@ class State:
         value = environment.get(name)
         if value is None or name in _NOT_INHERITED:
             return None
-        is_secret = (_SECRET_NAME.search(name) and not value.startswith("/")) or _URL_WITH_PASSWORD.search(value)
+        # A path stays known, since guards must see which file `$KEY_FILE` names.
+        is_secret = (suggests_a_secret(name) and not value.startswith("/")) or has_url_with_password(value)
         return (hide(f"${name}") if is_secret else value,)
 
     def assign(self, values: Mapping[str, Value]) -> State:
