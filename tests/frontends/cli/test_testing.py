@@ -104,6 +104,13 @@ def test_each_plugin_and_framework_is_a_suite(world):
     assert found == [("a", "minitest", 2), ("a", "rspec", 1), ("b", "pytest", 1)]
 
 
+def test_a_guard_that_is_named_like_a_test_is_the_plugin_under_test(world):
+    guard = world.ruby('p.hook("turn_end") {}', "openapi_spec.rb")
+    test = world.plugin("test_openapi_spec.py", "")
+    for named in (world.plugins, guard):
+        assert [(suite.plugins, suite.files) for suite in find_suites([named])] == [([guard], [test])]
+
+
 def test_a_plugin_that_is_one_file_has_the_tests_that_bear_its_name(world):
     mine = [world.plugin(name, "") for name in ("guard_test.rb", "test_guard.py")]
     world.plugin("other_test.rb", "")

@@ -8,8 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kward_host.base.errors import UsageError
-from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, declares_a_plugin, entry_files, is_test, plugin_files
-from kward_host.plugins.test_files import holds_tests, is_test_file
+from kward_host.plugins.discovery import (
+    LANGUAGES,
+    NOT_SOURCES,
+    declares_a_plugin,
+    entry_files,
+    is_only_a_test,
+    is_test,
+    plugin_files,
+)
+from kward_host.plugins.test_files import holds_tests
 
 _OTHERS_CODE = (*NOT_SOURCES, "site-packages")
 
@@ -25,7 +33,7 @@ class Suite:
     @property
     def plugins(self) -> list[Path]:
         """The plugin files that it probably tests. A loose script that is no plugin must not be taken for one."""
-        others = (file for file in plugin_files(self.folder, lambda _: None) if not is_test_file(file))
+        others = (file for file in plugin_files(self.folder, lambda _: None) if not is_only_a_test(file, self.folder))
         return entry_files(self.folder) or [file for file in others if declares_a_plugin(file)]
 
 
@@ -42,7 +50,7 @@ def _test_files(path: Path) -> list[Path]:
         raise UsageError(f"{path} does not exist. Name a plugin, a folder or a test file.")
     if path.is_dir():
         return list(_walk(path, set()))
-    if holds_tests(path):
+    if _is_a_test(path):
         return [path]
     if path.suffix not in LANGUAGES:
         return []
@@ -63,8 +71,13 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
             continue
         if path.is_dir():
             yield from _walk(path, visited)
-        elif holds_tests(path):
+        elif _is_a_test(path):
             yield path
+
+
+def _is_a_test(file: Path) -> bool:
+    """A guard that is only named like a test is none."""
+    return holds_tests(file) and is_only_a_test(file, _folder_of(file))
 
 
 def _folder_of(file: Path) -> Path:
