@@ -13,7 +13,7 @@ from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.base.values import to_text
-from kward_host.foreign.event_names import kward_event_for
+from kward_host.foreign.other_names import kward_event_for, kward_tool_for
 from kward_host.generations.changes import Changes
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
@@ -73,7 +73,7 @@ class Host:
         own_home = home_named(home)
         root = None if workspace is None else workspace_at(workspace)
         self._sources = Sources(own_home, [absolute(folder) for folder in plugin_dirs], plugins, config, mode, root)
-        self._catalog = Catalog(events, kward_event_for)
+        self._catalog = Catalog(events, kward_event_for, kward_tool_for)
         self._on_diagnostic = on_diagnostic
         self._watch = watch
         self._internals: HostInternals | None = None

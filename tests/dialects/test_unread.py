@@ -112,3 +112,35 @@ async def test_no_refusal_hides_in_the_other_keys_that_an_lxz_endpoint_may_send(
         lxz(world, command="", args=[], handler={"Http": {"url": server.url}})
         async with world.session() as session:
             assert "key that is not read" in (await run_shell(session)).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("section", "given", "words"),
+    [
+        ("permissions", {"enabled": True, "denny": [{"path": ".env"}]}, "denny is not read. Did you mean deny?"),
+        ("permissions", {"enable": True, "mode": "read-only"}, "enable is not read. Did you mean enabled?"),
+        ("permissions", {"mode": "read-only"}, "mode has no effect, because the policy is off"),
+        ("permissions", {"enabled": True, "mode": "read_only"}, "counts as ask. Did you mean read-only?"),
+        ("permissions", {"enabled": True, "deny": [{}]}, "deny has a rule that is empty"),
+        ("permissions", {"enabled": True, "deny": [{"path": [".env"]}]}, "its path is not text"),
+        ("permissions", {"enabled": True, "ask": [{"source": "plugins"}]}, "Did you mean plugin?"),
+        ("permissions", {"enabled": True, "deny": [{"tool": "Bash"}]}, "Bash as run_shell_command"),
+        ("permissions", {"enabled": True, "//": "", "mode": "ask", "deny": [{"source": "*", "tool": "a"}]}, ""),
+        ("permissions", {"enabled": False, "mode": "read-only", "deny": ["anything"]}, ""),
+        ("sessions", {"autoResume": True}, "Did you mean auto_resume?"),
+        ("sessions", {"auto_resume": "true"}, "counts as false"),
+        ("mcp_servers", {}, "Did you mean mcpServers?"),
+        ("mcp", {"servers": {"a": {"command": "true"}}}, "Move its entries to mcpServers"),
+    ],
+)
+async def test_a_slip_in_the_config_is_reported_and_a_strict_host_still_starts(world, section, given, words):
+    world.config(kward_host={"strict": True}, **{section: given})
+    async with world.session():
+        assert words in world.reported and bool(words) == bool(world.diagnostics)
+
+
+def test_doctor_finds_a_misspelt_id_in_the_config(world):
+    world.python("pass", id="com.example.visits")
+    world.config(plugins={"com.example.vists": {}, "com.example.other": {}})
+    said = world.cli("hooks", "doctor").stdout
+    assert "Did you mean com.example.visits?" in said and "com.example.other" not in said

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from kward_host.foreign.event_names import kward_event_for
 from kward_host.foreign.fallback import safe_answer
 from kward_host.foreign.known import AGENTS
+from kward_host.foreign.other_names import kward_event_for
 from kward_host.pipeline.catalog import Catalog
 from support.calling import denial
 

@@ -73,3 +73,21 @@ async def test_a_misspelt_selector_is_reported(world):
     world.ruby(f'p.hook("{SHELL}", match: {{ comand_regex: "rm" }}) {{ :deny }}')
     await world.emit()
     assert "a.rb:2: " in world.reported and "Did you mean command_regex?" in world.reported
+
+
+@pytest.mark.parametrize(
+    ("match", "words"),
+    [
+        ({"comand_regex": "x"}, "Did you mean command_regex?"),
+        ({"nope": 1}, "matches on nope, but shell_command_before has only: tool_name"),
+        ({"path": ".env"}, "matches on path, but"),
+        ({"command": []}, "no value to match"),
+        ({"tool": "Bash"}, "Bash as run_shell_command"),
+        ({"tool": ["Bash", "run_shell_command"], "model": "m", "runs": "rm", "cwd": "/"}, ""),
+    ],
+)
+async def test_a_match_that_no_call_meets_is_reported_at_load(world, match, words):
+    world.python(f'p.hook("shell_command_before", match={match!r})(lambda: None)')
+    async with world.session():
+        assert words in world.reported
+    assert [each.level for each in world.diagnostics] == (["warning"] if words else [])

@@ -15,7 +15,7 @@ from kward_host.base.names import nearest, suggest
 from kward_host.base.places import Place
 from kward_host.base.values import EMPTY, freeze
 
-SECTIONS = ("hooks", "plugins", "permissions", "kward_host")
+SECTIONS = ("hooks", "plugins", "permissions", "kward_host", "transports", "mcpServers", "sessions")
 DEBUG_VARIABLE = "KWARD_HOST_DEBUG"
 _FOR_EVER = 10**8
 _NOWHERE = Place("")

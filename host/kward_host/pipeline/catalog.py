@@ -98,8 +98,10 @@ class Catalog:
         self,
         own: Mapping[str, Mapping[str, Any]] | None = None,
         from_other_name: Callable[[str], str | None] = lambda _name: None,
+        from_other_tool: Callable[[str], str | None] = lambda _name: None,
     ) -> None:
-        """`from_other_name` gives Kward's name for what another agent calls an event, for suggestions."""
+        """The two functions return Kward's name for what another agent calls an event or a tool, for suggestions."""
+        self.from_other_tool = from_other_tool
         self._from_other_name = from_other_name
         self.known = {event.name: event for event in KWARD_EVENTS}
         if not isinstance(own, Mapping | None):

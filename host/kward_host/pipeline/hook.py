@@ -11,11 +11,11 @@ from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
-from kward_host.pipeline.catalog import Catalog, FailurePolicy
+from kward_host.pipeline.catalog import Catalog, EventType, FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import EFFECT_KEYS, Selector, selector_keys
+from kward_host.pipeline.selectors import EFFECT_KEYS, ENVELOPE_READERS, PAYLOAD_FIELDS, Selector, selector_keys
 
 _COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:")  # A Ruby Regexp, as text.
 
@@ -92,10 +92,32 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
         what = f"matches on {misplaced[0]}" if misplaced else "asks for effects"
         message = f"hook {hook.id} {what}, but {hook.event} has no effects. These events do: {NAMED_EFFECT_EVENTS}."
         yield Diagnostic(message, hook.path, hook.line)
-    for key in hook.match:
-        if key not in known and hook.event in catalog.known and (meant := nearest(key, known)):
-            message = f"hook {hook.id} matches on {key}, which {hook.event} does not have. Did you mean {meant}?"
-            yield Diagnostic(message, hook.path, hook.line)
+    for key, wanted in hook.match.items() if hook.event in catalog.known else ():
+        slip = _unknown_key(key, catalog[hook.event]) or _foreign_tool(key, wanted, catalog)
+        if slip:
+            yield Diagnostic(f"hook {hook.id} matches on {slip}", hook.path, hook.line)
+
+
+def _unknown_key(key: str, event: EventType) -> str | None:
+    """For a key that reads nothing which the event has."""
+    known = (*selector_keys(event.name), *event.fields)
+    meant = None if key in known else nearest(key, known)
+    if meant:
+        return f"{key}, which {event.name} does not have. Did you mean {meant}?"
+    reads_the_payload = key not in ENVELOPE_READERS and key not in EFFECT_KEYS
+    if reads_the_payload and event.fields and set(event.fields).isdisjoint(PAYLOAD_FIELDS.get(key, (key,))):
+        return f"{key}, but {event.name} has only: {', '.join(event.fields)}."
+    return None
+
+
+def _foreign_tool(key: str, wanted: object, catalog: Catalog) -> str | None:
+    """For another agent's name of a tool, unless Kward's name is listed beside it."""
+    names = [to_text(name) for name in to_list(wanted)] if key in ("tool", "tool_name") else []
+    for name in names:
+        ours = catalog.from_other_tool(name)
+        if ours and ours not in names:
+            return f"the tool {name}, but hooks see another agent's {name} as {ours}. Match that name."
+    return None
 
 
 def _never_met(hook: Hook) -> Iterator[str]:
@@ -104,7 +126,9 @@ def _never_met(hook: Hook) -> Iterator[str]:
         yield "it was given several events, and takes one. Register it once for each."
     for key, wanted in hook.match.items():
         texts = [to_text(each) for each in to_list(wanted)]
-        if key == "command_regex" and any("\b" in text for text in texts):
+        if not texts:
+            yield f"its {key} has no value to match."
+        elif key == "command_regex" and any("\b" in text for text in texts):
             yield r'its pattern holds a backspace. Write \b as r"\b" in Python, /\b/ in Ruby, or "\\b" in JSON.'
         elif key != "command_regex" and any(map(_COMPILED_PATTERN.match, texts)):
             yield f"it matches {key} with a regular expression, which only command_regex takes."

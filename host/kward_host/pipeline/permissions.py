@@ -17,6 +17,9 @@ from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import home_spellings, path_spellings, repository_spellings
 
+KEYS = ("enabled", "mode", "deny", "ask", "allow", "write_scopes")
+MODES = ("ask", "workspace-write", "read-only", "deny-by-default")
+RULE_LISTS = ("deny", "ask", "allow")
 _RULE_KEYS = ("tool", "source", "path", "command", "host")
 _WORKSPACE_WRITES = ("write_file", "edit_file", "git_commit")
 _RISKY_SOURCES = ("web", "plugin", "mcp")
@@ -41,7 +44,7 @@ class Permissions:
             raise self._refusal("enabled", "must be true or false, without quotes.")
         if self._enabled:
             self._mode = section.get("mode", "ask")
-            self._rules = {word: self._read_rules(word) for word in ("deny", "ask", "allow")}
+            self._rules = {word: self._read_rules(word) for word in RULE_LISTS}
             scoped = section.get("write_scopes") is not None
             self._scopes = [_compile(scope) for scope in self._list("write_scopes")] if scoped else None
 

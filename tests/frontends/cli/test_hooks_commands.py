@@ -36,7 +36,7 @@ def test_commands_that_only_look_start_nothing(world):
         ("turn_edn", {}, "Did you mean turn_end?", 1),
         ("turn_end", {"command": "no-such-program"}, "not on PATH", 1),
         ("tool_call_before", {"match": {"command_regex": "rm"}}, "has only: tool_name", 1),
-        ("turn_end", {"match": {"input": []}}, "never runs", 1),
+        ("turn_end", {"match": {"input": []}}, "has no value to match", 1),
         (SHELL, {"match": {"command_regex": "rm ("}}, "rm (", 1),
         (SHELL, {"type": "http"}, "valid url", 1),
     ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from kward_host.base.config import Document
+from kward_host.dialects.kward.config_slips import config_slips
 from kward_host.dialects.kward.entries import read_hooks, report_other_keys
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
 
@@ -18,6 +19,8 @@ class KwardDialect(Dialect):
 
     async def read_user_hooks(self, reading: Reading, into: HookFile) -> None:
         read_hooks(reading.config, reading, into)
+        for slip in config_slips(reading.config, reading.factory.catalog):
+            reading.report(slip)
 
     def workspace_files(self, root: Path) -> list[Path]:
         return [root / _WORKSPACE_FILE]

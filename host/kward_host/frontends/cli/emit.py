@@ -12,7 +12,7 @@ import click
 from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import thaw
-from kward_host.foreign.event_names import kward_event_for
+from kward_host.foreign.other_names import kward_event_for
 from kward_host.frontends.cli.opening import host_options, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.values import freeze, to_text
-from kward_host.foreign.event_names import kward_event_for
+from kward_host.foreign.other_names import kward_event_for
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.outcome import Outcome

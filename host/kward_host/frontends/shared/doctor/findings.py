@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic
-from kward_host.base.names import suggest
-from kward_host.base.values import to_list
+from kward_host.base.names import nearest, suggest
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
 from kward_host.pipeline.catalog import Catalog, EventType
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selectors import EFFECT_KEYS, ENVELOPE_READERS, PAYLOAD_FIELDS
 from kward_host.pipeline.unheeded import NOT_RETURNED, what_can_change, why_it_cannot_stop
+from kward_host.plugins.registry import Registry
 from kward_host.session import Session
 
 
@@ -31,6 +30,7 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     for file in generation.registry.files:
         if not (file.records or file.error or file.disabled):
             findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
+    findings += _misspelt_ids(generation.registry)
     ids = {hook.id for hook in hooks}
     for name in generation.settings.observe:
         state = "is only observed: it runs, and decides nothing." if name in ids else f"is no hook.{suggest(name, ids)}"
@@ -47,6 +47,23 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     return hooks, findings
 
 
+def _misspelt_ids(registry: Registry) -> Iterator[Diagnostic]:
+    """Config that nothing reads, beside a plugin or transport with nearly that id and no config."""
+    config = registry.environment.config
+    loaded = {
+        "plugins": {plugin.id for plugin in registry.plugins if plugin.id},
+        "transports": {each.options["id"] for each in registry.extensions["transport"].values()},
+    }
+    for section, ids in loaded.items():
+        given = config.values.get(section)
+        configured = set(given) if isinstance(given, dict) else set()
+        for name in sorted(configured - ids):
+            meant = nearest(name, ids - configured, cutoff=0.9)  # Ids often share a long start.
+            if meant:
+                message = f"{section}.{name} is not read, since nothing has that id. Did you mean {meant}?"
+                yield config.fault(message, section, name, level="notice")
+
+
 def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagnostic]:
     target = hook.target
     if isinstance(target, CommandHook | McpHook | ModelHook) and (obstacle := target.why_unusable(str(workspace), {})):
@@ -57,15 +74,6 @@ def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagn
         yield Diagnostic(message, hook.path, hook.line, "warning" if hook.is_guard else "notice")
     if event:
         yield from _decisions_with_no_effect(hook, event)
-    for key, wanted in hook.match.items():
-        fields = PAYLOAD_FIELDS.get(key, (key,))
-        if not to_list(wanted):
-            yield Diagnostic(f"hook {hook.id} never runs: its {key} has no value to match.", hook.path, hook.line)
-        elif key in ENVELOPE_READERS or key in EFFECT_KEYS:  # Loading reports those that are out of place.
-            continue
-        elif event and event.fields and not set(fields) & set(event.fields):
-            message = f"hook {hook.id} matches on {key}, but {hook.event} has only: {', '.join(event.fields)}."
-            yield Diagnostic(message, hook.path, hook.line)
 
 
 def _decisions_with_no_effect(hook: Hook, event: EventType) -> Iterator[Diagnostic]:
