@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -73,7 +74,7 @@ async def hook_calls(rounds: int) -> list[Row]:
     with guarded(stacks.TEN_OF_EACH) as plain, guarded(stacks.TEN_OF_EACH, stacks.RULES) as ruled:
         works = [plain.call(CLI, "hook", "codex"), plain.call(RUBY, "-rjson", "-e", stacks.RUBY_COMMAND_HOOK)]
         by_name, ruby = await side_by_side(works, rounds, _CALLS)
-        works = [ruled.call(), ruled.call(sys.executable, "-I", "-S", "-c", "pass")]
+        works = [ruled.call(), ruled.call("/bin/sh", "-c", f"{shlex.quote(sys.executable)} -I -S -c pass")]
         installed, python = await side_by_side(works, rounds, _CALLS)
         assert plain.calls_decided_by(20) == ruled.calls_decided_by(25) == _CALLS * (rounds + 1)
     return [

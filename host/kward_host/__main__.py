@@ -13,10 +13,9 @@ def main() -> None:
         return
     _protect_imports()
     if sys.argv[1:2] == ["hook"]:
-        from kward_host.frontends.guard.hook_command import answer_if_plain
+        from kward_host.frontends.guard.hook_command import answer_and_exit_if_plain
 
-        if answer_if_plain(sys.argv[2:]):
-            return
+        answer_and_exit_if_plain(sys.argv[2:])
     gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
     from kward_host.base.own_loop import end_process
     from kward_host.frontends.cli.main import run

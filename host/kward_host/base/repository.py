@@ -1,12 +1,9 @@
-"""Find the Git repository or worktree that holds a path, without running git.
-
-It imports nothing of ours and only `os`, so the hook's client side can afford it.
-"""
+"""Find the Git repository or worktree that holds a path, without running git."""
 
 import os
 
 
-def repository_top(path: "str | os.PathLike[str]") -> str | None:
+def repository_top(path: str | os.PathLike[str]) -> str | None:
     """The nearest folder at or above `path` that is the top of a repository, worktree or submodule, or None.
 
     `path` need not exist. Links in it stay as written, and `GIT_DIR` and its kin are not read.
@@ -14,12 +11,12 @@ def repository_top(path: "str | os.PathLike[str]") -> str | None:
     return next(iter(repository_tops(path)), None)
 
 
-def repository_tops(path: "str | os.PathLike[str]") -> list[str]:
+def repository_tops(path: str | os.PathLike[str]) -> list[str]:
     """Every such folder, nearest first: a worktree or a submodule, then the repository that it lies in."""
     return [folder for folder in folders_upward(path) if _is_top(folder)]
 
 
-def folders_upward(path: "str | os.PathLike[str]") -> list[str]:
+def folders_upward(path: str | os.PathLike[str]) -> list[str]:
     """`path`, made absolute, and then each folder above it."""
     folders = [os.path.abspath(path)]
     while os.path.dirname(folders[-1]) != folders[-1]:
@@ -30,4 +27,6 @@ def folders_upward(path: "str | os.PathLike[str]") -> list[str]:
 def _is_top(folder: str) -> bool:
     """A worktree or a submodule has a `.git` file. Like git, this passes over a `.git` folder with no HEAD."""
     marker = os.path.join(folder, ".git")
+    if not os.access(marker, os.F_OK):  # Most folders have none, and this raises no exception to say so.
+        return False
     return os.path.isfile(marker) or os.path.lexists(os.path.join(marker, "HEAD"))

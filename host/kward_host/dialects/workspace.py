@@ -11,7 +11,7 @@ from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.files import read_bytes
 from kward_host.base.home import Home
-from kward_host.base.repository import repository_tops
+from kward_host.base.repository import folders_upward, repository_tops
 from kward_host.dialects.above import from_above
 from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
@@ -66,7 +66,8 @@ def untrust(home: Home, root: Path, report: Report, file: Path | None = None) ->
 def _project_folders(root: Path) -> list[Path]:
     """The workspace, then each folder above it up to the top of the outermost repository that holds it."""
     tops = repository_tops(root)
-    return [folder for folder in (root, *root.parents) if folder.is_relative_to(tops[-1] if tops else root)]
+    above = folders_upward(root).index(tops[-1]) if tops else 0
+    return [root, *root.parents[:above]]
 
 
 def _files_in(folder: Path, report: Report) -> Iterator[tuple[Dialect, Path]]:

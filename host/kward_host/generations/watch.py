@@ -13,8 +13,8 @@ from kward_host.base.errors import Diagnostic, describe_defect
 from kward_host.generations.file_events import POLL_SECONDS, FileEvents
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
-from kward_host.generations.scanner import Scan, Scanner
-from kward_host.generations.spot_check import SpotCheck, spot_check_for
+from kward_host.generations.scanner import Scan
+from kward_host.generations.spot_check import SpotCheck
 
 _QUIET_SECONDS = 0.1
 _STEP_SECONDS = 0.25  # How often file events are collected.
@@ -46,7 +46,6 @@ class Watcher:
         self._last_defect = ""
         self._roots = [str(folder) for folder in resources.sources.folders]
         self._spot_check: SpotCheck | None = None
-        self._workspace_scanner = Scanner(None)
         self._reloaded_at = 0.0
 
     def start(self) -> None:
@@ -72,7 +71,7 @@ class Watcher:
             await self._reconcile()
 
     async def _has_change_to_load(self) -> bool:
-        while not self._passes_spot_check():
+        while not (self._spot_check and self._spot_check.passes()):
             found = self._look()
             if not self._keeper.vanished.seconds_to_wait(found.vanished):
                 return bool(found.changed)
@@ -115,10 +114,9 @@ class Watcher:
         """Wait a second at most."""
         step = _EDITING_STEP_SECONDS if self._keeper.editing.is_likely else _STEP_SECONDS
         paths = await self._workers.in_thread(lambda: self._events.wait(step))
-        check = self._spot_check
-        if check and (paths is None or any(map(check.is_concerned_by, paths))):
-            self._spot_check = check = None
-        return check is None or check.is_due or self._keeper.retry_is_due or not self._passes_spot_check()
+        if paths is None or self._spot_check is None or self._keeper.retry_is_due:
+            return True
+        return not self._spot_check.holds_after(paths)
 
     async def _wait_until_still(self, scan: Scan) -> None:
         """So that a burst of saves is one reload. A single save by somebody who is editing hardly waits."""
@@ -163,12 +161,8 @@ class Watcher:
         changed = keeper.last_inputs.changed_files(scan) | keeper.workspaces.changed_files(scan)
         vanished = scan.missing(keeper.gate.generation.files_behind_hooks | keeper.workspaces.used_files())
         keeper.vanished.forget_all_but(vanished)
-        is_in_step = not (changed or vanished or keeper.reloading.locked())
-        self._spot_check = spot_check_for(scan, keeper.last_inputs, self._roots) if is_in_step else None
+        self._spot_check = None
+        if not (changed or vanished or keeper.reloading.locked()):
+            check = SpotCheck(scan, keeper, self._roots)
+            self._spot_check = check if check.is_sound else None
         return _Comparison(changed, vanished)
-
-    def _passes_spot_check(self) -> bool:
-        keeper, check = self._keeper, self._spot_check
-        if check is None or check.inputs is not keeper.last_inputs or not check.passes():
-            return False
-        return not keeper.workspaces.changed_files(self._workspace_scanner.scan(keeper.workspaces.followed_files()))

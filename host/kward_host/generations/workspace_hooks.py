@@ -29,6 +29,7 @@ class _WorkspaceLoad:
     faults: list[Diagnostic] = field(default_factory=list)
     error: str | None = None  # Why no event may pass.
     contents: dict[str, Content] = field(default_factory=dict)
+    disabled: set[str] = field(default_factory=set)  # What the user had disabled at the time.
 
     @property
     def used(self) -> set[str]:
@@ -58,6 +59,12 @@ class WorkspaceHooks:
     @property
     def is_usable(self) -> bool:
         return self.load.error is None
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether reading the same files again would come to the same, and have nothing to report."""
+        load = self.load
+        return self.is_usable and not load.faults and load.disabled == self._gate.generation.disabled.current().keys()
 
     def table(self) -> HookTable:
         """Raises HostError while the workspace's hook files cannot be used."""
@@ -100,7 +107,7 @@ class WorkspaceHooks:
                     self.read()
 
     def _read_files(self, generation: Generation) -> _WorkspaceLoad:
-        load = _WorkspaceLoad()
+        load = _WorkspaceLoad(disabled=set(generation.disabled.current()))
         if self._vanished:  # While watching, a file that is not read counts as seen too.
             load.contents = {path: content_of(path) for path in _files_of(self.root)}
         try:
@@ -133,6 +140,11 @@ class Workspaces:
             if len(self._latest) > _REMEMBERED_WORKSPACES:
                 del self._latest[next(iter(self._latest))]
         return hooks
+
+    def open_after_catching_up(self, root: Path) -> WorkspaceHooks:
+        """For a caller that has just had the watcher compare the files, so that the last read of them may still do."""
+        hooks = self._latest.get(root)
+        return hooks if hooks and hooks.is_reusable else self.open(root)
 
     def read_all(self, *, waits_for_vanished: bool = False) -> None:
         for hooks in list(self._in_use):

@@ -21,9 +21,8 @@ class StateFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {"values": {}})
-        self._encoded: dict[
-            str, tuple[Mapping[str, Any], dict[str, str]]
-        ] = {}  # Each section's entries, and their texts.
+        # For each section, its entries as they were last written, and the text of each.
+        self._encoded: dict[str, tuple[Mapping[str, Any], dict[str, str]]] = {}
 
     def read(self) -> dict[str, Any]:
         """The state, which the caller must not change. Raises HostError."""

@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,7 @@ class Answerer:
         _check_environment(request)  # Loading may have read more variables.
         variables = {name: to_text(value) for name, value in request.variables.items()}
         origin = Origin(env=variables, inherits_env=False, native=event)
-        session = Session(internals, internals.keeper.workspaces.open(workspace_at(self._workspace)), origin)
+        session = Session(internals, internals.keeper.workspaces.open_after_catching_up(self._root), origin)
         session_id = to_text(event.get("session_id"))
         memory = self._responder.memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
@@ -92,6 +93,10 @@ class Answerer:
             answer = await self._responder.answer(agent, name, event, session)
             _check_environment(request)
             return answer
+
+    @cached_property
+    def _root(self) -> Path:
+        return workspace_at(self._workspace)
 
     async def _ready(self) -> Host:
         """A load that failed is tried again each time, so that mending the file is enough."""

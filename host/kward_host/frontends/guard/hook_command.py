@@ -1,29 +1,29 @@
 """`kward-host hook CLIENT`: pass the agent's event to the warm host, and print its answer. See `link` on imports."""
 
-import os
+import posix
 import select
 import sys
 import time
 
 from kward_host.foreign.listed import PROJECT_VARIABLES
 from kward_host.frontends.guard import link
-from kward_host.frontends.guard.routing import Route, variables_for_host
-from kward_host.frontends.guard.run_folder import config_path, run_folder
+from kward_host.frontends.guard.routing import Route
+from kward_host.frontends.guard.run_folder import SYSTEM_TEXT, config_path, run_folder
 
 INSTALLED_TIMEOUT_SECONDS = 60
 MARGIN_SECONDS = 5  # We answer this long before the agent would give up on us.
 _READ_BYTES = 1 << 20
 
 
-def answer_if_plain(words: list[str]) -> bool:
-    """Answer, if the words are plainly `CLIENT [--event NAME] [--timeout SECONDS]`. All else is for the full CLI."""
+def answer_and_exit_if_plain(words: list[str]) -> None:
+    """If the words are plainly `CLIENT [--event NAME] [--timeout SECONDS]`. All else is for the full CLI."""
     options = dict(zip(words[1::2], words[2::2], strict=False))
     timeout = options.pop("--timeout", str(INSTALLED_TIMEOUT_SECONDS))
     event = options.pop("--event", "")
     if len(words) % 2 == 0 or words[0] not in PROJECT_VARIABLES or options or not timeout.isdecimal():
-        return False
+        return
     answer(words[0], event, int(timeout))
-    return True
+    posix._exit(0)  # The agent waits for our exit, and Python's own clean-up is not needed.
 
 
 def answer(client: str, event: str, timeout: int) -> None:
@@ -35,9 +35,13 @@ def answer(client: str, event: str, timeout: int) -> None:
     try:
         _read_stdin(parts, deadline)
         config = config_path()
-        workspace = os.path.realpath(os.environ.get(PROJECT_VARIABLES[client]) or ".")
+        variables = {name.decode(*SYSTEM_TEXT): value.decode(*SYSTEM_TEXT) for name, value in posix.environ.items()}
+        posix.chdir(variables.get(PROJECT_VARIABLES[client]) or ".")
+        workspace = variables["PWD"] = posix.getcwd()  # The host runs there.
+        if "KWARD_CONFIG_PATH" in variables:
+            variables["KWARD_CONFIG_PATH"] = config
         parts = [b"".join(parts)]  # A large event is not kept twice.
-        request = link.Request(client, event, seconds, deadline, variables_for_host(workspace, config), parts[0])
+        request = link.Request(client, event, seconds, deadline, variables, parts[0])
         reply = Route(workspace, config, request).ask()
     except Exception as error:
         reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
@@ -49,7 +53,7 @@ def _read_stdin(parts: list[bytes], deadline: float) -> None:
     """What has arrived stays in `parts` if this raises, since it may tell which event it was."""
     size = 0
     while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
-        part = os.read(0, _READ_BYTES)
+        part = posix.read(0, _READ_BYTES)
         if not part:
             return
         parts.append(part)
@@ -66,6 +70,10 @@ def _most_to_read() -> int:
 
 
 def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, config: str) -> bytes:
+    if sys.flags.no_site:  # That is how the installed command starts, and what follows needs our dependencies.
+        import site
+
+        site.main()
     from pathlib import Path
 
     from kward_host.base.errors import HostError
@@ -73,7 +81,7 @@ def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, c
     from kward_host.frontends.shared.refusals import Refusals, audit_writer
 
     try:
-        home = Home(Path(os.path.expanduser("~")), Path(config or config_path()))
+        home = Home(Path.home(), Path(config or config_path()))
         write = audit_writer(home, lambda _diagnostic: None)  # The agent would take stderr for a hook's error.
     except OSError:  # The config's path is relative to a folder that is gone.
         write = None

@@ -10,6 +10,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
+import kward_host
 from kward_host.base.config import is_positive
 from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import command_line
@@ -22,6 +23,7 @@ _ON_ANY_MACHINE = f'PATH="$PATH:$HOME/{Path(LAUNCHER).parent}" kward-host'
 _OR_BLOCK = ' || {{ echo "{}" >&2; exit 2; }}'
 _BLOCKS = re.compile(r'\|\| \{ echo "[^"]+" >&2; exit 2; \}')
 _TIMEOUT_OPTION = re.compile(r"--timeout[ =]([0-9]{1,9})\b")
+_WITHOUT_SITE = ["-I", "-S"]
 _LABELS = ("name", "description", "statusMessage")
 
 Entry = Mapping[str, Any]
@@ -29,8 +31,21 @@ Entry = Mapping[str, Any]
 
 def own_program() -> str:
     """The command that starts this very installation."""
+    quick_start = _quick_start()
+    if quick_start:
+        return shlex.join([sys.executable, *_WITHOUT_SITE, str(quick_start)])
     script = Path(sys.executable).with_name("kward-host")
     return shlex.join([str(script)] if script.is_file() else [sys.executable, "-P", "-m", "kward_host"])
+
+
+def _quick_start() -> Path | None:
+    """Our `libexec/kward-host`, if the package is in one of the two places where that script looks for it."""
+    packages = Path(kward_host.__file__).parents[1]
+    for layout in (f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages", "host"):
+        script = Path(str(packages).removesuffix(layout), "libexec/kward-host")
+        if packages.match(layout) and script.is_file():
+            return script
+    return None
 
 
 def entry_for(agent: ForeignAgent, event: str, *, shared: bool, seconds: int | None, old: Entry) -> dict[str, Any]:
@@ -56,9 +71,15 @@ def blocks_on_a_crash(entry: Entry) -> bool:
     return _BLOCKS.search(entry["command"]) is not None
 
 
-def program_of(entry: Entry) -> str | None:
-    """The program that the entry starts, or None if it is found as a shared entry finds it. Raises ValueError."""
-    return None if entry["command"].startswith(_ON_ANY_MACHINE) else shlex.split(entry["command"])[0]
+def programs_of(entry: Entry) -> list[str]:
+    """The program that the entry starts, and the script if that is Python. Raises ValueError.
+
+    Returns none for a shared entry, which finds its program on PATH.
+    """
+    if entry["command"].startswith(_ON_ANY_MACHINE):
+        return []
+    program, *arguments = shlex.split(entry["command"])
+    return [program, *arguments[2:3]] if arguments[:2] == _WITHOUT_SITE else [program]
 
 
 def our_seconds(entry: Entry) -> int:

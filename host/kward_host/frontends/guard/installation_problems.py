@@ -24,7 +24,7 @@ from kward_host.frontends.guard.install_entries import (
     agents_seconds,
     blocks_on_a_crash,
     our_seconds,
-    program_of,
+    programs_of,
 )
 from kward_host.frontends.guard.installing import read_settings
 from kward_host.handlers.runners import Handler, HandlerRunner
@@ -120,12 +120,12 @@ class _Installation:
 
     def _program_faults(self, entry: Entry) -> Iterator[str]:
         with suppress(ValueError):
-            program = program_of(entry)
-            if program is None:
-                if not (shutil.which("kward-host") or os.access(Path.home() / LAUNCHER, os.X_OK)):
-                    yield "the entries do not find kward-host on this machine, so every tool is denied."
-            elif not (os.path.isabs(program) and os.access(program, os.X_OK)):
-                yield f"the hook's program {program} is missing, or not an absolute path."
+            programs = programs_of(entry)
+            if not (programs or shutil.which("kward-host") or os.access(Path.home() / LAUNCHER, os.X_OK)):
+                yield "the entries do not find kward-host on this machine, so every tool is denied."
+            for program, use in zip(programs, (os.X_OK, os.R_OK), strict=False):
+                if not (os.path.isabs(program) and os.access(program, use)):
+                    yield f"the hook's program {program} is missing, or not an absolute path."
 
     def _entry_faults(self, event: str, group: Mapping[str, Any], entry: Entry) -> Iterator[str]:
         agent, blocks_on_failure = self._agent, entry.get("onFailure") == "block"

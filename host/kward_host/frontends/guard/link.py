@@ -6,15 +6,16 @@ first must stay first, and a host must reply STALE to another build, since that 
 
 The host sends TAKEN before it runs any hook, so a request that did not get it can safely go to another host.
 
-Every tool call of an agent pays for this module's imports, so it has almost none: not even `socket` or `typing`.
+Every tool call of an agent pays for this module's imports, so it has almost none. It uses `posix` and `_socket`,
+since importing `os` alone takes a third as long as the host needs for the whole call.
 """
 
 import _socket
-import os
+import posix
 import time
 
 import kward_host
-from kward_host.frontends.guard.run_folder import NEVER_CALLED
+from kward_host.frontends.guard.run_folder import NEVER_CALLED, SYSTEM_TEXT
 
 TAKEN = b"."
 ANSWER, END = b"+", b"\0"  # Around the JSON for the agent.
@@ -35,7 +36,8 @@ class HostEnded(Exception):
 
 def build() -> bytes:
     """Differs after an upgrade."""
-    return os.fsencode(f"{kward_host.__version__} {kward_host.__file__} {os.stat(kward_host.__file__).st_mtime_ns}")
+    file = kward_host.__file__
+    return f"{kward_host.__version__} {file} {posix.stat(file).st_mtime_ns}".encode(*SYSTEM_TEXT)
 
 
 class Request:
@@ -54,7 +56,7 @@ class Request:
     def encode(self) -> bytes:
         variables = [f"{name}={value}" for name, value in self.variables.items()]
         fields = [self.client, self.event, str(self.seconds), str(self.deadline), *variables]
-        header = build() + b"\0" + os.fsencode("\0".join(fields))
+        header = build() + b"\0" + "\0".join(fields).encode(*SYSTEM_TEXT)
         return len(header).to_bytes(4) + header + self.data
 
     @classmethod
@@ -63,10 +65,10 @@ class Request:
         end = 4 + int.from_bytes(message[:4])
         if len(message) < end:
             raise ValueError("the request is cut short")
-        their_build, *fields = message[4:end].split(b"\0")
+        their_build, _, fields = message[4:end].partition(b"\0")
         if their_build != own_build:
             return None
-        client, event, seconds, deadline, *pairs = map(os.fsdecode, fields)
+        client, event, seconds, deadline, *pairs = fields.decode(*SYSTEM_TEXT).split("\0")
         variables = {name: value for name, _, value in (pair.partition("=") for pair in pairs) if name}
         return cls(client, event, float(seconds), float(deadline), variables, message[end:])
 
@@ -77,7 +79,7 @@ def exchange(name: str, request: bytes, deadline: float) -> bytes:
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         try:
-            socket_file = os.stat(path)
+            socket_file = posix.stat(path)
             first = _hand_over(connection, path, socket_file, request, deadline)
         except (FileNotFoundError, ConnectionError):
             return STALE
@@ -101,7 +103,7 @@ def seconds_until(deadline: float) -> float:
 
 
 def _hand_over(
-    connection: "_socket.socket", path: str, socket_file: os.stat_result, request: bytes, deadline: float
+    connection: "_socket.socket", path: str, socket_file: posix.stat_result, request: bytes, deadline: float
 ) -> bytes:
     """Send the request, and return the first byte of the reply."""
     connection.setblocking(False)
@@ -123,10 +125,10 @@ def _hand_over(
             socket_file = _check_progress(path, socket_file)
 
 
-def _check_progress(path: str, before: os.stat_result) -> os.stat_result:
+def _check_progress(path: str, before: posix.stat_result) -> posix.stat_result:
     """Raises Frozen, unless the host is still starting, or has taken other calls meanwhile and so is only busy."""
-    now = os.stat(path)
-    if not os.path.samestat(before, now):
+    now = posix.stat(path)
+    if before.st_ino != now.st_ino:
         raise FileNotFoundError
     is_starting = now.st_mtime == NEVER_CALLED and time.time() - now.st_ctime < _STARTING_SECONDS
     if is_starting or now.st_mtime_ns != before.st_mtime_ns:
@@ -135,11 +137,11 @@ def _check_progress(path: str, before: os.stat_result) -> os.stat_result:
     raise Frozen
 
 
-def _give_up(path: str, socket_file: os.stat_result) -> None:
+def _give_up(path: str, socket_file: posix.stat_result) -> None:
     """Remove a frozen host's socket, so that no other call waits for it. If it ever wakes, it sees that and ends."""
     try:
-        if os.path.samestat(os.stat(path), socket_file):
-            os.unlink(path)
+        if posix.stat(path).st_ino == socket_file.st_ino:
+            posix.unlink(path)
     except FileNotFoundError:
         return
 

@@ -1,6 +1,5 @@
 """Find a warm host that will answer a request, and start one if none will. See `link` on imports."""
 
-import os
 import time
 
 from kward_host.frontends.guard import link
@@ -77,11 +76,3 @@ class Route:
         if time.monotonic() - since > _LOCK_SECONDS:
             self._passed.add(name)
         time.sleep(_POLL_SECONDS)
-
-
-def variables_for_host(workspace: str, config: str) -> dict[str, str]:
-    """Our own, as they must be for a process that runs in the workspace."""
-    variables = dict(os.environ, PWD=workspace)
-    if "KWARD_CONFIG_PATH" in variables:
-        variables["KWARD_CONFIG_PATH"] = config
-    return variables
