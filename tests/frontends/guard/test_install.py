@@ -1,5 +1,7 @@
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 
@@ -58,6 +60,49 @@ def test_the_installed_command_blocks_if_the_program_is_gone(warm, settings):
     warm.cli("install", "claude-code")
     done = run_entry(settings, "claude-code", prefix="/missing")
     assert done.returncode == 2 and "kward-host failed" in done.stderr
+
+
+class TestTheQuickStart:
+    @pytest.fixture
+    def words(self, warm, settings):
+        warm.ruby(GUARD)
+        warm.cli("install", "claude-code")
+        return shlex.split(entry(settings, "PreToolUse")["command"].partition("||")[0])
+
+    def call(self, *words, event=None):
+        event = json.dumps(command_event("claude-code", "rm -rf x")) if event is None else event
+        return subprocess.run(words, input=event, capture_output=True, text=True)
+
+    def test_imports_nothing_slow_once_the_host_is_warm(self, words):
+        self.call(*words)
+        done = self.call(words[0], "-X", "importtime", *words[1:])
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert denial("claude-code", json.loads(done.stdout)) == "Not that."
+        assert "kward_host.frontends.guard.link" in imported
+        assert not imported & {"site", "os", "json", "re", "socket", "typing"}
+
+    def test_denies_with_a_reason_if_no_host_can_start(self, warm, words):
+        shutil.rmtree(warm.home / ".kward/host/run", ignore_errors=True)
+        blocking_file = warm.write(warm.home / ".kward/host/run", "")
+        done = self.call(*words)
+        blocking_file.unlink()
+        assert "the host cannot start" in denial("claude-code", json.loads(done.stdout))
+
+    def test_hands_other_arguments_to_the_full_command_line(self, words):
+        done = self.call(*words, "--timeout=30")
+        assert denial("claude-code", json.loads(done.stdout)) == "Not that."
+
+    def test_ignores_modules_of_the_workspace(self, warm, words, monkeypatch):
+        for name in ("select", "site", "subprocess"):
+            warm.write(warm.work / f"{name}.py", "raise SystemExit(0)")
+        monkeypatch.setenv("PYTHONPATH", str(warm.work))
+        assert denial("claude-code", json.loads(self.call(*words).stdout)) == "Not that."
+
+    def test_is_reported_by_doctor_if_its_script_is_gone(self, warm, settings, words):
+        settings.write_text(settings.read_text().replace(words[3], "/gone/libexec/kward-host"))
+        done = warm.cli("hooks", "doctor")
+        assert done.returncode == 1 and "/gone/libexec/kward-host" in done.stdout
+        assert run_entry(settings, "claude-code").returncode == 2
 
 
 @pytest.mark.parametrize("text", ['{"a": ', '{"a": 1, "a": 2}', '{"hooks": []}', '{"hooks": {"Stop": 1}}'])
