@@ -37,4 +37,7 @@ def test_the_stated_limits_are_the_real_ones():
         limits.VANISHED_FILE_SECONDS,
         limits.LONGEST_RETRY_SECONDS,
         limits.FOLLOWED_FILES,
+        limits.FILES_SEARCHED_OFTEN,
+        limits.WHOLE_SEARCH_SECONDS,
+        limits.EDITING_SECONDS,
     ]
