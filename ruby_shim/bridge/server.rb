@@ -101,10 +101,11 @@ module KwardHost
       end
     end
 
-    # A spare has time to load what a load would need.
+    # A spare has time to load what a load would need, and to collect the garbage of its start.
     def prepare
       @prepared = true
       Survey.of([__FILE__])
+      GC.start
     end
 
     def cancel(call)
