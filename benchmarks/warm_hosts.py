@@ -135,11 +135,20 @@ async def idle_workspaces(count: int) -> list[Row]:
     if not psutil.LINUX:
         print("This is not Linux, so the memory of idle workspaces is not measured.", file=sys.stderr)
         return []
+    with guarded({"one.rb": stacks.ruby_hooks(1)}) as agent:
+        small = await _idle_memory(agent, count, hooks=1)
     with guarded(stacks.TEN_OF_EACH, stacks.RULES) as agent:
-        for number in range(count):
-            await agent.call(workspace=agent.new_workspace(f"workspace{number}"))()
-        assert agent.calls_decided_by(25) == count
-        await anyio.sleep(count / 10)
-        mib = sum(process.memory_full_info().pss for process in agent.processes()) / 2**20
-    work = f"memory of {count} idle workspaces, 20 hooks and five rules"
-    return [Row(work, mib, None, "the limit", count * _MIB_FOR_A_WORKSPACE, 1, "MiB")]
+        full = await _idle_memory(agent, count, hooks=25)
+    limit = count * _MIB_FOR_A_WORKSPACE
+    return [
+        Row(f"memory of {count} idle workspaces, one Ruby guard", small, None, "the limit", limit, 1, "MiB"),
+        Row("the same with 20 hooks and five rules", full, None, "the limit", limit, 1, "MiB"),
+    ]
+
+
+async def _idle_memory(agent: GuardedAgent, count: int, hooks: int) -> float:
+    for number in range(count):
+        await agent.call(workspace=agent.new_workspace(f"workspace{number}"))()
+    assert agent.calls_decided_by(hooks) == count
+    await anyio.sleep(count / 10)
+    return sum(process.memory_full_info().pss for process in agent.processes()) / 2**20

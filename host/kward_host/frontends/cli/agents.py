@@ -22,7 +22,8 @@ from kward_host.foreign.settings import Settings
 from kward_host.frontends.cli.opening import chosen_workspace, host_options
 from kward_host.frontends.guard import hook_command, installing
 from kward_host.frontends.guard.installation_problems import switched_off
-from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.generations.rules import chosen_rules
 
 _INSTEAD_OF_OPTION = {

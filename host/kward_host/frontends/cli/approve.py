@@ -17,7 +17,8 @@ from kward_host.frontends.shared.guarding.approval_codes import (
     AskedCall,
     approval_line,
 )
-from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.pipeline.audit.refusals import audit_without_a_host
 
 _NOT_APPROVED = 2

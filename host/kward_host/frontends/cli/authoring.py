@@ -19,7 +19,8 @@ from kward_host.frontends.cli.plugins import describe_file, show_file
 from kward_host.frontends.cli.users_ruby import users_settings
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.frontends.shared.doctor.portability import portability
-from kward_host.frontends.shared.terminal.output import safe, write
+from kward_host.frontends.shared.terminal.output import write
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.generations.generation import Generation
 from kward_host.plugins.discovery import entry_file, entry_files
 from kward_host.plugins.named import plugins_at

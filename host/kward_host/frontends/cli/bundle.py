@@ -16,7 +16,8 @@ from kward_host.dialects.kairo.diff import diff_lines
 from kward_host.dialects.kairo.revision import SHOWN_DIGITS, Revision, differences
 from kward_host.dialects.kairo.stack import unloaded_plugins
 from kward_host.frontends.cli.opening import json_option
-from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.pipeline.audit.switches import audit_switch
 
 _name_argument = click.argument("name")

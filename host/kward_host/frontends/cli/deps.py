@@ -12,7 +12,8 @@ from kward_host.base.home import Home, absolute
 from kward_host.dialects.kairo.store import active_plugin_files
 from kward_host.frontends.cli.opening import chosen_folders, host_options, json_option
 from kward_host.frontends.cli.users_ruby import ruby_for, ruby_settings
-from kward_host.frontends.shared.terminal.output import coloured, complain, safe, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import coloured, complain, write, write_json, write_table
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.plugins.dependencies.declared import DependencyList, dependency_list, dependency_lists
 from kward_host.plugins.dependencies.gems import GemInstaller
 from kward_host.plugins.dependencies.store import LibrarySet, Store

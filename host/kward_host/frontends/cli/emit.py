@@ -16,8 +16,9 @@ from kward_host.foreign.other_names import kward_event_for
 from kward_host.frontends.cli.opening import host_options, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts
-from kward_host.frontends.shared.terminal.output import coloured, cut, one_line, safe, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import coloured, write, write_json, write_table
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
+from kward_host.frontends.shared.terminal.text import cut, one_line, safe
 from kward_host.host import Host
 from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
 from kward_host.pipeline.explain import final_effects, not_run, payload_as_emitted, why_run

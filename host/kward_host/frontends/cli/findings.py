@@ -7,7 +7,8 @@ from dataclasses import asdict
 from typing import Any
 
 from kward_host.base.errors import Diagnostic
-from kward_host.frontends.shared.terminal.output import coloured, complain, safe, write, write_json
+from kward_host.frontends.shared.terminal.output import coloured, complain, write, write_json
+from kward_host.frontends.shared.terminal.text import safe
 
 _SERIOUS = ("error", "warning")
 

@@ -14,7 +14,8 @@ from kward_host.dialects import workspace
 from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import chosen_workspace, host_options, in_console, inspect, json_option, with_host
-from kward_host.frontends.shared.terminal.output import one_line, safe, show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_json, write_table
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.generations.generation import Generation
 from kward_host.host import Host
 from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of

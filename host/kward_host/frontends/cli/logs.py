@@ -13,7 +13,8 @@ from kward_host.base.clock import time_in
 from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import host_options, json_option
 from kward_host.frontends.cli.times import moment
-from kward_host.frontends.shared.terminal.output import safe, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import write, write_json, write_table
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.pipeline.audit.log import read_records
 from kward_host.pipeline.decision import DECISIONS
 from kward_host.pipeline.scope import id_starts_with

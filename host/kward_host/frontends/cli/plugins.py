@@ -12,17 +12,10 @@ import click
 from kward_host.base.home import Home
 from kward_host.frontends.cli.opening import host_options, inspect, json_option, with_host
 from kward_host.frontends.cli.pairs import add_pairs, read_json
-from kward_host.frontends.shared.terminal.output import (
-    coloured,
-    one_line,
-    safe,
-    write,
-    write_foreign,
-    write_json,
-    write_table,
-)
+from kward_host.frontends.shared.terminal.output import coloured, write, write_foreign, write_json, write_table
 from kward_host.frontends.shared.terminal.results import show_result
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
 from kward_host.host import Host
 from kward_host.pipeline.hook import Hook

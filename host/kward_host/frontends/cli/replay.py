@@ -26,17 +26,9 @@ from kward_host.frontends.shared.replay.comparison import Comparison, Replayed
 from kward_host.frontends.shared.replay.history import files_in
 from kward_host.frontends.shared.replay.rehearsal import OPTIONAL_KINDS, rehearsal
 from kward_host.frontends.shared.replay.saved_test import check_test_path, save_test
-from kward_host.frontends.shared.terminal.output import (
-    coloured,
-    complain,
-    cut,
-    one_line,
-    safe,
-    show_diagnostic,
-    write,
-    write_json,
-)
+from kward_host.frontends.shared.terminal.output import coloured, complain, show_diagnostic, write, write_json
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
+from kward_host.frontends.shared.terminal.text import cut, one_line, safe
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
 from kward_host.pipeline.recording.files import recording_files
 from kward_host.pipeline.scope import id_starts_with

@@ -14,6 +14,7 @@ from kward_host.base.names import suggest
 from kward_host.base.values import thaw
 from kward_host.frontends.cli.opening import json_option
 from kward_host.frontends.shared.terminal import output
+from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.generations.rules import built_in_rules, chosen_rules
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.disabled import Disabled
@@ -59,7 +60,7 @@ def list_rules(as_json: bool) -> None:
     for name, options in chosen.items():
         for option, values in options.items():
             if values:
-                output.write(output.one_line(f"{name}.{option}: {', '.join(values)}"))
+                output.write(one_line(f"{name}.{option}: {', '.join(values)}"))
     if not chosen:
         output.write("\nTo turn them on: kward-host rules on all")
 

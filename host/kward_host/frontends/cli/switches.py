@@ -15,7 +15,8 @@ from kward_host.dialects.kairo.store import active_plugin_files
 from kward_host.dialects.workspace import workspace_files
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.cli.times import seconds_in
-from kward_host.frontends.shared.terminal.output import safe, show_diagnostic, write
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.disabled import Disabled, describe_until
 from kward_host.plugins.discovery import plugin_files

@@ -19,7 +19,8 @@ from kward_host.base.home import absolute
 from kward_host.base.scratch import SETTINGS_VARIABLE
 from kward_host.frontends.cli.suites import Suite, find_suites
 from kward_host.frontends.cli.users_ruby import ruby_for, ruby_settings
-from kward_host.frontends.shared.terminal.output import coloured, safe, write
+from kward_host.frontends.shared.terminal.output import coloured, write
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.ruby.interpreter import SHIM
 
 _NAMES = "test_*.rb, *_test.rb, *_spec.rb, test_*.py or *_test.py"

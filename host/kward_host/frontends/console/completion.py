@@ -10,7 +10,7 @@ from prompt_toolkit.document import Document
 
 from kward_host.base.values import to_text
 from kward_host.frontends.console.interpreter import BUILT_IN, Interpreter
-from kward_host.frontends.shared.terminal.output import one_line
+from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.pipeline.catalog import Catalog
 from kward_host.plugins.arguments import flag_of
 

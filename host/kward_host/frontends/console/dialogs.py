@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kward_host.frontends.console.screen import Screen
-from kward_host.frontends.shared.terminal.output import one_line, write
+from kward_host.frontends.shared.terminal.output import write
 from kward_host.frontends.shared.terminal.prompts import Prompter
+from kward_host.frontends.shared.terminal.text import one_line
 
 if TYPE_CHECKING:
     from kward_host import requests

@@ -26,7 +26,8 @@ from kward_host.frontends.console.dialogs import Dialogs
 from kward_host.frontends.console.interpreter import CliCommands, Interpreter
 from kward_host.frontends.console.screen import Screen, stacked
 from kward_host.frontends.shared.terminal.capture import captured
-from kward_host.frontends.shared.terminal.output import complain, one_line, redirected, safe, show_diagnostic, write
+from kward_host.frontends.shared.terminal.output import complain, redirected, show_diagnostic, write
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 

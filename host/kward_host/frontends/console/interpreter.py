@@ -20,9 +20,10 @@ from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_con
 from kward_host.frontends.console.shell import run_typed_command
 from kward_host.frontends.console.tabs import TabBar
 from kward_host.frontends.shared.lines import first_word
-from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign, write_table
+from kward_host.frontends.shared.terminal.output import complain, write, write_foreign, write_table
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED, ConsoleHost
 from kward_host.frontends.shared.terminal.stream import Stream
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.frontends.shared.terminal.turns import run_command, take_turn, typed_prompt
 from kward_host.frontends.shared.terminal.usage import asks_for_help, show_usage
 from kward_host.host import Host

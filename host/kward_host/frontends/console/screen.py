@@ -25,7 +25,7 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 
 from kward_host.base.concurrency import settle
 from kward_host.frontends.console.completion import Completions
-from kward_host.frontends.shared.terminal.output import one_line
+from kward_host.frontends.shared.terminal.text import one_line
 
 _DIM = "fg:ansibrightblack"
 _SHOWN_CHOICES = 10

@@ -13,8 +13,9 @@ from kward_host.agent.transcript import Transcript
 from kward_host.agent.turn import Declined
 from kward_host.base.errors import UsageError
 from kward_host.frontends.shared.lines import first_word
-from kward_host.frontends.shared.terminal.output import one_line, safe, write, write_foreign, write_table
+from kward_host.frontends.shared.terminal.output import write, write_foreign, write_table
 from kward_host.frontends.shared.terminal.stream import show_transcript
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.patterns import split_words
 from kward_host.pipeline.frontend import supports
 

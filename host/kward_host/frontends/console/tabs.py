@@ -13,8 +13,9 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.values import to_text
 from kward_host.frontends.console import saved_tabs
 from kward_host.frontends.shared.terminal.images import image_part, image_paths
-from kward_host.frontends.shared.terminal.output import complain, safe, write, write_foreign, write_table
+from kward_host.frontends.shared.terminal.output import complain, write, write_foreign, write_table
 from kward_host.frontends.shared.terminal.stream import Stream, show_transcript
+from kward_host.frontends.shared.terminal.text import safe
 from kward_host.generations.generation import Generation
 from kward_host.host import Host
 from kward_host.plugins.operations import find

@@ -126,3 +126,9 @@ def test_an_unusual_event_that_is_whole_meets_the_guard(warm):
 
 async def test_an_event_that_we_do_not_know_goes_ahead(answer):
     assert [await answer(client, {"hook_event_name": "Novel"}) for client in CLIENTS] == [{}] * 3
+
+
+def test_a_host_spends_no_memory_on_libraries_that_it_does_not_use(warm):
+    warm.python(f'import sys; p.hook("{SHELL}")(lambda event, ctx: ctx.deny(" ".join(sys.modules)))')
+    imported = set(denial(CLAUDE, run("ls")).split())
+    assert "msgpack" in imported and not imported & {"click", "pydantic", "structlog", "httpx", "prompt_toolkit"}

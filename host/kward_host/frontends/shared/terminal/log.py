@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.errors import Diagnostic, place
-from kward_host.frontends.shared.terminal.output import safe
+from kward_host.frontends.shared.terminal.text import safe
 
 if TYPE_CHECKING:
     from structlog.typing import EventDict, Processor

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -16,16 +15,14 @@ from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic
 from kward_host.base.text_width import text_width
 from kward_host.frontends.shared.terminal.excerpts import excerpts
+from kward_host.frontends.shared.terminal.text import one_line, safe
 
-_SHOWN_CHARACTERS = 200
 _COLOURS = {
     **dict.fromkeys(("allow", "allowed", "ok", "success"), "green"),
     **dict.fromkeys(("deny", "not allowed", "error", "failed"), "red"),
     **dict.fromkeys(("ask", "warn", "warning", "disabled", "observed"), "yellow"),
     **dict.fromkeys(("modify", "notice"), "cyan"),
 }
-# Control characters, and those that reorder or hide text.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _redirects: list[tuple[TextIO, TextIO]] = []
 
@@ -83,19 +80,6 @@ def private_stdin() -> Iterator[TextIO]:
 
 def stderr_is_terminal() -> bool:
     return _stream(to_stderr=True).isatty()
-
-
-def safe(text: str) -> str:
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    return safe(text).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def cut(text: str) -> str:
-    """Returns the start of a value that is too long to show on one line."""
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
 
 
 def coloured(word: str) -> str:

@@ -9,7 +9,8 @@ import click
 
 from kward_host.agent.texts import function_of, text_of
 from kward_host.base.values import to_text
-from kward_host.frontends.shared.terminal.output import one_line, safe, write, write_foreign
+from kward_host.frontends.shared.terminal.output import write, write_foreign
+from kward_host.frontends.shared.terminal.text import one_line, safe
 
 _SHOWN_MESSAGES = 20
 _DETAIL_LENGTH = 200

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from kward_host.base.values import to_text
-from kward_host.frontends.shared.terminal.output import one_line, safe, write, write_table
+from kward_host.frontends.shared.terminal.output import write, write_table
+from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.plugins.arguments import Arguments, flag_of
 from kward_host.plugins.records import Command
 from kward_host.plugins.schemas import Schema
