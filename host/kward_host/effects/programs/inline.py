@@ -59,6 +59,8 @@ _KINDS: dict[str, tuple[AccessKind, ...]] = {
 }
 # In Python these are called on a path, as in `Path("a").read_text()`.
 _METHODS_OF_PATHS = ("read_text", "read_bytes", "write_text", "write_bytes", "unlink", "rmdir", "touch", "open")
+# As in `python .venv/bin/pip`, which does what `pip` does.
+_INSTALLED_SCRIPT = re.compile(r"(?:^|/)(?:bin|libexec)/[\w-]+$")
 _WRITING_MODE = re.compile(r"[rbt]*[wax+][rwaxbt+]*")
 
 
@@ -74,6 +76,8 @@ def interpreter(language: str) -> Callable[[Invocation], None]:
         elif not codes and not call.has("-V|-v|--version"):
             path, *arguments = call.rest or ["-"]
             call.touch("read", path)
+            if _INSTALLED_SCRIPT.search(path):
+                call.launch(call.rest)
             codes = [call.content(path).replace(UNKNOWN_OUTPUT, "")]
         call.record.unknown(f"what the code given to {show(call.program)} does")
         for code in codes:
