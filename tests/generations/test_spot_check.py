@@ -21,15 +21,20 @@ def large(world):
         world.plugin(f"big/data/{number}.json", "1")
     world.plugin("big/deep/word.rb", "WORD = 'old'")
     world.plugin("big/deep/by_child.json", "")
+    world.plugin("big/words/a.yml", "")
+    world.plugin("small/deep/by_child.json", "")
+    world.plugin("vendor/notes.txt", "")
     world.plugin("later/notes.txt", "")
     world.write("elsewhere/notes.txt", "")
     (world.plugins / "linked").symlink_to(world.root / "elsewhere")
     source = """
         require_relative "deep/word"
         BY_CHILD = `cat #{__dir__}/deep/by_child.json #{__dir__}/new/*.json 2>/dev/null`
+        SMALL = `cat #{__dir__}/../small/deep/by_child.json`
+        LISTED = Dir["#{__dir__}/words/*.yml"].map { File.read(_1) }.join
         OUTSIDE = (File.read("outside.txt") rescue "")
     """
-    world.plugin("big/plugin.rb", source + guard("WORD + BY_CHILD + OUTSIDE"))
+    world.plugin("big/plugin.rb", source + guard("WORD + BY_CHILD + SMALL + LISTED + OUTSIDE"))
 
     @asynccontextmanager
     async def opened():
@@ -64,8 +69,14 @@ def save_config(world):
         (lambda world: world.write("elsewhere/plugin.rb", guard("'new'", 1)), "new"),
         (lambda world: world.write(world.work / "outside.txt", "er"), "older"),
         (save_config, "new"),
+        (lambda world: world.plugin("big/words/b.yml", "er"), "older"),
+        (lambda world: world.plugin("small/deep/by_child.json", "er"), "older"),
+        (lambda world: world.plugin("vendor/plugin.rb", guard("'new'", 1)), "new"),
     ],
-    ids=["plugin", "helper", "new file", "new entry", "new folder", "behind a link", "looked for", "config"],
+    ids=[
+        *("plugin", "helper", "new file", "new entry", "new folder", "behind a link", "looked for", "config"),
+        *("in a listed folder", "unread in a small plugin", "named vendor"),
+    ],
 )
 async def test_a_guard_counts_from_its_save_with_no_event(world, large, no_events, change, message):
     async with large() as session:

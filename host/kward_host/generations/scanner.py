@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from kward_host.base.files import Content, Version, content_of, version_of
 from kward_host.generations.sources import Sources
-from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, is_test
+from kward_host.plugins.discovery import LANGUAGES, NOT_SOURCES, entry_files, is_test
 
 _ENDINGS = (*LANGUAGES, ".yml", ".yaml", ".toml", ".json", ".erb")
 _CLOCK_TICK_NS = 50_000_000
@@ -45,6 +47,7 @@ class Scan:
     sources: frozenset[str]  # Those that were found in the plugin folders, and not asked for.
     folders: Mapping[str, Version]  # The real folders that were searched for them, each as it was just before.
     links: frozenset[str]  # The symbolic links in those folders, wherever they lead.
+    parts: Sequence[set[str]]  # Those sources, folders and links: a set for each root, and for each folder in a root.
     began_ns: int
     size: int  # How many names those folders hold.
 
@@ -75,10 +78,11 @@ class Scanner:
         search = _Search()
         if self._sources:
             for root in self._sources.folders:
-                search.visit(str(root), in_a_plugin=self._sources.is_one_plugin(root))
+                search.visit_root(str(root), is_one_plugin=self._sources.is_one_plugin(root))
         files = {path: self._look_at(path) for path in search.sources.union(others)}
         self._known = {path: state for path, state in files.items() if is_settled(state.version, began_ns)}
-        return Scan(files, frozenset(search.sources), search.folders, frozenset(search.links), began_ns, search.size)
+        sources, links, parts = frozenset(search.sources), frozenset(search.links), list(search.parts.values())
+        return Scan(files, sources, search.folders, links, parts, began_ns, search.size)
 
     def _look_at(self, path: str) -> FileState:
         version, known = version_of(path), self._known.get(path)
@@ -92,29 +96,56 @@ class _Search:
         self.sources: set[str] = set()
         self.folders: dict[str, Version] = {}
         self.links: set[str] = set()
+        self.parts: defaultdict[str, set[str]] = defaultdict(set)
         self.size = 0
 
-    def visit(self, folder: str, *, in_a_plugin: bool, real: str | None = None) -> None:
-        real = real or os.path.realpath(folder)
-        if real in self.folders:
+    def visit_root(self, root: str, *, is_one_plugin: bool) -> None:
+        if os.path.isfile(root):  # One plugin file was named in place of a folder.
+            self._add_source(root, root)
             return
-        version = version_of(real)
+        for entry in self._enter(root, os.path.realpath(root), root):
+            is_passed_over = entry.name in NOT_SOURCES or (is_one_plugin and is_test(entry.name))
+            is_folder = os.path.isdir(entry.path)
+            if not is_passed_over:
+                self._visit(entry, os.path.realpath(root), entry.path if is_folder else root)
+            elif is_folder:
+                self._look_for_entry_files(entry.path)
+
+    def _visit(self, entry: os.DirEntry[str], real_parent: str, part: str) -> None:
+        is_link = entry.is_symlink()
+        if is_link:
+            self.links.add(entry.path)
+            self.parts[part].add(entry.path)
+        if os.path.isdir(entry.path) if is_link else entry.is_dir():
+            real = os.path.realpath(entry.path) if is_link else os.path.join(real_parent, entry.name)
+            for inner in self._enter(entry.path, real, part):
+                if inner.name not in NOT_SOURCES and not is_test(inner.name):
+                    self._visit(inner, real, part)
+        elif is_source_name(entry.name):
+            self._add_source(entry.path, part)
+
+    def _look_for_entry_files(self, folder: str) -> None:
+        """A folder in a root can be a plugin whatever its name, even `vendor`."""
+        real = os.path.realpath(folder)
+        self.folders.setdefault(real, version_of(real))
+        if os.path.islink(folder):
+            self.links.add(folder)
+        for file in entry_files(Path(folder)):
+            self._add_source(str(file), folder)
+
+    def _enter(self, folder: str, real: str, part: str) -> list[os.DirEntry[str]]:
+        """Returns its visible entries, or none if it has been searched already."""
+        if real in self.folders:
+            return []
+        self.folders[real] = version_of(real)
+        self.parts[part].add(real)
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
-            if os.path.isfile(folder):  # One plugin file was named in place of a folder.
-                self.sources.add(folder)
-                return
-            entries = []
-        self.folders[real] = version
+            return []
         self.size += len(entries)
-        for entry in entries:
-            name, is_link = entry.name, entry.is_symlink()
-            if name.startswith(".") or name in NOT_SOURCES or (in_a_plugin and is_test(name)):
-                continue
-            if is_link:
-                self.links.add(entry.path)
-            if os.path.isdir(entry.path) if is_link else entry.is_dir():
-                self.visit(entry.path, in_a_plugin=True, real=None if is_link else os.path.join(real, name))
-            elif is_source_name(name):
-                self.sources.add(entry.path)
+        return [entry for entry in entries if not entry.name.startswith(".")]
+
+    def _add_source(self, path: str, part: str) -> None:
+        self.sources.add(path)
+        self.parts[part].add(path)

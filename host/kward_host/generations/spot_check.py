@@ -15,8 +15,8 @@ from kward_host.generations.scanner import Scan, is_settled, is_source_name
 class SpotCheck:
     """Made from a scan that found no change. It stands in for further scans until one of its paths changes.
 
-    If the plugin folders are large, its paths are only the files that the load read and the folders in which a new
-    plugin would appear. The other sources are then left to file events, and to the next whole scan.
+    If the plugin folders are large, it leaves out those sources of the largest plugins that the load did not read.
+    They are left to file events, and to the next whole scan.
     """
 
     def __init__(self, scan: Scan, keeper: GenerationKeeper, roots: Sequence[str]) -> None:
@@ -26,13 +26,12 @@ class SpotCheck:
         self._workspace_files = keeper.workspaces.followed_files()
         is_large = scan.size > FILES_SEARCHED_OFTEN
         self._due_at = now() + WHOLE_SEARCH_SECONDS if is_large else 0
-        files = self._inputs.read_files(scan) | self._workspace_files
-        if not is_large:
-            files |= scan.sources
+        read = self._inputs.read_files(scan)
+        searched = _likeliest_paths(scan, roots, read) if is_large else {*scan.sources, *scan.folders, *scan.links}
+        files = read | self._workspace_files | searched
         self._versions: dict[str, Version] = {path: scan.files[path].version for path in files if path in scan.files}
-        folders = _places_for_plugins(scan, roots) if is_large else [*roots, *scan.folders, *scan.links]
-        for path in folders:
-            self._versions.setdefault(path, scan.folders.get(os.path.realpath(path)) or version_of(path))
+        for path in {*roots, *searched} - self._versions.keys():
+            self._versions[path] = scan.folders.get(os.path.realpath(path)) or version_of(path)
 
     @property
     def is_sound(self) -> bool:
@@ -58,7 +57,16 @@ class SpotCheck:
         return os.path.realpath(folder) in self._scan.folders and (is_source_name(name) or may_hold_sources)
 
 
+def _likeliest_paths(scan: Scan, roots: Sequence[str], read: set[str]) -> set[str]:
+    """All of the smallest plugins, the folders that a load may have listed, and those where a plugin can appear."""
+    paths: set[str] = set()
+    for part in sorted(scan.parts, key=len):
+        if len(paths) + len(part) <= FILES_SEARCHED_OFTEN:
+            paths |= part
+    return paths | {*map(os.path.dirname, read & scan.sources), *_places_for_plugins(scan, roots)}
+
+
 def _places_for_plugins(scan: Scan, roots: Sequence[str]) -> list[str]:
     """A plugin is a file in a root, or in a folder or link that is directly in a root."""
     parents = {*roots, *map(os.path.realpath, roots)}
-    return [*roots, *(path for path in (*scan.folders, *scan.links) if os.path.dirname(path) in parents)]
+    return [path for path in (*scan.folders, *scan.links) if os.path.dirname(path) in parents]
