@@ -63,6 +63,13 @@ def changes(
     )
 
 
+def describe_held_back(serving: Mapping[str, Content], refused: Mapping[str, Content], reasons: list[str]) -> list[str]:
+    """A line on the sound changes that a refused reload keeps from applying, if there are any."""
+    changed = sorted(path for path, content in refused.items() if content != serving.get(path))
+    sound = [path for path in changed if not any(path in reason for reason in reasons)]
+    return [f"Until this is mended, these changes do not apply either: {_listed(sound)}."] if sound else []
+
+
 def _present(contents: Mapping[str, Content]) -> dict[str, Content]:
     return {path: content for path, content in contents.items() if content is not None}
 

@@ -10,7 +10,7 @@ from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
 from kward_host.base.limits import STOP_TASKS_SECONDS
-from kward_host.generations.changes import Changes, changes, regressions
+from kward_host.generations.changes import Changes, changes, describe_held_back, regressions
 from kward_host.generations.editing import Editing
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
@@ -157,10 +157,12 @@ class GenerationKeeper:
         if not reasons:
             return new
         self._break_endless_reloads(inputs)
+        held_back = describe_held_back(old.inputs.contents, inputs.contents, reasons)
         inputs.contents |= switches  # Disabling the broken file is a way out too.
         due_back = old.files_due_back()
         stops_calls = bool(due_back) and cannot_start
-        lines = [*reasons, *(f"{path} is enabled again, but does not run yet." for path in sorted(due_back))]
+        lines = [*reasons, *held_back]
+        lines += [f"{path} is enabled again, but does not run yet." for path in sorted(due_back)]
         lines.append("Nothing runs until this is mended, or that file is disabled again." if stops_calls else _REFUSED)
         self.refusal = Refusal(Diagnostic("\n".join(lines), level="error"), inputs, due_back, stops_calls)
         return self.refusal

@@ -132,3 +132,16 @@ def test_a_host_spends_no_memory_on_libraries_that_it_does_not_use(warm):
     warm.python(f'import sys; p.hook("{SHELL}")(lambda event, ctx: ctx.deny(" ".join(sys.modules)))')
     imported = set(denial(CLAUDE, run("ls")).split())
     assert "msgpack" in imported and not imported & {"click", "pydantic", "structlog", "httpx", "prompt_toolkit"}
+
+
+def test_each_change_that_a_refused_reload_holds_back_is_reported(warm):
+    broken = warm.ruby(GUARD)
+    run("ls")
+    broken.write_text("def (((")
+    assert "do not apply either" not in run("ls")["systemMessage"]
+    assert run("ls") == {}
+    warm.cli("rules", "on", "git")
+    assert f"do not apply either: {warm.kward}/config.json." in run("ls")["systemMessage"]
+    added = warm.ruby(GUARD, "new.rb")
+    assert f"config.json, {added}." in run("ls")["systemMessage"]
+    assert run("ls") == {}
