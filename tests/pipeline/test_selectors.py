@@ -91,3 +91,10 @@ async def test_a_match_that_no_call_meets_is_reported_at_load(world, match, word
     async with world.session():
         assert words in world.reported
     assert [each.level for each in world.diagnostics] == (["warning"] if words else [])
+
+
+@pytest.mark.parametrize(("glob", "is_reported"), [("secrets/**", True), ("secrets/**/*", False), ("secrets/*", False)])
+async def test_a_glob_that_only_seems_to_cover_subfolders_is_reported_at_load(world, glob, is_reported):
+    world.python(f'p.hook("file_change_before", match={{"path": ["a", "{glob}"]}})(lambda: None)')
+    async with world.session():
+        assert ("covers no subfolder. Write secrets/**/* to" in world.reported) == is_reported

@@ -93,7 +93,7 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
         message = f"hook {hook.id} {what}, but {hook.event} has no effects. These events do: {NAMED_EFFECT_EVENTS}."
         yield Diagnostic(message, hook.path, hook.line)
     for key, wanted in hook.match.items() if hook.event in catalog.known else ():
-        slip = _unknown_key(key, catalog[hook.event]) or _foreign_tool(key, wanted, catalog)
+        slip = _unknown_key(key, catalog[hook.event]) or _foreign_tool(key, wanted, catalog) or _shallow(key, wanted)
         if slip:
             yield Diagnostic(f"hook {hook.id} matches on {slip}", hook.path, hook.line)
 
@@ -117,6 +117,14 @@ def _foreign_tool(key: str, wanted: object, catalog: Catalog) -> str | None:
         ours = catalog.from_other_tool(name)
         if ours and ours not in names:
             return f"the tool {name}, but hooks see another agent's {name} as {ours}. Match that name."
+    return None
+
+
+def _shallow(key: str, wanted: object) -> str | None:
+    """For a glob that looks as if it covered a whole folder."""
+    for glob in map(to_text, to_list(wanted) if key in ("path", "paths") else []):
+        if glob.endswith("/**"):
+            return f"{glob}, which covers no subfolder. Write {glob}/* to cover them, or {glob[:-1]} not to."
     return None
 
 
