@@ -193,12 +193,11 @@ class Loader:
         for folder in self._sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
-        languages = self._sources.mode.languages or LANGUAGES.values()
         paths: list[Path] = []
         for folder in self._sources.folders:
             find = files_of_one_plugin if self._sources.is_one_plugin(folder) else plugin_files
             paths += find(folder, report)
-        return [path for path in (*paths, *pinned) if LANGUAGES[path.suffix] in languages]
+        return [path for path in (*paths, *pinned) if self._sources.mode.loads(path)]
 
     @cached_property
     def _python(self) -> PythonRuntime:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.home import Home
-from kward_host.plugins.discovery import entry_files
+from kward_host.plugins.discovery import LANGUAGES, entry_files
 from kward_host.plugins.python.plugin import Plugin
 
 if TYPE_CHECKING:
@@ -26,10 +26,16 @@ class LoadMode:
     inspects: bool = False  # Start no plugin, and go on past load faults even under `strict`.
     entry_points: bool = True  # Whether installed packages' plugins are loaded.
     languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
+    without: Collection[Path] = ()  # Plugin files and folders that are not loaded, by their real paths.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
     rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
     expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
+
+    def loads(self, plugin: Path) -> bool:
+        if self.languages and LANGUAGES[plugin.suffix] not in self.languages:
+            return False
+        return not (self.without and {plugin.resolve(), plugin.parent.resolve()}.intersection(self.without))
 
 
 EMBEDDED = LoadMode()

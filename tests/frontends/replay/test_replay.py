@@ -232,3 +232,15 @@ def test_a_line_of_format_1_stays_readable(world):
         '"is_masked":false}'
     )
     assert changes(replay(world, world.write("a.jsonl", line))) == [("deny", "allow", "old")]
+
+
+@pytest.mark.parametrize("live", ["sql", "sql/plugin.rb"])
+async def test_a_changed_copy_is_replayed_without_the_plugin_that_it_would_replace(world, live):
+    source = 'Kward.plugin(id: "sql", version: "1", api: 1) { |p| p.hook("%s", id: "sql") { |e| :deny if %s } }'
+    world.plugin("sql/plugin.rb", source % (SHELL, 'e[:command] == "drop"'))
+    draft = world.write("draft/plugin.rb", source % (SHELL, 'e[:command] == "truncate"')).parent
+    await run(world, "drop", "truncate")
+    result = replay(world, "--plugins", str(draft), "--without", str(world.plugins / live))
+    assert changes(result) == [("deny", "allow", "sql"), ("allow", "deny", "sql")]
+    done = world.cli("replay", "--without", str(world.plugins / "slq"))
+    assert done.returncode == 1 and "slq is no plugin" in done.stderr

@@ -32,6 +32,7 @@ from kward_host.frontends.shared.terminal.text import cut, one_line, safe
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
 from kward_host.pipeline.recording.files import recording_files
 from kward_host.pipeline.scope import id_starts_with
+from kward_host.plugins.discovery import entry_file
 
 _PROGRESS_SECONDS = 1
 _NO_CALLS = (
@@ -45,6 +46,13 @@ _NO_CALLS = (
 @click.option("--since", metavar="TIME", help="Only calls from this time on: 2h, 7d or 2026-01-31.")
 @click.option("--id", "ids", metavar="ID", multiple=True, help="Only this call. Its start is enough. May be repeated.")
 @click.option("--include", type=click.Choice(OPTIONAL_KINDS), multiple=True, help="Run hooks of this kind too.")
+@click.option(
+    "--without",
+    type=click.Path(path_type=Path),
+    metavar="PLUGIN",
+    multiple=True,
+    help="Leave out this plugin file or folder, as when --plugins names a changed copy. May be repeated.",
+)
 @click.option("--save-test", "test", type=click.Path(path_type=Path), metavar="FILE", help="Save calls as a test.")
 @json_option
 @host_options
@@ -53,6 +61,7 @@ def replay(
     since: str | None,
     ids: tuple[str, ...],
     include: tuple[str, ...],
+    without: tuple[Path, ...],
     test: Path | None,
     as_json: bool,
 ) -> int:
@@ -66,6 +75,9 @@ def replay(
     start = moment(since, "--since") if since else None
     if test:
         check_test_path(test)
+    without = tuple(path.expanduser() for path in without)
+    for path in without:
+        entry_file(path)  # It raises for a path that names no plugin.
     files = files_in(paths) if paths else recording_files(Home.of_user().recordings)
     folders, workspace, tried = chosen_folders(), chosen_workspace(), [] if paths else tried_in_console()
     problems: list[str] = []
@@ -77,7 +89,7 @@ def replay(
             show_diagnostic(diagnostic)
 
     async def work() -> Comparison:
-        async with rehearsal(folders, workspace, report) as stage:
+        async with rehearsal(folders, workspace, report, without) as stage:
             history = await stage.history(files, tried)
             calls = _with_ids([call for call in history if start is None or call.time >= start], ids)
             if not calls:

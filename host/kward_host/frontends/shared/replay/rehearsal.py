@@ -34,9 +34,12 @@ OPTIONAL_KINDS = ("async", *_KINDS.values())
 
 
 @asynccontextmanager
-async def rehearsal(folders: Sequence[str], workspace: str, report: Report) -> AsyncIterator[Rehearsal]:
+async def rehearsal(
+    folders: Sequence[str], workspace: str, report: Report, without: Sequence[Path] = ()
+) -> AsyncIterator[Rehearsal]:
     """Raises HostError if a hook did not load, since "nothing changes" would then mislead."""
-    async with Host(on_diagnostic=report, plugin_dirs=folders, workspace=workspace, mode=REHEARSING) as host:
+    mode = replace(REHEARSING, without=[path.resolve() for path in without])
+    async with Host(on_diagnostic=report, plugin_dirs=folders, workspace=workspace, mode=mode) as host:
         broken = {str(fault.path) for fault in host.internals.generation.faults if fault.level == "error"}
         broken -= host.internals.resources.disabled.current().keys()
         if broken:
