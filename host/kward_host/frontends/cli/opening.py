@@ -41,7 +41,7 @@ def host_options(command: F) -> F:
 
     folder: dict[str, Any] = {"type": click.Path(), "metavar": "DIR", "multiple": True}
     for flag, text, kind in (
-        ("--debug", "Lift hooks' deadlines, and print whole backtraces.", {"is_flag": True}),
+        ("--debug", "Stop at breakpoints, lift hooks' timeouts, and print whole backtraces.", {"is_flag": True}),
         ("--model", "PROVIDER:NAME, or the URL of an OpenAI-compatible server.", {"metavar": "MODEL"}),
         ("--workspace", "The project's folder. Default: the current one.", folder),
         ("--plugins", "Load this plugin folder, or file, too. May be repeated.", folder),
