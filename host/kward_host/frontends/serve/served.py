@@ -49,7 +49,7 @@ class ServedHost:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        mode = replace(options.get("mode", EMBEDDED), strict=True, languages=only)
+        mode = replace(options.get("mode", EMBEDDED), strict=True, languages=only, expects_edits=False)
         self.host = Host(
             **{"watch": True, **options, "on_diagnostic": self.report, "mode": mode, "workspace": workspace}
         )
