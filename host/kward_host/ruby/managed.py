@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -71,3 +72,4 @@ if __name__ == "__main__":
         asyncio.run(install(Path(sys.argv[1]), *sys.argv[2:]))
     except Exception as error:
         sys.exit(str(error))
+    os._exit(0)  # The solver's threads outlive the install, and can crash a Python that is shutting down.
