@@ -21,7 +21,9 @@ from kward_host.frontends.shared.terminal.log import Log
 
 _WAITING_CONNECTIONS = 2048
 _LAST_CALLS_SECONDS = 10
-_YOUNG_OBJECTS = 50_000  # With the usual 700, the requests under way are searched for garbage again and again.
+# With the usual 700, the requests under way are searched for garbage again and again. With many more, the sessions of
+# past requests pile up, and slow the new ones.
+_YOUNG_OBJECTS = 15_000
 
 
 class _Server(uvicorn.Server):
