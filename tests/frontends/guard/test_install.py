@@ -98,6 +98,12 @@ class TestTheQuickStart:
         monkeypatch.setenv("PYTHONPATH", str(warm.work))
         assert denial("claude-code", json.loads(self.call(*words).stdout)) == "Not that."
 
+    def test_finds_a_package_that_has_moved_and_left_its_folder_behind(self, warm, words):
+        with open(words[3]) as original:
+            words[3] = warm.write(warm.root / "prefix/libexec/kward-host", original.read())
+        (warm.root / "prefix/host/kward_host/ruby").mkdir(parents=True)
+        assert denial("claude-code", json.loads(self.call(*words).stdout)) == "Not that."
+
     def test_is_reported_by_doctor_if_its_script_is_gone(self, warm, settings, words):
         settings.write_text(settings.read_text().replace(words[3], "/gone/libexec/kward-host"))
         done = warm.cli("hooks", "doctor")
