@@ -41,6 +41,7 @@ module KwardHost
         @channel = channel
         @pid = Process.pid
         @noted = {}
+        @real_folders = {}
         IO.singleton_class.prepend(WholeFiles)
         File.singleton_class.prepend(Renaming)
         File.prepend(Opening)
@@ -48,13 +49,14 @@ module KwardHost
 
       # Notes the Ruby files that the block requires or loads, also one that is missing or cannot be parsed.
       def while_loading(&)
-        trace = TracePoint.new(:script_compiled) do |point|
-          note(point.instruction_sequence.path) unless point.eval_script
+        trace = TracePoint.new(:script_compiled, :raise) do |point|
+          if point.event == :raise
+            note_missing(point.raised_exception)
+          elsif !point.eval_script
+            note_compiled(point.instruction_sequence.path)
+          end
         end
         trace.enable(&)
-      rescue LoadError => e
-        note(e.path.end_with?(".rb") ? e.path : "#{e.path}.rb") if e.path&.start_with?("/", ".")
-        raise
       rescue SyntaxError => e
         note(Errors::PLACE.match(e.message.scrub)&.[](1))
         raise
@@ -71,6 +73,34 @@ module KwardHost
       rescue StandardError
         nil # The plugin's own call must go ahead, or fail in its own words.
       end
+
+      private
+
+      # Ruby names a required file by its real place. A folder on the load path may be a link that is moved later.
+      def note_compiled(path)
+        note(path)
+        return if path.start_with?(Loader::LIBRARIES)
+
+        own_load_path.each do |folder|
+          real = @real_folders[folder] ||= File.join(File.realpath(folder), "")
+          note(File.join(folder, path.delete_prefix(real))) if path.start_with?(real)
+        rescue SystemCallError
+          next # Ruby passes over a folder that is missing, too.
+        end
+      end
+
+      # Also for an error that the plugin rescues, since the file may come later.
+      def note_missing(error)
+        return unless error.is_a?(LoadError) && error.path
+
+        file = error.path.end_with?(".rb") ? error.path : "#{error.path}.rb"
+        folders = file.start_with?("/", ".") ? ["."] : own_load_path
+        folders.each { |folder| note(File.absolute_path(file, folder)) }
+      rescue StandardError
+        nil # The plugin must get its own error.
+      end
+
+      def own_load_path = $LOAD_PATH.map(&:to_s).reject { |folder| "#{folder}/".start_with?(Loader::LIBRARIES) }
     end
   end
 end

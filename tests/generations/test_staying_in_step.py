@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import uuid
 from contextlib import suppress
 
 import pytest
@@ -180,3 +181,90 @@ async def test_closing_does_not_wait_for_a_load_that_hangs(world):
     with suppress(asyncio.CancelledError):
         await waiting
     assert "Reloaded" not in world.reported
+
+
+def move_link(link, target):
+    link.unlink()
+    link.symlink_to(target)
+
+
+@pytest.mark.parametrize("route", ["direct", "through a folder's link", "to another name of the same file"])
+@pytest.mark.parametrize(
+    ("ending", "source", "helper"),
+    [
+        ("rb", f'require_relative "word"; Kward.plugin {{ |p| {DENY % "WORD"} }}', 'WORD = "%s"'),
+        (
+            "py",
+            f"from .word import WORD; import kward_host; p = kward_host.Plugin(); {PYTHON_DENY % 'WORD'}",
+            'WORD = "%s"',
+        ),
+    ],
+    ids=["ruby", "python"],
+)
+async def test_a_link_that_moves_to_an_equal_plugin_brings_its_helpers(world, route, ending, source, helper):
+    old, new = (world.write(f"{version}/guard.{ending}", source) for version in ("old", "new"))
+    for version in ("old", "new"):
+        world.write(f"{version}/word.{ending}", helper % version)
+    if route == "to another name of the same file":
+        new.unlink()
+        new.hardlink_to(old)
+    link, current = world.plugin(old.name, ""), world.root / "current"
+    current.symlink_to(old.parent)
+    move_link(link, current / old.name)
+    async with world.session(watch=True) as session:
+        assert await message(session) == "old"
+        if route == "through a folder's link":
+            move_link(current, new.parent)
+        else:
+            move_link(link, new)
+        assert await message(session) == "new"
+
+
+async def test_a_link_on_the_load_path_that_moves_is_followed(world, either):
+    for version in ("old", "new"):
+        world.write(f"{version}/moved_word.rb", f'WORD = "{version}"')
+        world.write(f"{version}/moved_word.py", f'WORD = "{version}"')
+    current = world.root / "current"
+    current.symlink_to("old")
+    either(
+        f'$LOAD_PATH.unshift("/missing", "{current}"); require "moved_word"; {DENY % "WORD"}',
+        f'import sys; sys.path.insert(0, "{current}"); from moved_word import WORD; {PYTHON_DENY % "WORD"}',
+    )
+    async with world.session(watch=True) as session:
+        assert await message(session) == "old"
+        move_link(current, "new")
+        assert await message(session) == "new"
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    ['require "%s/word"', 'load "%s/word.rb"', 'require_relative "%s/word"', '$LOAD_PATH << "%s"; require "word"'],
+)
+async def test_an_optional_ruby_helper_is_loaded_when_it_comes(world, attempt):
+    attempt %= world.root / "elsewhere"
+    world.ruby(f'begin; {attempt}; word = WORD; rescue LoadError; word = "none"; end; {DENY % "word"}')
+    async with world.session(watch=True) as session:
+        assert await message(session) == "none"
+        world.write("elsewhere/word.rb", 'WORD = "new"')
+        assert await message(session) == "new"
+
+
+@pytest.mark.parametrize("file", ["%s.py", "%s/__init__.py"])
+@pytest.mark.parametrize("dot", ["", "."], ids=["absolute", "relative"])
+async def test_an_optional_python_helper_is_loaded_when_it_comes(world, dot, file):
+    name = f"word_{uuid.uuid4().hex}"  # Other tests' folders stay on sys.path.
+    source = f"""
+import sys, kward_host
+sys.path.insert(0, "{world.root}/elsewhere")
+try:
+    from {dot}{name} import WORD
+except ImportError:
+    WORD = "none"
+p = kward_host.Plugin()
+{PYTHON_DENY % "WORD"}
+"""
+    move_link(world.plugin("guard.py", ""), world.write("elsewhere/guard.py", source))
+    async with world.session(watch=True) as session:
+        assert await message(session) == "none"
+        world.write(f"elsewhere/{file % name}", 'WORD = "new"')
+        assert await message(session) == "new"

@@ -16,7 +16,7 @@ from typing import Any
 from kward_host.base.errors import HostError
 from kward_host.base.limits import CONFIG_BYTES, LOCK_SECONDS, MIB, NESTING
 
-# Stands for a file's bytes within this process. None stands for a file that is missing.
+# Stands for a file's bytes and real place within this process. None stands for a file that is missing.
 Content = int | None
 UNREADABLE = -1  # No hash has this value.
 # A file's inode, size, and times of modification and of change. None stands for a file that is missing.
@@ -45,7 +45,7 @@ def read_bytes(path: Path, limit: int | None = CONFIG_BYTES) -> bytes | None:
     except HostError:
         reads[str(path)] = content_of(path)
         raise
-    reads[str(path)] = None if data is None else hash(data)
+    reads[str(path)] = _as_content(path, data)
     return data
 
 
@@ -199,4 +199,9 @@ def content_of(path: str | Path) -> Content:
     except HostError:
         is_broken_link = os.path.islink(path) and not os.path.exists(path)
         return None if is_broken_link else UNREADABLE
-    return None if data is None else hash(data)
+    return _as_content(path, data)
+
+
+def _as_content(path: str | Path, data: bytes | None) -> Content:
+    """A link that now leads to an equal file is a change too, since that file has other helpers beside it."""
+    return None if data is None else hash((data, os.path.realpath(path)))

@@ -80,7 +80,12 @@ class Scanner:
             for root in self._sources.folders:
                 search.visit_root(str(root), is_one_plugin=self._sources.is_one_plugin(root))
         files = {path: self._look_at(path) for path in search.sources.union(others)}
-        self._known = {path: state for path, state in files.items() if is_settled(state.version, began_ns)}
+        # A link is always read again. It may lead to another name of the same file next time, as in a Nix store.
+        self._known = {
+            path: state
+            for path, state in files.items()
+            if is_settled(state.version, began_ns) and path not in search.links
+        }
         sources, links, parts = frozenset(search.sources), frozenset(search.links), list(search.parts.values())
         return Scan(files, sources, search.folders, links, parts, began_ns, search.size)
 

@@ -24,6 +24,15 @@ def listen_for_opens() -> None:
     sys.addaudithook(_on_audit_event)
 
 
+def note_missing_module(folder: str, name: str) -> None:
+    """A plugin that can do without a module must still be loaded again when the module comes."""
+    files = opened_files.get()
+    if files:
+        base = os.path.abspath(os.path.join(folder, name))
+        files.note(f"{base}.py", is_write=False)
+        files.note(f"{base}/__init__.py", is_write=False)
+
+
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" and event != "os.rename":
         return

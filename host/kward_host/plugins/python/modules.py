@@ -9,6 +9,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from kward_host.plugins.python.file_audit import note_missing_module
+
 
 class UncachedLoader(SourceFileLoader):
     """Cached bytecode is trusted by size and whole seconds, so it would miss a quick edit."""
@@ -52,6 +54,7 @@ class Package:
             if source.is_file():
                 self._required.add(str(source))
                 return self._spec(name, source, folders)
+        note_missing_module(path[0], base.name)
         if not base.is_dir():
             return None
         namespace = ModuleSpec(name, None)

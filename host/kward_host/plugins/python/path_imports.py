@@ -14,6 +14,7 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, Sour
 from pathlib import Path
 from typing import ClassVar
 
+from kward_host.plugins.python.file_audit import note_missing_module
 from kward_host.plugins.python.modules import UncachedLoader
 
 _LIBRARY_FOLDERS = {"vendor", "site-packages", "dist-packages"}
@@ -64,7 +65,10 @@ class PathImports:
         """The plugin's own folder comes first among the added ones. Their order against other folders is kept."""
         added = [entry for entry in self._added_so_far() if _LIBRARY_FOLDERS.isdisjoint(Path(entry).parts)]
         found = PathFinder.find_spec(name, added) if added else None
-        usual = PathFinder.find_spec(name) if found else None
+        usual = PathFinder.find_spec(name) if added else None
+        if usual is None:
+            for folder in added:
+                note_missing_module(folder, name)
         if not (found and usual and usual.origin == found.origin):
             return None
         own_first = sorted(added, key=lambda entry: os.path.realpath(entry) != self._folder)
@@ -77,7 +81,7 @@ class PathImports:
     def _take_over(self, previous: PathImports) -> None:
         """Its folders stay on `sys.path`, since its plugins may still be serving."""
         self._added = previous._added
-        if previous._names:
+        if previous._added:
             PathFinder.invalidate_caches()
         for name in previous._names:
             _unload(name)
