@@ -87,6 +87,8 @@ module KwardHost
         rescue SystemCallError
           next # Ruby passes over a folder that is missing, too.
         end
+      rescue StandardError
+        nil # The load must go ahead, even if a name is not UTF-8.
       end
 
       # Also for an error that the plugin rescues, since the file may come later.
