@@ -84,7 +84,7 @@ def warm(world, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         monkeypatch.delenv(name, raising=False)
     yield world
-    world.cli("daemon", "stop")
+    world.cli("daemon", "stop", cwd="/")  # `python -m` would import the modules that a test put in the workspace.
 
 
 @pytest.fixture
