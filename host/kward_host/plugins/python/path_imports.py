@@ -64,12 +64,15 @@ class PathImports:
     def _top_spec(self, name: str) -> ModuleSpec | None:
         """The plugin's own folder comes first among the added ones. Their order against other folders is kept."""
         added = [entry for entry in self._added_so_far() if _LIBRARY_FOLDERS.isdisjoint(Path(entry).parts)]
-        found = PathFinder.find_spec(name, added) if added else None
-        usual = PathFinder.find_spec(name) if added else None
+        if not added:
+            return None
+        usual = PathFinder.find_spec(name)
         if usual is None:
             for folder in added:
                 note_missing_module(folder, name)
-        if not (found and usual and usual.origin == found.origin):
+            return None
+        found = PathFinder.find_spec(name, added)
+        if found is None or found.origin != usual.origin:
             return None
         own_first = sorted(added, key=lambda entry: os.path.realpath(entry) != self._folder)
         return PathFinder.find_spec(name, own_first)
