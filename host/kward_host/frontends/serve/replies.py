@@ -21,9 +21,9 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
     reply: dict[str, Any] = {"decision": outcome.decision}
     if outcome.decision != "allow":
         reply |= _decision_other_than_allow(freeze(sent), outcome)
-    else:
+    elif name not in _KWARD.known and not outcome.trace:  # In this order: a trace costs a tenth of a request.
         meant = _KWARD.meant(name)
-        if meant and not outcome.trace:  # In this order, since building a trace costs a tenth of a request.
+        if meant:
             message = f"No hook ran for {name}, which is no known event. Did you mean {meant}?"
             reply = {"decision": "warn", "message": message}
     return reply | {"context": outcome.context} if outcome.context else reply
