@@ -1,6 +1,6 @@
 """Run Kward's Ruby plugins unchanged, in one decision pipeline with Python, command and HTTP hooks."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names are imported on first use, so that `kward-host --version` and other quick callers load none of this.
 _HOMES = {

@@ -3,21 +3,26 @@ import subprocess
 
 import pytest
 
-from release.stored_files import HERE, RELEASES, copy_replacing, placeholders
+from release.stored_files import HERE, copy_replacing, placeholders, releases_with
 from support.world import CLI, PATIENCE, until
 
 
-@pytest.fixture(params=RELEASES)
-def restore(request, world):
+def pytest_generate_tests(metafunc):
+    """A test that is marked `stored(FOLDER)` runs once for each release that has the folder."""
+    mark = metafunc.definition.get_closest_marker("stored")
+    if mark:
+        folders = [f"{release}/{name}" for name in mark.args for release in releases_with(name)]
+        assert folders
+        metafunc.parametrize("stored_files", folders, indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def stored_files(request):
     """Put the user's plugin, and one folder of a release's stored files, in the scratch home and workspace."""
-
-    def restore(folder):
-        source = HERE / request.param / folder
-        assert source.is_dir()
+    if hasattr(request, "param"):
+        world = request.getfixturevalue("world")
         world.plugin("keeper.py", (HERE / "keeper_plugin.py").read_bytes())
-        copy_replacing(source, world.root, placeholders(world.root))
-
-    return restore
+        copy_replacing(HERE / request.param, world.root, placeholders(world.root))
 
 
 @pytest.fixture

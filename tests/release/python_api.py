@@ -1,35 +1,28 @@
-"""The public Python members of 0.1.0, in the notation of `signatures.py`."""
+"""The public Python members that the manual shows, in the notation of `signatures.py`."""
 
 HOST_OPTIONS = "on_diagnostic=None, plugins=(), plugin_dirs=(), config=None, events=None, watch=False, home=..."
 CONTEXT = "agent=..., frontend=..., session=..., turn=..."
 
 # Users never construct the names on the first two lines: their constructors take internals.
 EXPORTS = f"""
-    __version__ HostError Frontend
-    BlockingSession Canvas Context Event Outcome PluginHost Session
-    Host(*, {HOST_OPTIONS})
-    BlockingHost(*, {HOST_OPTIONS})
+    HostError Frontend Access Command Effects
+    Cancellation Canvas Context Decision Diagnostic Event Outcome PluginHost Result Session
+    Host(*, {HOST_OPTIONS}, workspace=None)
+    BlockingHost(*, {HOST_OPTIONS}, workspace=None)
     HookApp(*, token=None, workspace=".", only=(), allow_hosts=(), allow_changes=False, {HOST_OPTIONS})
     KwardCapability(session=None, *, tools={{}})
     Plugin(*, id=None, version=None, api=None)
-    Cancellation()
-    Decision(decision, message=None, payload=None, metadata=None, context=None)
-    Diagnostic(message, path=None, line=None, level="warning")
-    Result(message=None, data=None)
 """
 TESTING = """
-    LoadedPlugin
-    load_plugin(plugin, *, config=None)
+    HookCrashed
+    load_plugin(plugin, *more, config=None, fail_on_crash=...)
 """
 REQUESTS = {
     "Approval": "event_id event payload asks",
-    "Ask": "hook_id message",
     "Confirm": "title message default",
     "Input": "title placeholder default",
     "Notify": "message level",
-    "Option": "label value description",
     "Progress": "id message percent done",
-    "Question": "question header options",
     "Questions": "questions",
     "Select": "title message options",
 }
@@ -40,9 +33,10 @@ HOST = """
     async reload()
 """
 SESSION = f"""
-    frontend id name path messages hooks workspace
+    frontend id name path messages hooks tool_map
     async emit(name, payload=None, *, {CONTEXT})
     async check_tool(name, args, *, tool_call_id=None, server_name=None, remote_name=None, cwd=None, {CONTEXT})
+    async after_tool(name, args, result="", *, error=None)
     async call_tool(name, args=None)
     async run_command(name, args="", *, on_turn=None)
     async run_action(id, args=None)
@@ -55,8 +49,9 @@ SESSION = f"""
 BLOCKING_HOST = HOST.replace("async ", "")
 BLOCKING_SESSION = SESSION.replace("async ", "")
 LOADED_PLUGIN = f"""{BLOCKING_SESSION}
-    said requests diagnostics host home
+    said requests diagnostics host home workspace
     answer(*answers)
+    module(file)
 """
 FRONTEND = """
     name
@@ -70,12 +65,11 @@ FRONTEND = """
     async notify(request)
 """
 OUTCOME = """
-    allowed decision message payload warnings context trace event_id
-    to_dict()
+    allowed decision message payload arguments metadata warnings context trace event_id
 """
 PLUGIN = """
     host
-    hook(event, *, id=None, description="", order=100, match=None, failure_policy=None, recheck=False)
+    hook(event, *, id=None, description="", order=100, match=None, failure_policy=None, recheck=False, timeout_seconds=None)
     command(name, *, description="", argument_hint="", schema=None, positionals=())
     action(name, *, description, schema={})
     tool(name, *, description, schema={})
@@ -93,14 +87,14 @@ PLUGIN = """
 """
 
 EVENT = """
-    id name phase timestamp payload session turn workspace frontend agent __getitem__ __contains__
-    to_dict()
+    id name phase timestamp payload session turn workspace frontend agent metadata __getitem__
 """
 CTX = """
     args workspace_root session_id session_name session_path transcript ui cancellation cancelled
     turn_requests_supported
     say(message)
     result(*, message=None, data=None)
+    run_action(id, args=None)
     request_turn(*, system)
     refresh_system_message()
     allow(message=None, *, metadata=None, context=None)

@@ -4,8 +4,9 @@ import hashlib
 import sys
 from pathlib import Path
 
+import kward_host
+
 HERE = Path(__file__).parent
-RELEASES = sorted(file.parent.name for file in HERE.glob("*/commands.json"))
 CLIENT_FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
 USERS_OWN = {"theme": "dark", "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo mine"}]}]}}
 
@@ -14,10 +15,17 @@ def placeholders(root):
     """Each placeholder's value, for a scratch folder that holds `home` and the workspace `my work`."""
     return {
         "@DIGEST@": hashlib.sha256(str(root / "my work").encode()).hexdigest()[:24],
+        "@LIBEXEC@": str(Path(kward_host.__file__).parents[2] / "libexec"),
+        "@PACKAGES@": f"deps/python{sys.version_info.major}.{sys.version_info.minor}",
         "@PROGRAM@": str(Path(sys.executable).with_name("kward-host")),
         "@PYTHON@": sys.executable,
         "@ROOT@": str(root),
     }
+
+
+def releases_with(folder):
+    """The releases that stored this kind of thing."""
+    return sorted(path.parent.name for path in HERE.glob(f"*/{folder}"))
 
 
 def copy_replacing(source, target, replacements):
@@ -29,7 +37,7 @@ def copy_replacing(source, target, replacements):
         return text
 
     for file in source.rglob("*"):
-        if file.is_dir() or "__pycache__" in file.parts or file.suffix == ".lock":
+        if file.is_dir() or "__pycache__" in file.parts or file.suffix in (".lock", ".gem"):
             continue
         copy = target / replaced(str(file.relative_to(source)))
         copy.parent.mkdir(parents=True, exist_ok=True)

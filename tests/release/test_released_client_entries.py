@@ -1,22 +1,25 @@
-"""The entries that a release's `install` wrote, which name either its program or its Python module."""
+"""The entries that a release's `install` wrote."""
 
 import json
+import os
 import subprocess
 
 import pytest
 
 from release.stored_files import CLIENT_FILES, USERS_OWN
 
+pytestmark = pytest.mark.stored("installed_program", "installed_module")
 
-@pytest.fixture(params=["installed_program", "installed_module"], autouse=True)
-def installed(request, restore, world, monkeypatch):
+
+@pytest.fixture(autouse=True)
+def outside_any_agent(world, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
-    restore(request.param)
 
 
 def settings(world, client):
-    return json.loads((world.home / CLIENT_FILES[client]).read_text())
+    shared = world.work / CLIENT_FILES[client]
+    return json.loads((shared if shared.exists() else world.home / CLIENT_FILES[client]).read_text())
 
 
 def run_entry(world, client, event, **fields):
@@ -28,8 +31,10 @@ def run_entry(world, client, event, **fields):
     return json.loads(done.stdout)
 
 
-def test_each_clients_entry_denies_with_the_guards_own_words(warm):
+@pytest.mark.stored("installed_program", "installed_module", "installed_for_a_project")
+def test_each_clients_entry_denies_with_the_guards_own_words(warm, monkeypatch):
     """An entry that cannot run blocks too, so only the guard's message shows that it ran."""
+    monkeypatch.setenv("PATH", os.defpath)  # A project's entry must find its launcher.
     tool_input = {"command": "rm -rf build"}
     denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "Not that."}
     for client in ("claude-code", "codex"):
@@ -51,7 +56,7 @@ def test_installing_again_adds_no_second_entry(world):
     assert [len(group["hooks"]) for group in groups] == [1]
 
 
-def test_doctor_finds_each_clients_entries(world, monkeypatch):
+def test_doctor_finds_each_clients_entries(world, warm, monkeypatch):
     monkeypatch.setenv("PATH", str(world.root / "empty"))  # Or it would ask a real Codex about its trust.
     done = world.cli("hooks", "doctor")
     for title in ("Claude Code", "Codex", "Gemini CLI"):

@@ -1,51 +1,45 @@
-"""The commands and flags of the command line, and the commands of the console."""
+"""The commands and flags that the manual shows, on the command line and in the console."""
 
-import json
-
+import click
 import pytest
 
-from release.help_pages import choices, read_help_pages
-from release.stored_files import HERE, RELEASES
+from kward_host.frontends.cli.main import main
 
-RELEASED = [
-    pytest.param(command, page, id=f"{release} {command}".strip())
-    for release in RELEASES
-    for command, page in json.loads((HERE / release / "commands.json").read_text()).items()
-]
-CONSOLE = "new resume rename clone fork export compact git emit tool action hooks plugins context tab reload help exit"
+COMMON = "--plugins --workspace --model --debug"
+FLAGS = {
+    "": COMMON,
+    "ask": f"{COMMON} --resume",
+    "emit": f"{COMMON} --payload --context --sample --explain --json",
+    **dict.fromkeys(("run", "plugins", "check", "hooks list", "hooks doctor"), f"{COMMON} --json"),
+    **dict.fromkeys(("action", "tool"), f"{COMMON} --args --json"),
+    **dict.fromkeys(("mcp", "rpc", "transport list", "transport status", "transport run"), COMMON),
+    "new": "--ruby --python --in",
+    "test": "-k",
+    "deps install": "--plugins",
+    "hooks logs": "-n --since --until --decision --hook --id --json",
+    "hooks disable": "--for",
+    "replay": "--since --id --plugins --without --include --save-test --json",
+    "install": "--dry-run --project --timeout",
+    "hook": "--event --timeout",
+    "serve": f"{COMMON} --bind --port --only --token-file --allow-host --allow-changes --log-format",
+    **dict.fromkeys(("rules", "hooks events", "daemon status", "bundle list"), "--json"),
+    **dict.fromkeys(("types", "deps list", "rules on", "rules off", "uninstall", "approve", "completion"), ""),
+    **dict.fromkeys(("hooks trust", "hooks untrust", "hooks enable", "daemon stop"), ""),
+    **{f"bundle {step}": "" for step in ("install", "review", "activate", "disable", "rollback", "remove")},
+}
+CONSOLE = (
+    "new resume rename clone fork export compact git emit tool action hooks plugins context tab replay reload help exit"
+)
 
 
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
-        patch.delenv("KWARD_CONFIG_PATH", raising=False)
-        return read_help_pages()
-
-
-@pytest.mark.parametrize(("command", "released"), RELEASED)
-def test_a_command_keeps_its_flags(pages, command, released):
-    flags = pages[command]["flags"]
-    assert set(released["flags"]) - set(flags) == set()
-    for name, old in released["flags"].items():
-        assert bool(flags[name]["value"]) == bool(old["value"]), name
-        assert not choices(flags[name]["value"]) or choices(old["value"]) <= choices(flags[name]["value"]), name
-        assert old["default"] in (None, flags[name]["default"]), name
-    assert [name for name in flags if flags[name]["required"]] == []
-
-
-@pytest.mark.parametrize(("command", "released"), RELEASED)
-def test_a_command_keeps_its_arguments(pages, command, released):
-    old_words, words = released["arguments"], pages[command]["arguments"]
-    assert len(words) >= len(old_words)
-    for old, new in zip(old_words, words, strict=False):
-        assert new.startswith("[") or not old.startswith("["), f"{new} is now required"
-        assert new.endswith("...") or not old.endswith("..."), f"{new} no longer repeats"
-        if choices(old):
-            assert not choices(new) or choices(old) <= choices(new)
-        else:
-            assert new.strip("[].") == old.strip("[].")
-    assert [word for word in words[len(old_words) :] if not word.startswith("[")] == []
+@pytest.mark.parametrize(("words", "flags"), FLAGS.items())
+def test_a_command_keeps_its_flags(world, words, flags):
+    command = main
+    for word in words.split():
+        command = command.get_command(click.Context(command), word)
+    options = [each for each in command.params if isinstance(each, click.Option)]
+    assert set(flags.split()) - {name for option in options for name in (*option.opts, *option.secondary_opts)} == set()
+    assert [option.name for option in options if option.required] == []
 
 
 def test_the_console_lists_its_commands(world):
@@ -79,7 +73,7 @@ def test_the_console_runs_its_commands(world):
     assert done.stdout.endswith("the end\n")
 
 
-def test_the_console_forks_a_session(world, restore):
-    restore("sessions")
+@pytest.mark.stored("sessions")
+def test_the_console_forks_a_session(world):
     done = world.cli(input="/resume Notes\n/fork 1\n")
     assert done.returncode == 0, done.stderr

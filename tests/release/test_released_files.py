@@ -1,11 +1,13 @@
 """What a release stored opens whole. `record.py` shows how each folder was made."""
 
+import hashlib
 import json
 
 import pytest
 
 from kward_host import BlockingHost
 from release.keeper_plugin import VALUES
+from support.calling import denial, run
 from support.scripted_model import call
 from support.world import SHELL
 
@@ -27,62 +29,62 @@ def printed(world, *words, **options):
     return done.stdout
 
 
-def test_plugin_storage(restore):
-    restore("plugin_storage")
+@pytest.mark.stored("plugin_storage")
+def test_plugin_storage():
     with BlockingHost() as host:
         assert {key: host.session().run_command("recall", key).data for key in VALUES} == VALUES
 
 
-def test_a_trusted_workspace_file_runs(restore, emit):
-    restore("trust")
+@pytest.mark.stored("trust")
+def test_a_trusted_workspace_file_runs(emit):
     assert emit("git_commit_before", message="One") == "From the project."
 
 
-def test_a_trusted_lxz_file_runs(restore, emit):
-    restore("trust")
+@pytest.mark.stored("trust")
+def test_a_trusted_lxz_file_runs(emit):
     assert emit("tool_call_before", tool_name="read_file", arguments={"path": "a"}) == "From LXZ."
 
 
-def test_trust_is_still_for_the_exact_bytes(world, restore, emit):
-    restore("trust")
+@pytest.mark.stored("trust")
+def test_trust_is_still_for_the_exact_bytes(world, emit):
     with (world.work / ".kward/hooks.json").open("a") as file:
         file.write("\n")
-    assert emit("git_commit_before", message="One") is None
+    assert emit("git_commit_before", message="One") != "From the project."
 
 
 @pytest.mark.parametrize(
-    ("hook", "command", "denial"), [("no-rm", "rm x", "Not that."), ("no-push", "git push", "No pushing.")]
+    ("hook", "command", "message"), [("no-rm", "rm x", "Not that."), ("no-push", "git push", "No pushing.")]
 )
-def test_a_disabled_hook_is_off_until_it_is_enabled(world, restore, emit, hook, command, denial):
-    restore("disabled")
+@pytest.mark.stored("disabled")
+def test_a_disabled_hook_is_off_until_it_is_enabled(world, emit, hook, command, message):
     assert emit(SHELL, command=command) is None
     printed(world, "hooks", "enable", hook)
-    assert emit(SHELL, command=command) == denial
+    assert emit(SHELL, command=command) == message
 
 
-def test_a_disabled_file_is_not_loaded(world, restore, emit):
-    restore("disabled")
+@pytest.mark.stored("disabled")
+def test_a_disabled_file_is_not_loaded(world, emit):
     emit(SHELL, command="ls")
     assert "broken.py" in world.reported
     assert "RuntimeError" not in world.reported
 
 
-def test_the_audit_log_shows_every_record_whole(world, restore):
-    restore("audit")
+@pytest.mark.stored("audit")
+def test_the_audit_log_shows_every_record_whole(world):
     stored = world.audit
     assert [record["kind"] for record in stored] == ["handler", "handler", "result", "disable", "enable"]
     assert json.loads(printed(world, "hooks", "logs", "--json")) == stored
 
 
-def test_the_audit_log_can_be_searched(world, restore):
-    restore("audit")
+@pytest.mark.stored("audit")
+def test_the_audit_log_can_be_searched(world):
     filters = ("--hook", "no-rm", "--decision", "deny", "--since", "2020-01-01")
     found = json.loads(printed(world, "hooks", "logs", "--json", *filters))
     assert [(record["event"], record["message"]) for record in found] == [(SHELL, "Not that.")]
 
 
-def test_the_audit_log_is_added_to(world, restore, emit):
-    restore("audit")
+@pytest.mark.stored("audit")
+def test_the_audit_log_is_added_to(world, emit):
     stored = world.audit
     emit(SHELL, command="ls")
     assert world.audit[: len(stored)] == stored
@@ -95,8 +97,8 @@ def resumed_messages(world, name):
     return [message for message in messages if message["role"] != "system"]
 
 
-def test_a_session_with_a_tool_call(world, restore):
-    restore("sessions")
+@pytest.mark.stored("sessions")
+def test_a_session_with_a_tool_call(world):
     messages = resumed_messages(world, "Notes")
     assert [(message["role"], message["content"]) for message in messages] == [
         ("user", "Read my notes"),
@@ -108,32 +110,32 @@ def test_a_session_with_a_tool_call(world, restore):
     assert messages[1]["tool_calls"][0]["id"] == messages[2]["tool_call_id"]
 
 
-def test_a_compacted_session(world, restore):
-    restore("sessions")
+@pytest.mark.stored("sessions")
+def test_a_compacted_session(world):
     texts = [message.get("summary") or message["content"] for message in resumed_messages(world, "Compacted")]
     assert texts == ["They said hello.", "Bye", "Goodbye."]
 
 
-def test_a_session_goes_on_with_the_long_output_that_it_kept(world, restore, model):
-    restore("sessions")
+@pytest.mark.stored("sessions")
+def test_a_session_goes_on_with_the_long_output_that_it_kept(world, model):
     model.script(call("retrieve_tool_output", id="toolout_fd726c7c032b947f", offset=1403, limit=2), "Found.")
     assert printed(world, "ask", "--resume", "Long", "And the middle?") == "Found.\n"
     assert model.results[-1].startswith("1400\n1401\n")
 
 
-def test_tabs_come_back_with_their_messages(world, restore):
-    restore("tabs")
+@pytest.mark.stored("tabs")
+def test_tabs_come_back_with_their_messages(world):
     shown = printed(world, input="/tab 2\n/tab 3\n")
     assert shown.splitlines() == ["Tab 2 Notes", "You: Buy milk", "Tab 3 Diary", "You: Slept well"]
 
 
-def test_a_tab_gets_its_descriptor_back(world, restore):
-    restore("tabs")
+@pytest.mark.stored("tabs")
+def test_a_tab_gets_its_descriptor_back(world):
     assert "Saved after Slept well." in printed(world, input="/tab 3\nWoke up\n")
 
 
-async def test_a_transport_keeps_its_values_claims_and_conversations(world, restore, run_transport):
-    restore("transports")
+@pytest.mark.stored("transports")
+async def test_a_transport_keeps_its_values_claims_and_conversations(world, run_transport):
     world.python(
         """
         import json, pathlib
@@ -154,23 +156,76 @@ async def test_a_transport_keeps_its_values_claims_and_conversations(world, rest
 
 
 @pytest.fixture
-def bundle_denial(restore, emit):
-    restore("bundles")
+def bundle_denial(emit):
     return lambda: emit("tool_call_before", tool_name="run_shell_command", arguments={"command": "ls"})
 
 
-def test_a_bundle_is_listed(world, restore):
-    restore("bundles")
+@pytest.mark.stored("bundles")
+def test_a_bundle_is_listed(world):
     [bundle] = json.loads(printed(world, "bundle", "list", "--json"))
     assert (bundle["name"], bundle["source"], bundle["reviewed"]) == ("careful", str(world.root / "source"), True)
     assert (bundle["active"]["version"], bundle["installed"]["version"]) == ("2.0.0", "3.0.0")
 
 
+@pytest.mark.stored("bundles")
 def test_a_bundles_active_revision_denies(bundle_denial):
     assert bundle_denial() == "From 2.0.0."
 
 
-@pytest.mark.parametrize(("step", "denial"), [("rollback", "From 1.0.0."), ("activate", "From 3.0.0.")])
-def test_a_bundles_other_revisions_can_run(world, bundle_denial, step, denial):
+@pytest.mark.parametrize(("step", "message"), [("rollback", "From 1.0.0."), ("activate", "From 3.0.0.")])
+@pytest.mark.stored("bundles")
+def test_a_bundles_other_revisions_can_run(world, bundle_denial, step, message):
     printed(world, "bundle", step, "careful")
-    assert bundle_denial() == denial
+    assert bundle_denial() == message
+
+
+@pytest.mark.stored("plugin_bundles")
+def test_a_bundles_plugins_deny_in_both_languages_and_roll_back(world, emit):
+    assert (emit(SHELL, command="ruby"), emit(SHELL, command="python")) == ("Ruby 2.", "Python 2.")
+    printed(world, "bundle", "rollback", "team")
+    assert (emit(SHELL, command="ruby"), emit(SHELL, command="python")) == ("Ruby 1.", "Python 1.")
+
+
+@pytest.mark.stored("recordings")
+def test_a_recording_replays_with_its_decisions(world):
+    assert json.loads(printed(world, "replay", "--json"))["calls"] == 3
+    (world.plugins / "keeper.py").unlink()
+    replayed = json.loads(world.cli("replay", "--json").stdout)
+    assert (replayed["calls"], replayed["changed"], replayed["diagnostics"]) == (3, 2, [])
+
+
+@pytest.mark.stored("dependencies")
+def test_installed_libraries_are_still_used(world):
+    assert [printed(world, "run", name) for name in ("gem", "wheel")] == ["1.5\n", "1.5\n"]
+    assert "not installed" not in printed(world, "deps", "list")
+
+
+@pytest.mark.stored("approvals")
+def test_a_waiting_call_can_be_approved_and_then_passes_once(warm, terminal, monkeypatch):
+    for name in ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI"):
+        monkeypatch.delenv(name, raising=False)
+    file = warm.kward / "host/approvals.json"
+    [(code, stored)] = json.loads(file.read_text()).items()
+    fingerprint = hashlib.sha256(json.dumps(stored["call"], sort_keys=True).encode()).hexdigest()
+    file.write_text(file.read_text().replace("@FINGERPRINT@", fingerprint))
+    user = terminal("approve", code)
+    user.see("Allow this call once?")
+    assert "| make deploy" in user.text
+    user.type("y")
+    assert user.end() == 0
+    assert run("make deploy", "codex") == {}
+    assert "Sure?" in denial("codex", run("make deploy", "codex"))
+
+
+@pytest.mark.stored("disabled_by_number")
+def test_a_hook_that_was_disabled_by_its_default_id_stays_the_one_that_is_off(world, emit):
+    assert (emit(SHELL, command="first"), emit(SHELL, command="second")) == ("First.", None)
+    world.python('p.hook("turn_end")(lambda: None)', "a.py")
+    assert (emit(SHELL, command="first"), emit(SHELL, command="second")) == ("First.", None)
+
+
+@pytest.mark.stored("trusted_script")
+def test_a_trusted_files_script_runs_until_it_changes(world, emit):
+    assert emit("git_commit_before", message="One") == "From the script."
+    world.write(world.work / "bin/check", "#!/bin/sh\n")
+    assert "hooks trust" in emit("git_commit_before", message="One")

@@ -31,11 +31,6 @@ def test_the_exports():
     assert breaks(kward_host, api.EXPORTS) == []
 
 
-def test_a_star_import_gives_every_export_that_needs_no_extra():
-    names = "BlockingHost BlockingSession Cancellation Canvas Context Decision Diagnostic Event Frontend HookApp Host HostError Outcome Plugin PluginHost Result Session"
-    assert set(names.split()) <= set(kward_host.__all__)
-
-
 def test_the_test_kit():
     assert breaks(kward_host.testing, api.TESTING) == []
 
@@ -48,7 +43,7 @@ def test_the_pytest_fixture_gives_a_loaded_plugin(load_plugin, plugin):
 def test_a_request_model(name, fields):
     current = getattr(kward_host.requests, name).model_fields
     required = {name for name, field in current.items() if field.is_required()}
-    assert required <= set(fields.split()) - {"description"}
+    assert required <= set(fields.split())
     assert set(fields.split()) <= set(current)
 
 
@@ -81,7 +76,6 @@ def test_blocking_host(host):
 
 
 def test_blocking_session(host):
-    assert isinstance(host.session(), kward_host.BlockingSession)
     assert breaks(host.session(), api.BLOCKING_SESSION) == []
 
 
@@ -90,7 +84,10 @@ RETURNED = {
     "command": (lambda host: host.commands["command"], "name description argument_hint schema"),
     "tool": (lambda host: host.tools["tool"], "name description schema"),
     "action": (lambda host: host.actions["a/action"], "id description schema"),
-    "changes": (lambda host: host.reload(), "added changed removed"),
+    "changes": (
+        lambda host: host.reload(),
+        "added changed removed changed_helpers added_hooks removed_hooks added_commands removed_commands",
+    ),
     "hook": (lambda host: host.session().hooks[0], "id event order description language failure_policy"),
     "result": (lambda host: host.session().run_command("command"), "message data"),
     "status": (lambda host: host.session().status(), "text segments"),

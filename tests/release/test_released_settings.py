@@ -19,6 +19,9 @@ SETTINGS = {
     "audit_files": 2,
     "idle_seconds": 0.5,
     "claude_code": [],
+    "record": True,
+    "tools": {"Terminal": "run_shell_command"},
+    "rules": ["git"],
     "ruby": "bin/ruby",
     "gemfile": "Gemfile",
 }

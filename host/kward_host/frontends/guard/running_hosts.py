@@ -32,7 +32,7 @@ class RunningHost:
 
     def is_running(self) -> bool:
         """A host holds its lock for as long as it lives, so the pid is not a stranger's while the lock has it."""
-        return _is_held(self.lock) and _noted_in(self.lock) == self and _exists(self.pid)
+        return _is_held(self.lock) and _noted_in(self.lock) == self
 
 
 def running_hosts() -> list[RunningHost]:
@@ -77,14 +77,3 @@ def _is_held(lock: Path) -> bool:
     except FileNotFoundError:
         return False
     return False
-
-
-def _exists(pid: int) -> bool:
-    """A host of the first release may have ended, and left its lock to a plugin's forked child."""
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        return True
-    return True

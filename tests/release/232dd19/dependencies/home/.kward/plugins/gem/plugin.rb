@@ -1,0 +1,2 @@
+require "kwscore"
+Kward.plugin { |p| p.command("gem") { KWSCORE } }

@@ -1,0 +1,1 @@
+raise RuntimeError("This file is disabled.")
