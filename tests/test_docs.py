@@ -15,7 +15,7 @@ from hook_files_table import SESSIONS
 from support.scripted_model import call
 from support.world import PROJECT
 
-PAGES = [PROJECT / "README.md", *PROJECT.glob("CONTRIBUTING.md"), *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("C*.md")), *sorted((PROJECT / "docs").glob("*.md"))]
 # The pages whose examples need a model, and what it says.
 REPLIES = {
     "agent": [call("run_shell_command", command="rm -rf build"), "A hook refused.", "Hello.", "Hello again."],

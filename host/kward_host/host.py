@@ -11,6 +11,7 @@ from typing import Any, Self, cast
 from kward_host.backends.model_types import ModelName
 from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.forks import refuse_in_a_fork
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.base.values import to_text
 from kward_host.foreign.other_names import kward_event_for, kward_tool_for
@@ -131,11 +132,12 @@ class Host:
         """For kward-host's own frontends. It is not part of the public API."""
         if self._internals is None or not self._internals.keeper.is_open:
             raise UsageError("The host is not open. Use it inside `async with Host() as host:`.")
+        refuse_in_a_fork(self._internals.resources.workers.pid)
         return self._internals
 
     async def _close(self) -> None:
         internals = self._internals
-        if internals:
+        if internals and internals.resources.workers.pid == os.getpid():  # A fork leaves it to its parent.
             if internals.watcher:
                 await internals.watcher.stop()
             await internals.keeper.close()

@@ -18,7 +18,7 @@ from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.dispatch import Stage, without_hints
-from kward_host.pipeline.envelope import new_event, sendable
+from kward_host.pipeline.envelope import Unsendable, new_event, sendable
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
@@ -78,7 +78,7 @@ class Session:
                 if stage.matched:
                     disabled = self._resources.disabled.current()
                     await stage.run(disabled)
-                    if stage.chain.rechecks:
+                    if stage.event is not stage.emitted:
                         await stage.recheck(disabled)
             return await check.outcome()
 
@@ -96,13 +96,18 @@ class Session:
         """Check a call at every stage, then ask the user once. Run it with `outcome.arguments`."""
         with Check(self._scope, self._resources.audit, self._resources.recorder) as check:
             with await self._gate.lease() as generation:
-                payload = self._tools.payload(
-                    name, args, generation.registry.tools, tool_call_id, server_name, remote_name
-                )
-                if not self._scope.origin.native:  # Another agent's tools are described by its own module.
-                    self._tools.warn_if_unguarded(name, payload, self.hooks)
-                await self._check_stages(check, generation, payload, cwd or self._scope.root, context)
-            own_arguments = self._own_arguments(check, name, args) if name in self._tools.mapped else None
+                about = generation.registry.tools, tool_call_id, server_name, remote_name
+                try:
+                    payload = self._tools.payload(name, args, *about)
+                    if not self._scope.origin.native:  # Another agent's tools are described by its own module.
+                        self._tools.warn_if_unguarded(name, payload, self.hooks)
+                    await self._check_stages(check, generation, payload, cwd or self._scope.root, context)
+                except (tool_calls.MalformedCall, Unsendable) as error:  # An unsendable context raises again.
+                    if not check.stages:
+                        payload = self._tools.payload(name, EMPTY, *about)
+                        self._stage(check, generation, "tool_call_before", payload, context)
+                    check.policy, args = Decision("deny", self._tools.in_own_names(name, error)), EMPTY
+            own_arguments = self._own_arguments(check, name, args) if args and name in self._tools.mapped else None
             outcome = await check.outcome()
             if own_arguments is not None:
                 outcome.arguments = own_arguments

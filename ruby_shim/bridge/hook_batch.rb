@@ -17,7 +17,7 @@ module KwardHost
 
     # Returns each hook's milliseconds, and the last hook's answer unless it allowed.
     def run(call, slot, seconds, targets, sent, scope)
-      event = Kward::Hooks::Event.new(sent, Kward::Hooks::LazyEffects.new(@loader.channel, call.id))
+      event = Thread.current[:kward_event] = Kward::Hooks::Event.new(sent, Kward::Hooks::LazyEffects.new(@loader.channel, call.id))
       context = Kward::Context.new(@loader.channel, scope, call.id)
       durations = []
       answer = nil
@@ -35,6 +35,8 @@ module KwardHost
         started = ended
       end
       [durations, answer]
+    ensure
+      Thread.current[:kward_event] = nil
     end
 
     private

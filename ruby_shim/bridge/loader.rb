@@ -2,6 +2,7 @@
 
 require_relative "../lib/kward"
 require_relative "decision_scan"
+require_relative "definitions"
 require_relative "file_use"
 
 module KwardHost
@@ -19,16 +20,17 @@ module KwardHost
       @handlers = {}
       @hosts = {}
       @namespaces = {}
+      @definitions = Definitions.new
       @path = nil
       FileUse.report_to(channel)
     end
 
-    # Returns the user's own files that it required, for the host to watch.
+    # Returns the user's own files that it required, for the host to watch, and its clashes with other plugins.
     def load_file(path)
       known = $LOADED_FEATURES.size
       @path = path
-      FileUse.while_loading { Kernel.load(path, @namespaces[path] = Module.new) }
-      Values.plain($LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) })
+      clashes = @definitions.clashes_while(path) { FileUse.while_loading { Kernel.load(path, @namespaces[path] = Module.new) } }
+      Values.plain([$LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) }, clashes])
     ensure
       @path = nil
     end

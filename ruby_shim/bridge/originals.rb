@@ -15,7 +15,7 @@ module KwardHost
     # `stored` is what the file holds now, which another host may have changed.
     def recall(key, stored)
       plain, original = @kept[key]
-      original && plain.eql?(stored) ? Kward::DeepCopy.dup(original) : Values.thawed(stored)
+      ReportedKeys.of(Kward::DeepCopy.dup(original && plain.eql?(stored) ? original : stored))
     end
 
     def forget(key, stored) = recall(key, stored).tap { @kept.delete(key) }

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "either_keys"
+
 module KwardHost
   # Between JSON's types on the channel and the values that Kward's plugins know.
   module Values
@@ -50,11 +52,9 @@ module KwardHost
     def symbolized(value)
       case value
       when Hash
-        return value if value.empty?
-
         copy = {}
         value.each { |key, item| copy[key.to_sym] = item.is_a?(String) ? item : field(key, item) }
-        copy.freeze
+        copy.extend(ReportedKeys).freeze
       when Array then value.map { |item| symbolized(item) }.freeze
       else value
       end
@@ -62,11 +62,13 @@ module KwardHost
 
     def messages(list) = list.map { |item| message(item) }.freeze
 
-    def message(item) = item.is_a?(Hash) && item["role"] == "assistant" ? item : symbolized(item)
+    def message(item) = item.is_a?(Hash) && item["role"] == "assistant" ? as_sent(item) : symbolized(item)
+
+    def as_sent(value) = Kward::DeepCopy.freeze(ReportedKeys.of(value))
 
     def field(key, item)
       case key
-      when "arguments", "edits", "tool_call" then item
+      when "arguments", "edits", "tool_call" then as_sent(item)
       when "messages" then item.is_a?(Array) ? messages(item) : symbolized(item)
       when "message" then message(item)
       else symbolized(item)

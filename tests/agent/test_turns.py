@@ -147,7 +147,7 @@ async def test_malformed_calls_get_clear_results_in_order(world, model):
         "Error: the arguments of read_file must be one JSON object.",
         "Exit status: 0",
         "Error: the arguments of read_file must be one JSON object.",
-        "Error: The tool run_shell_command needs its argument command as text.",
+        "Declined: The tool run_shell_command needs its argument command as text.",
         "Error: the arguments of read_file are wrong. offset: Input should be greater than or equal to 1.",
         "Error: A command cannot hold a NUL.",
         *["Unknown tool: nope"] * 2,

@@ -69,7 +69,7 @@ async def test_something_else_in_the_configs_place_stops_the_host(world, make):
 )
 async def test_a_malformed_entry_is_reported_by_position_and_the_rest_load(world, entry, cause):
     world.config(hooks={SHELL: ["true", entry, "true"]})
-    assert ran(await world.emit()) == [f"config:{SHELL}:1", f"config:{SHELL}:3"]
+    assert ran(await world.emit()) == [f"config:{SHELL}:{n}" for n in (1, 3, 2)]  # The last is its stand-in.
     assert f"config.json:5: hooks.{SHELL} entry 2 is skipped" in world.reported and cause in world.reported
     world.config(hooks={SHELL: ["true", entry]}, kward_host={"strict": True})
     with pytest.raises(HostError, match="entry 2"):
@@ -142,7 +142,8 @@ def test_trust_is_kept_in_kwards_format(world, workspace_file):
 async def test_a_changed_file_does_not_run(world, workspace_file):
     cli("hooks", "trust")
     workspace_file.write_text(json.dumps({"hooks": {SHELL: "touch ran"}}))
-    assert ran(await world.emit()) == [] and "has changed since it was trusted" in world.reported
+    assert "has changed since it was trusted" in (await world.emit()).message
+    assert not (world.work / "ran").exists()
 
 
 async def test_untrust_holds_at_once_for_every_session(world, workspace_file):
@@ -153,16 +154,6 @@ async def test_untrust_holds_at_once_for_every_session(world, workspace_file):
         assert ran(await shell(other)) == []
 
 
-async def test_under_strict_a_changed_workspace_file_refuses_events(world):
-    world.config(kward_host={"strict": True})
-    path = world.write(world.work / ".kward/hooks.json", "{}")
-    assert await world.emit()
-    world.cli("hooks", "trust")
-    path.write_text("{ }")
-    with pytest.raises(HostError, match="has changed"):
-        await world.emit()
-
-
 async def test_a_broken_file_cannot_be_trusted_and_a_damaged_trust_file_trusts_nothing(world):
     path = world.write(world.work / ".kward/hooks.json", "{")
     assert "hooks.json:1" in world.cli("hooks", "trust").stderr
@@ -170,4 +161,4 @@ async def test_a_broken_file_cannot_be_trusted_and_a_damaged_trust_file_trusts_n
     world.cli("hooks", "trust")
     assert not await world.emit()
     world.write(world.kward / "trusted_workspace_hooks.json", "{")
-    assert await world.emit() and "damaged" in world.reported
+    assert "is not trusted" in (await world.emit()).message and "damaged" in world.reported

@@ -204,12 +204,10 @@ async def test_a_watching_host_drops_a_removed_file(world):
         await until(lambda: not session.hooks)
 
 
-async def test_under_strict_a_changed_file_refuses_events_until_it_is_disabled(world):
-    world.config(kward_host={"strict": True})
+async def test_a_changed_file_denies_until_it_is_disabled(world):
     lxz(world, BLOCK)
     path = lxz(world, GO, trusted=False)
-    with pytest.raises(HostError, match="has changed"):
-        await check(world)
+    assert "has changed" in (await check(world)).message
     cli("hooks", "disable", path)
     assert await check(world)
 

@@ -119,7 +119,7 @@ async def test_no_refusal_hides_in_the_other_keys_that_an_lxz_endpoint_may_send(
     [
         ("permissions", {"enabled": True, "denny": [{"path": ".env"}]}, "denny is not read. Did you mean deny?"),
         ("permissions", {"enable": True, "mode": "read-only"}, "enable is not read. Did you mean enabled?"),
-        ("permissions", {"mode": "read-only"}, "mode has no effect, because the policy is off"),
+        ("permissions", {"mode": "read-only"}, 'mode has no effect without "enabled"'),
         ("permissions", {"enabled": True, "mode": "read_only"}, "counts as ask. Did you mean read-only?"),
         ("permissions", {"enabled": True, "deny": [{}]}, "deny has a rule that is empty"),
         ("permissions", {"enabled": True, "deny": [{"path": [".env"]}]}, "its path is not text"),

@@ -180,16 +180,8 @@ async def test_a_working_pattern_that_becomes_invalid_refuses_the_reload(world, 
         assert not (await shell(session, "gem push")).allowed
 
 
-async def test_a_strict_refusal_does_not_say_that_nothing_runs(world):
-    world.config(kward_host={"strict": True})
-    async with world.session():
-        world.plugin("new.py", "def (")
-        with pytest.raises(HostError, match="last good plugins and hooks stay") as refusal:
-            await world.host.reload()
-    assert "Nothing runs" not in str(refusal.value)
-
-
-async def test_a_file_that_cannot_come_back_stops_no_call_and_comes_back_with_the_mend(world):
+async def test_without_strict_a_file_that_cannot_come_back_stops_no_call_and_comes_back_with_the_mend(world):
+    world.config(kward_host={"strict": False})
     back, other = world.ruby(GUARD % "back", "a.rb"), world.python("p.footer(print)", "b.py")
     world.cli("hooks", "disable", back)
     async with world.session() as session:

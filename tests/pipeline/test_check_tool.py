@@ -1,6 +1,5 @@
 import pytest
 
-from kward_host import HostError
 from support.world import SHELL, Approver, ran
 
 
@@ -81,7 +80,39 @@ async def test_the_permission_policy(world, policy, name, arguments, wanted):
     assert (await check(world, name, arguments)).message == (wanted and f"{wanted}: {name}")
 
 
-@pytest.mark.parametrize("arguments", [{"command": ["rm", "-rf"]}, {}, "rm -rf"])
-async def test_a_call_that_guards_would_misread_is_refused(world, arguments):
-    with pytest.raises(HostError, match="run_shell_command"):
-        await check(world, "run_shell_command", arguments)
+@pytest.mark.parametrize(
+    ("tool", "arguments", "message"),
+    [
+        ("run_shell_command", {"command": ["rm", "-rf"]}, "run_shell_command needs its argument command as text"),
+        ("terminal", {"cmd": "ls"}, "terminal needs its argument line as text"),
+        ("terminal", {"command": "ls"}, "terminal needs its argument line as text"),
+        ("terminal", {}, "terminal needs its argument line as text"),
+        ("terminal", "rm -rf", "terminal needs its arguments as an object"),
+        ("terminal", None, "terminal needs its arguments as an object"),
+        ("save", {"file": 7, "text": ""}, "save needs its argument file as text"),
+        ("terminal", {"line": "ls", "n": float("nan")}, "arguments of the tool terminal cannot be sent"),
+    ],
+)
+async def test_a_models_malformed_arguments_are_refused_in_the_callers_own_names(world, tool, arguments, message):
+    async with world.session() as session:
+        session.tool_map = {
+            "terminal": ("run_shell_command", {"line": "command"}),
+            "save": ("write_file", {"file": "path", "text": "content"}),
+        }
+        outcome = await session.check_tool(tool, arguments)
+    assert not outcome.allowed and message in outcome.message
+    assert world.audit[-1]["decision"] == "deny"
+
+
+@pytest.mark.parametrize("event", ["tool_call_before", "shell_command_before"])
+@pytest.mark.parametrize(("policy", "runs"), [("deny", ["alias", "guard"]), ("warn", ["alias"])])
+async def test_a_guard_that_only_a_later_rewrite_matches_runs_once_on_it(world, event, policy, runs):
+    world.python(
+        f"""
+        p.hook("{event}", id="guard", order=1, failure_policy="{policy}", match={{"runs": "rm"}})(lambda e, c: c.deny())
+        p.hook("shell_command_before", id="alias")(lambda e, c: c.modify(command="rm x"))
+        """
+    )
+    async with world.session() as session:
+        outcome = await session.check_tool("run_shell_command", {"command": "tidy"})
+    assert (sorted(run.id for run in outcome.trace), outcome.allowed) == (runs, policy == "warn")

@@ -62,7 +62,7 @@ async def test_only_modifiable_fields_change_and_objects_merge():
 async def test_a_hook_runs_if_it_matches_the_first_or_the_current_payload():
     first, second, third = ({"match": {"command": command}} for command in ("ls", "one", "two"))
     outcome = await decide((None, third), rewrite("one"), rewrite("two"), (None, first), (None, second), (None, third))
-    assert ran(outcome) == ["1", "2", "3", "5"]
+    assert ran(outcome) == ["1", "2", "3", "5", "0"]  # A guard that only the final payload matches runs last.
 
 
 @pytest.mark.parametrize(

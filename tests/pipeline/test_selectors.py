@@ -95,6 +95,32 @@ async def test_a_match_that_no_call_meets_is_reported_at_load(world, match, word
 
 @pytest.mark.parametrize(("glob", "is_reported"), [("secrets/**", True), ("secrets/**/*", False), ("secrets/*", False)])
 async def test_a_glob_that_only_seems_to_cover_subfolders_is_reported_at_load(world, glob, is_reported):
-    world.python(f'p.hook("file_change_before", match={{"path": ["a", "{glob}"]}})(lambda: None)')
+    world.python(f'p.hook("file_change_after", match={{"path": ["a", "{glob}"]}})(lambda: None)')
     async with world.session():
         assert ("covers no subfolder. Write secrets/**/* to" in world.reported) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "guard_runs", "other_runs"),
+    [
+        ("config/**/*", "config/.env", True, False),
+        ("**/*.pem", ".certs/.a.pem", True, False),
+        ("?env", ".env", True, False),
+        ("vault/**", "vault/live/.a/b", True, False),
+        ("vault/", "vault/live/a", True, False),
+        ("{vault/,keys/**}", "keys/a/b", True, False),
+        ("./vault/*", "vault/a", True, False),
+        ("vault/**", "vault/a", True, True),
+        ("vault/*", "vault/live/a", False, False),
+        ("vault/", "vaults/a", False, False),
+        ("vault/**", "vault/../README.md", False, False),
+    ],
+)
+async def test_a_guards_glob_covers_hidden_files_and_subfolders(world, glob, path, guard_runs, other_runs):
+    entry = {"command": "true", "match": {"path": glob}}
+    world.config(
+        hooks={"file_change_before": [entry | {"id": "entry", "failure_policy": "ask"}, entry | {"id": "other"}]}
+    )
+    world.python(f'p.hook("file_change_before", id="guard", match={{"path": "{glob}"}})(lambda: None)')
+    outcome = await world.emit("file_change_before", path=path)
+    assert [run.id for run in outcome.trace] == ["entry", "guard"] * guard_runs + ["other"] * other_runs

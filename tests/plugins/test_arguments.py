@@ -101,3 +101,32 @@ def test_a_refusal_has_kwards_words(given, message):
     with pytest.raises(HostError) as refusal:
         ARGUMENTS.read(given)
     assert str(refusal.value) == message
+
+
+@pytest.mark.parametrize(
+    ("rule", "good", "bad"),
+    [
+        ({"type": "integer", "minimum": 1}, 1, 0),
+        ({"type": "number", "exclusiveMaximum": 1}, 0.5, 1),
+        ({"maxLength": 2}, "ab", "abc"),
+        ({"pattern": r"\Av\d+\z"}, "v1", "v1x"),
+        ({"format": "date"}, "2026-01-31", "soon"),
+        ({"type": "array", "items": {"minLength": 1}, "uniqueItems": True}, ["a"], ["a", "a"]),
+        ({"type": "object", "properties": {"n": {"type": "integer", "const": 1}}}, {"n": 1}, {"n": 2}),
+    ],
+)
+def test_the_keywords_that_kward_passes_over_are_enforced(rule, good, bad):
+    arguments = Arguments("/x", {"properties": {"a": rule}})
+    assert arguments.read({"a": good}) == {"a": good} and not arguments.further.unenforced
+    with pytest.raises(HostError, match="/x argument a is invalid"):
+        arguments.read({"a": bad})
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [({"minimun": 1}, "mean minimum?"), ({"format": "odd"}, "format odd"), ({"minLength": "2"}, "a.minLength")],
+)
+async def test_a_keyword_that_cannot_be_enforced_is_reported(world, rule, words):
+    world.python(f'p.command("x", schema={{"properties": {{"a": {rule}}}}})(print)')
+    async with world.session():
+        assert words in world.reported

@@ -82,7 +82,7 @@ async def test_an_installed_package_gives_a_plugin_by_entry_point(world, monkeyp
     world.write("site/pack-1.dist-info/METADATA", "Name: pack\nVersion: 1")
     world.write("site/pack-1.dist-info/entry_points.txt", "[kward_host.plugins]\ngood = pack:plugin\nbad = os:sep")
     monkeypatch.syspath_prepend(world.root / "site")
-    assert ran(await world.emit("x")) == ["packed"]
+    assert ran(await world.emit("x")) == ["packed", "os:sep"]
     assert "must name a Plugin" in world.reported
     async with world.session(home=None) as session:
         assert not session.hooks

@@ -66,6 +66,7 @@ FRONTEND = """
 """
 OUTCOME = """
     allowed decision message payload arguments metadata warnings context trace event_id
+    to_dict()
 """
 PLUGIN = """
     host
@@ -88,6 +89,7 @@ PLUGIN = """
 
 EVENT = """
     id name phase timestamp payload session turn workspace frontend agent metadata __getitem__
+    to_dict()
 """
 CTX = """
     args workspace_root session_id session_name session_path transcript ui cancellation cancelled

@@ -163,7 +163,7 @@ async def test_a_crash_fails_a_pending_command_at_once(world):
     ],
 )
 async def test_a_file_that_fails_to_load_costs_only_itself(world, source, cause):
-    world.config(kward_host=QUICK)
+    world.config(kward_host=QUICK | {"strict": False})
     for name in "ac":
         world.ruby(f'p.hook("x", id: "{name}") {{ nil }}', f"{name}.rb")
     world.plugin("b.rb", source if isinstance(source, bytes) else source.encode())

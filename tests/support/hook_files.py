@@ -76,8 +76,10 @@ class _Endpoint(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def endpoint(*replies, handler=_Endpoint):
+def endpoint(*replies, handler=_Endpoint, context=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         server.seen, server.replies, server.url = [], list(replies), f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:

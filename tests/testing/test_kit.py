@@ -89,16 +89,16 @@ def test_several_plugins_are_one_stack(world, load_plugin):
 
 
 @pytest.mark.parametrize("call", ["emit", "check_tool", "call_tool"])
-def test_a_crash_fails_the_test_only_where_it_asks(world, load_plugin, call):
+def test_a_crash_fails_the_test_unless_it_asks_not_to(world, load_plugin, call):
     path = world.python(
         """
         p.hook("tool_call_before", id="guard")(lambda: 1 / 0)
         p.tool("tool_call_before", description="d")(lambda: "ran")
         """
     )
-    getattr(load_plugin(path), call)("tool_call_before", {})
+    getattr(load_plugin(path, fail_on_crash=False), call)("tool_call_before", {})
     with pytest.raises(testing.HookCrashed, match=f"Hook guard failed: division by zero .*{path}:2"):
-        getattr(load_plugin(path, fail_on_crash=True), call)("tool_call_before", {})
+        getattr(load_plugin(path), call)("tool_call_before", {})
 
 
 def test_a_test_can_patch_a_python_plugins_own_module(world, load_plugin, monkeypatch):

@@ -9,6 +9,9 @@ KNOWN_DIFFERENCES = """
     not declared: Kward::Canvas#tick
     not declared: Kward::Context#for_command
     not declared: Kward::Hooks::Decision#plain_allow?
+    not declared: Kward::Hooks::Event#marshal_dump
+    not declared: Kward::Hooks::Event#marshal_load
+    not declared: Kward::Hooks::Event#payload?
     not declared: Kward::PluginHost#resources
     not declared: Kward::Transport::Host#ask
     not declared: Kward::Transport::Host#follow

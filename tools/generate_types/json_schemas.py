@@ -36,6 +36,7 @@ _TOOL_TARGET: Schema = {
 _SETTING_TYPES: dict[str, Schema] = {
     "str | None": _TEXT,
     "bool": _SWITCH,
+    "bool | None": _SWITCH,
     "tuple[str, ...]": _TEXTS,
     "float": _SECONDS,
     "int": {"type": "integer"},

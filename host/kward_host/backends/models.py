@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from kward_host.backends.model_types import MODEL_FORMS, Message, ModelError, ModelName, ModelUnusable, OnEvent
 from kward_host.base.concurrency import Workers
 from kward_host.base.extras import lacking
-from kward_host.base.network import is_loopback
+from kward_host.base.network import client_options, proxy_for
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -86,7 +85,7 @@ def _build(name: ModelName, stack: AsyncExitStack) -> Model:
         from pydantic_ai.models.openai import OpenAIChatModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        client = DefaultAsyncHttpxClient(trust_env=not is_loopback(urlsplit(name.url).hostname or ""))
+        client = DefaultAsyncHttpxClient(**client_options(proxy_for(name.url)))
         stack.push_async_callback(client.aclose)
         key = os.environ.get(KEY_VARIABLE) or "none"  # Never OPENAI_API_KEY, which is not this server's to see.
         return OpenAIChatModel(name.model, provider=OpenAIProvider(name.url, key, http_client=client))

@@ -91,7 +91,7 @@ class Settings:
 
     ruby: str | None = None
     gemfile: str | None = None
-    strict: bool = False
+    strict: bool | None = None  # Unless it is false, what did not load denies. If it is true, it also stops a start.
     observe: tuple[str, ...] = ()
     model: str | None = None
     hook_timeout_seconds: float = 30
@@ -103,9 +103,8 @@ class Settings:
     tools: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, document: Document, report: Report, *, strict: bool = False) -> Settings:
-        """`strict` is the default, for a config that does not say."""
-        given: dict[str, Any] = {"strict": strict}
+    def read(cls, document: Document, report: Report) -> Settings:
+        given: dict[str, Any] = {}
         for key, value in document.section("kward_host").items():
             if key == "rules":  # `generations.rules` reads it.
                 continue

@@ -48,6 +48,10 @@ class Failure(HostError):
         return Diagnostic(message, path, self.line if here else None, level)
 
 
+class Denial(Failure):
+    """A failure that denies whatever the hook's policy is, since going ahead is plainly not what anybody wants."""
+
+
 class Crash(Failure):
     """The process that ran the code is gone. The quote is its last output, which may be about any event."""
 

@@ -8,6 +8,14 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from kward_host.base.errors import UsageError
+
+
+def refuse_in_a_fork(pid: int) -> None:
+    """`pid` is the process that opened a host. A fork has none of its threads, and shares its pipes to Ruby."""
+    if os.getpid() != pid:
+        raise UsageError("This host was opened before a fork, so it belongs to the parent. Open one in each process.")
+
 
 def keep_from_forks(descriptors: Callable[[], Iterable[int]]) -> None:
     """Each child forked from now on lets go of the `descriptors` of that moment."""

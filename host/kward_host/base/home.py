@@ -50,6 +50,14 @@ class Home:
         return self.own / "disabled.json"
 
     @property
+    def observed(self) -> Path:
+        return self.own / "observed.json"
+
+    @property
+    def trusted_scripts(self) -> Path:
+        return self.own / "trusted_scripts.json"
+
+    @property
     def recordings(self) -> Path:
         return self.own / "recordings"
 

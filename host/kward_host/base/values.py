@@ -151,6 +151,11 @@ def _convert(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, date | time):
         return value.isoformat()
+    from decimal import Decimal
+    from uuid import UUID
+
+    if isinstance(value, UUID | Decimal):
+        return str(value)
     if hasattr(value, "model_dump") and not isinstance(value, type):
         return value.model_dump(mode="json")
     raise ValueError(f"a value of type {type(value).__name__} is not JSON; pass text, a number, a list or a dict")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def from_above(hook: Hook, folder: Path) -> Hook:
     """The hook of a file in `folder`, whose globs and scripts expect paths to be relative to that folder."""
-    selector = _SelectorAbove(hook.selector.match, str(folder)) if hook.selector else None
+    selector = _SelectorAbove(hook, str(folder)) if hook.selector else None
     assert isinstance(hook.runner, HandlerRunner)  # As for every hook that a file declares.
     runner = replace(hook.runner, decider=_DeciderAbove(hook.runner.decider, str(folder)))
     return replace(hook, selector=selector, runner=runner)
@@ -30,8 +30,8 @@ def from_above(hook: Hook, folder: Path) -> Hook:
 class _SelectorAbove(Selector):
     """Matches each event as the folder above sees it."""
 
-    def __init__(self, match: Mapping[str, Any], folder: str) -> None:
-        super().__init__(match)
+    def __init__(self, hook: Hook, folder: str) -> None:
+        super().__init__(hook.match, for_guard=hook.is_guard)
         self._folder = folder
 
     def mismatch(self, event: Event) -> str | None:

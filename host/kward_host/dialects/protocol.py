@@ -23,7 +23,6 @@ class HookFile:
 
     hooks: list[Hook] = field(default_factory=list)
     positions: Counter[str] = field(default_factory=Counter)  # How many entries each event has, disabled ones too.
-    broken: dict[str, list[Diagnostic]] = field(default_factory=dict)  # By event.
     advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
     left_out: set[str] = field(default_factory=set)  # Files that were not read, because the user has disabled them.
     plugins: list[PinnedPlugin] = field(default_factory=list)  # Loaded after the user's own. Never a workspace's.

@@ -12,6 +12,7 @@ from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.files import digest, locked, parse_object, read_bytes, write_bytes, write_json
 from kward_host.base.home import Home
+from kward_host.pipeline.stand_ins import NotLoaded
 
 
 def trusted_document(home: Home, path: Path, report: Report, *, name_the_file: bool) -> Document | None:
@@ -22,20 +23,24 @@ def trusted_document(home: Home, path: Path, report: Report, *, name_the_file: b
     try:
         data = read_bytes(path)
     except HostError as error:
-        report(Diagnostic(f"The workspace's hooks are not loaded: {error}"))
+        kind = NotLoaded if str(path) in _read_trust(home, report) else Diagnostic
+        report(kind(f"The workspace's hooks are not loaded: {error}", str(path)))
         return None
     if data is None:
         return None
-    trusted = _read_trust(home, report).get(str(path))
+    damage: list[Diagnostic] = []
+    trusted = _read_trust(home, damage.append).get(str(path))
     if trusted and trusted != digest(data):
         with suppress(HostError), locked(home.trust):  # A `rewrite` may be between its two files.
             data, trusted = read_bytes(path) or data, _read_trust(home, report).get(str(path))
     if trusted == digest(data):
         return Document.parse(data, path, report)
+    for finding in damage:
+        report(finding)
     state = "has changed since it was trusted" if trusted else "is not trusted"
-    command = trust_command(path if name_the_file else None)
-    message = f"{state}, so its hooks do not run. Review it, then run: {command}"
-    report(Diagnostic(message, str(path), level="error" if trusted else "warning"))
+    message = f"{state}, so its hooks do not run. Review it, then run: {trust_command(path if name_the_file else None)}"
+    may_have_run = trusted or damage  # A clone that nobody has trusted must not be able to stop anything.
+    report(NotLoaded(message, str(path), level="error") if may_have_run else Diagnostic(message, str(path)))
     return None
 
 

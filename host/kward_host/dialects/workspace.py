@@ -15,6 +15,7 @@ from kward_host.base.repository import folders_upward, repository_tops
 from kward_host.dialects.above import from_above
 from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
+from kward_host.dialects.scripts import NamedScripts, forget_scripts, with_trusted_scripts
 from kward_host.dialects.trust import forget, remember, trust_command, trusted_document
 
 
@@ -33,34 +34,51 @@ def read_workspace(home: Home, root: Path, reading: Reading) -> HookFile:
         for dialect, path in _files_in(folder, reading.report):
             document = trusted_document(home, path, reading.report, name_the_file=is_above)
             if document:
+                own = len(found.hooks)
                 dialect.read_workspace_file(document, its_reading, found)
+                found.hooks[own:] = with_trusted_scripts(found.hooks[own:], document, folder, reading)
         if is_above:
             found.hooks[first:] = [from_above(hook, folder) for hook in found.hooks[first:]]
     return found
 
 
 def trust(home: Home, root: Path, report: Report, file: Path | None = None) -> Sequence[Path]:
-    """Trust `file`, or else each of the workspace's, as it is now. If one is broken, nothing is trusted."""
+    """Trust `file`, or else each of the workspace's, as it is now. If one is broken, nothing is trusted.
+
+    Returns the files, and the scripts that they name.
+    """
     paths = [_as_loaded(file)] if file else [path for dialect in DIALECTS for path in dialect.workspace_files(root)]
     found = {path: read_bytes(path) for path in paths}
     contents = {path: data for path, data in found.items() if data is not None}
     if not contents:
         ending = "." if file else f", and the workspace has no other hook file.{_advice_on_files_above(root)}"
         raise UsageError(f"There is nothing to trust: {paths[0]} does not exist{ending}")
-    for path, data in contents.items():  # Trust in a broken file would only stop the host.
-        _check(Document.parse(data, path, lambda _: None), path)
+    documents = {path: Document.parse(data, path, lambda _: None) for path, data in contents.items()}
+    for path, document in documents.items():  # Trust in a broken file would only stop the host.
+        _check(document, path)
+    named = [NamedScripts(home, document, _project_of(path)) for path, document in documents.items()]
+    scripts = [Path(script) for each in named for script in each.trust()]
     remember(home, contents, report)
     if file and not _is_read(home, paths[0]):
         message = "is trusted, but its hooks do not run until the config names it under kward_host.claude_code."
         report(Diagnostic(message, str(file)))
-    return list(contents)
+    return list(dict.fromkeys([*contents, *scripts]))
 
 
 def untrust(home: Home, root: Path, report: Report, file: Path | None = None) -> Sequence[Path]:
     """Returns the files that were trusted until now."""
     if file:
-        return forget(home, lambda path: path == _as_loaded(file), report)
-    return forget(home, lambda path: any(dialect.workspace_of(path) == root for dialect in DIALECTS), report)
+        gone = forget(home, lambda path: path == _as_loaded(file), report)
+    else:
+        gone = forget(home, lambda path: any(dialect.workspace_of(path) == root for dialect in DIALECTS), report)
+    forget_scripts(home, gone)
+    return gone
+
+
+def _project_of(file: Path) -> Path:
+    """Claude Code's settings, which the config names, are one folder deep."""
+    roots = filter(None, (dialect.workspace_of(file) for dialect in DIALECTS))
+    return next(roots, file.parent.parent.resolve())
 
 
 def _project_folders(root: Path) -> list[Path]:

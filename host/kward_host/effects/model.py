@@ -48,13 +48,21 @@ class Command:
     """One simple command that may run. A part of a word that is unknown stands as it was written, such as `$DIR`."""
 
     def __init__(
-        self, program: str, words: list[str], arguments: Arguments, cwd: str, stdin: str, certain: bool
+        self,
+        program: str,
+        words: list[str],
+        arguments: Arguments,
+        cwd: str,
+        stdin: str,
+        certain: bool,
+        is_wrapped: bool,
     ) -> None:
         self.program = show(program)
         self.cwd = show(cwd)
         self.directory = show(arguments.directory)  # Where it works: `cwd`, unless an option such as `git -C` moves it.
         # False if the program is unknown, or the command was picked out of text that cannot be parsed.
         self.certain = certain and is_known(program)
+        self.is_wrapped = is_wrapped  # Another program starts it, as `sudo`, `xargs` and `sh -c` do.
         self._program = program
         self._words = words
         self._stdin = stdin

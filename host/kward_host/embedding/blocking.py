@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack
 
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+import anyio
+from anyio.from_thread import BlockingPortal
 
 from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.forks import refuse_in_a_fork
 from kward_host.generations.changes import Changes
 from kward_host.generations.sources import LoadMode
 from kward_host.host import Folder, Host
@@ -68,15 +72,27 @@ class BlockingHost:
         self._portal: BlockingPortal | None = None
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            portal = stack.enter_context(start_blocking_portal())
-            stack.enter_context(portal.wrap_async_context_manager(self._twin))
-            self._portal, self._stack = portal, stack.pop_all()
+        """It is not anyio's `start_blocking_portal`, whose clean-up would hang a forked child as that exits."""
+        made: Future[BlockingPortal] = Future()
+        self._thread = Thread(target=anyio.run, args=(_keep_a_portal, made), name="kward-host", daemon=True)
+        self._thread.start()
+        self._portal, self._pid = made.result(), os.getpid()
+        self._opened = self._portal.wrap_async_context_manager(self._twin)
+        try:
+            self._opened.__enter__()
+        except BaseException:
+            self._stop(self._portal)
+            raise
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._portal = None
-        self._stack.close()
+        portal = self._portal
+        if portal and os.getpid() == self._pid:  # A fork leaves it to its parent.
+            self._portal = None
+            try:
+                self._opened.__exit__(None, None, None)
+            finally:
+                self._stop(portal)
 
     def session(self, workspace: Folder | None = None, *, env: Mapping[str, str] | None = None) -> BlockingSession:
         return BlockingSession(self._call, self._call(self._twin.session, workspace, env=env))
@@ -85,14 +101,26 @@ class BlockingHost:
         changes: Changes = self._call(self._twin.reload)
         return changes
 
+    def _stop(self, portal: BlockingPortal) -> None:
+        self._portal = None
+        portal.call(portal.stop, True)
+        self._thread.join()
+
     def _call(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         if self._portal is None:
             raise HostError("The host is not open. Use it inside `with BlockingHost() as host:`.")
+        refuse_in_a_fork(self._pid)
         running: Any = self._portal.start_task_soon(partial(function, *arguments, **options))
         try:
             return running.result()
         finally:
             running.cancel()  # Ctrl-C cancels the call.
+
+
+async def _keep_a_portal(made: Future[BlockingPortal]) -> None:
+    async with BlockingPortal() as portal:
+        made.set_result(portal)
+        await portal.sleep_until_stopped()
 
 
 class BlockingSession:

@@ -11,6 +11,7 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.files import Content
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.stand_ins import NotLoaded
 
 _SHOWN = 10
 _NUMBER = re.compile(r":[0-9]+$")  # The end of a default id.
@@ -96,12 +97,9 @@ def _commands(generation: Generation) -> set[str]:
 
 def regressions(old: Generation, new: Generation) -> Iterator[str]:
     """Each reason why serving `new` would lose something that works now."""
-    names = {str(plugin.path): plugin.name for plugin in (*old.pinned_plugins, *new.pinned_plugins)}
-    working = {
-        names.get(file.path, file.path): file for file in old.registry.files if not (file.error or file.disabled)
-    }
+    working = {file.name: file for file in old.registry.files if not (file.error or file.disabled)}
     for file in new.registry.files:
-        was = working.pop(names.get(file.path, file.path), None)
+        was = working.pop(file.name, None)
         if was is None or file.disabled:
             continue
         if file.error:
@@ -113,10 +111,14 @@ def regressions(old: Generation, new: Generation) -> Iterator[str]:
             yield str(fault)
     lost = Counter((hook.event, hook.id) for hook in old.entries.hooks)
     lost.subtract((hook.event, hook.id) for hook in new.entries.hooks)
-    for event, faults in new.entries.broken.items():
-        if len(faults) > len(old.entries.broken.get(event, ())) and any(name == event for name, _ in +lost):
+    for event in dict.fromkeys(event for event, _ in +lost):
+        if len(faults := _broken_entries(new, event)) > len(_broken_entries(old, event)):
             yield from map(str, faults)
     yield from _patterns_that_broke(old, new)
+
+
+def _broken_entries(generation: Generation, event: str) -> list[Diagnostic]:
+    return [fault for fault in generation.faults if isinstance(fault, NotLoaded) and event in (fault.events or ())]
 
 
 def _patterns_that_broke(old: Generation, new: Generation) -> Iterator[str]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 
 from kward_host.base.errors import HostError, UsageError
+from kward_host.base.forks import refuse_in_a_fork
 from kward_host.base.limits import HOST_DEPTH
 from kward_host.generations.generation import Generation
 
@@ -47,6 +49,7 @@ class Gate:
         self.swapping: asyncio.Event | None = None
         self.drained = asyncio.Event()
         self.closed = False
+        self._pid = os.getpid()
         self._bring_back_files = bring_back_files
 
     @property
@@ -56,6 +59,7 @@ class Gate:
         return outer.depth if outer and outer.gate is self else 0
 
     async def lease(self) -> Lease:
+        refuse_in_a_fork(self._pid)
         depth = self.depth
         if depth:  # A swap waits for the outer event, so the inner one cannot wait for the swap.
             if depth >= HOST_DEPTH:

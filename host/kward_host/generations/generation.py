@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,9 +15,11 @@ from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.inputs import Inputs
+from kward_host.pipeline.default_ids import ObservedIds, lasting_ids
 from kward_host.pipeline.disabled import Disabled
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
+from kward_host.pipeline.stand_ins import NotLoaded
 from kward_host.pipeline.table import HookTable
 from kward_host.plugins import lifecycle
 from kward_host.plugins.records import Runtime
@@ -43,6 +45,8 @@ class Generation:
     inputs: Inputs
     reading: Reading
     disabled: Disabled
+    observed_ids: ObservedIds
+    has_usual_ids: bool  # False if missing plugins have shifted the default ids.
     _plain_tables: dict[int, HookTable] = field(default_factory=dict, init=False)  # By the count of plugin hooks.
     _started: bool = field(default=False, init=False)
 
@@ -76,17 +80,14 @@ class Generation:
         found = read_workspace(self.reading.home, root, replace(self.reading, report=faults.append, disabled=disabled))
         return found, [fault for fault in faults if fault.path not in disabled]
 
-    def table_with(self, workspace: HookFile, turn_entries: HookFile | None = None) -> HookTable:
-        """`turn_entries` are an earlier generation's, for a turn that began under it."""
+    def table_with(
+        self, workspace: HookFile, faults: Sequence[Diagnostic], turn_entries: HookFile | None = None
+    ) -> HookTable:
+        """`faults` are the workspace's. `turn_entries` are an earlier generation's, for a turn that began under it."""
         turn_entries = turn_entries or self.turn_entries
-        if not workspace.hooks and turn_entries is self.turn_entries:
+        if not (workspace.hooks or faults) and turn_entries is self.turn_entries:
             return self._plain_table()
-        return self._table([*workspace.hooks, *turn_entries.hooks])
-
-    def strict_errors(self, faults: Iterable[Diagnostic]) -> list[str]:
-        """What did not load, if `strict` is on."""
-        errors = [fault for fault in faults if fault.level == "error"] if self.settings.strict else []
-        return [str(error) for error in errors if error.path not in self.disabled.current()]
+        return self._table([*workspace.hooks, *turn_entries.hooks], faults)
 
     def files_due_back(self) -> set[str]:
         """Those that were disabled when this generation loaded, and no longer are."""
@@ -133,6 +134,10 @@ class Generation:
             self._plain_tables = {count: self._table(self.turn_entries.hooks)}
         return self._plain_tables[count]
 
-    def _table(self, more: list[Hook]) -> HookTable:
+    def _table(self, more: list[Hook], faults: Sequence[Diagnostic] = ()) -> HookTable:
         hooks = [*with_checks(self.registry.hooks, self.pinned_plugins), *self.entries.hooks, *more]
-        return HookTable(hooks, self.registry.catalog, frozenset(self.settings.observe))
+        if self.has_usual_ids:
+            self.disabled.rename(lasting_ids(self.disabled.current(), hooks))
+        observed = self.observed_ids.hooks_named(self.settings.observe, hooks, remembers=self.has_usual_ids)
+        missing = [fault for fault in (*self.faults, *faults) if isinstance(fault, NotLoaded)]
+        return HookTable(hooks, self.registry.catalog, observed, () if self.settings.strict is False else missing)

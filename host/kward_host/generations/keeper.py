@@ -34,7 +34,7 @@ class Refusal:
     diagnostic: Diagnostic
     inputs: Inputs
     due_back: set[str]  # The files that were disabled, and that it would have brought back.
-    stops_calls: bool  # Whether a host that started now would refuse to run without them.
+    stops_calls: bool  # Whether no call may go on without them.
 
 
 class GenerationKeeper:
@@ -61,10 +61,10 @@ class GenerationKeeper:
     async def open(self) -> None:
         """Raises HostError. Call `close` in any case."""
         generation = await self._load(Inputs(self.scanner, self._resources.home, ()))
-        errors = generation.strict_errors(generation.faults)
-        if errors and not self._mode.inspects:
-            consequence = "Nothing runs until this is mended, unless kward_host.strict is false."
-            raise HostError("\n".join([*errors, consequence]))
+        off = self._resources.disabled.current()
+        errors = [str(fault) for fault in generation.faults if fault.level == "error" and fault.path not in off]
+        if errors and generation.settings.strict and not self._mode.inspects:
+            raise HostError("\n".join([*errors, "Nothing runs until this is mended, since kward_host.strict is true."]))
         self.gate = Gate(generation, self._bring_back_disabled_files)
         self.workspaces = Workspaces(self.gate, self._resources.report, self.vanished if self._watch else None)
         self.is_open = True
@@ -146,11 +146,11 @@ class GenerationKeeper:
         try:
             new = await self._load(inputs)
         except HostError as error:
-            reasons, needs_retry, cannot_start = [str(error)], True, True
+            reasons, needs_retry, must_not_run = [str(error)], True, True
         else:
-            reasons = list(dict.fromkeys([*regressions(old, new), *new.strict_errors(new.faults)]))
+            reasons = list(dict.fromkeys(regressions(old, new)))
             needs_retry = new.may_load_better_later
-            cannot_start = bool(new.strict_errors(each for each in new.faults if each.path in old.left_out))
+            must_not_run = new.settings.strict is not False
             if reasons:
                 await self._discard(new)
         self._retries.after_load(needs_retry=needs_retry, was_retry=is_retry)
@@ -160,7 +160,7 @@ class GenerationKeeper:
         held_back = describe_held_back(old.inputs.contents, inputs.contents, reasons)
         inputs.contents |= switches  # Disabling the broken file is a way out too.
         due_back = old.files_due_back()
-        stops_calls = bool(due_back) and cannot_start
+        stops_calls = bool(due_back) and must_not_run
         lines = [*reasons, *held_back]
         lines += [f"{path} is enabled again, but does not run yet." for path in sorted(due_back)]
         lines.append("Nothing runs until this is mended, or that file is disabled again." if stops_calls else _REFUSED)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -24,6 +24,7 @@ from kward_host.generations.resources import HostResources
 from kward_host.generations.rules import rule_plugins
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
+from kward_host.pipeline.stand_ins import NotLoaded
 from kward_host.plugins.dependencies.using import dependency_files, use_dependencies
 from kward_host.plugins.discovery import LANGUAGES, check_source, files_of_one_plugin, plugin_files
 from kward_host.plugins.python.plugin import Plugin
@@ -125,7 +126,7 @@ class Loader:
                 await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
         for plugin in rule_plugins(config):
             await self._add_given(plugin)
-        await self._load_plugins([plugin.path for plugin in (*entries.plugins, *turn_entries.plugins)])
+        await self._load_plugins({plugin.path: plugin.name for plugin in (*entries.plugins, *turn_entries.plugins)})
         for target, until in self._disabled.items():
             self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
         return Generation(
@@ -142,6 +143,8 @@ class Loader:
             inputs=self._inputs,
             reading=reading,
             disabled=resources.disabled,
+            observed_ids=resources.observed_ids,
+            has_usual_ids=self._sources.mode.has_usual_ids and not any(file.error for file in self._registry.files),
         )
 
     def _read_config(self) -> Document:
@@ -158,12 +161,12 @@ class Loader:
         return self._use_config(Document("config", {}))
 
     def _use_config(self, config: Document) -> Document:
-        self._settings = Settings.read(config, self._report, strict=self._sources.mode.strict)
+        self._settings = Settings.read(config, self._report)
         self._permissions = Permissions(config)
         config.section("hooks")
         return config
 
-    async def _load_plugins(self, pinned: list[Path]) -> None:
+    async def _load_plugins(self, pinned: Mapping[Path, str]) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
         paths = self._plugin_paths(pinned, self._report)
         gem_paths = use_dependencies(paths, self._report)
@@ -174,7 +177,9 @@ class Loader:
             self._runtimes["ruby"] = self._ruby
             await self._ruby.start(ruby_paths)
         for path in paths:
-            await self._add(PluginFile(str(path), LANGUAGES[path.suffix]), self._load_file)
+            await self._add(
+                PluginFile(str(path), LANGUAGES[path.suffix], name_in_bundle=pinned.get(path)), self._load_file
+            )
         for entry in await installed:
             load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
             await self._add(PluginFile(entry.value, "python"), load)
@@ -189,7 +194,7 @@ class Loader:
             if not sources.is_one_plugin(folder):
                 report_stray_plugins(folder, loaded, self._report)
 
-    def _plugin_paths(self, pinned: list[Path], report: Report) -> list[Path]:
+    def _plugin_paths(self, pinned: Iterable[Path], report: Report) -> list[Path]:
         for folder in self._sources.plugin_dirs:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
@@ -224,7 +229,7 @@ class Loader:
         try:
             await load(file)
         except Failure as failure:
-            file.error = failure.diagnostic("skipping this plugin", file.path, "error")
+            file.error = NotLoaded.of(failure.diagnostic("skipping this plugin", file.path, "error"))
             file.error_may_pass = failure.note.partition(";")[0] not in _MISTAKES_IN_CODE
             self._report(file.error)
             self._registry.skip(file)

@@ -15,6 +15,7 @@ from kward_host.handlers.model import Consult
 from kward_host.handlers.runners import AsyncHooks
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.default_ids import ObservedIds
 from kward_host.pipeline.disabled import Disabled
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class HostResources:
         self.audit = AuditLog(self._written_home.logs, self.report) if self._written_home else None
         self.recorder: Recorder | None = None
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
+        self.observed_ids = ObservedIds(self.home.observed if self.home and sources.config_file else None)
         self.memory: dict[str, dict[str, Any]] = {}
 
     def report(self, diagnostic: Diagnostic) -> None:

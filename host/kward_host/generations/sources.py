@@ -22,7 +22,6 @@ _ENTRY_POINTS = "kward_host.plugins"
 class LoadMode:
     """How the hosts of our own frontends differ from an embedder's. It is not part of the public API."""
 
-    strict: bool = False  # The default of `kward_host.strict`.
     inspects: bool = False  # Start no plugin, and go on past load faults even under `strict`.
     entry_points: bool = True  # Whether installed packages' plugins are loaded.
     languages: Collection[str] = ()  # If it has any, plugin files of other languages are not loaded.
@@ -32,6 +31,11 @@ class LoadMode:
     expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
+    @property
+    def has_usual_ids(self) -> bool:
+        """Whether hooks get the default ids that the user sees elsewhere."""
+        return not (self.languages or self.rehearses)
+
     def loads(self, plugin: Path) -> bool:
         if self.languages and LANGUAGES[plugin.suffix] not in self.languages:
             return False
@@ -39,8 +43,8 @@ class LoadMode:
 
 
 EMBEDDED = LoadMode()
-ATTENDED = LoadMode(hooks_above=True)  # A person watches its diagnostics.
-UNATTENDED = LoadMode(strict=True, hooks_above=True, expects_edits=False)  # Nobody watches its diagnostics.
+ATTENDED = LoadMode(hooks_above=True)  # A person works with it.
+UNATTENDED = LoadMode(hooks_above=True, expects_edits=False)  # It runs behind another program.
 REHEARSING = LoadMode(rehearses=True, hooks_above=True)
 INSPECTING = LoadMode(inspects=True, hooks_above=True)
 

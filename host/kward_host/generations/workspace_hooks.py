@@ -88,7 +88,7 @@ class WorkspaceHooks:
         self._build_table(generation)
 
     def _build_table(self, generation: Generation) -> None:
-        self._table = generation.table_with(self.load.entries, self._turn_entries)
+        self._table = generation.table_with(self.load.entries, self.load.faults, self._turn_entries)
         self._plugin_hooks = len(generation.registry.hooks)
         self._generation = generation
 
@@ -115,10 +115,6 @@ class WorkspaceHooks:
                 load.entries, load.faults = generation.read_workspace(self.root)
         except HostError as error:
             load.error = str(error)
-        errors = generation.strict_errors(load.faults)
-        if errors:
-            consequence = "Nothing runs in this workspace until this is mended, unless kward_host.strict is false."
-            load.error = "\n".join([*errors, consequence])
         return load
 
 

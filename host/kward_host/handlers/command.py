@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from string import Template
 from typing import Any
 
 from kward_host.base.child import DEPTH_VARIABLE
@@ -16,6 +17,7 @@ from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.handlers.output import HookOutput, compact_json
+from kward_host.handlers.script_words import first_command, script_of
 from kward_host.pipeline.scope import Scope
 
 _STDERR_TAIL = 2000
@@ -65,7 +67,9 @@ class CommandHook:
         except OSError as error:
             raise Failure(f"Command hook failed: {self._why_it_did_not_start(error, scope)}") from None
         if status is None:
-            raise Failure(f"Command hook timed out after {self.seconds:g}s")
+            raise HookOutput.of(bytes(output.stdout)).standing(
+                Failure(f"Command hook timed out after {self.seconds:g}s")
+            )
         fault = _first_line_fault(_script_path(self.argv[0], folder, search), search) if status else None
         if fault:
             raise Failure(f"Command hook failed: {fault}")
@@ -78,7 +82,25 @@ class CommandHook:
 
     def why_unusable(self, workspace: str, env: Mapping[str, str]) -> str | None:
         """Why the program cannot start, and the fix."""
-        return why_it_cannot_start(self.argv[0], self.folder or workspace, {**env, **self.env})
+        folder, env = self.folder or workspace, {**env, **self.env}
+        return why_it_cannot_start(self.argv[0], folder, env) or self._why_its_script_cannot(folder, env)
+
+    def _why_its_script_cannot(self, folder: str, env: Mapping[str, str]) -> str | None:
+        """For what an interpreter or a shell is given, as far as that shows before it runs."""
+        words = first_command(self.argv)
+        if words is not self.argv:
+            words = [os.path.expanduser(Template(word).safe_substitute({**os.environ, **env})) for word in words]
+            if (
+                words
+                and "/" in words[0]
+                and "$" not in words[0]
+                and (why := why_it_cannot_start(words[0], folder, env))
+            ):
+                return why
+        script = script_of(words)
+        if script and "$" not in script and not os.path.exists(path := os.path.join(folder, script)):
+            return _not_found("", path)
+        return None
 
 
 def why_it_cannot_start(name: str, workspace: str, env: Mapping[str, str]) -> str | None:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
-from kward_host.base.network import is_loopback
+from kward_host.base.network import client_options, proxy_for
 from kward_host.handlers.output import HookOutput, compact_json
 from kward_host.pipeline.scope import Scope
 
@@ -23,31 +23,29 @@ _HEADERS = {"content-type": "application/json", "accept": "application/json", "a
 
 
 class Connections:
-    """A host's HTTP clients, made on first use: one that obeys the proxy variables, and one for loopback."""
+    """A host's HTTP clients, made on first use: one for each proxy, and one for none."""
 
     def __init__(self, workers: Workers) -> None:
         self._workers = workers
-        self._clients: dict[bool, httpx.AsyncClient] = {}
+        self._clients: dict[str | None, httpx.AsyncClient] = {}
         self._lock = asyncio.Lock()
 
     async def client(self, url: str) -> httpx.AsyncClient:
-        direct = is_loopback(urlsplit(url).hostname or "")
+        proxy = proxy_for(url)
         async with self._lock:
-            if direct not in self._clients:  # In a thread, since importing and reading certificates is slow.
-                self._clients[direct] = await self._workers.in_thread(lambda: _new_client(direct))
-        return self._clients[direct]
+            if proxy not in self._clients:  # In a thread, since importing and reading certificates is slow.
+                self._clients[proxy] = await self._workers.in_thread(lambda: _new_client(proxy))
+        return self._clients[proxy]
 
     async def close(self) -> None:
         for client in self._clients.values():
             await client.aclose()
 
 
-def _new_client(direct: bool) -> httpx.AsyncClient:
+def _new_client(proxy: str | None) -> httpx.AsyncClient:
     import httpx
 
-    limits = httpx.Limits(max_connections=None)
-    transport = httpx.AsyncHTTPTransport(limits=limits) if direct else None  # With its own transport, no proxy.
-    return httpx.AsyncClient(transport=transport, limits=limits, timeout=None)
+    return httpx.AsyncClient(**client_options(proxy), limits=httpx.Limits(max_connections=None), timeout=None)
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class HttpHook:
         try:
             client = await self.connections.client(self.url)
             async with asyncio.timeout(self.seconds):
-                return HookOutput.of(await self._post(client, compact_json(given).encode()))
+                return await self._post(client, compact_json(given).encode())
         except TimeoutError:
             raise Failure(f"HTTP hook failed: timed out after {self.seconds:g}s") from None
         except Failure:
@@ -76,20 +74,21 @@ class HttpHook:
             note = f"{type(error).__name__} from {urlsplit(self.url).hostname}"
             raise Failure("HTTP hook failed", str(error) or type(error).__name__, note) from None
 
-    async def _post(self, client: httpx.AsyncClient, content: bytes) -> bytes:
+    async def _post(self, client: httpx.AsyncClient, content: bytes) -> HookOutput:
         import httpx
 
         headers = _HEADERS | {name.lower(): value for name, value in self.headers.items()}
         reply = await client.send(httpx.Request("POST", self.url, content=content, headers=headers), stream=True)
         try:
-            if not reply.is_success:
-                note = "redirects are not followed; use the final URL" if reply.is_redirect else ""
-                raise Failure(f"HTTP hook failed: {reply.status_code}", note=note)
             body = bytearray()
             async for part in reply.aiter_raw():
                 body += part
                 if len(body) > HOOK_OUTPUT_BYTES:
                     raise Failure(f"HTTP hook failed: the reply is over the limit of {HOOK_OUTPUT_BYTES // MIB} MiB")
-            return bytes(body)
         finally:
             await reply.aclose()
+        output = HookOutput.of(bytes(body))
+        if not (reply.is_success or output.refuses):
+            note = "redirects are not followed; use the final URL" if reply.is_redirect else ""
+            raise Failure(f"HTTP hook failed: {reply.status_code}", note=note)
+        return output

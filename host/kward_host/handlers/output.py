@@ -7,12 +7,16 @@ import re
 from typing import NamedTuple
 
 from kward_host.base.child import describe_exit
-from kward_host.base.errors import Failure
+from kward_host.base.errors import Denial, Failure
 
 _REFUSAL = re.compile(
     r"""["'](\w*decision|behavior|action)["']\s*:\s*["'](deny|block|abort|ask|defer)["']"""
     r"""|["'](continue|ok)["']\s*:\s*["']?false""",
     re.IGNORECASE,
+)
+
+_DECIDES_TO_REFUSE = re.compile(
+    r"""["'](?:permission)?decision["']\s*:\s*["'](?:deny|block|ask)["']|\A"(?:deny|ask)"\Z""", re.IGNORECASE
 )
 
 
@@ -26,6 +30,15 @@ class HookOutput(NamedTuple):
     @classmethod
     def of(cls, data: bytes, status: int = 0, stderr: str = "") -> HookOutput:
         return cls(data.decode("utf-8-sig", "replace").strip(), status, stderr)
+
+    @property
+    def refuses(self) -> bool:
+        """Whether a deny or an ask was printed, whatever else is wrong with the output or the run."""
+        return _DECIDES_TO_REFUSE.search(self.text) is not None
+
+    def standing(self, failure: Failure) -> Failure:
+        """The failure of this run, which must not lift a refusal that it printed."""
+        return Denial(*failure.args) if self.refuses else failure
 
     def check_status(self) -> None:
         """Raises Failure unless the program succeeded."""

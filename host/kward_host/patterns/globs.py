@@ -12,18 +12,23 @@ MAX_EXPANDED_LENGTH = 100_000
 _BRACE_TOKEN = re.compile(r"\\.|[{},]", re.DOTALL)
 _TOKEN = re.compile(r"\*+|\[[!^]?+(?>(?:\\.|[^\\\]])*)\]|(?P<unclosed>\[).*|\\.|.", re.DOTALL)
 _BRACKET_ITEM = re.compile(r"\\?(.)(?:-\\?(.))?", re.DOTALL)
-_ANY_FOLDERS = r"(?:(?!\.)[^/]*+/)*?"
+_NOT_HIDDEN = r"(?!\.)"
+_ANY_NAME = r"(?!\.\.?(?![^/]))"  # `.` and `..` are steps, and no files.
 _NOTHING = "(?!)"
 
 
 class Glob:
     """A pattern that matches as Ruby's `File.fnmatch` does."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, for_guard: bool = False) -> None:
+        """A guard's wildcards match hidden names too, and its final `**` or `/` covers every subfolder."""
         if "\0" in source:
             raise PatternError("glob contains a null byte")
         self.source = source
-        choices = [_translate(glob) for glob in _expand_braces(source)]
+        globs = _expand_braces(source)
+        if for_guard:
+            globs = [each for glob in globs for each in _with_subfolders(glob.removeprefix("./"))]
+        choices = [_translate(glob, _ANY_NAME if for_guard else _NOT_HIDDEN) for glob in globs]
         self._match = re.compile("|".join(choices) if choices else _NOTHING).match
 
     def match(self, path: str) -> bool:
@@ -31,6 +36,12 @@ class Glob:
         if "\0" in path:
             raise PatternError("path name contains null byte")
         return self._match(path) is not None
+
+
+def _with_subfolders(glob: str) -> list[str]:
+    if glob.endswith("/"):
+        return [glob, f"{glob}**/*"]
+    return [glob, f"{glob}/**/*"] if glob.endswith("**") else [glob]
 
 
 def _expand_braces(source: str) -> list[str]:
@@ -70,16 +81,16 @@ def _first_braces(glob: str) -> list[int] | None:
     return [] if depth else None
 
 
-def _translate(glob: str) -> str:
+def _translate(glob: str, name_start: str) -> str:
     """Like Ruby, backtrack only into the latest `**/` and the latest `*`, which keeps the time polynomial."""
     *folders, name = _segments(glob)
     runs = [""]
     for folder in folders:
         if folder == ["**", "/"]:
-            runs.append(_ANY_FOLDERS)
+            runs.append(f"(?:{name_start}[^/]*+/)*?")
         else:
-            runs[-1] += _translate_segment(folder[:-1]) + "/"
-    runs[-1] += _translate_segment(name) + r"\Z"
+            runs[-1] += _translate_segment(folder[:-1], name_start) + "/"
+    runs[-1] += _translate_segment(name, name_start) + r"\Z"
     return "".join(f"(?>{run})" for run in runs)
 
 
@@ -94,8 +105,8 @@ def _segments(glob: str) -> Iterator[list[str]]:
     yield segment
 
 
-def _translate_segment(tokens: list[str]) -> str:
-    runs = ["" if tokens[:1] in (["."], [r"\."]) else r"(?!\.)"]
+def _translate_segment(tokens: list[str], name_start: str) -> str:
+    runs = ["" if tokens[:1] in (["."], [r"\."]) else name_start]
     for token in tokens:
         if token[0] == "*":
             runs.append("[^/]*?")

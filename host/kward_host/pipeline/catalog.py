@@ -11,6 +11,7 @@ from kward_host.base.names import nearest, suggest
 
 FailurePolicy = Literal["allow", "warn", "deny", "ask"]
 POLICIES: tuple[FailurePolicy, ...] = get_args(FailurePolicy)
+GUARDING = ("deny", "ask")  # The policies that make a hook a guard.
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ KWARD_EVENTS = (
     _notice("git_commit_after", "root message success output"),
 )
 
+BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory", "retrieve_tool_output")
+
 _NOT_TEXT = (
     "messages tools message_count old_message_count new_message_count arguments bytes duplicate bytes_before "
     "bytes_after compacted timeout_seconds files edits status_count untracked success message provider_required"
@@ -147,3 +150,8 @@ def phase_of(name: str) -> str:
         if name.endswith(f"_{phase}") or f"{phase}_" in name:
             return phase
     return "error" if name.endswith("_error") or name == "error" else "during"
+
+
+def misspelt_tool(name: str) -> str | None:
+    """The one of Kward's tools that `name` is probably a mistake for."""
+    return None if name in BUILT_IN_TOOLS else nearest(name, BUILT_IN_TOOLS, cutoff=0.87)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, HostError, Report
@@ -37,6 +38,13 @@ class Disabled:
                 self._entries = _NONE
                 self._report(Diagnostic(f"Nothing is disabled, because {error}"))
         return {target: until for target, until in self._entries.items() if until is None or until > time.time()}
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        """Store some entries under other names. If the file cannot be written, they keep those that they have."""
+        if self._path and names:
+            with suppress(HostError), locked(self._path):
+                entries = {names.get(name, name): until for name, until in self.current().items()}
+                write_json(self._path, {"version": _FORMAT, "disabled": entries})
 
     def disable(self, target: str, until: float | None) -> None:
         self._change(target, {target: until})

@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kward_host.base.errors import Diagnostic, Failure, Report, unexpected_failure
+from kward_host.base.errors import Denial, Diagnostic, Failure, Report, unexpected_failure
 from kward_host.base.values import freeze
-from kward_host.pipeline.decision import ALLOW, Decision, merge
+from kward_host.pipeline.catalog import GUARDING
+from kward_host.pipeline.decision import ALLOW, Decision, DecisionName, merge
 from kward_host.pipeline.event import Event, sending_effects
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
+from kward_host.pipeline.stand_ins import STAND_IN
 from kward_host.pipeline.table import Chain
 from kward_host.pipeline.unheeded import unheeded_parts
 
@@ -66,13 +68,16 @@ class Stage:
                 pending = self._enabled(self._matching(later), off)
 
     async def recheck(self, off: Collection[str]) -> None:
-        """Show the final payload to each `recheck` hook that has not seen it. Only a deny or an ask counts now."""
+        """Show the final payload to each guard that only it matches, and to each `recheck` hook that missed it."""
         if self.event.payload is self.emitted.payload:
             return
-        for hook in self._enabled(self._matching(self.chain.rechecks), off):
+        ran = {hook for hook, *_ in self.steps}
+        due = [hook for hook in self.chain.hooks if hook.recheck or (hook.is_guard and hook not in ran)]
+        for hook in self._enabled(self._matching(due), off):
             if self._left_by.get(hook) is not self.event.payload and not self.denied:
                 [(answer, milliseconds)] = await self._next_answers([hook])
-                decided = None if answer is ALLOW else self._apply(hook, answer, only=("deny", "ask"))
+                counts = ("deny", "ask") if hook in ran else ("deny", "ask", "warn")  # The payload is final.
+                decided = None if answer is ALLOW else self._apply(hook, answer, only=counts)
                 self.steps.append((hook, self.event, milliseconds, decided))
 
     def rewrite(self, changes: Mapping[str, Any]) -> None:
@@ -91,7 +96,7 @@ class Stage:
 
     def _select(self) -> Sequence[Hook]:
         hooks, languages = self.chain.select(self.event, self._undecidable), self._scope.origin.languages
-        return [hook for hook in hooks if hook.language in languages] if languages else hooks
+        return [hook for hook in hooks if hook.language in (*languages, STAND_IN)] if languages else hooks
 
     def _matching(self, hooks: Sequence[Hook]) -> list[Hook]:
         """Those that match the payload as emitted, or as it is now."""
@@ -123,8 +128,12 @@ class Stage:
             return [(unexpected_failure(error), 0.0)]
 
     def _apply(self, hook: Hook, answer: Decision | Failure, only: Collection[str] | None = None) -> HookDecision:
-        failure = answer.at(hook.path, hook.line) if isinstance(answer, Failure) else None
-        decision = answer if isinstance(answer, Decision) else failure_decision(hook, str(failure))
+        if isinstance(answer, Failure):
+            failure = answer.at(hook.path, hook.line)
+            denies = isinstance(failure, Denial) and self.chain.type.stops
+            decision = failure_decision(hook, "deny" if denies else hook.failure_policy, str(failure))
+        else:
+            failure, decision = None, answer
         if decision.decision == "deny" and hook.selector and not failure:
             doubt = hook.selector.doubt((self.emitted, self.event))
             decision = decision if doubt is None else _ask_in_doubt(hook, decision, doubt)
@@ -137,7 +146,7 @@ class Stage:
                 # Later guards would see no command, while a caller might fall back on the one that it had.
                 return self._apply(hook, Failure("A modified command must be text", note="return nothing to keep it"))
             decision = replace(decision, payload=kept)
-        if hook.id in self.chain.observed or (only and decision.decision not in only):
+        if hook in self.chain.observed or (only and decision.decision not in only):
             return HookDecision(hook, decision, failure, applied=False)
         if decision.payload:
             try:
@@ -161,14 +170,12 @@ def _ask_in_doubt(hook: Hook, denial: Decision, doubt: str) -> Decision:
 
 
 def is_off(hook: Hook, off: Collection[str]) -> bool:
-    return hook.id in off or hook.path in off
+    return hook.id in off or hook.lasting_id in off or hook.path in off
 
 
-def failure_decision(hook: Hook, reason: str) -> Decision:
+def failure_decision(hook: Hook, word: DecisionName, reason: str) -> Decision:
     message = f"Hook {hook.id} failed: {reason}"
-    if hook.is_guard:
-        message += f"\n{way_out(hook.id)}"
-    return Decision(hook.failure_policy, message)
+    return Decision(word, f"{message}\n{way_out(hook.switch)}" if word in GUARDING else message)
 
 
 def way_out(hook_id: str) -> str:

@@ -17,6 +17,17 @@ from kward_host.pipeline.table import Chain
 _IDENTITY = ("id", "name", "path")
 
 
+class Unsendable(UsageError):
+    """A caller's value is not JSON, or is past a limit."""
+
+    def __init__(self, what: str, reason: str) -> None:
+        super().__init__(what, reason)
+        self.what, self.reason = what, reason
+
+    def __str__(self) -> str:
+        return f"{self.what} cannot be sent: {self.reason}."
+
+
 def sendable(value: Any, what: str) -> Mapping[str, Any]:
     """A frozen copy of an object from the caller. Refusing it here is what keeps a guard from being skipped."""
     if not isinstance(value, (dict, Mapping)):
@@ -24,7 +35,7 @@ def sendable(value: Any, what: str) -> Mapping[str, Any]:
     try:
         frozen: Mapping[str, Any] = freeze(value)
     except ValueError as error:
-        raise UsageError(f"{what} cannot be sent: {error}.") from None
+        raise Unsendable(what, str(error)) from None
     return frozen
 
 

@@ -11,13 +11,17 @@ from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
-from kward_host.pipeline.catalog import Catalog, EventType, FailurePolicy
+from kward_host.pipeline.catalog import GUARDING, Catalog, EventType, FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import EFFECT_KEYS, ENVELOPE_READERS, PAYLOAD_FIELDS, Selector, selector_keys
 
 _COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:")  # A Ruby Regexp, as text.
+_IN_A_PATTERN_OF_NAMES = re.compile(r"[*?|,^$\\]")
+_IN_A_PATTERN_OF_WORDS = re.compile(r"(?<=[\w.:-])\*|\*(?=\w)|(?<= )\*$|^[*^]|\$$|\\[sbw]|&&")
+_IN_A_REGEXP = re.compile(r"\||^\^|\$$")
+_WILDCARD_AT_AN_END = re.compile(r"^[*^]|\*$")
 
 # What one hook answered, and how many milliseconds it took.
 TimedDecision = tuple[Decision | Failure, float]
@@ -60,6 +64,8 @@ class Hook:
     timeout_seconds: float | None = None  # A plugin hook's own deadline, if it has one.
     decision_calls: Sequence[DecisionCall] = field(default=(), repr=False)  # What its code shows before it runs.
     sends_effects: bool = False  # Whether its handler gets the key `effects`.
+    # For a hook with a default id, which counts other files' hooks and so moves: a name that depends on its own file.
+    lasting_id: str | None = None
 
     @property
     def language(self) -> str:
@@ -71,7 +77,12 @@ class Hook:
 
     @property
     def is_guard(self) -> bool:
-        return self.failure_policy in ("deny", "ask")
+        return self.failure_policy in GUARDING
+
+    @property
+    def switch(self) -> str:
+        """The name under which it is disabled."""
+        return self.lasting_id or self.id
 
 
 def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
@@ -93,7 +104,8 @@ def hook_problems(hook: Hook, catalog: Catalog) -> Iterator[Diagnostic]:
         message = f"hook {hook.id} {what}, but {hook.event} has no effects. These events do: {NAMED_EFFECT_EVENTS}."
         yield Diagnostic(message, hook.path, hook.line)
     for key, wanted in hook.match.items() if hook.event in catalog.known else ():
-        slip = _unknown_key(key, catalog[hook.event]) or _foreign_tool(key, wanted, catalog) or _shallow(key, wanted)
+        slip = _unknown_key(key, catalog[hook.event]) or _foreign_tool(key, wanted, catalog)
+        slip = slip or _taken_literally(key, wanted, hook.event) or (None if hook.is_guard else _shallow(key, wanted))
         if slip:
             yield Diagnostic(f"hook {hook.id} matches on {slip}", hook.path, hook.line)
 
@@ -120,8 +132,24 @@ def _foreign_tool(key: str, wanted: object, catalog: Catalog) -> str | None:
     return None
 
 
+def _taken_literally(key: str, wanted: object, event: str) -> str | None:
+    """For a value that looks like a pattern, under a key that takes none, or another kind."""
+    if key == "runs" and event in EFFECT_EVENTS:
+        signs, advice = _IN_A_PATTERN_OF_WORDS, "Write whole words, with | between choices, or use command_regex."
+    elif key in ("path", "paths") or (key in EFFECT_KEYS and event in EFFECT_EVENTS):
+        signs, advice = _IN_A_REGEXP, "Write a glob, or a list of globs."
+    elif key not in (*PAYLOAD_FIELDS, *ENVELOPE_READERS):
+        signs, advice = _WILDCARD_AT_AN_END, "Write the whole value, or use command_regex or runs for a command."
+    else:
+        signs, advice = _IN_A_PATTERN_OF_NAMES, "Write one whole name, or a list of names."
+    for text in map(to_text, () if key == "command_regex" else to_list(wanted)):
+        if (sign := signs.search(text)) and not _COMPILED_PATTERN.match(text):
+            return f"{key} {text}, in which {sign[0]} stands only for itself. {advice}"
+    return None
+
+
 def _shallow(key: str, wanted: object) -> str | None:
-    """For a glob that looks as if it covered a whole folder."""
+    """For a glob that looks as if it covered a whole folder, as it would in a guard."""
     for glob in map(to_text, to_list(wanted) if key in ("path", "paths") else []):
         if glob.endswith("/**"):
             return f"{glob}, which covers no subfolder. Write {glob}/* to cover them, or {glob[:-1]} not to."

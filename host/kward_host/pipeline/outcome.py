@@ -87,7 +87,7 @@ class Outcome:
                 message=decided.decision.message if decided else None,
                 duration_ms=round(milliseconds, 3),
                 failed=bool(decided and decided.failure),
-                applied=decided.applied if decided else hook.id not in stage.chain.observed,
+                applied=decided.applied if decided else hook not in stage.chain.observed,
             )
             for stage in self._stages
             for hook, _, milliseconds, decided in stage.steps

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from kward_host.base.config import Document
@@ -17,6 +18,9 @@ from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.selectors import home_spellings, path_spellings, repository_spellings
 
+if TYPE_CHECKING:
+    from kward_host.effects.shell.written import WrittenCommand
+
 KEYS = ("enabled", "mode", "deny", "ask", "allow", "write_scopes")
 MODES = ("ask", "workspace-write", "read-only", "deny-by-default")
 RULE_LISTS = ("deny", "ask", "allow")
@@ -25,9 +29,30 @@ _WORKSPACE_WRITES = ("write_file", "edit_file", "git_commit")
 _RISKY_SOURCES = ("web", "plugin", "mcp")
 
 
-class _Pattern(NamedTuple):
-    regexp: Regexp
-    from_home: bool  # It starts with `~/`.
+class _Pattern:
+    """In Kward's patterns, `*` stops at a slash and `**` at the end of a line."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = to_text(source)
+        self.from_home = self.source.startswith("~/")
+        self.regexp = _compiled(self.source, "[^/]*", ".*")
+
+    @cached_property
+    def for_forbidding(self) -> Regexp:
+        """For a command, in which a slash or a line end must not end the match."""
+        return _compiled(_unquoted(self.source), "(?m:.*)", "(?m:.*)")
+
+    @cached_property
+    def for_permitting(self) -> Regexp:
+        """For one command of a shell call, whose quotes are gone."""
+        return _compiled(_unquoted(self.source), "[^/]*", ".*")
+
+    @cached_property
+    def for_wrapped(self) -> list[Regexp]:
+        """What it says of the commands that its own command starts: `bundle exec rspec*` names `rspec*`."""
+        words = _unquoted(self.source).split()
+        endings = [" ".join([os.path.basename(word), *words[index + 1 :]]) for index, word in enumerate(words)]
+        return [_compiled(ending, ".*", ".*") for ending in endings[1:] if ending[:1].isalnum()]
 
 
 Rule = dict[str, _Pattern]
@@ -39,18 +64,18 @@ class Permissions:
     def __init__(self, document: Document) -> None:
         self._document = document
         section = document.section("permissions")
-        self._enabled = section.get("enabled", False)
-        if not isinstance(self._enabled, bool):
+        enabled = section.get("enabled")
+        if not isinstance(enabled, bool | None):
             raise self._refusal("enabled", "must be true or false, without quotes.")
-        if self._enabled:
-            self._mode = section.get("mode", "ask")
-            self._rules = {word: self._read_rules(word) for word in RULE_LISTS}
-            scoped = section.get("write_scopes") is not None
-            self._scopes = [_compile(scope) for scope in self._list("write_scopes")] if scoped else None
+        self._enabled = enabled is True
+        self._rules = {word: self._read_rules(word) if word in lists_in_force(section) else [] for word in RULE_LISTS}
+        self._mode = section.get("mode", "ask")
+        scoped = section.get("write_scopes") is not None
+        self._scopes = [_Pattern(scope) for scope in self._list("write_scopes")] if scoped else None
 
     def decide(self, event: Event) -> Decision:
         """`event` is `tool_call_before`, with its final payload."""
-        if not self._enabled:
+        if not (self._enabled or self._rules["deny"] or self._rules["ask"]):
             return ALLOW
         try:
             word, reason = self._decide(_Call(event))
@@ -63,7 +88,9 @@ class Permissions:
             return "deny", "matched deny rule"
         if any(map(call.is_forbidden_by, self._rules["ask"])):
             return "ask", "matched ask rule"
-        if any(map(call.is_permitted_by, self._rules["allow"])):
+        if any(map(call.may_be_forbidden_by, (*self._rules["deny"], *self._rules["ask"]))):
+            return "ask", f"may match a deny or ask rule, since {call.event.effects.why_unsure}"
+        if not self._enabled or call.is_permitted_by(self._rules["allow"]):
             return "allow", ""
         if call.tool not in (*_WORKSPACE_WRITES, "run_shell_command") and call.source not in _RISKY_SOURCES:
             return "allow", ""
@@ -84,7 +111,7 @@ class Permissions:
             if unknown:
                 key = min(unknown)
                 raise self._refusal(word, f"has a rule with the unknown key {key}.{suggest(key, _RULE_KEYS)}")
-        return [{key: _compile(pattern) for key, pattern in rule.items()} for rule in rules if rule]
+        return [{key: _Pattern(pattern) for key, pattern in rule.items()} for rule in rules if rule]
 
     def _list(self, key: str) -> list[Any]:
         return to_list(self._document.section("permissions").get(key))
@@ -93,10 +120,19 @@ class Permissions:
         return HostError(str(self._document.fault(f"permissions.{key} {problem}", "permissions", key)))
 
 
-def _compile(pattern: Any) -> _Pattern:
-    wildcards, text = {"**": ".*", "*": "[^/]*"}, to_text(pattern)
-    parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|\*)", text))
-    return _Pattern(Regexp(rf"\A{''.join(parts)}\z"), text.startswith("~/"))
+def lists_in_force(section: Mapping[str, Any]) -> Sequence[str]:
+    """Whoever has written a rule that forbids wants it obeyed, also without `enabled`."""
+    return {True: RULE_LISTS, None: ("deny", "ask")}.get(section.get("enabled"), ())
+
+
+def _compiled(source: str, one_star: str, two_stars: str) -> Regexp:
+    wildcards = {"*": one_star, "**": two_stars}
+    parts = (wildcards.get(part) or re.escape(part) for part in re.split(r"(\*\*|\*)", source))
+    return Regexp(rf"\A{''.join(parts)}\z")
+
+
+def _unquoted(text: str) -> str:
+    return re.sub("[\"']", "", text)
 
 
 class _Call:
@@ -108,31 +144,89 @@ class _Call:
     def __init__(self, event: Event) -> None:
         self.tool: str = event["tool_name"]
         self.source: str = event["source"]
-        self._event = event
+        self.event = event
         self._arguments: Mapping[str, Any] = event["arguments"]
         self._workspace = to_text(event.workspace.get("root"))
         self._facts = {"tool": [self.tool], "source": [self.source], "host": self._hosts()}
         self._facts["command"] = self._argument("command")
+        self._is_shell = self.tool == "run_shell_command" and isinstance(self._arguments.get("command"), str)
 
     def is_forbidden_by(self, rule: Rule) -> bool:
         """Another agent's search counts as its own tool, and as `read_file` of each path that it reads."""
+        if self._is_shell and "command" in rule:
+            commands = rule["command"].for_forbidding
+            return self._fits_but_for_the_command(rule) and any(map(commands.search, self._command_spellings))
         if "path" not in rule:
             return self._fits(rule)
         if self._fits(rule) and self._any_spelling_fits(rule["path"], self._argument("path") + self._listed()):
             return True
-        if not self._event.turn.get("searches"):
+        if not self.event.turn.get("searches"):
             return False
         applies = self._fits(rule) or self._fits(rule, tool=["read_file"])
-        return applies and self._any_spelling_fits(rule["path"], self._event.effects.reads)
+        return applies and self._any_spelling_fits(rule["path"], self.event.effects.reads)
 
-    def is_permitted_by(self, rule: Rule) -> bool:
-        if "path" not in rule:
-            return self._fits(rule)
-        return self._fits(rule) and any(self._really_fits(rule["path"], path) for path in self._argument("path"))
+    def may_be_forbidden_by(self, rule: Rule) -> bool:
+        """Whether the rule's program is in a part of the command that cannot be worked out."""
+        if not (self._is_shell and "command" in rule and self._fits_but_for_the_command(rule)):
+            return False
+        effects, words = self.event.effects, re.match(r"[\w .:-]*", rule["command"].source)
+        leading = [word for word in words[0].split() if word[0] != "-"] if words else []
+        if not leading:
+            return bool(effects.unparsed)
+        is_in_unread_text = any(leading[0] in text for text in effects.unparsed)
+        pattern = " ".join(leading)
+        return is_in_unread_text or any(
+            command.may_fit(pattern) and not (command.certain and command.fits(pattern)) for command in effects.commands
+        )
+
+    def is_permitted_by(self, rules: Sequence[Rule]) -> bool:
+        for_commands = [rule for rule in rules if self._is_shell and "command" in rule]
+        patterns = [rule["command"] for rule in for_commands if self._fits_but_for_the_command(rule)]
+        whole_call = (rule for rule in rules if rule not in for_commands and self._fits(rule))
+        return any(map(self._has_the_path_of, whole_call)) or (bool(patterns) and self._covers_each_command(patterns))
 
     def writes_within(self, scopes: Sequence[_Pattern]) -> bool:
         paths = to_list(self._arguments.get("paths" if self.tool == "git_commit" else "path"))
         return bool(paths) and all(any(self._really_fits(scope, to_text(path)) for scope in scopes) for path in paths)
+
+    @cached_property
+    def _command_spellings(self) -> list[str]:
+        """The whole text, and each command that may run, also without its options, as `git -C lib push` has."""
+        spellings = [_unquoted(self._arguments["command"])]
+        for command in self.event.effects.commands:
+            spellings += [_unquoted(str(command)), " ".join([command.program, *command.operands])]
+        return [*spellings, *(command.words for command in self._written_commands or ())]
+
+    @cached_property
+    def _written_commands(self) -> list[WrittenCommand] | None:
+        from kward_host.effects.shell.written import written_commands
+
+        return written_commands(self._arguments["command"])
+
+    def _covers_each_command(self, patterns: Sequence[_Pattern]) -> bool:
+        """They are judged as written, since `./git` and `PAGER=x git` are not what `git *` permits."""
+        if any(pattern.source == self._arguments["command"] for pattern in patterns):
+            return True
+        used: list[_Pattern] = []
+        for words, outputs in self._written_commands or ():
+            text = _unquoted(" ".join([words, *outputs]))
+            candidates = (pattern for pattern in patterns if not outputs or ">" in pattern.source)
+            covering = [pattern for pattern in candidates if pattern.for_permitting.search(text)]
+            if not covering:
+                return False
+            used += covering
+        effects = self.event.effects
+        permitted = [*(each.for_permitting for each in patterns), *(one for each in used for one in each.for_wrapped)]
+        wrapped = (_unquoted(str(command)) for command in effects.commands if command.is_wrapped)
+        covers_wrapped = all(any(regexp.search(command) for regexp in permitted) for command in wrapped)
+        return bool(used) and covers_wrapped and not effects.unparsed
+
+    def _has_the_path_of(self, rule: Rule) -> bool:
+        return "path" not in rule or any(self._really_fits(rule["path"], path) for path in self._argument("path"))
+
+    def _fits_but_for_the_command(self, rule: Rule) -> bool:
+        """A shell call has no path."""
+        return "path" not in rule and self._fits({key: pattern for key, pattern in rule.items() if key != "command"})
 
     def _fits(self, rule: Rule, **instead: list[str]) -> bool:
         """Whether all of the rule but its path fits."""
@@ -141,7 +235,7 @@ class _Call:
 
     def _any_spelling_fits(self, pattern: _Pattern, paths: Iterable[str]) -> bool:
         """A search of the folder `keys` meets `keys/**`."""
-        searches_folders = "searches" in self._event.turn
+        searches_folders = "searches" in self.event.turn
         for path in paths:
             spellings = [*self._spellings(pattern, path), *repository_spellings(path, self._workspace)]
             if searches_folders and os.path.isdir(os.path.join(self._workspace, path)):
@@ -164,7 +258,7 @@ class _Call:
         return [] if value is None else [to_text(value)]
 
     def _listed(self) -> list[str]:
-        return [to_text(folder) for folder in to_list(self._event.turn.get("lists"))]
+        return [to_text(folder) for folder in to_list(self.event.turn.get("lists"))]
 
     def _hosts(self) -> list[str]:
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from kward_host.base.repository import repository_tops
@@ -51,12 +52,13 @@ def command_of(event: Event) -> str:
 class Selector:
     """The compiled `match` of one hook. An event is for the hook if every key matches."""
 
-    def __init__(self, match: Mapping[str, Any]) -> None:
+    def __init__(self, match: Mapping[str, Any], *, for_guard: bool = False) -> None:
         self.match = match
         wanted = {key: [to_text(item) for item in to_list(value)] for key, value in match.items()}
         regexps = wanted.pop("command_regex", None)
         self.commands = None if regexps is None else _Patterns(Regexp, regexps)
-        self._paths = {key: _Patterns(Glob, wanted.pop(key)) for key in ("path", "paths") if key in wanted}
+        glob = partial(Glob, for_guard=for_guard)
+        self._paths = {key: _Patterns(glob, wanted.pop(key)) for key in ("path", "paths") if key in wanted}
         self._texts = {key: frozenset(values) for key, values in wanted.items()}
         self._effects: EffectSelector | None = None
         if any(key in wanted for key in EFFECT_KEYS):

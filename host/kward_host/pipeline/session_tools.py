@@ -7,8 +7,9 @@ from types import MappingProxyType
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, Report
+from kward_host.pipeline.envelope import Unsendable
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.tool_calls import Payload, call_payload
+from kward_host.pipeline.tool_calls import MalformedCall, Payload, call_payload
 from kward_host.pipeline.tool_map import MappedTool, ToolMap, may_run_commands, read_tool_map
 
 _EXAMPLE = 'session.tool_map = {{"{}": ("run_shell_command", {{"YOUR_ARGUMENT": "command"}})}}'
@@ -46,6 +47,14 @@ class SessionTools:
         if mapped and isinstance(arguments, Mapping):
             name, arguments = mapped.ours, mapped.to_kward(arguments)
         return call_payload(name, arguments, name in plugin_tools, call_id, server, remote)
+
+    def in_own_names(self, name: str, error: MalformedCall | Unsendable) -> str:
+        """The error, with the names that the caller's model knows."""
+        if isinstance(error, Unsendable):
+            return str(Unsendable(f"The arguments of the tool {name}", error.reason))
+        renames = self.mapped[name].renames if name in self.mapped else {}
+        argument = next((theirs for theirs, ours in renames.items() if ours == error.argument), error.argument)
+        return str(MalformedCall(name, error.need, argument))
 
     def own_arguments(self, name: str, given: Mapping[str, Any], final: Mapping[str, Any]) -> dict[str, Any]:
         """For a mapped tool, the arguments that the hooks left, under its own names. Raises ValueError."""

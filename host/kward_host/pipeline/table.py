@@ -12,6 +12,7 @@ from kward_host.pipeline.catalog import Catalog, EventType, phase_of
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.selectors import command_of
+from kward_host.pipeline.stand_ins import NotLoaded
 
 _MOST_CHAINS = 1000  # A caller that invents names without end must not fill the memory.
 
@@ -19,12 +20,11 @@ _MOST_CHAINS = 1000  # A caller that invents names without end must not fill the
 class Chain:
     """The hooks of one event."""
 
-    def __init__(self, event_type: EventType, hooks: Sequence[Hook], observed: Collection[str]) -> None:
+    def __init__(self, event_type: EventType, hooks: Sequence[Hook], observed: Collection[Hook]) -> None:
         self.type = event_type
         self.phase = phase_of(event_type.name)
         self.hooks = hooks
         self.observed = observed
-        self.rechecks = [hook for hook in hooks if hook.recheck]
         self._selective = any(hook.selector for hook in hooks)
         self._without_regexps = [hook for hook in hooks if not _has_only_valid_regexps(hook)]
 
@@ -60,13 +60,21 @@ def _has_only_valid_regexps(hook: Hook) -> bool:
 class HookTable:
     """All the hooks of one workspace in one generation, with a chain for each event."""
 
-    def __init__(self, hooks: Iterable[Hook], catalog: Catalog, observed: Collection[str]) -> None:
+    def __init__(
+        self, hooks: Iterable[Hook], catalog: Catalog, observed: Collection[Hook], missing: Sequence[NotLoaded]
+    ) -> None:
         self.hooks = tuple(sorted(hooks, key=lambda hook: (hook.order, hook.id.encode())))
+        self.observed = observed
         self._catalog = catalog
+        self._missing = missing
         grouped: dict[str, list[Hook]] = {name: [] for name in catalog.known}
         for hook in self.hooks:
             grouped.setdefault(hook.event, []).append(hook)
-        self.chains = {name: Chain(catalog[name], group, observed) for name, group in grouped.items()}
+        self.chains = {name: self._chain(name, group) for name, group in grouped.items()}
+
+    def stand_ins(self, event: str) -> list[Hook]:
+        missing = self._missing if self._catalog[event].stops else ()
+        return [fault.stand_in(event) for fault in missing if fault.events is None or event in fault.events]
 
     def chain_for_unknown_event(self, name: object, report: Report) -> Chain:
         """For an event that is neither known nor awaited by any hook."""
@@ -75,7 +83,10 @@ class HookTable:
         meant = self._catalog.meant(name)
         if meant:
             report(Diagnostic(f"No hook ran for {name}, which is no known event. Did you mean {meant}?"))
-        chain = Chain(self._catalog[name], (), ())
+        chain = self._chain(name, ())
         if len(self.chains) < _MOST_CHAINS:
             self.chains[name] = chain
         return chain
+
+    def _chain(self, event: str, hooks: Sequence[Hook]) -> Chain:
+        return Chain(self._catalog[event], [*hooks, *self.stand_ins(event)], self.observed)

@@ -17,12 +17,23 @@ _FILE_TOOLS = {"write_file": ("write", "content"), "edit_file": ("edit", "edits"
 Payload = Mapping[str, Any]
 
 
+class MalformedCall(UsageError):
+    """A tool's arguments cannot be shown to the guards. They are a model's, so the model is told."""
+
+    def __init__(self, tool: str, need: str, argument: str | None = None) -> None:
+        self.tool, self.need, self.argument = tool, need, argument
+
+    def __str__(self) -> str:
+        what = f"argument {self.argument}" if self.argument else "arguments"
+        return f"The tool {self.tool} needs its {what} {self.need}."
+
+
 def call_payload(
     name: str, arguments: Any, is_plugin: bool, call_id: str | None, server: str | None, remote: str | None
 ) -> Payload:
     """For `tool_call_before`. A name in Kward's form for MCP tools, `<server>__<tool>`, counts as one."""
     if not isinstance(arguments, Mapping):
-        raise UsageError(f"The arguments of the tool {name} must be an object.")
+        raise MalformedCall(name, "as an object")
     payload = {"tool_name": name, "arguments": arguments, "tool_call_id": call_id or f"call_{os.urandom(12).hex()}"}
     prefix, _, rest = name.partition("__")
     if server or (prefix and rest and not is_plugin):
@@ -83,5 +94,5 @@ def _text(call: Payload, key: str) -> str:
     """A list in this place would be matched as other text than the tool would use."""
     value = call["arguments"].get(key)
     if not isinstance(value, str):
-        raise UsageError(f"The tool {call['tool_name']} needs its argument {key} as text.")
+        raise MalformedCall(call["tool_name"], "as text", key)
     return value

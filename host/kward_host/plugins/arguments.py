@@ -12,7 +12,7 @@ from kward_host.base.errors import UsageError
 from kward_host.base.names import suggest
 from kward_host.base.values import freeze, to_text
 from kward_host.patterns import split_words
-from kward_host.plugins.schemas import Schema, argument_schema, check_object
+from kward_host.plugins.schemas import FurtherKeywords, Schema, argument_schema, check_object
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
@@ -23,10 +23,11 @@ _NUMBER = rf"\s*[-+]?(?:{_DIGITS}(?:\.{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?{_DIGI
 class Arguments:
     """The schema of one command or action, and the reader of its arguments."""
 
-    def __init__(self, label: str, schema: Any, positionals: Any = None) -> None:
-        """Raises ValueError for a wrong schema."""
+    def __init__(self, label: str, schema: Any, positionals: Any = None, *, has_a_model: bool = False) -> None:
+        """Raises ValueError for a wrong schema. With `has_a_model`, pydantic enforces what Kward does not."""
         self._label = label
         self.schema: Schema = freeze(argument_schema(label, schema))
+        self.further = None if has_a_model else FurtherKeywords(label, self.schema)
         self._properties: Mapping[str, Schema] = self.schema["properties"]
         if not isinstance(positionals, list | None):
             raise ValueError(f"{label} positionals must be an array")
@@ -48,9 +49,12 @@ class Arguments:
         except ValueError as error:
             raise self._refusal(f"arguments are invalid: {error}") from None
         try:
-            return freeze(check_object(self._label, values, self.schema))
+            values = freeze(check_object(self._label, values, self.schema))
+            if self.further:
+                self.further.check(values)
         except ValueError as error:
             raise UsageError(str(error)) from None
+        return values
 
     def _read_words(self, words: deque[str]) -> dict[str, Any]:
         values: dict[str, Any] = {}

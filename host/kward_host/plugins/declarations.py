@@ -9,7 +9,7 @@ from typing import Any
 
 from kward_host.base.config import deadline, is_positive
 from kward_host.base.values import freeze, to_integer, to_text
-from kward_host.pipeline.catalog import POLICIES, Catalog, unknown_policy
+from kward_host.pipeline.catalog import GUARDING, POLICIES, Catalog, unknown_policy
 from kward_host.pipeline.hook import DecisionCall, Hook
 from kward_host.pipeline.selectors import Selector
 from kward_host.plugins.arguments import Arguments
@@ -34,6 +34,7 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
         raise ValueError(f"Plugin hook {event} timeout_seconds must be a number above 0, not {seconds!r}")
     return Hook(
         id=to_text(f"{Path(path).name}:{event}:{count}") if fields["id"] is None else to_text(fields["id"]),
+        lasting_id=f"{path}:{event}:line{handler.line}" if fields["id"] is None else None,
         event=event,
         order=_integer(fields, "order"),
         description=to_text(fields["description"]),
@@ -41,7 +42,7 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
         source=path,
         path=path,
         line=handler.line,
-        selector=Selector(fields["match"]) if fields["match"] else None,
+        selector=Selector(fields["match"], for_guard=policy in GUARDING) if fields["match"] else None,
         runner=handler.runtime.runner_for(handler.target, seconds and deadline(seconds)),
         target=handler.target,
         recheck=bool(fields["recheck"]),
@@ -55,14 +56,19 @@ def _command(handler: Handler, fields: Fields) -> Command:
     label, schema, positionals = f"Plugin command /{name}", fields["schema"], fields["positionals"]
     if schema is None and positionals:
         raise ValueError(f"{label} positionals require a schema")
-    arguments = None if schema is None else Arguments(label, schema, positionals)
+    arguments = None if schema is None else Arguments(label, schema, positionals, has_a_model="has_a_model" in fields)
     return Command(name, to_text(fields["description"]), to_text(fields["argument_hint"]), arguments, handler)
 
 
 def _action(handler: Handler, fields: Fields) -> Action:
     action_id = f"{_identity(handler, 'Plugin actions')}/{_name(fields, 'Plugin action')}"
     label = f"Plugin action {action_id}"
-    return Action(action_id, _description(fields, label), Arguments(label, fields["schema"]), handler)
+    return Action(
+        action_id,
+        _description(fields, label),
+        Arguments(label, fields["schema"], has_a_model="has_a_model" in fields),
+        handler,
+    )
 
 
 def _tool(handler: Handler, fields: Fields) -> Tool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, Failure, HostError, Report, UsageError
 from kward_host.base.files import encoding_fault, read_bytes
+from kward_host.pipeline.stand_ins import NotLoaded
 from kward_host.plugins.test_files import is_test_file
 
 LANGUAGES = {".rb": "ruby", ".py": "python"}
@@ -90,11 +91,11 @@ def _candidates(folder: Path, report: Report) -> Iterator[Path]:
             try:
                 yield from (inner for inner in _listing(path) if inner.name.lower() in _ENTRY_NAMES)
             except HostError as error:
-                report(Diagnostic(str(error), str(path), level="error"))
+                report(NotLoaded(str(error), str(path), level="error"))
         elif path.suffix.lower() in LANGUAGES:
             yield path
         elif path.is_symlink() and not path.exists():
-            report(Diagnostic(f"links to {path.readlink()}, which is missing.", str(path), level="error"))
+            report(NotLoaded(f"links to {path.readlink()}, which is missing.", str(path), level="error"))
 
 
 def _listing(folder: Path) -> list[Path]:

@@ -135,6 +135,12 @@ class PluginFile:
     error: Diagnostic | None = None
     error_may_pass: bool = False  # Whether the same files might load at another time.
     disabled: bool = False
+    name_in_bundle: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The same in every revision of a bundle, while the path is not."""
+        return self.name_in_bundle or self.path
 
     @property
     def hooks(self) -> list[Hook]:

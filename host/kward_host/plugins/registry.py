@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze, to_text
-from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.plugins.declarations import DECLARE, declare_hook
 from kward_host.plugins.identity import PluginInfo
@@ -31,7 +31,6 @@ from kward_host.plugins.services import API_VERSION, PLUGIN_ID, Environment
 BUILT_IN_COMMANDS = (
     *("clone", "compact", "exit", "export", "fork", "git", "hooks", "new", "quit", "reload", "rename", "resume", "tab"),
 )
-BUILT_IN_TOOLS = ("run_shell_command", "read_file", "write_file", "edit_file", "list_directory", "retrieve_tool_output")
 
 
 class Registry:
@@ -94,13 +93,16 @@ class Registry:
         self.files.append(file)
         self.plugins += file.plugins
         self.runtimes |= {plugin.id: runtime for plugin in file.plugins if plugin.id}
-        file.records = [record for record in file.records if self._add(record)]
+        file.records = [record for record in _with_lasting_ids(file) if self._add(record)]
 
     def skip(self, file: PluginFile) -> None:
         """Note a file that failed or is disabled. It is a new record, since its code may still be running."""
         self.files.append(replace(file, plugins=[], records=[]))
 
     def _add(self, record: Record) -> bool:
+        if isinstance(record, Command | Action) and record.arguments and record.arguments.further:
+            for note in record.arguments.further.unenforced:
+                self.environment.report(Diagnostic(note, record.handler.plugin.path, record.handler.line))
         match record:
             case Hook():
                 self.hooks.append(record)
@@ -143,3 +145,17 @@ class Registry:
         message = f"skipping {problem}. Give it another name."
         self.environment.report(Diagnostic(message, handler.plugin.path, handler.line, "notice"))
         return False
+
+
+def _with_lasting_ids(file: PluginFile) -> Iterator[Record]:
+    """In a whole file, a hook's place among those of its event outlasts more edits than its line does.
+
+    The total is part of the name, so that a hook which is added to the file cannot move a switch onto its neighbour.
+    """
+    totals, seen = Counter(hook.event for hook in file.hooks if hook.lasting_id), Counter[str]()
+    for record in file.records:
+        if isinstance(record, Hook) and record.lasting_id:
+            seen[record.event] += 1
+            place = f"{seen[record.event]}of{totals[record.event]}"
+            record = replace(record, lasting_id=f"{file.name}:{record.event}:{place}")
+        yield record

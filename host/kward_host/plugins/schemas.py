@@ -1,16 +1,35 @@
-"""The part of JSON Schema that Kward enforces, with its messages. Every fault is a ValueError."""
+"""Arguments against their JSON Schema: first the part that Kward enforces, with its messages, and then the rest.
+
+Every fault is a ValueError.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from kward_host.base.names import suggest
 from kward_host.base.values import FrozenDict, FrozenList, to_text
+from kward_host.patterns import Regexp
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 Schema = Mapping[str, Any]
+
+_KWARDS_KEYWORDS = {"type", "enum", "default", "required", "items", "properties", "additionalProperties"}
+_REMARKS = {
+    "title",
+    "description",
+    "examples",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "$comment",
+    "$schema",
+    "$id",
+    "$defs",
+}
 
 _SCALARS: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -106,3 +125,56 @@ def check_value(label: str, name: str, value: Any, rule: Schema) -> Any:
     if choices is not None and not any(value == c and isinstance(value, bool) == isinstance(c, bool) for c in choices):
         raise ValueError(f"{label} argument {name} must be one of: {', '.join(map(to_text, choices))}")
     return value
+
+
+class FurtherKeywords:
+    """The keywords that Kward passes over, such as `minimum`. Their library is imported only for a schema with some."""
+
+    def __init__(self, label: str, schema: Schema) -> None:
+        self._label = label
+        self._validator = None
+        self.unenforced: list[str] = []  # A sentence for each keyword that checks nothing.
+        used = list(_further_keywords(schema))
+        if not used:
+            return
+        from jsonschema import Draft202012Validator as Validator
+        from jsonschema import ValidationError, validators
+        from referencing import Registry
+
+        def search(_validator: object, pattern: str, value: object, _schema: object) -> Iterator[ValidationError]:
+            if isinstance(value, str) and not Regexp(pattern).search(value):
+                yield ValidationError(f"{value!r} does not match {pattern}")
+
+        for wrong in Validator(Validator.META_SCHEMA).iter_errors(schema):
+            self.unenforced.append(f"{label} is not checked against {wrong.json_path}, because {wrong.message}.")
+            return
+        known, formats = [*Validator.VALIDATORS, "then", "else", "minContains", "maxContains"], Validator.FORMAT_CHECKER
+        for keyword, value in used:
+            if keyword not in known:
+                self.unenforced.append(f"{label} has the unknown keyword {keyword}.{suggest(keyword, known)}")
+            elif keyword == "format" and value not in formats.checkers:
+                self.unenforced.append(f"{label} is not checked against the format {value}. Write a pattern.")
+        with_rubys_patterns = validators.extend(Validator, {"pattern": search})  # type: ignore[no-untyped-call]
+        self._validator = with_rubys_patterns(
+            schema, format_checker=formats, registry=Registry()
+        )  # It fetches no $ref.
+
+    def check(self, values: Mapping[str, Any]) -> None:
+        try:
+            error = next(self._validator.iter_errors(values), None) if self._validator else None
+        except Exception as fault:  # Such as a pattern that is invalid, or a $ref that leads nowhere.
+            raise ValueError(f"{self._label} has a schema that cannot be applied: {fault}") from None
+        if error:
+            what = f"argument {error.path[0]} is" if error.path else "arguments are"
+            raise ValueError(f"{self._label} {what} invalid: {error.message}")
+
+
+def _further_keywords(rule: Schema) -> Iterator[tuple[str, Any]]:
+    for keyword, value in rule.items():
+        if keyword not in _KWARDS_KEYWORDS and keyword not in _REMARKS and not keyword.startswith("x-"):
+            yield keyword, value
+    inner = (
+        rule["properties"].values() if rule["type"] == "object" else [rule["items"]] if rule["type"] == "array" else []
+    )
+    for each in inner:
+        yield from _further_keywords(each)

@@ -12,10 +12,10 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import ActionCaller, Call, new_key
 from kward_host.plugins.cancellation import Cancellation
-from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.identity import Part, TransportScope
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Services
+from kward_host.plugins.slips import Slips
 from kward_host.ruby.chats import Chats
 from kward_host.ruby.kward_facts import KwardFacts
 from kward_host.ruby.loading import LateDeclarations, Recording, Replay, host_facts
@@ -35,7 +35,7 @@ class Callbacks:
         environment = registry.environment
         self._late = late
         self._actions = actions
-        self._dropped = DroppedDecisions(environment.report)
+        self._slips = Slips(registry)
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}
         self._environment = environment
@@ -75,8 +75,8 @@ class Callbacks:
             if arguments[0] not in process.events:
                 raise RuntimeError("Read event.effects for the first time while the hook is still running")
             return process.events[arguments[0]].effects.to_dict()
-        if method == "hook.dropped":
-            return self._dropped.report(*arguments)
+        if group == "slip":
+            return getattr(self._slips, name)(*arguments)
         if group == "ctx":
             scope_key, call_id, *rest = arguments
             call, scope = process.calls.get(call_id), self._scopes.get(scope_key)

@@ -91,9 +91,21 @@ class Shim:
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
         recording = Recording(file, self._registry, self, self._next_target)
-        file.required.update(await self._load(await self._ready(), file.path, recording, seconds))
+        required, clashes = await self._load(await self._ready(), file.path, recording, seconds)
+        file.required.update(required)
+        self._judge_clashes(file, clashes)
         self._loaded.append(recording)
         self._callbacks.services |= recording.services
+
+    def _judge_clashes(self, file: PluginFile, clashes: Sequence[tuple[str, str]]) -> None:
+        """Raises Failure if a guard would run on another plugin's helper. The next process then loads without it."""
+        files = [file, *(recording.file for recording in self._loaded)]
+        guarding = {each.path for each in files if any(hook.is_guard for hook in each.hooks)}
+        for clash, plugin in sorted(clashes, key=lambda each: each[1] not in guarding):
+            if plugin in guarding and self._settings.strict is not False:
+                self.process.kill("was replaced, because two plugins' helpers clash")
+                raise Failure(f"{clash}. A guard of {plugin} may rely on that, so give one of them another name")
+            self._environment.report(Diagnostic(f"{clash}. Give one of them another name.", file.path))
 
     def forget(self, file: PluginFile) -> None:
         """For a file that is about to be loaded again, here or in another shim."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -117,8 +118,18 @@ def _guarded_files(effects: Effects) -> list[str]:
     if config:
         path = literal(os.path.abspath(os.path.expanduser(config)))
         globs += [path, os.path.join(os.path.dirname(path), _BESIDE_CONFIG)]
+    globs += map(literal, _trusted_scripts(Path(config).expanduser().parent if config else Path(home, ".kward")))
     # People keep these among their dotfiles, and link to them.
     for name in (".kward", ".kward/plugins", ".kward/config.json", ".claude/settings.json"):
         if os.path.islink(f"{home}/{name}"):
             globs.append(literal(os.path.realpath(os.path.join(home, name))) + "/**")
     return globs
+
+
+def _trusted_scripts(config_folder: Path) -> list[str]:
+    """Those that projects' trusted hook files name."""
+    try:
+        files = json.loads((config_folder / "host/trusted_scripts.json").read_bytes())["files"]
+        return [script for record in files.values() for script in record["scripts"]]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return []

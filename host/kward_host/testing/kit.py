@@ -22,13 +22,14 @@ from kward_host.generations.sources import LoadMode
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
 from kward_host.plugins.named import plugins_at
+from kward_host.plugins.python import modules
 from kward_host.plugins.python.plugin import Plugin
 
 PluginSource = str | os.PathLike[str] | Plugin
 
 
 class HookCrashed(AssertionError):
-    """A hook raised, timed out or gave no decision, in a test that set `fail_on_crash`."""
+    """A hook raised, timed out or gave no decision."""
 
 
 class _ScriptedUser(Frontend):
@@ -90,7 +91,7 @@ class LoadedPlugin(BlockingSession):
         found = [
             module
             for name, module in list(sys.modules.items())
-            if name.startswith("kward_plugin_")
+            if name.startswith(f"{modules.__name__}.")
             and name not in self._host.modules_before
             and str(getattr(module, "__file__", "")).endswith(f"/{file}")
         ]
@@ -116,7 +117,7 @@ class LoadedPlugin(BlockingSession):
 
 @contextmanager
 def load_plugin(
-    plugin: PluginSource, *more: PluginSource, config: Mapping[str, Any] | None = None, fail_on_crash: bool = False
+    plugin: PluginSource, *more: PluginSource, config: Mapping[str, Any] | None = None, fail_on_crash: bool = True
 ) -> Iterator[LoadedPlugin]:
     """Start plugin files, folders or objects as one stack. `config` stands for `config.json`.
 

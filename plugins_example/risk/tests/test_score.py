@@ -20,13 +20,13 @@ def shell(plugins, command):
     ],
 )
 def test_it_scores_and_leaves_the_decision_to_others(load_plugin, command, score):
-    outcome = shell(load_plugin(STACK / "plugin.py", fail_on_crash=True), command)
+    outcome = shell(load_plugin(STACK / "plugin.py"), command)
     assert outcome.allowed and outcome.metadata["risk"]["score"] == score
 
 
 def test_ruby_denies_by_the_limits_in_the_config(load_plugin):
     config = {"plugins": {"org.example.decide": {"ask_from": 10, "deny_from": 30}}}
-    outcome = shell(load_plugin(STACK, config=config, fail_on_crash=True), "wget https://example.com")
+    outcome = shell(load_plugin(STACK, config=config), "wget https://example.com")
     assert (outcome.decision, outcome.message) == ("deny", "Risk 30: it uses the network.")
 
 

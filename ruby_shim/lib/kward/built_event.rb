@@ -4,6 +4,8 @@ module Kward
   module Hooks
     # What differs in an `Event` that a plugin builds itself: its values stay as they were given.
     module BuiltEvent
+      attr_reader :payload
+
       def build(name:, id: nil, phase: nil, timestamp: Time.now, payload: nil, **envelope)
         unknown = envelope.keys - Event::ENVELOPE
         raise ArgumentError, "unknown keyword: #{unknown.map(&:inspect).join(", ")}" if unknown.any?

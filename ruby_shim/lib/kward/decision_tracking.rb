@@ -20,7 +20,7 @@ module Kward
       value = value.first if kind == "hash"
       return unless answer.nil? || (%w[decision hash].include?(kind) && allowing?(value))
 
-      @channel.notify("hook.dropped", place.path, place.lineno)
+      @channel.notify("slip.dropped_decision", place.path, place.lineno)
     end
 
     private

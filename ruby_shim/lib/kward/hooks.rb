@@ -12,18 +12,20 @@ module Kward
       ENVELOPE = %i[session turn workspace frontend agent].freeze
       FIELDS = [:id, :name, :phase, :timestamp, *ENVELOPE, :payload].freeze
 
-      attr_reader :id, :name, :phase, :payload
+      attr_reader :id, :name, :phase
 
       def initialize(sent, effects = nil)
         return extend(BuiltEvent).build(**sent) if sent.is_a?(Hash) # Keywords, from a plugin.
 
         @effects = effects
-        @id, @name, @phase, @time, @envelope, payload, @metadata = sent
-        @payload = KwardHost::Values.symbolized(payload)
+        @id, @name, @phase, @time, @envelope, @fields, @metadata = sent
+        @built = {}
         freeze
       end
 
       # Few hooks read these, so they are built only then.
+      def payload = @built[:payload] ||= KwardHost::Values.symbolized(@fields)
+
       def timestamp = Time.at(@time).utc.freeze
 
       ENVELOPE.each_with_index do |part, index|
@@ -36,9 +38,18 @@ module Kward
       # What earlier hooks have passed on with their decisions.
       def metadata = KwardHost::Values.symbolized(@metadata || {}).freeze
 
-      def [](key) = payload[key]
+      def [](key)
+        value = @fields[key.name] if key.is_a?(Symbol)
+        value.is_a?(String) ? value : payload[key]
+      end
 
-      def to_h = FIELDS.to_h { |field| [field, public_send(field)] }.merge(timestamp: timestamp.iso8601)
+      def payload?(hash) = @built[:payload].equal?(hash)
+
+      def marshal_dump = { **to_h, timestamp: }
+
+      def marshal_load(fields) = initialize(fields)
+
+      def to_h = FIELDS.to_h { |field| [field, public_send(field)] }.merge(timestamp: timestamp.iso8601).extend(KwardHost::ReportedKeys)
 
       def inspect = "#<#{self.class} #{name}>"
     end

@@ -8,11 +8,11 @@ module Kward
     # The host refused a call, or a plugin did not load.
     class HostError < StandardError; end
 
-    # A hook raised, timed out or gave no decision, in a test that set `fail_on_crash`.
+    # A hook raised, timed out or gave no decision.
     class HookCrashed < StandardError; end
 
     # Starts plugin files or folders, of either language, as one stack. With a block it closes them afterwards.
-    def self.load_plugin(path, *more, config: {}, fail_on_crash: false)
+    def self.load_plugin(path, *more, config: {}, fail_on_crash: true)
       plugin = LoadedPlugin.new([path, *more], config, fail_on_crash)
       return plugin unless block_given?
 

@@ -56,29 +56,29 @@ async def test_a_reply_is_obeyed(world, reply, status, decision):
 
 @pytest.mark.parametrize("options", [{}, CLOSED], ids=["open", "closed"])
 @pytest.mark.parametrize(
-    ("reply", "status", "cause"),
+    ("reply", "status", "cause", "when_open"),
     [
-        ("", 1, "exit 1"),
-        ("{}", 1, "exit 1"),
-        ("Welcome\n" + json.dumps(DENY), 0, "hides behind other output"),
-        (json.dumps(DENY) + "\nBye", 0, "not one whole JSON object"),
-        (json.dumps([DENY]), 0, "hides behind other output"),
-        (repr(DENY), 0, "not one whole JSON object"),
-        ('{"decision":"block","decision":"approve"}', 0, "repeated key"),
-        (json.dumps(DENY)[:-1] + ', "hookSpecificOutput": {}}', 0, "repeated key"),
-        ({"permissionDecision": "deny"}, 0, "key that is not read"),
-        (own(decision={"behavior": "deny"}), 0, "key that is not read"),
-        ({"ok": False}, 0, "key that is not read"),
-        (own(permissionDecision="DENY"), 0, "Invalid hook decision"),
-        ({"continue": "false"}, 0, "Invalid hook decision"),
-        (own(updatedInput="ls"), 0, "must be an object"),
+        ("", 1, "exit 1", "warn"),
+        ("{}", 1, "exit 1", "warn"),
+        ("Welcome\n" + json.dumps(DENY), 0, "hides behind other output", "deny"),
+        (json.dumps(DENY) + "\nBye", 0, "not one whole JSON object", "deny"),
+        (json.dumps([DENY]), 0, "hides behind other output", "deny"),
+        (repr(DENY), 0, "not one whole JSON object", "deny"),
+        ('{"decision":"block","decision":"approve"}', 0, "repeated key", "deny"),
+        (json.dumps(DENY)[:-1] + ', "hookSpecificOutput": {}}', 0, "repeated key", "deny"),
+        ({"permissionDecision": "deny"}, 0, "key that is not read", "deny"),
+        (own(decision={"behavior": "deny"}), 0, "key that is not read", "warn"),
+        ({"ok": False}, 0, "key that is not read", "warn"),
+        (own(permissionDecision="DENY"), 0, "Invalid hook decision", "deny"),
+        ({"continue": "false"}, 0, "Invalid hook decision", "warn"),
+        (own(updatedInput="ls"), 0, "must be an object", "warn"),
     ],
     ids=lambda value: str(value)[:24],
 )
-async def test_what_may_be_a_lost_refusal_fails_by_the_policy(world, reply, status, cause, options):
+async def test_what_may_be_a_lost_refusal_fails_and_a_plain_one_denies(world, reply, status, cause, when_open, options):
     settings(world, saying(reply, status, **options))
     outcome = await check(world)
-    assert outcome.decision == ("deny" if options else "warn") and cause in outcome.message
+    assert outcome.decision == ("deny" if options else when_open) and cause in outcome.message
 
 
 async def test_with_on_failure_block_only_a_refusal_excuses_an_exit_status(world):

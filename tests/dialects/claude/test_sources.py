@@ -85,7 +85,7 @@ async def test_disable_all_hooks_does_not_empty_a_plugin(world):
 
 async def test_events_without_their_wrapper_are_reported(world):
     name_sources(world, world.write("hooks.json", json.dumps(events(NO))))
-    assert await check(world) and "PreToolUse is not read here" in world.reported
+    assert not await check(world) and "PreToolUse is not read here" in world.reported
 
 
 @pytest.mark.parametrize("text", [json.dumps(events(NO)), json.dumps({"hooks": events(NO | {"args": 1})})])
@@ -115,21 +115,8 @@ def two_of_one_name(world, **kward_host):
 async def test_files_of_one_name_have_ids_of_their_own(world):
     two_of_one_name(world)
     first, second = ran(await check(world))
-    cli("hooks", "disable", first)
+    world.cli("hooks", "disable", first)
     assert first != second and ran(await check(world)) == [second]
-
-
-async def test_a_shared_id_that_is_disabled_keeps_its_meaning(world):
-    two_of_one_name(world)
-    world.write(
-        world.kward / "host/disabled.json", json.dumps({"version": 1, "disabled": {"claude:settings:001": None}})
-    )
-    assert not (await check(world)).trace
-
-
-async def test_a_shared_id_that_is_observed_keeps_its_meaning(world):
-    two_of_one_name(world, observe=["claude:settings:001"])
-    assert [run.applied for run in (await check(world)).trace] == [False, False]
 
 
 async def test_a_projects_settings_need_trust(world):

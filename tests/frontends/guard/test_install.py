@@ -9,6 +9,7 @@ import pytest
 
 from kward_host.base.errors import HostError
 from kward_host.frontends.guard import installing
+from kward_host.rules import RULES
 from support.calling import CLIENTS, GUARD, SETTINGS, command_event, denial
 
 THEIRS = {"theme": "é", "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]}}
@@ -201,7 +202,26 @@ def test_install_warns_if_the_agent_has_hooks_switched_off(warm):
     assert "switches off all of Claude Code's hooks" in warm.cli("install", "claude-code").stderr
 
 
-@pytest.mark.parametrize(("rules", "mentioned"), [([], True), (["git"], False)])
-def test_install_mentions_the_rules_while_none_is_on(warm, rules, mentioned):
-    warm.config(kward_host={"rules": rules})
-    assert ("kward-host rules" in warm.cli("install", "gemini").stdout) == mentioned
+@pytest.mark.parametrize("rules", [None, [], ["git"]])
+def test_a_first_install_turns_the_rules_on_unless_the_config_says_which(warm, rules):
+    config = warm.config(kward_host={"record": False} | ({} if rules is None else {"rules": rules}))
+    before = config.read_text()
+    assert ("Would turn on" in warm.cli("install", "gemini", "--dry-run").stdout) == (rules is None)
+    assert config.read_text() == before
+    assert ("Turned on the built-in rules" in warm.cli("install", "gemini").stdout) == (rules is None)
+    assert json.loads(config.read_text())["kward_host"] == {
+        "record": False,
+        "rules": list(RULES) if rules is None else rules,
+    }
+
+
+def test_rules_that_were_turned_off_stay_off(warm):
+    warm.cli("rules", "off", "all")
+    assert "Turned on" not in warm.cli("install", "codex").stdout
+
+
+def test_a_later_install_leaves_the_config_alone(warm):
+    warm.cli("install", "codex")
+    (warm.kward / "config.json").unlink()
+    warm.cli("install", "codex", "--timeout", "90")
+    assert not (warm.kward / "config.json").exists()

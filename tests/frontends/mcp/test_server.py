@@ -53,7 +53,8 @@ async def test_a_client_that_subscribes_is_told_too(world):
         assert [tool.name for tool in (await agent.list_tools()).tools] == ["echo", "more"]
 
 
-def test_a_plugin_that_does_not_load_ends_the_server_while_stdin_is_open(world):
+def test_under_strict_a_plugin_that_does_not_load_ends_the_server_while_stdin_is_open(world):
+    world.config(kward_host={"strict": True})
     world.plugin("b.py", "print('noise'); 1 / 0")
     with Popen([*CLI, "mcp"], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as server:
         assert server.wait(PATIENCE) == 1 and server.stdout.read() == ""

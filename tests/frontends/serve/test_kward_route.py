@@ -7,7 +7,7 @@ import pytest
 from kward_host.frontends.serve import deciding, served
 from kward_host.session import Session
 from support.serving import ALLOW, DENY, GUARD, PYTHON_GUARD, TOKEN, decide, in_process, shell_event
-from support.world import SHELL, until
+from support.world import PATIENCE, SHELL, until
 
 OBEDIENT = """
 for n in range(3):
@@ -116,17 +116,20 @@ async def test_what_cannot_load_denies_until_it_is_mended(world, monkeypatch, br
         world.cli("hooks", "trust")
     path = {"config": world.kward / "config.json", "plugin": world.plugins / "a.py"}.get(broken)
     path = world.write(path or world.work / ".kward/hooks.json", "{,")
-    async with in_process(world) as client:
+    async with in_process(world, watch=True) as client:
         reply = await decide(client, shell_event("ls"))
         assert reply["decision"] == "deny" and str(path) in reply["message"]
-        assert (await decide(client, {"name": "turn_end", "payload": {}}))["decision"] == "warn"
+        at_the_end = await decide(client, {"name": "turn_end", "payload": {}})
+        assert at_the_end["decision"] == ("warn" if broken == "config" else "allow")
         health = await client.get("health")
         assert (health.status_code, health.json()) == (503, {"ok": False})
-        assert "kward_host_undecided_total 2" in (await client.get("metrics")).text
+        assert f"kward_host_undecided_total {2 * (broken == 'config')}" in (await client.get("metrics")).text
         assert str(path) in (await client.get("page/state")).json()["faults"][0]
         assert len([each for each in world.diagnostics if each.level == "error"]) == 1
         path.write_text("{}")
-        assert await decide(client, shell_event("ls")) == ALLOW
+        async with asyncio.timeout(PATIENCE):
+            while await decide(client, shell_event("ls")) != ALLOW:
+                await asyncio.sleep(0.01)
         assert (await client.get("health")).json() == {"ok": True}
 
 

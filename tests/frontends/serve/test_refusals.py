@@ -14,7 +14,7 @@ def refusals(world):
 
 
 async def test_a_deny_because_the_hooks_could_not_load_names_the_caller(world):
-    world.python('raise ValueError("a-secret-of-the-file")')
+    world.config(kward_host={"rules": ["a-secret-of-the-file"]})
     async with in_process(world) as client:
         await decide(client, shell_event("ls", id="hookevt_1", session={"id": "s"}))
         await decide(client, BASH | {"cwd": "/elsewhere/project"}, "claude-code")

@@ -79,7 +79,10 @@ class ClaudeHook:
         for given in inputs:
             handler = self.handler_for(given, scope)
             output = await handler.ask(given, scope)
-            reply = self._read_answer(output) if isinstance(handler, ModelHook) else self._read_output(output)
+            try:
+                reply = self._read_answer(output) if isinstance(handler, ModelHook) else self._read_output(output)
+            except Failure as failure:
+                raise output.standing(failure) from None
             self.notes.report([*reply.notes, *self._remarks(reply)], scope)
             if reply.fields.get("systemMessage"):
                 scope.show("say", to_text(reply.fields["systemMessage"]))

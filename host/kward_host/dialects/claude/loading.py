@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from kward_host.base.errors import Diagnostic, Failure, HostError
+from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import make_private_folder, short_digest
 from kward_host.base.names import nearest
 from kward_host.base.secret_variables import secrets_in
@@ -15,22 +15,21 @@ from kward_host.dialects.claude.conditions import Condition
 from kward_host.dialects.claude.events import EVENT_NAMES, absence_level, is_about_a_tool
 from kward_host.dialects.claude.files import Section, sections_of
 from kward_host.dialects.claude.handlers import EntryHandler
-from kward_host.dialects.claude.hook import LANGUAGE, ClaudeHook
+from kward_host.dialects.claude.hook import ClaudeHook
 from kward_host.dialects.claude.layout import Entry, entries, unwrapped_events
-from kward_host.dialects.claude.selector import ClaudeSelector, Matcher
+from kward_host.dialects.claude.selector import ClaudeSelector, Matcher, SourceSelector
 from kward_host.dialects.claude.sources import ClaudeSource, named_sources
 from kward_host.dialects.fields import env_in
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.replies import ReplyNotes
+from kward_host.dialects.scripts import with_trusted_scripts
 from kward_host.foreign.claude_code import EVENTS
 from kward_host.foreign.settings import is_our_entry
 from kward_host.handlers.runners import HandlerRunner
 from kward_host.pipeline.catalog import FailurePolicy
-from kward_host.pipeline.decision import Decision
-from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.stand_ins import NotLoaded
 
 
 def read_sources(reading: Reading, into: HookFile) -> None:
@@ -47,8 +46,8 @@ def read_sources(reading: Reading, into: HookFile) -> None:
 class _SourceReader:
     """Reads one source, and is then dropped.
 
-    A fault in a file that Claude Code runs itself must not stop the host, which would lock Claude Code out. Instead,
-    a stand-in hook denies, for every other caller, the events that the lost hooks would have checked.
+    A fault in a file that Claude Code runs itself must not stop the host, which would lock Claude Code out. The
+    stand-in for the lost hooks denies only other callers.
     """
 
     def __init__(self, source: ClaudeSource, reading: Reading, into: HookFile, shares_its_name: bool) -> None:
@@ -57,9 +56,7 @@ class _SourceReader:
         self._into = into
         self._shares_its_name = shares_its_name
         self._factory = replace(reading.factory, folder=str(source.project)) if source.project else reading.factory
-        self._spares_claude = source.is_claudes_own and reading.settings.strict  # An error would stop the host.
         self._mailbox: Mailbox | None = None
-        self._has_stand_in: set[str] = set()
 
     def read(self, left_out: frozenset[str]) -> None:
         try:
@@ -68,24 +65,20 @@ class _SourceReader:
         except HostError as error:
             if not self._source.is_claudes_own:
                 raise
-            fault = Diagnostic(str(error), level="error")
-            self._report_error(fault)
-            self._mark_broken(fault, EVENTS)
-            self._add_stand_in("PreToolUse", fault)
+            self._report_missing(Diagnostic(str(error), level="error"), EVENTS)
 
     def _report_on_the_file(self, finding: Diagnostic) -> None:
-        if finding.level != "error":
+        if isinstance(finding, NotLoaded):  # It has changed since it was trusted, as local settings often do.
+            self._report_missing(finding, None)
+        else:
             self._reading.report(finding)
-            return
-        self._report_error(finding)  # It has changed since it was trusted, as Claude Code's local settings often do.
-        if self._spares_claude:
-            self._add_stand_in("PreToolUse", finding)
 
     def _read_section(self, section: Section) -> None:
         document = section.document
         for event, message in unwrapped_events(document, EVENT_NAMES).items():
-            self._skip(document.fault(message, event), event)
+            self._report_missing(document.fault(message, event), [event])
         env = self._environment(section)
+        first = len(self._into.hooks)
         for number, entry in enumerate(entries(document, section.events, *section.place), 1):
             label = f"{entry.event} hook {number}"
             if isinstance(entry.value, dict) and is_our_entry(entry.value):
@@ -94,16 +87,20 @@ class _SourceReader:
                 self._note_an_absent_event(entry, label, document.name)
                 continue
             try:
-                doubts = self._add(entry, self._id(section.label, f"{number:03}"), document.name, env)
+                doubts = self._add(entry, section.label, f"{number:03}", document.name, env)
             except ValueError as error:
-                self._skip(Diagnostic(f"{label} is skipped: {error}", document.name, entry.line, "error"), entry.event)
+                fault = Diagnostic(f"{label} is skipped: {error}", document.name, entry.line, "error")
+                self._report_missing(fault, [entry.event])
                 continue
             for doubt in doubts:
                 self._reading.report(Diagnostic(f"{label}: {doubt}", document.name, entry.line))
+        if self._source.project:
+            hooks = self._into.hooks
+            hooks[first:] = with_trusted_scripts(hooks[first:], document, self._source.project, self._reading)
 
-    def _add(self, entry: Entry, hook_id: str, path: str, env: dict[str, str]) -> list[str]:
+    def _add(self, entry: Entry, label: str, number: str, path: str, env: dict[str, str]) -> list[str]:
         """Returns a sentence for each thing that may not work as it is written. Raises ValueError."""
-        row = EVENTS[entry.event]
+        row, hook_id = EVENTS[entry.event], self._id(label, number)
         handler = EntryHandler(entry.fields, env, self._factory, self._reading.secrets)
         target = handler.build()
         matcher = Matcher(entry.group.get("matcher"))
@@ -118,22 +115,16 @@ class _SourceReader:
             self._into.advice.append(Diagnostic(advice, path, entry.line, "notice"))
         selector = ClaudeSelector(entry.event, self._source, matcher, condition, self._reading.hooks_above)
         policy: FailurePolicy = "deny" if handler.fails_closed and row.role != "stop" else "warn"
+        lasting_id = f"{path}:{label or 'hook'}-{number}"
         for kward_event in row.kward_events:
             hook = _hook(hook_id, kward_event, f"Claude Code's {entry.event}", policy, path, selector, runner)
-            self._into.hooks.append(replace(hook, line=entry.line, target=target))
+            self._into.hooks.append(replace(hook, line=entry.line, target=target, lasting_id=lasting_id))
         return [*handler.doubts(), *_doubts_about_selection(entry, matcher, condition)]
 
     def _id(self, label: str, number: str) -> str:
-        """Numbers are padded, so that hooks run in the file's order.
-
-        Sources of one name are told apart by a digest of the path. The id that they would share stays in force for as
-        long as the user disables or observes it.
-        """
-        name, rest = self._source.name, f"{label}:{number}" if label else number
-        shared = f"claude:{name}:{rest}"
-        if not self._shares_its_name or shared in self._reading.disabled or shared in self._reading.settings.observe:
-            return shared
-        return f"claude:{name}-{short_digest(str(self._source.path))[:6]}:{rest}"
+        """Numbers are padded, so that hooks run in the file's order. A digest tells sources of one name apart."""
+        digest = f"-{short_digest(str(self._source.path))[:6]}" if self._shares_its_name else ""
+        return ":".join(filter(None, ("claude", self._source.name + digest, label, number)))
 
     def _environment(self, section: Section) -> dict[str, str]:
         """The variables that its hooks get. Raises HostError."""
@@ -172,42 +163,22 @@ class _SourceReader:
         hint = f" Did you mean {meant}?" if meant else ""
         self._reading.report(Diagnostic(message + hint, path, entry.line))
 
-    def _skip(self, fault: Diagnostic, event: str) -> None:
-        self._report_error(fault)
-        if event in EVENTS:
-            self._mark_broken(fault, [event])
-            if self._spares_claude:
-                self._add_stand_in(event, fault)
-
-    def _report_error(self, fault: Diagnostic) -> None:
-        self._reading.report(replace(fault, level="warning") if self._spares_claude else fault)
-
-    def _mark_broken(self, fault: Diagnostic, events: Iterable[str]) -> None:
-        for event in events:
-            for kward_event in EVENTS[event].kward_events:
-                self._into.broken.setdefault(kward_event, []).append(fault)
-
-    def _add_stand_in(self, event: str, fault: Diagnostic) -> None:
-        row = EVENTS[event]
-        if not row.can_stop_an_action or event in self._has_stand_in:
-            return
-        self._has_stand_in.add(event)
-        hook_id, path = self._id("", "unloaded"), fault.path or str(self._source.file)
-        selector = ClaudeSelector(event, self._source, Matcher(None), None, self._reading.hooks_above)
-        runner, about = HandlerRunner(_StandIn(str(fault))), "Stands in for Claude Code hooks that did not load"
-        self._into.hooks += [_hook(hook_id, each, about, "deny", path, selector, runner) for each in row.kward_events]
-
-
-@dataclass(frozen=True)
-class _StandIn:
-    """Fails on every event, in place of hooks that did not load."""
-
-    fault: str
-
-    language = LANGUAGE
-
-    async def decide(self, event: Event, scope: Scope) -> Decision:
-        raise Failure(self.fault.removesuffix("."))
+    def _report_missing(self, fault: Diagnostic, events: Iterable[str] | None) -> None:
+        """`events` are Claude Code's, and None if they are not known."""
+        source, reading = self._source, self._reading
+        ours = (
+            None
+            if events is None
+            else [name for each in events if each in EVENTS for name in EVENTS[each].kward_events]
+        )
+        missing = replace(
+            NotLoaded.of(fault),
+            level="warning" if source.is_claudes_own and reading.settings.strict else fault.level,
+            events=None if ours is None else tuple(ours),
+            hook_id=self._id("", "unloaded"),
+            selector=SourceSelector(source, reading.hooks_above),
+        )
+        reading.report(missing)
 
 
 def _hook(

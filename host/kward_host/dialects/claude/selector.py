@@ -48,30 +48,41 @@ class Matcher:
                 yield f"its matcher {word} names a server and no tool. Write {word}__.*"
 
 
-class ClaudeSelector(WordedSelector):
-    """The selector of one hook."""
+class SourceSelector(WordedSelector):
+    """Matches each event for which the hooks of a source are ours to run."""
 
-    def __init__(
-        self, event: str, source: ClaudeSource, matcher: Matcher, condition: Condition | None, hooks_above: bool
-    ) -> None:
+    def __init__(self, source: ClaudeSource, hooks_above: bool) -> None:
         super().__init__()
-        self._event = event
         self._source = source
-        self._matcher = matcher
-        self._condition = condition
         self._hooks_above = hooks_above
 
     def mismatch(self, event: Event) -> str | None:
         root, project = to_text(event.workspace.get("root")), self._source.project
         if project and root != str(project) and not (self._hooks_above and root.startswith(f"{project}/")):
             return f"it belongs to {project}"
-        if self._source.is_run_by_the_caller(event):
-            return "Claude Code runs it itself"
+        return "Claude Code runs it itself" if self._source.is_run_by_the_caller(event) else None
+
+
+class ClaudeSelector(SourceSelector):
+    """The selector of one hook."""
+
+    def __init__(
+        self, event: str, source: ClaudeSource, matcher: Matcher, condition: Condition | None, hooks_above: bool
+    ) -> None:
+        super().__init__(source, hooks_above)
+        self._event = event
+        self._matcher = matcher
+        self._condition = condition
+
+    def mismatch(self, event: Event) -> str | None:
+        if reason := super().mismatch(event):
+            return reason
+        folder = str(self._source.project or to_text(event.workspace.get("root")))
         about_a_tool = is_about_a_tool(event.name)
         subjects = CLAUDE_TOOLS.spellings(event) if about_a_tool else [matcher_subject(self._event, event)]
         reason = matcher_mismatch(self._matcher.source, self._matcher.matches, subjects)
         if reason:
             return reason
-        if self._condition and not (about_a_tool and self._condition.holds(event, str(project or root))):
+        if self._condition and not (about_a_tool and self._condition.holds(event, folder)):
             return f"it runs only if {self._condition.source}"
         return None

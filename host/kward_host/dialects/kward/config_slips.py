@@ -14,7 +14,7 @@ from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.fields import REMARK_KEYS
 from kward_host.pipeline import permissions
-from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.catalog import Catalog, misspelt_tool
 
 _SOURCES = ("builtin", "plugin", "mcp", "web")
 
@@ -40,16 +40,15 @@ def _in_permissions(section: Mapping[str, Any], catalog: Catalog) -> Iterator[Sl
     for key in section:
         if key not in permissions.KEYS and key not in REMARK_KEYS:
             yield key, f"is not read.{suggest(key, permissions.KEYS)}"
-    first_setting = next((key for key in section if key in permissions.KEYS and section[key]), None)
-    if first_setting and "enabled" not in section:
-        yield first_setting, 'has no effect, because the policy is off. Add "enabled": true, or false to keep it off.'
-    if section.get("enabled") is not True:
-        return
+    is_in_force = ("enabled", *permissions.lists_in_force(section))
+    idle = next((key for key in section if key in permissions.KEYS and key not in is_in_force and section[key]), None)
+    if idle and "enabled" not in section:
+        yield idle, 'has no effect without "enabled": true. Add that, or false to keep the whole policy off.'
     mode = section.get("mode")
-    if mode is not None and mode not in permissions.MODES:
+    if section.get("enabled") and mode is not None and mode not in permissions.MODES:
         advice = suggest(to_text(mode), permissions.MODES) or f" Use one of: {', '.join(permissions.MODES)}."
         yield "mode", f'is the unknown mode "{to_text(mode)}", so it counts as ask.{advice}'
-    for key in permissions.RULE_LISTS:
+    for key in permissions.lists_in_force(section):
         for rule in to_list(section.get(key)):
             yield from ((key, f"has a rule that {problem}") for problem in _in_rule(rule, catalog))
 
@@ -66,6 +65,10 @@ def _in_rule(rule: Mapping[str, Any], catalog: Catalog) -> Iterator[str]:
             yield f"never matches, because no tool has the source {pattern}.{advice}"
         elif key == "tool" and (ours := catalog.from_other_tool(to_text(pattern))):
             yield f"names the tool {pattern}, but rules see another agent's {pattern} as {ours}. Write that name."
+        elif key in ("tool", "source", "path") and "|" in to_text(pattern):
+            yield f"never matches, because the | in {pattern} stands only for itself. Write one rule for each choice."
+        elif key == "tool" and "*" not in to_text(pattern) and (meant := misspelt_tool(to_text(pattern))):
+            yield f"names the tool {pattern}. Did you mean {meant}?"
 
 
 def _in_sessions(section: Mapping[str, Any]) -> Iterator[Slip]:

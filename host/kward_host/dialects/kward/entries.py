@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from kward_host.base.config import SECTIONS, Document, deadline, is_positive
 from kward_host.base.errors import Diagnostic, Level, Report
+from kward_host.base.files import short_digest
 from kward_host.base.names import nearest, suggest
 from kward_host.base.secret_variables import secrets_in
 from kward_host.base.values import to_integer, to_list, to_text
@@ -19,9 +22,10 @@ from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.model import DEFAULT_SECONDS
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.patterns import split_words
-from kward_host.pipeline.catalog import POLICIES, Catalog, FailurePolicy, unknown_policy
+from kward_host.pipeline.catalog import GUARDING, POLICIES, Catalog, FailurePolicy, unknown_policy
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.stand_ins import NotLoaded
 
 _COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
 _SWITCHES = ("disabled", "async", "recheck", "effects")
@@ -44,14 +48,16 @@ def read_hooks(document: Document, reading: Reading, into: HookFile, after: Hook
     for event, entries in section.items():
         taken = into.positions[event] + (after.positions[event] if after else 0)
         into.positions[event] += len(to_list(entries))
+        seen = Counter[str]()
         for position, value in enumerate(to_list(entries), 1):
             entry = _Entry(document, event, position, value, report, into.advice.append)
+            hook_id, lasting_id = entry.ids(taken + position, seen)
             try:
-                hook = entry.hook(factory, reading.secrets, taken + position)
+                hook = entry.hook(factory, reading.secrets, hook_id, lasting_id)
             except ValueError as error:
-                fault = entry.fault(f"is skipped: {error}", "error")
-                report(fault)
-                into.broken.setdefault(event, []).append(fault)
+                fault = NotLoaded.of(entry.fault(f"is skipped: {error}", "error"))
+                events = (event, *filter(None, [factory.catalog.meant(event)]))
+                report(replace(fault, events=events, hook_id=hook_id, lasting_id=lasting_id))
                 continue
             if hook:
                 into.hooks.append(hook)
@@ -88,7 +94,16 @@ class _Entry:
     def fault(self, message: str, level: Level = "warning") -> Diagnostic:
         return Diagnostic(f"{self._label} {message}", self._document.name, self._line, level)
 
-    def hook(self, factory: HandlerFactory, secrets: set[str], number: int) -> Hook | None:
+    def ids(self, number: int, seen: Counter[str]) -> tuple[str, str | None]:
+        """Its id, and for a default one a lasting id, which goes by what it runs. `seen` counts equal entries."""
+        fields = self._fields if isinstance(self._fields, dict) else {}
+        if fields.get("id") is not None:
+            return to_text(fields["id"]), None
+        runs = short_digest(repr([fields.get(keys[0]) for keys in _OWN_KEYS.values()]))[:6]
+        seen[runs] += 1
+        return f"config:{self._event}:{number}", f"{self._document.name}:{self._event}:{runs}-{seen[runs]}"
+
+    def hook(self, factory: HandlerFactory, secrets: set[str], hook_id: str, lasting_id: str | None) -> Hook | None:
         """None for a disabled entry. Raises ValueError for a malformed one."""
         fields = self._fields
         if not isinstance(fields, dict):
@@ -110,19 +125,23 @@ class _Entry:
         except ValueError as error:
             raise ValueError(f"its order {error}.") from None
         handler = self._handler(kind, factory, secrets)
-        hook_id = f"config:{self._event}:{number}" if fields.get("id") is None else to_text(fields["id"])
         notes = ReplyNotes(hook_id, self._document.name, self._line)
         background = factory.async_hooks if self._switch("async") else None
+        policy = self._policy(factory.catalog, background is not None)
+        selector = Selector(fields["match"], for_guard=policy in GUARDING) if fields.get("match") else None
+        if selector and selector.errors_at(self._event) and fields.get("failure_policy") is None and not background:
+            policy = factory.catalog[self._event].failure_policy  # It can never run, and may be meant to deny.
         return Hook(
             id=hook_id,
+            lasting_id=lasting_id,
             event=self._event,
             order=order,
             description=to_text(fields.get("description")),
-            failure_policy=self._policy(factory.catalog, background is not None),
+            failure_policy=policy,
             source="config",
             path=self._document.name,
             line=self._line,
-            selector=Selector(fields["match"]) if fields.get("match") else None,
+            selector=selector,
             runner=HandlerRunner(KwardHook(handler, notes), background),
             target=handler,
             recheck=self._switch("recheck"),
@@ -161,7 +180,7 @@ class _Entry:
             self._report(self.fault(f"denies when it fails, until you mend this: {unknown_policy(policy)}", "error"))
             policy = "deny"
         guards = catalog[self._event].failure_policy == "deny"
-        if in_background and policy in ("deny", "ask"):
+        if in_background and policy in GUARDING:
             self._report(self.fault("is async, so it can never block. Remove async if it is a guard."))
         elif in_background and guards:
             self._advise(self.fault("is async, so its deny is ignored. Remove async if it is a guard.", "notice"))

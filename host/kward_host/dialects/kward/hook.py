@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from kward_host.base.errors import Failure
 from kward_host.dialects.replies import JsonReply, ReplyNotes
+from kward_host.handlers.output import HookOutput
 from kward_host.handlers.runners import Handler
 from kward_host.pipeline.decision import ALLOW, Decision, read_json_decision
 from kward_host.pipeline.event import Event
@@ -28,10 +30,19 @@ class KwardHook:
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
         output = await self.handler.ask(event.to_dict(), scope)
-        output.check_status()
+        try:
+            return self._read(output, scope)
+        except Failure as failure:
+            raise (output.standing(failure) if self.language in ("command", "http") else failure) from None
+
+    def _read(self, output: HookOutput, scope: Scope) -> Decision:
+        if not output.refuses:
+            output.check_status()
         if not output.text:
             return ALLOW
         decision = read_json_decision(output.text.encode(), _TITLES[self.language])
+        if decision.decision not in ("deny", "ask"):
+            output.check_status()
         reply = JsonReply.parse(output.text)
         if reply:
             self._account_for_the_rest(reply, decision, scope)

@@ -29,6 +29,7 @@ class Launcher:
     def __init__(self, record: Record, shell: Shell) -> None:
         self._record = record
         self._shell = shell
+        self._depth = 0  # How many programs the command that is being followed is inside.
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
         with self._record.nesting:
@@ -63,7 +64,9 @@ class Launcher:
         record.spend(len(words), limits.WORDS, "words in its commands")
         sorted_words = SortedWords(_row_name(program, words[1:]), words[1:], process.cwd)
         record.commands.append(
-            Command(program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain)
+            Command(
+                program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain, self._depth > 0
+            )
         )
         for word in words[1:]:
             if not is_known(word):
@@ -86,9 +89,13 @@ class Launcher:
             starter=self,
         )
         is_dry = words.has_own(f"--help|{row.dry}")
-        outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
-        if row.also and not is_dry:
-            outputs.append(row.also(call))
+        self._depth += 1
+        try:
+            outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
+            if row.also and not is_dry:
+                outputs.append(row.also(call))
+        finally:
+            self._depth -= 1
         return next((output for output in reversed(outputs) if output is not None), UNKNOWN_OUTPUT)
 
 

@@ -14,17 +14,18 @@ import click
 from click.core import ParameterSource
 
 from kward_host.base.config import Document
-from kward_host.base.errors import HostError
+from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import Home, workspace_at
 from kward_host.foreign.known import AGENTS
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Settings
+from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.frontends.cli.opening import chosen_workspace, host_options
+from kward_host.frontends.cli.rules import switch_rules
 from kward_host.frontends.guard import hook_command, installing
 from kward_host.frontends.guard.installation_problems import switched_off
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write
 from kward_host.frontends.shared.terminal.text import safe
-from kward_host.generations.rules import chosen_rules
+from kward_host.generations.rules import built_in_rules
 
 _INSTEAD_OF_OPTION = {
     "plugins": "Link the folder into ~/.kward/plugins instead.",
@@ -60,14 +61,20 @@ def _edits_settings(command: Callable[..., None]) -> click.Command:
     help="How long the agent waits for all the hooks of one event. Default: as it is now, or 60.",
 )
 def install(client: str, project: bool, dry_run: bool, timeout: int | None) -> None:
-    """Make your hooks guard Claude Code, Codex or Gemini CLI."""
+    """Make your hooks guard Claude Code, Codex or Gemini CLI.
+
+    A first install turns the built-in rules on, unless your config says which are.
+    """
     _refuse_dropped_options()
     agent, path = AGENTS[client], _settings_file(client, project)
+    is_first = not has_our_entries(installing.read_settings(path))
     changed = _change(
         path,
         lambda settings: installing.add_entries(settings, path, agent, shared=project, seconds=timeout),
         done=None if dry_run else "Installed in",
     )
+    if is_first:
+        _turn_on_the_rules(dry_run)
     if project and not dry_run:
         installing.save_launcher()
     if not dry_run:
@@ -131,6 +138,17 @@ def _next_steps(agent: ForeignAgent, project: bool) -> Iterator[str]:
         yield f"Start {agent.title} in this folder. To guard it wherever it starts, install without --project instead."
     if os.environ.get("KWARD_CONFIG_PATH"):
         yield f"The hook reads KWARD_CONFIG_PATH from {agent.title}'s environment, so set it there too."
-    with suppress(HostError):
-        if not chosen_rules(Document.read(Home.of_user().config, lambda _diagnostic: None)):
-            yield "Built-in rules can stop force pushes, reckless deletes and reads of .env. See: kward-host rules"
+
+
+def _turn_on_the_rules(dry_run: bool) -> None:
+    """With no rule and no plugin, the entries would guard nothing."""
+    try:
+        if Document.read(Home.of_user().config, lambda _: None).section("kward_host").get("rules") is not None:
+            return
+        names = list(built_in_rules())
+        if not dry_run:
+            switch_rules(names, turn_on=True)
+    except HostError as error:
+        show_diagnostic(Diagnostic(f"The built-in rules stay off until you run `kward-host rules on all`: {error}"))
+        return
+    write(f"{'Would turn' if dry_run else 'Turned'} on the built-in rules {', '.join(names)}. See: kward-host rules")

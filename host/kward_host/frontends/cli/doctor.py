@@ -11,6 +11,7 @@ from kward_host.base.home import workspace_at
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect_files, json_option
 from kward_host.frontends.guard.installation_problems import hook_timeouts, installation_problems, tool_map_problems
+from kward_host.frontends.guard.trial_call import trial_problems
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.hook import Hook
@@ -23,7 +24,8 @@ from kward_host.session import Session
 def doctor(as_json: bool) -> int:
     """Find what would keep a hook from running as you meant.
 
-    It loads plugin files, and runs no hook and no on_start. Exit status: 1 if there is an error or a warning.
+    It loads plugin files, and sends a harmless call through each agent's installed entry.
+    Exit status: 1 if there is an error or a warning.
     """
     findings: list[Diagnostic] = []
     timeouts: dict[Hook, float] = {}
@@ -42,6 +44,7 @@ def doctor(as_json: bool) -> int:
         stopped = Diagnostic(f"{error}\nNo hook can run until this is fixed.", level="error")
         return show_findings([*findings, stopped], {}, "", as_json)
     findings += installation_problems(workspace_at(chosen_workspace()), timeouts)
+    findings += trial_problems(workspace_at(chosen_workspace()))
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
     ruby = facts["ruby"]
     if ruby:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from kward_host.base.errors import Diagnostic
 from kward_host.frontends.shared.terminal.output import coloured, complain, write, write_json
 from kward_host.frontends.shared.terminal.text import safe
 
+_FIELDS = ("message", "path", "line", "level")
 _SERIOUS = ("error", "warning")
 
 
@@ -18,7 +18,13 @@ def show_findings(found: Iterable[Diagnostic], facts: dict[str, Any], summary: s
     findings = [finding for finding in dict.fromkeys(found) if finding.level != "log"]
     problems = sum(finding.level in _SERIOUS for finding in findings)
     if as_json:
-        write_json({"ok": not problems, **facts, "findings": [asdict(finding) for finding in findings]})
+        write_json(
+            {
+                "ok": not problems,
+                **facts,
+                "findings": [{name: getattr(finding, name) for name in _FIELDS} for finding in findings],
+            }
+        )
     else:
         for finding in sorted(findings, key=lambda finding: finding.level not in _SERIOUS):
             complain(finding.level, str(finding), to_stderr=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,8 @@ def list_hooks(as_json: bool) -> None:
     """List each event's hooks in run order."""
 
     def look(generation: Generation, session: Session) -> list[dict[str, Any]]:
-        return [_describe(hook, generation) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
+        observed = session.internals.hooks.table().observed
+        return [_describe(hook, generation, observed) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
 
     found = inspect(look)
     if as_json:
@@ -52,10 +53,9 @@ def list_hooks(as_json: bool) -> None:
         write(safe(f"No hooks. Put a plugin in {Home.of_user().plugins}, or an entry in {Home.of_user().config}."))
 
 
-def _describe(hook: Hook, generation: Generation) -> dict[str, Any]:
+def _describe(hook: Hook, generation: Generation, observed: Collection[Hook]) -> dict[str, Any]:
     names = ("id", "event", "order", "description", "language", "failure_policy", "match", "recheck", "source", "path")
-    observed = hook.id in generation.settings.observe
-    state = "disabled" if is_off(hook, generation.disabled.current()) else "observed" if observed else "on"
+    state = "disabled" if is_off(hook, generation.disabled.current()) else "observed" if hook in observed else "on"
     return {name: getattr(hook, name) for name in names} | {"line": hook.line, "state": state}
 
 
@@ -97,13 +97,12 @@ def events(as_json: bool) -> None:
 @click.argument("file", required=False, type=click.Path())
 @host_options
 def trust(file: str | None) -> None:
-    """Let the workspace's .kward/hooks.json and .lxz/hooks/*.json run, until they change.
+    """Let the workspace's .kward/hooks.json and .lxz/hooks/*.json run, until they or their scripts change.
 
     FILE is one of them alone, or a project's Claude Code settings.
     """
     for path in _change_trust(workspace.trust, file):
         write(f"Trusted {one_line(str(path))} as it is now.")
-    write("The scripts that hooks name are not covered: they can change unnoticed.")
 
 
 @hooks.command()

@@ -10,7 +10,7 @@ import click
 
 from kward_host.backends.models import MODEL_VARIABLE
 from kward_host.base.config import DEBUG_VARIABLE
-from kward_host.base.errors import Diagnostic
+from kward_host.base.errors import Diagnostic, Report
 from kward_host.frontends.shared.terminal.output import private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.prompts import terminal_frontend
 from kward_host.frontends.shared.terminal.running import ConsoleHost, run_loop
@@ -80,10 +80,10 @@ def with_host(work: Callable[[Host, Session], Awaitable[T]], *, stdout_is_taken:
     return run_work(serve)
 
 
-def inspect(look: Callable[[Generation, Session], T]) -> T:
+def inspect(look: Callable[[Generation, Session], T], report: Report = show_diagnostic) -> T:
     """Look at what is loaded, without starting it."""
     if _console() is None:
-        return inspect_files(look, show_diagnostic, plugin_dirs=chosen_folders())
+        return inspect_files(look, report, plugin_dirs=chosen_folders())
 
     async def look_in_console(host: Host, session: Session) -> T:
         return look(host.internals.generation, session)

@@ -85,20 +85,24 @@ def _switch(names: tuple[str, ...], *, turn_on: bool) -> None:
         if name not in (*known, _ALL):
             raise UsageError(f"There is no rule {name}, only {', '.join(known)}.{suggest(name, known)}")
     wanted = known if _ALL in names else list(dict.fromkeys(names))
+    changed = switch_rules(wanted, turn_on=turn_on)
+    for name in wanted:
+        output.write(f"The rule {name} is {'now' if name in changed else 'already'} {'on' if turn_on else 'off'}.")
+
+
+def switch_rules(names: list[str], *, turn_on: bool) -> list[str]:
+    """Returns those that it changed. The config then says which rules are on, so no `install` overrules it."""
     home = Home.of_user()
     with locked(home.config):
         config = _read_for_rewriting(home)
-        before = chosen_rules(config)
-        changed = [name for name in wanted if (name in before) != turn_on]
-        if changed:
-            section = thaw(config.section("kward_host"))
+        before, section = chosen_rules(config), thaw(config.section("kward_host"))
+        changed = [name for name in names if (name in before) != turn_on]
+        if changed or "rules" not in section:
             section["rules"] = _switched(section.get("rules") or [], changed, turn_on)
             write_json(home.config, thaw(config.values) | {"kward_host": section}, keep_mode=True)
-    state = "on" if turn_on else "off"
-    for name in wanted:
-        output.write(f"The rule {name} is {'now' if name in changed else 'already'} {state}.")
     for name in changed:
         audit_switch(home, output.show_diagnostic, "enable" if turn_on else "disable", name)
+    return changed
 
 
 def _read_for_rewriting(home: Home) -> Document:

@@ -1,9 +1,11 @@
-"""`kward-host hooks disable` and `enable`. They load nothing, so they work whatever is broken."""
+"""`kward-host hooks disable` and `enable`. They work whatever is broken."""
 
 from __future__ import annotations
 
 import os
+import re
 import time
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,13 +15,18 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.dialects.kairo.store import active_plugin_files
 from kward_host.dialects.workspace import workspace_files
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options, inspect
 from kward_host.frontends.cli.times import seconds_in
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write
 from kward_host.frontends.shared.terminal.text import safe
+from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.switches import audit_switch
+from kward_host.pipeline.default_ids import lasting_ids
 from kward_host.pipeline.disabled import Disabled, describe_until
 from kward_host.plugins.discovery import plugin_files
+from kward_host.session import Session
+
+_DEFAULT_ID = re.compile(r":[0-9]+$")
 
 
 @click.command()
@@ -38,9 +45,9 @@ def disable(target: str, span: str | None) -> None:
     file = _file_named(target, home)
     if file is None and target.endswith(".json") and absolute(target).is_file():  # Claude Code's, which config names.
         file = str(absolute(target))
-    if file is None and "/" in target and absolute(target).exists():
+    if file is None and "/" in target and absolute(target).exists() and absolute(target).parent != home.plugins:
         raise UsageError(f"{target} is no plugin or hook file of this host. See: kward-host plugins")
-    Disabled(home.disabled, show_diagnostic).disable(file or target, until)
+    Disabled(home.disabled, show_diagnostic).disable(file or _lasting_id(target) or target, until)
     audit_switch(home, show_diagnostic, "disable", file or target, until)
     write(safe(f"Disabled {file or f'every hook with the id {target}'} {describe_until(until)}."))
 
@@ -53,12 +60,35 @@ def enable(target: str) -> None:
     home = Home.of_user()
     disabled = Disabled(home.disabled, show_diagnostic)
     off = disabled.current()
-    name = next((name for name in (target, _file_named(target, home), str(absolute(target))) if name in off), None)
+    name = next((name for name in _spellings(target, home, off) if name in off), None)
     if name is None:
         raise UsageError(f"{target} is not disabled. " + (f"These are: {', '.join(off)}" if off else "Nothing is."))
     disabled.enable(name)
-    audit_switch(home, show_diagnostic, "enable", name)
-    write(safe(f"Enabled {name}."))
+    shown = name if os.path.lexists(name) else target
+    audit_switch(home, show_diagnostic, "enable", shown)
+    write(safe(f"Enabled {shown}."))
+
+
+def _lasting_id(target: str) -> str | None:
+    """For a default id. If the hooks cannot be loaded now, the next host that has this one stores its lasting id."""
+    if not _DEFAULT_ID.search(target):
+        return None
+
+    def look(_generation: Generation, session: Session) -> str | None:
+        hooks = [hook for chain in session.internals.hooks.table().chains.values() for hook in chain.hooks]
+        return lasting_ids([target], hooks).get(target)
+
+    with suppress(HostError):
+        return inspect(look, lambda _: None)
+    return None
+
+
+def _spellings(target: str, home: Home, off: Collection[str]) -> Iterator[str | None]:
+    yield from (target, _file_named(target, home), str(absolute(target)))
+    yield _lasting_id(target)
+    # The id may have moved since it was disabled. Its file and event still tell, if they leave one choice.
+    alike = [name for name in off if os.path.basename(name.rpartition(":")[0]) == _DEFAULT_ID.sub("", target)]
+    yield alike[0] if len(alike) == 1 else None
 
 
 def _file_named(target: str, home: Home) -> str | None:

@@ -24,9 +24,10 @@ from kward_host.generations.sources import EMBEDDED
 from kward_host.generations.workspace_hooks import WorkspaceHooks
 from kward_host.host import Host, home_named
 from kward_host.pipeline.audit.records import CheckRecords
-from kward_host.pipeline.dispatch import Stage
+from kward_host.pipeline.dispatch import Stage, is_off
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
+from kward_host.pipeline.table import HookTable
 from kward_host.session import Session
 
 LANGUAGES = ("ruby", "python", *(language for dialect in DIALECTS for language in dialect.languages))
@@ -49,7 +50,7 @@ class ServedHost:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        mode = replace(options.get("mode", EMBEDDED), strict=True, languages=only, expects_edits=False)
+        mode = replace(options.get("mode", EMBEDDED), languages=only, expects_edits=False)
         self.host = Host(
             **{"watch": True, **options, "on_diagnostic": self.report, "mode": mode, "workspace": workspace}
         )
@@ -99,10 +100,14 @@ class ServedHost:
     async def works(self) -> bool:
         try:
             await self.ready()
-            self.hooks()
+            return not self.denies_for_missing_hooks()
         except HostError:
             return False
-        return True
+
+    def denies_for_missing_hooks(self) -> bool:
+        """Raises HostError if the workspace's hooks cannot be used."""
+        off = self.host.internals.generation.disabled.current()
+        return any(not is_off(hook, off) for hook in self.table().stand_ins("tool_call_before"))
 
     async def close(self) -> None:
         self.stream.close()
@@ -122,10 +127,12 @@ class ServedHost:
             raise HostError("Switches and trust are kept in the home folder, and this host has none.")
         return self.home
 
+    def table(self) -> HookTable:
+        return self._workspace_hooks().table()
+
     def hooks(self) -> list[Hook]:
         """Those that are served, in run order. Raises HostError if the workspace's cannot be used."""
-        hooks = self._workspace_hooks().table().hooks
-        return [hook for hook in hooks if not self._only or hook.language in self._only]
+        return [hook for hook in self.table().hooks if not self._only or hook.language in self._only]
 
     def session(self, via: str, *, event_id: str | None = None, native: Mapping[str, Any] = EMPTY) -> Session:
         """For one request, and always in our own workspace: a request's is a path on another machine."""

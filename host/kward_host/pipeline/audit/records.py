@@ -54,7 +54,7 @@ class CheckRecords:
                 said = self._decision_fields(decided, decision)
                 if decided.applied:
                     decisions.append(decision)
-            who = hook_fields(hook.id, hook.source, hook.id in stage.chain.observed)
+            who = hook_fields(hook.id, hook.source, hook in stage.chain.observed)
             lines.append(f'{start},"kind":"handler",{who},{said},"duration_ms":{milliseconds:.3f},{keys}}}\n')
         if policy:
             decisions.append(Decision(policy.decision, self._redactor.message(policy.message or "")))
@@ -81,7 +81,7 @@ class CheckRecords:
         message = decided.decision.message
         if decided.failure:
             reason = self._redacted_failure(decided.failure)
-            message = str(failure_decision(decided.hook, reason).message)[:TEXT_LENGTH]
+            message = str(failure_decision(decided.hook, decided.decision.decision, reason).message)[:TEXT_LENGTH]
         elif message:
             message = self._redactor.message(message)
         return Decision(decided.decision.decision, message)

@@ -36,7 +36,7 @@ def dependency_files(plugin: Path) -> set[str]:
 
 def advice_for_missing_module(error: ModuleNotFoundError, plugin_path: str) -> str:
     plugin, name = Path(plugin_path), (error.name or "").partition(".")[0]
-    if name.startswith("kward_plugin_"):
+    if name == "kward_host" and "%2E" in (error.name or ""):  # A plugin's package is named after its file.
         return "the plugin's folder has no such file"
     if plugin.is_absolute() and any((plugin.parent / file).exists() for file in (f"{name}.py", f"{name}/__init__.py")):
         return f"import a sibling file as `from . import {name}`"

@@ -16,9 +16,10 @@ from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins.call import ActionCaller, Call
-from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.python.context import Context
 from kward_host.plugins.python.function import failure_of
+from kward_host.plugins.python.watched_event import WatchedEvent
+from kward_host.plugins.slips import Slips
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class HookServices:
     enter: Callable[[], None]  # Marks a thread or task as running plugin code.
     on_abandoned: Callable[[], None]
     actions: ActionCaller
-    dropped: DroppedDecisions
+    slips: Slips
 
 
 class HookRunner:
@@ -64,7 +65,7 @@ class _Batch:
         self.task: asyncio.Task[None] | None = None
         self._runner = runner
         self._hooks = hooks
-        self._event = event
+        self._event = WatchedEvent(event, runner.services.slips)
         self._scope = scope
         self._answers: list[TimedDecision] = []
         self._started = now()
@@ -134,7 +135,7 @@ class _Batch:
         answer = ALLOW if value is None else _read(hook, value)
         if context._last_decision:
             if isinstance(answer, Decision) and answer.decision == "allow":
-                self._runner.services.dropped.report(*context._last_decision)
+                self._runner.services.slips.dropped_decision(*context._last_decision)
             context._last_decision = None
         seconds = self._runner.watchdog.seconds
         with self._lock:

@@ -1,15 +1,41 @@
-"""Import plugin files afresh for each generation, with relative imports for their siblings."""
+"""Import plugin files afresh for each generation, with relative imports for their siblings.
+
+A plugin's package is named after its file, inside this module. So a process pool's worker that was not forked can
+import it by that name, as pickle requires.
+"""
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
+from itertools import count
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any, cast
+from urllib.parse import quote, unquote
 
+from kward_host.base.config import Document
+from kward_host.base.home import Home
+from kward_host.base.values import to_text
+from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python.file_audit import note_missing_module
+from kward_host.plugins.python.host import PluginHost
+from kward_host.plugins.python.plugin import Plugin, on_creation
+from kward_host.plugins.services import Environment
+
+__path__: list[str] = []  # It makes this module a package.
+_loads = count(1)
+
+
+def package_name(path: Path, environment: Environment) -> str:
+    """It is new for each load. It also tells a worker whether the user's own config is the plugin's."""
+    home = Home.of_user()
+    config = "user" if environment.home == home and environment.config.name == str(home.config) else "given"
+    return f"{__name__}.{next(_loads)}:{config}:{quote(os.fsencode(path)).replace('.', '%2E')}"
 
 
 class UncachedLoader(SourceFileLoader):
@@ -22,8 +48,8 @@ class UncachedLoader(SourceFileLoader):
 class Package:
     """One plugin file as a private package, and the finder of its siblings."""
 
-    def __init__(self, path: Path, required: set[str]) -> None:
-        self.name = f"kward_plugin_{id(self):x}"
+    def __init__(self, path: Path, required: set[str], name: str) -> None:
+        self.name = name
         self._path = path
         self._required = required
 
@@ -44,7 +70,7 @@ class Package:
             del sys.modules[name]
 
     def owns(self, module: str) -> bool:
-        return module.partition(".")[0] == self.name
+        return module == self.name or module.startswith(f"{self.name}.")
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not path or not self.owns(name):
@@ -67,3 +93,36 @@ class Package:
         spec = spec_from_file_location(name, source, loader=loader, submodule_search_locations=folders)
         assert spec
         return spec
+
+
+class _WorkersImporter:
+    """Imports a plugin's package in a process that has not loaded it."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        is_a_plugin = name.rpartition(".")[0] == __name__ and name.count(":") == 2
+        return ModuleSpec(name, self, is_package=True) if is_a_plugin else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        _, config, path = module.__name__.split(":")
+        token = on_creation.set(_give_a_host if config == "user" else None)
+        try:
+            Package(Path(unquote(path, errors="surrogateescape")), set(), module.__name__).load()
+        finally:
+            on_creation.reset(token)
+
+
+def _give_a_host(plugin: Plugin, _module: str) -> None:
+    """The file runs again in a worker, and may read its config, secrets and storage as it does."""
+    if plugin.id:
+        home, never_started = Home.of_user(), cast(Any, None)
+        config = Document.read(home.config, lambda _: None)
+        report = partial(print, file=sys.stderr)
+        environment = Environment(config, home, {}, never_started, report, never_started, never_started)
+        info = PluginInfo(plugin.id, to_text(plugin._identity[1]), plugin._path, "python")
+        plugin._host = PluginHost(info, environment)
+
+
+sys.meta_path.append(_WorkersImporter())

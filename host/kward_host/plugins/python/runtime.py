@@ -15,7 +15,6 @@ from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.plugins.action_calls import ActionCalls
 from kward_host.plugins.call import Call
-from kward_host.plugins.dropped_decisions import DroppedDecisions
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
@@ -24,13 +23,14 @@ from kward_host.plugins.python.file_audit import listen_for_opens, opened_files
 from kward_host.plugins.python.function import decision_calls, failure_of, is_async, lenient
 from kward_host.plugins.python.hooks import HookRunner, HookServices
 from kward_host.plugins.python.host import PluginHost
-from kward_host.plugins.python.modules import Package
+from kward_host.plugins.python.modules import Package, package_name
 from kward_host.plugins.python.path_imports import PathImports
 from kward_host.plugins.python.plugin import Declaration, Plugin, on_creation, running_hosts
 from kward_host.plugins.python.tabs import Tabs
 from kward_host.plugins.python.transports import Transports
 from kward_host.plugins.records import Handler, PluginFile, Result
 from kward_host.plugins.registry import Registry
+from kward_host.plugins.slips import Slips
 
 _TAKE_CONTEXT = ("status", "footer", "prompt_context")
 _TAKE_HOST = ("on_start", "on_reload", "on_shutdown", "startup_option")
@@ -57,7 +57,7 @@ class PythonRuntime:
         self._workers = registry.environment.workers
         self._hook_seconds = hook_seconds
         self._actions = ActionCalls(registry)
-        self._dropped = DroppedDecisions(registry.environment.report)
+        self._slips = Slips(registry)
         self._hosts: dict[Plugin, PluginHost] = {}
         self._loaded: list[Plugin] = []
         self._runners: dict[tuple[bool, float], HookRunner] = {}
@@ -72,7 +72,7 @@ class PythonRuntime:
         self._running: set[asyncio.Future[Any]] = set()
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
-        package = Package(Path(file.path), file.required)
+        package = Package(Path(file.path), file.required, package_name(Path(file.path), self._registry.environment))
         self._packages.append(package)
 
         def load() -> Iterable[object]:
@@ -111,7 +111,7 @@ class PythonRuntime:
     def runner_for(self, target: Target, seconds: float | None) -> HookRunner:
         key = (target.on_loop, seconds or self._hook_seconds)
         if key not in self._runners:
-            services = HookServices(self._enter, self._on_abandoned, self._actions, self._dropped)
+            services = HookServices(self._enter, self._on_abandoned, self._actions, self._slips)
             self._runners[key] = HookRunner(Watchdog(key[1]), services, on_loop=target.on_loop)
         return self._runners[key]
 
@@ -176,7 +176,10 @@ class PythonRuntime:
             if not callable(function):
                 raise ValueError(f"Plugin {kind} requires a handler. Write it as a decorator: @plugin.{kind}(...)")
             if pydantic_schemas.is_model(fields.get("schema")):
-                fields = fields | {"schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool")}
+                fields = fields | {
+                    "schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool"),
+                    "has_a_model": True,
+                }
             calls = decision_calls(function) if kind == "hook" else []
             call = lenient(function, 1 if kind in (*_TAKE_CONTEXT, *_TAKE_HOST) else 2)
             target = Target(function, call, is_async(function), declaration, plugin, file.path)
@@ -186,7 +189,7 @@ class PythonRuntime:
             raise _Refused(Failure(str(error), path=declaration.path, line=declaration.line)) from None
         for decision in calls:
             if decision.is_dropped:
-                self._dropped.report(function.__code__.co_filename, decision.line)
+                self._slips.dropped_decision(function.__code__.co_filename, decision.line)
 
     def _arguments(self, target: Target, value: Any, call: Call | None) -> tuple[Any, ...]:
         kind, fields = target.declaration.kind, target.declaration.fields

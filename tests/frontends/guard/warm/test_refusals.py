@@ -34,8 +34,7 @@ def test_hooks_that_outlast_the_callers_timeout_are_recorded_once(warm):
 async def test_a_failed_load_is_recorded_without_the_files_words(world, answer):
     world.python('raise ValueError("a-secret-of-the-file")')
     assert "a-secret-of-the-file" in denial(CLAUDE, await answer(CLAUDE, command_event(CLAUDE, "ls")))
-    [record] = refusals(world)
-    assert record["message"] == "kward-host could not check this call: the hooks could not load."
+    assert "it did not load" in world.audit[-1]["message"] and "a-secret" not in str(world.audit)
 
 
 async def test_an_event_that_goes_ahead_unchecked_is_no_refusal(world, answer):

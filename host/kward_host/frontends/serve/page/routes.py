@@ -20,7 +20,6 @@ from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.page.document import document
 from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows
 from kward_host.frontends.serve.served import ServedHost
-from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.dispatch import is_off
@@ -61,8 +60,8 @@ class Page:
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": samples})
         off = generation.disabled.current()
         state["samples"] = self._samples(generation.registry.catalog, hooks)
-        state["hooks"] = [self._describe(hook, generation, off) for hook in hooks]
-        return json_response(state | {"works": True, "faults": list(map(str, faults))})
+        state["hooks"] = [self._describe(hook, off) for hook in hooks]
+        return json_response(state | {"works": not served.denies_for_missing_hooks(), "faults": list(map(str, faults))})
 
     async def history(self, request: Request) -> Response:
         query, now = QueryParams(request.query), timestamp()
@@ -80,8 +79,9 @@ class Page:
             return json_response(None)
         generation = self._served.host.internals.generation
         off, described = generation.disabled.current(), outcome.to_dict()
+        observed = {hook.id for hook in self._served.table().observed}
         for run in described["trace"]:
-            run["observed"] = run["id"] in generation.settings.observe
+            run["observed"] = run["id"] in observed
         return json_response(described | {"disabled": [hook.id for hook, _ in not_run(outcome) if is_off(hook, off)]})
 
     async def switch(self, request: Request) -> Response:
@@ -89,20 +89,21 @@ class Page:
         body = parse_body(await request.body())
         target, enabled = field(body, "id", str), field(body, "enabled", bool)
         disabled, home = (await self._served.ready()).disabled, self._served.required_home()
-        if all(hook.id != target for hook in self._served.hooks()):
+        name = next((hook.switch for hook in self._served.hooks() if hook.id == target), None)
+        if name is None:
             raise HttpError(400, f"No hook has the id {target}.", "id")
-        await asyncio.to_thread(lambda: disabled.enable(target) if enabled else disabled.disable(target, None))
+        await asyncio.to_thread(lambda: disabled.enable(name) if enabled else disabled.disable(name, None))
         audit_switch(home, self._served.report, "enable" if enabled else "disable", target)
         return json_response({"success": True})
 
-    def _describe(self, hook: Hook, generation: Generation, off: Mapping[str, object]) -> dict[str, Any]:
+    def _describe(self, hook: Hook, off: Mapping[str, object]) -> dict[str, Any]:
         tally = self._served.metrics.tallies.get((hook.event, hook.id)) or Tally()
         names = ("id", "event", "order", "description", "language", "failure_policy", "match")
         return {name: getattr(hook, name) for name in names} | {
             "place": place(hook.path, hook.line),
             "enabled": not is_off(hook, off),
             "file_is_off": hook.path in off,
-            "observed": hook.id in generation.settings.observe,
+            "observed": hook in self._served.table().observed,
             "tally": {"runs": tally.runs, "failures": tally.failures, "milliseconds": tally.milliseconds},
         }
 

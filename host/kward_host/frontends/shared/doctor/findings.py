@@ -8,33 +8,44 @@ from pathlib import Path
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.names import nearest, suggest
+from kward_host.base.values import to_list, to_text
+from kward_host.foreign.known import AGENTS
+from kward_host.generations.generation import Generation
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
-from kward_host.pipeline.catalog import Catalog, EventType
+from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog, EventType
 from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.table import HookTable
 from kward_host.pipeline.unheeded import NOT_RETURNED, what_can_change, why_it_cannot_stop
 from kward_host.plugins.registry import Registry
 from kward_host.session import Session
+
+_FRONTENDS = ("cli", "console", "rpc", "transport", "mcp")
+# By a selector's key and the kind of event.
+_ONLY_VALUES = {
+    ("tool", "shell_command"): ("run_shell_command",),
+    ("tool", "file_change"): ("write_file", "edit_file"),
+    ("operation", "file_change"): ("write", "edit"),
+}
 
 
 def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     """The workspace's hooks, and the findings."""
     generation, workspace = session.internals.generation, session.workspace
-    entries, _ = generation.read_workspace(workspace)
-    hooks = generation.table_with(entries).hooks
+    entries, faults = generation.read_workspace(workspace)
+    table = generation.table_with(entries, faults)
+    hooks = table.hooks
     findings = [*generation.entries.advice, *generation.turn_entries.advice, *entries.advice]
     for hook in hooks:
         findings += _about_hook(hook, generation.registry.catalog, workspace)
+        findings += _values_that_never_come(hook, generation)
     findings += _blind_spots(hooks)
     for file in generation.registry.files:
         if not (file.records or file.error or file.disabled):
             findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
     findings += _misspelt_ids(generation.registry)
-    ids = {hook.id for hook in hooks}
-    for name in generation.settings.observe:
-        state = "is only observed: it runs, and decides nothing." if name in ids else f"is no hook.{suggest(name, ids)}"
-        findings.append(Diagnostic(f"kward_host.observe: {name} {state}", level="notice"))
+    findings += _observed(generation.settings.observe, table)
     if (
         os.environ.get("KWARD_CONFIG_PATH")
         and (config := session.internals.resources.sources.config_file)
@@ -45,6 +56,37 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     if home and not _can_write_in(home.logs):
         findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))
     return hooks, findings
+
+
+def _observed(names: Sequence[str], table: HookTable) -> Iterator[Diagnostic]:
+    """A default id among the names stays with its hook, which may have another number by now."""
+    ids = {hook.id for hook in table.hooks}
+    observed = dict.fromkeys(hook.id for hook in table.hooks if hook in table.observed)
+    states = [f"{name} is only observed: it runs, and decides nothing." for name in observed]
+    if len(observed) < len(set(names)):
+        states += [f"{name} is no hook.{suggest(name, ids - {name})}" for name in names if name not in observed]
+    return (Diagnostic(f"kward_host.observe: {state}", level="notice") for state in states)
+
+
+def _values_that_never_come(hook: Hook, generation: Generation) -> Iterator[Diagnostic]:
+    """Any program may have a tool or a frontend of its own, so only a near miss of a known name is taken for a slip."""
+    tools = {*BUILT_IN_TOOLS, *generation.registry.tools, *generation.settings.tools}
+    tools |= {name for agent in AGENTS.values() for name in (*agent.readers, *agent.other_tools)}
+    for key, wanted in hook.match.items():
+        is_tool = key in ("tool", "tool_name")
+        only = _ONLY_VALUES.get(("tool" if is_tool else key, hook.event.rpartition("_")[0]))
+        known = tools if is_tool else {*_FRONTENDS, *AGENTS} if key == "frontend" else set()
+        values = [value for value in map(to_text, to_list(wanted)) if value.replace("-", "_").isidentifier()]
+        for value in values:
+            if is_tool and generation.registry.catalog.from_other_tool(value):
+                continue  # Every load reports it.
+            if only and len(values) == len(set(values) - set(only)):
+                problem = f"but {hook.event} has only: {', '.join(only)}."
+            elif value not in known and (meant := nearest(value, only or known)) and meant != value:
+                problem = f"which is not known. Did you mean {meant}?"
+            else:
+                continue
+            yield Diagnostic(f"hook {hook.id} matches on the {key} {value}, {problem}", hook.path, hook.line)
 
 
 def _misspelt_ids(registry: Registry) -> Iterator[Diagnostic]:

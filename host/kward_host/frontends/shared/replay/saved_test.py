@@ -32,7 +32,7 @@ CALLS = {calls}
 def test_the_call_has_its_outcome(load_plugin, name):
     call = CALLS[name]
     paths = [Path(__file__).parent / path for path in PLUGINS]
-    plugins = load_plugin(*(paths or [Plugin()]), config=CONFIG, fail_on_crash=True)
+    plugins = load_plugin(*(paths or [Plugin()]), config=CONFIG)
     if "tool" in call:
         outcome = plugins.check_tool(call["tool"], call["given"], **call["options"])
         final = outcome.arguments
