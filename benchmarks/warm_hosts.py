@@ -39,8 +39,8 @@ class GuardedAgent:
         (self.home / name).mkdir()
         return self.home / name
 
-    def run(self, *argv: str) -> None:
-        subprocess.run(argv, env=self.env, cwd=self.home, check=True, capture_output=True)
+    def run(self, *argv: str) -> bytes:
+        return subprocess.run(argv, env=self.env, cwd=self.home, check=True, capture_output=True).stdout
 
     def call(self, *argv: str, command: str = "git status --short", workspace: Path | None = None) -> Work:
         """Send one shell call to a hook command, by default the installed one."""
@@ -55,8 +55,8 @@ class GuardedAgent:
 
     def processes(self) -> list[psutil.Process]:
         """Its warm hosts, and their children."""
-        locks = (self.home / ".kward/host/run").glob("*.lock")
-        hosts = [psutil.Process(int(lock.read_text().split()[0])) for lock in locks]
+        listed = self.run(CLI, "daemon", "status", "--json")
+        hosts = [psutil.Process(host["pid"]) for host in json.loads(listed)]
         return [process for host in hosts for process in (host, *host.children())]
 
 

@@ -30,8 +30,8 @@ def warm_host() -> None:
     _protect_imports()
     from kward_host.frontends.guard.daemon import run_daemon
 
-    name, lock, listener = sys.argv[1:]
-    run_daemon(name, int(lock), int(listener))
+    name, listener, inode = sys.argv[1:4]
+    run_daemon(name, int(listener), int(inode))
 
 
 def _protect_imports() -> None:

@@ -4,7 +4,7 @@
 
 require "rubygems"
 module KwardHost
-  GEMFILE = ENV.fetch("BUNDLE_GEMFILE") # Bundler forgets it below, and would then look in the workspace.
+  GEMFILE = ENV.fetch("BUNDLE_GEMFILE") # The shim drops the variable, and Bundler would then look in the workspace.
 end
 
 # A bundle hides these, which Kward's plugins may count on.
@@ -15,5 +15,4 @@ begin
 rescue StandardError, ScriptError => e
   abort "#{e.message}\nRun: BUNDLE_GEMFILE=#{ENV.fetch("BUNDLE_GEMFILE")} bundle install"
 end
-ENV.replace(Bundler.unbundled_env)
 $LOAD_PATH.concat(hidden.map { |file| File.dirname(file) })

@@ -6,6 +6,8 @@ module KwardHost
     MESSAGE_LENGTH = 4000
     PLACE = /\A(.+?):(\d+)(?::in |: |\z)/
 
+    singleton_class.attr_accessor :older_ruby
+
     module_function
 
     def describe(error, plugin_path)
@@ -39,6 +41,7 @@ module KwardHost
 
       name = feature.split("/").first
       ran = "this is Ruby #{RUBY_VERSION}, #{RbConfig.ruby}"
+      ran += "; to use the gems of the older #{Errors.older_ruby}, name it in kward_host.ruby in config.json" if Errors.older_ruby
       if plugin_path && File.file?(File.join(File.dirname(plugin_path), "Gemfile"))
         install = ["kward-host", "deps", "install", plugin_path].shelljoin
         return "#{ran}; make sure that the plugin's Gemfile names the gem #{name}, and run `#{install}`"

@@ -12,7 +12,6 @@ require_relative "invocation"
 
 module KwardHost
   autoload :Lacks, File.join(__dir__, "lacks")
-  autoload :Survey, File.join(__dir__, "survey")
 
   # Answers the host's requests and notices.
   class Server
@@ -47,7 +46,6 @@ module KwardHost
     def answer(call, method, arguments)
       error = ENDED
       call.start
-      @caller_environment&.working_on(call.id)
       result = perform(call, method, arguments)
       error = nil
     rescue Exception => e
@@ -69,26 +67,24 @@ module KwardHost
         Invocation.run(handler, @channel, call, arguments[1], arguments[2])
       when "load" then @loader.load_file(call.path = arguments[0])
       when "lacks" then Lacks.in(arguments[0])
-      when "survey" then arguments.map { |paths| Survey.of(paths) }
       when "clean_up" then @loader.hosts.fetch(arguments[0]).resources.stop
-      when "share_environment" then share_environment
       when "start" then start(*arguments)
       end
     end
 
-    def start(progress_fd, folder, variables)
+    def start(progress_fd, folder, variables, older_ruby)
       @hooks = HookBatch.new(@loader, progress_fd)
       Gem.clear_paths if @prepared && defined?(Gem) # Gems may have been installed while we waited.
+      Gem.paths if defined?(Gem) # Fixed now, from the variables that this Ruby was started with.
+      Errors.older_ruby = older_ruby
       Dir.chdir(folder)
-      variables.each { |name, value| ENV[name] = value }
+      take_variables(variables)
       { "version" => RUBY_VERSION, "path" => Values.text(RbConfig.ruby), "codec" => @channel.codec.name }
     end
 
-    def share_environment
-      require_relative "caller_environment"
-      CallerEnvironment.install(@channel)
-      @caller_environment = CallerEnvironment
-      nil
+    # The host's own, so that plugins' children get nothing that a version manager set for this Ruby.
+    def take_variables(pairs)
+      ENV.replace(pairs.to_h { |pair| [pair].pack("H*").split("=", 2) }.reject { |name, _| name.empty? })
     end
 
     def notice(method, subject, position = nil)
@@ -101,10 +97,9 @@ module KwardHost
       end
     end
 
-    # A spare has time to load what a load would need, and to collect the garbage of its start.
+    # A spare has time to collect the garbage of its start.
     def prepare
       @prepared = true
-      Survey.of([__FILE__])
       GC.start
     end
 

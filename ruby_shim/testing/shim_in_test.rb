@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "set"
 require_relative "../bridge/server"
 
 module KwardHost
@@ -13,7 +14,7 @@ module KwardHost
         @threads = ThreadGroup.new
         @pipes = Array.new(2) { stand_in.recv_io.binmode }
         $LOAD_PATH.unshift(*(stand_in.gets("\0", chomp: true).split(File::PATH_SEPARATOR) - $LOAD_PATH))
-        RegisteringFiles.forget
+        Helpers.forget
         super(*@pipes)
         finish = method(:finish)
         @channel.define_singleton_method(:read) { super() || finish.call }
@@ -30,13 +31,15 @@ module KwardHost
 
       private
 
-      # The kit moves the home itself, and moves it back.
-      def start(progress_fd, folder, _variables, *rest)
+      def start(progress_fd, *rest)
         @stand_in.puts(progress_fd)
         progress = @stand_in.recv_io
         progress.autoclose = false
-        super(progress.fileno, folder, {}, *rest)
+        super(progress.fileno, *rest)
       end
+
+      # The kit moves the home itself, and moves it back.
+      def take_variables(_pairs) = nil
 
       def close(_seconds) = finish
 
@@ -48,21 +51,32 @@ module KwardHost
       end
     end
 
-    # Remembers the required files that call `Kward.plugin`. Each new shim must run them again, or their hooks would be
-    # missing from every test but the first. Other files are required once, so that stubs and constants stay.
-    module RegisteringFiles
-      @paths = []
+    # The files that plugins have required. Each new shim runs them again, as a new process would.
+    module Helpers
+      @paths = Set.new
 
       class << self
-        def note(frames) = @paths |= frames.select { _1.label == "<top (required)>" }.map(&:path)
-
         def forget = @paths.each { |path| $LOADED_FEATURES.delete(path) }
+
+        # Its constants go only now, since a plugin that the test loaded earlier may still use them.
+        def about_to_run(path)
+          return if !path.start_with?("/") || path.start_with?(Loader::LIBRARIES) || @paths.add?(path)
+
+          defined_there = Object.constants.select { !Object.autoload?(_1) && Object.const_source_location(_1)[0] == path }
+          defined_there.each { Object.send(:remove_const, _1) }
+        end
       end
 
+      TracePoint.trace(:script_compiled) do |point|
+        about_to_run(point.instruction_sequence.path) unless point.eval_script || Thread.current == Thread.main
+      end
+    end
+
+    # The test's own thread has no shim to register with.
+    module OnlyThroughTheKit
       def plugin(...)
         raise 'A test cannot require a plugin. Write load_plugin("plugin.rb")' if Thread.current == Thread.main
 
-        RegisteringFiles.note(caller_locations)
         super
       end
 

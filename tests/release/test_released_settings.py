@@ -75,9 +75,10 @@ async def test_kward_transport_variables_hold_secrets(world, monkeypatch, run_tr
 
 
 def test_kward_host_ruby_names_the_ruby(world, monkeypatch, ruby):
-    wrapper = world.write("my-ruby", f'#!/bin/sh\nCHOSEN=mine exec "{ruby}" "$@"\n')
+    marker = world.write("marker.rb", '$chosen = "mine"')
+    wrapper = world.write("my-ruby", f'#!/bin/sh\nexec "{ruby}" -r"{marker}" "$@"\n')
     monkeypatch.setenv("KWARD_HOST_RUBY", str(wrapper))
-    world.ruby('p.command("chosen") { ENV["CHOSEN"] }')
+    world.ruby('p.command("chosen") { $chosen }')
     assert run_command(world, "chosen") == "mine"
 
 

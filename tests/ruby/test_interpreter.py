@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 
@@ -15,7 +16,10 @@ def plugin(world):
 @pytest.fixture
 def wrapper(world, ruby):
     def write(path, before=""):
-        return world.write(path, f'#!/bin/sh\nexport CHOSEN="{path}" ASKED_IN="$(pwd)"\n{before}\nexec "{ruby}" "$@"')
+        """It notes the last Ruby that ran the shim, and where that was started."""
+        note = f'[ "$1" = -v ] || printf "%s|%s" "{path}" "$PWD" > "{world.root}/started"'
+        version = '[ "$1" = -v ] && echo "ruby ${VERSION:-3.4.0}" && exit'
+        return world.write(path, f'#!/bin/sh\n{before}\n{version}\n{note}\nexec "{ruby}" "$@"')
 
     return write
 
@@ -30,6 +34,11 @@ async def value_of(world, code):
     return (await world.emit(command=code)).message
 
 
+async def chosen(world):
+    await world.emit()
+    return (world.root / "started").read_text().partition("|")[0]
+
+
 async def test_ruby_is_chosen_from_config_then_variable_then_path_then_cache(world, wrapper, bare_path, monkeypatch):
     wrapper("my work/ruby")
     world.write("cache/kward-host/ruby/.installed", "")
@@ -40,26 +49,40 @@ async def test_ruby_is_chosen_from_config_then_variable_then_path_then_cache(wor
         ("configured", lambda path: world.config(kward_host={"ruby": path})),
     ):
         choose(str(wrapper(path)))
-        assert await value_of(world, 'ENV["CHOSEN"]') == path
+        assert await chosen(world) == path
 
 
 async def test_a_version_manager_is_asked_from_home_and_may_talk(world, wrapper, monkeypatch):
     monkeypatch.setenv("KWARD_HOST_RUBY", str(wrapper("manager", "echo Using ruby 3")))
-    assert await value_of(world, '[ENV["ASKED_IN"], Dir.pwd].join("|")') == f"{world.home}|{world.work}"
+    assert await value_of(world, "Dir.pwd") == str(world.work)
+    assert (world.root / "started").read_text() == f"manager|{world.home}"
 
 
-async def test_a_wrapper_that_fails_is_quoted(world, wrapper, bare_path):
+async def test_programs_that_a_plugin_runs_get_no_variable_of_a_version_manager(world, wrapper, monkeypatch):
+    monkeypatch.setenv("KWARD_HOST_RUBY", str(wrapper("manager", 'export RBENV_VERSION=global PATH="/global:$PATH"')))
+    assert await value_of(world, '`printf %s "$RBENV_VERSION$PATH"`') == os.environ["PATH"]
+
+
+async def test_a_ruby_on_path_that_does_not_work_gives_way_to_the_next(world, wrapper, bare_path, monkeypatch):
+    wrapper("shims/ruby", "echo no version is set; exit 126")
+    wrapper("bin/ruby")
+    monkeypatch.setenv("PATH", f"{world.root}/shims:{world.root}/bin")
+    assert await chosen(world) == "bin/ruby"
+
+
+async def test_a_wrapper_that_fails_is_quoted(world, wrapper, bare_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rattler", None)
     wrapper("bin/ruby", "echo no version is set; exit 126")
-    with pytest.raises(HostError, match=r"(?s)bin/ruby \(from PATH\).*exit 126.*no version is set.*KWARD_HOST_RUBY"):
+    with pytest.raises(HostError, match=r"(?s)bin/ruby \(from PATH\).*no version is set.*KWARD_HOST_RUBY"):
         await world.emit()
 
 
 async def test_an_old_ruby_is_named_and_on_path_gives_way(world, wrapper, bare_path, monkeypatch):
     old = world.write("old.rb", 'Object.send(:remove_const, :RUBY_VERSION); RUBY_VERSION = "2.6.10"')
-    wrapper("bin/ruby", f"export RUBYOPT=-r{old}")
+    wrapper("bin/ruby", f"export RUBYOPT=-r{old} VERSION=2.6.10")
     wrapper("cache/kward-host/ruby/bin/ruby")
     world.write("cache/kward-host/ruby/.installed", "")
-    assert (await value_of(world, 'ENV["CHOSEN"]')).startswith("cache")
+    assert (await chosen(world)).startswith("cache")
     monkeypatch.setenv("KWARD_HOST_RUBY", "ruby")
     with pytest.raises(HostError, match=r"bin/ruby .*3\.1 or later, and this is Ruby 2\.6\.10"):
         await world.emit()

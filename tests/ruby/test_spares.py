@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 
 import pytest
 
@@ -40,8 +41,8 @@ async def test_a_reload_takes_the_spare_which_is_clean_and_in_the_folder_of_now(
     assert children() == others
 
 
-@pytest.mark.parametrize("change", ["variable", "version file", "death"])
-async def test_a_spare_that_is_not_as_a_new_one_would_be_is_not_used(world, monkeypatch, change):
+@pytest.mark.parametrize("change", ["variable", "version file", "umask", "death", "stop"])
+async def test_a_spare_that_is_not_as_a_new_one_would_be_is_not_used(world, monkeypatch, request, change):
     world.ruby(ABOUT)
     others = children()
     async with world.session(watch=True) as session:
@@ -50,22 +51,25 @@ async def test_a_spare_that_is_not_as_a_new_one_would_be_is_not_used(world, monk
             monkeypatch.setenv("STAGE", "prod")
         elif change == "version file":
             world.write(world.home / ".tool-versions", "")
+        elif change == "umask":
+            request.addfinalizer(partial(os.umask, os.umask(0o027)))
         else:
-            os.kill(spare, signal.SIGKILL)
+            os.kill(spare, signal.SIGKILL if change == "death" else signal.SIGSTOP)
         await world.host.reload()
         assert int(await answer(session, "pid")) != spare and not alive(spare)
         assert (await answer(session, "about")).endswith("prod") == (change == "variable")
     assert not world.diagnostics
 
 
-async def test_a_gem_that_was_installed_while_the_spare_waited_is_found(world, monkeypatch):
+async def test_a_gem_that_was_installed_while_the_spare_waited_is_found(world, monkeypatch, ruby):
     monkeypatch.setenv("GEM_HOME", str(world.root / "gems"))
+    looked = world.write("looked.rb", f'Gem::Specification.stubs; File.write("{world.root}/started-#{{$$}}", "")')
+    monkeypatch.setenv("KWARD_HOST_RUBY", str(world.write("ruby", f'#!/bin/sh\nexec "{ruby}" -r"{looked}" "$@"')))
     world.ruby(ABOUT)
     others = children()
     async with world.session(watch=True) as session:
         spare = await spare_of(session, others)
-        [waiting] = session.internals.keeper.editing.spares._spares.values()
-        await waiting.process.request("survey", [], 30)  # It has started, and has looked at the gems.
+        await until((world.root / f"started-{spare}").exists)
         spec = 'Gem::Specification.new { |s| s.name = "late"; s.version = "1"; s.summary = "x"; s.authors = ["x"] }'
         world.write("gems/specifications/late-1.gemspec", f"# -*- encoding: utf-8 -*-\n# stub: late 1 ruby lib\n{spec}")
         world.write("gems/gems/late-1/lib/late.rb", "LATE = 'found'")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,6 @@ from kward_host.backends.mcp_results import McpResult
 from kward_host.base.child import DEPTH_VARIABLE
 from kward_host.base.concurrency import Workers
 from kward_host.base.config import Document, deadline, is_positive
-from kward_host.base.environment import SharedEnvironment, callers_variables
 from kward_host.base.errors import Report
 from kward_host.base.extras import lacking
 from kward_host.base.names import suggest
@@ -26,7 +25,6 @@ _SERVER_KEYS = ("command", "args", "env", "timeout_seconds", "enabled", "type", 
 _DEFAULT_SECONDS = 10
 _NAME_LENGTH = 60
 _CLOSE_SECONDS = 5
-_ENVIRONMENTS = 8  # For how many callers' environments one server keeps a process in one workspace.
 
 
 @dataclass(frozen=True)
@@ -93,16 +91,12 @@ def configured_servers(document: Document, report: Report) -> dict[str, McpServe
 
 
 class McpPool:
-    """A host's running servers. They outlive a reload that leaves their entries as they are.
-
-    In a host that serves several sessions, a process serves only callers with the variables that it started with.
-    """
+    """A host's running servers. They outlive a reload that leaves their entries as they are."""
 
     def __init__(self, workers: Workers, depth: str) -> None:
         self._workers = workers
         self._depth = depth
-        # By server and workspace, then by environment, with the most recently used last.
-        self._running: dict[tuple[McpServer, str], dict[Hashable, Connection]] = {}
+        self._running: dict[tuple[McpServer, str], Connection] = {}  # By server and workspace.
         self.changes = 0  # How often a server has said that its list of tools has changed.
 
     async def tools(self, server: McpServer, workspace: str) -> list[McpTool]:
@@ -119,7 +113,7 @@ class McpPool:
             return McpResult.of(await connection.client.call_tool(tool, thaw(arguments)))
 
     async def close(self) -> None:
-        connections = [connection for group in self._running.values() for connection in group.values()]
+        connections = list(self._running.values())
         for connection in connections:
             connection.close()
         with suppress(TimeoutError):
@@ -131,23 +125,12 @@ class McpPool:
         advice = lacking("mcp")
         if advice:
             raise McpError(advice)
-        variables = dict(callers_variables())
-        key = frozenset(variables.items()) if SharedEnvironment.in_use else None
-        group = self._running.setdefault((server, workspace), {})
-        connection = group.pop(key, None)
+        connection = self._running.get((server, workspace))
         if connection is None or connection.is_closed:
-            _make_room(group)
-            env = {**variables, **dict(server.env), DEPTH_VARIABLE: self._depth}
+            env = {**os.environ, **dict(server.env), DEPTH_VARIABLE: self._depth}
             program = Program(server.name, server.argv, env, workspace, server.seconds)
-            connection = Connection(program, self._workers, self._count_change)
-        group[key] = connection
+            connection = self._running[server, workspace] = Connection(program, self._workers, self._count_change)
         return connection
 
     def _count_change(self) -> None:
         self.changes += 1
-
-
-def _make_room(group: dict[Hashable, Connection]) -> None:
-    idle = [key for key, connection in group.items() if not connection.requests]
-    for key in idle[: max(0, len(group) + 1 - _ENVIRONMENTS)]:
-        group.pop(key).close()

@@ -39,7 +39,6 @@ class Connection:
     client: Client
 
     def __init__(self, program: Program, workers: Workers, on_change: Callable[[], None]) -> None:
-        self.requests = 0  # Those under way.
         self._program = program
         self._on_change = on_change
         self._tools: list[Tool] = []
@@ -61,7 +60,6 @@ class Connection:
     @asynccontextmanager
     async def asking(self, seconds: float) -> AsyncIterator[Connection]:
         """Around a request, whose `seconds` count from when the server has started. Raises McpError."""
-        self.requests += 1
         try:
             failure = await asyncio.shield(self._ready)
             if failure:
@@ -76,8 +74,6 @@ class Connection:
             if isinstance(error, ConnectionClosedError):
                 self.close()  # So that the next call starts it again.
             raise McpError(f"The MCP server {self._program.name} failed: {_describe(error, seconds)}") from None
-        finally:
-            self.requests -= 1
 
     async def current_tools(self) -> list[Tool]:
         version = self._version

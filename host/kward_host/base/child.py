@@ -12,11 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.environment import callers_variables
 from kward_host.base.errors import HostError
 from kward_host.base.limits import HOST_DEPTH
 
 DEPTH_VARIABLE = "KWARD_HOST_DEPTH"
+_GIVEN_DEPTH = os.environ.get(DEPTH_VARIABLE, "")
 _READ_BYTES = 65536
 _PARTS_AT_ONCE = 64
 _READS_AT_EXIT = 32  # More than a pipe holds, so only a grandchild that keeps writing is cut short.
@@ -24,8 +24,7 @@ _READS_AT_EXIT = 32  # More than a pipe holds, so only a grandchild that keeps w
 
 def next_depth() -> str:
     """The depth to give to children. Refuses when hooks have started hosts within hosts too often."""
-    given = callers_variables().get(DEPTH_VARIABLE, "")
-    depth = int(given) if given.isdecimal() else 0
+    depth = int(_GIVEN_DEPTH) if _GIVEN_DEPTH.isdecimal() else 0
     if depth >= HOST_DEPTH:
         raise HostError(f"Hooks have started kward-host within itself {depth} times. Make the hook stop calling it.")
     return str(depth + 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import fcntl
 import json
 import os
 import re
@@ -140,6 +141,23 @@ def locked(path: Path) -> Iterator[None]:
         raise HostError(f"{path} has been locked by another process for {LOCK_SECONDS}s. End that process.") from None
     except OSError as error:
         raise HostError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def hold(lock: int) -> None:
+    """Show, for as long as the descriptor is open, that this process lives. Each process has a file of its own."""
+    fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+def is_held(lock: Path) -> bool:
+    """Whether a live process has called `hold` on this file."""
+    try:
+        with lock.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)  # Shared, so that two who ask do not mislead each other.
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
 
 
 def json_bytes(value: Any) -> bytes:

@@ -3,14 +3,18 @@
 import os
 import sys
 
+OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+
+def pythonpath() -> list[str]:
+    given = os.environ.get("PYTHONPATH")
+    return [os.path.abspath(folder) for folder in given.split(os.pathsep)] if given else []
+
 
 def put_pythonpath_last() -> None:
     """Plugins can still import from it, but a project's `email.py` no longer hides the standard library's.
 
     A folder that kward-host itself came from keeps its place, since our dependencies may be there too.
     """
-    folders = {os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep)}
-    ours = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    standard_library = os.path.dirname(os.__file__)
-    projects = folders - {ours, standard_library}
-    sys.path.sort(key=lambda folder: os.path.abspath(folder) in projects)
+    projects = [folder for folder in pythonpath() if folder not in (OWN_FOLDER, os.path.dirname(os.__file__))]
+    sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) not in projects] + projects

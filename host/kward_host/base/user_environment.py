@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kward_host.base.environment import callers_variables
-
 # Each of these would lead a plugin back into the user's folders.
 PLACES = ("HOME", "KWARD_CONFIG_PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -22,7 +20,7 @@ _scratch_homes: list[Path] = []  # The last one is in force.
 def user_environment() -> dict[str, str]:
     """`os.environ`, as it is outside any scratch home."""
     if not _scratch_homes:
-        return dict(callers_variables())
+        return dict(os.environ)
     return {name: value for name, value in os.environ.items() if name not in PLACES} | _users_places
 
 

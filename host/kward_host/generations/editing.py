@@ -8,7 +8,7 @@ import contextvars
 from kward_host.base.concurrency import Workers
 from kward_host.base.limits import EDITING_SECONDS
 from kward_host.generations.generation import Generation
-from kward_host.ruby.spares import SpareRubies
+from kward_host.ruby.spare import SpareRuby
 
 
 class Editing:
@@ -18,7 +18,7 @@ class Editing:
     """
 
     def __init__(self, workers: Workers, *, is_possible: bool) -> None:
-        self.spares = SpareRubies(workers)
+        self.spare = SpareRuby(workers)
         self._loop = workers.loop
         self._is_possible = is_possible
         self._ending: asyncio.TimerHandle | None = None
@@ -34,10 +34,10 @@ class Editing:
         if self._ending:
             self._ending.cancel()
         self._ending = self._loop.call_later(EDITING_SECONDS, self.end, context=contextvars.Context())
-        self.spares.keep_ready(serving.ruby.interpreters if serving.ruby else [])
+        self.spare.keep_ready(serving.ruby.process.interpreter if serving.ruby else None)
 
     def end(self) -> None:
         if self._ending:
             self._ending.cancel()
             self._ending = None
-        self.spares.keep_ready([])
+        self.spare.keep_ready(None)

@@ -133,7 +133,7 @@ class GenerationKeeper:
 
     async def _load(self, inputs: Inputs) -> Generation:
         try:
-            generation = await Loader(self._resources, inputs, self.editing.spares).load()
+            generation = await Loader(self._resources, inputs, self.editing.spare).load()
             self._generations.add(generation)
             return generation
         finally:

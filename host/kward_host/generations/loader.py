@@ -33,7 +33,7 @@ from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Environment
 from kward_host.plugins.strays import report_stray_plugins
 from kward_host.ruby.runtime import RubyRuntime
-from kward_host.ruby.spares import SpareRubies
+from kward_host.ruby.spare import SpareRuby
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -54,10 +54,10 @@ class Loader:
     _permissions: Permissions
     _registry: Registry
 
-    def __init__(self, resources: HostResources, inputs: Inputs, spares: SpareRubies) -> None:
+    def __init__(self, resources: HostResources, inputs: Inputs, spare: SpareRuby) -> None:
         """It notes in `inputs` what it reads, whether or not the load succeeds."""
         self._inputs = inputs
-        self._spares = spares
+        self._spare = spare
         self._resources = resources
         self._sources = resources.sources
         self._findings = LoadFindings(resources.report)
@@ -173,9 +173,9 @@ class Loader:
         installed = self._resources.workers.in_thread(lambda: sources.entry_points)  # While Ruby starts.
         ruby_paths = [path for path in paths if LANGUAGES[path.suffix] == "ruby" and str(path) not in self._disabled]
         if ruby_paths:
-            self._ruby = RubyRuntime(self._registry, self._settings, gem_paths, sources.workspace, self._spares)
-            self._runtimes["ruby"] = self._ruby
+            self._ruby = RubyRuntime(self._registry, self._settings, gem_paths, sources.workspace, self._spare)
             await self._ruby.start(ruby_paths)
+            self._runtimes["ruby"] = self._ruby
         for path in paths:
             await self._add(
                 PluginFile(str(path), LANGUAGES[path.suffix], name_in_bundle=pinned.get(path)), self._load_file
@@ -186,7 +186,7 @@ class Loader:
         for plugin in sources.plugins:
             await self._add_given(plugin)
         if self._ruby:
-            await self._ruby.supervise()
+            self._ruby.supervise()
         # A folder that was moved away and back leaves no trace on the files in it.
         self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(pinned, lambda _: None))))
         loaded = {*map(str, paths), *self._inputs.plugin_use.read}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +22,5 @@ class Origin:
     on_decided: Callable[[Any], None] | None = None  # Called with each `Stage` that ran a hook.
 
     def environment(self) -> Mapping[str, str]:
-        """All of the caller's variables. It copies none of the host's, so only those that are looked up are read."""
-        if not self.inherits_env:
-            return self.env
-        return ChainMap(dict(self.env), os.environ) if self.env else os.environ
+        """All of the caller's variables."""
+        return {**os.environ, **self.env} if self.inherits_env else self.env

@@ -67,8 +67,6 @@ class Callbacks:
             return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()
         if group == "kward":
             return self._facts.answer(name, arguments)
-        if group == "env" and process.caller_environment:
-            return process.caller_environment.answer(name, *arguments)
         if group == "client":
             return getattr(self._chats, name)(*arguments)
         if method == "event.effects":

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import re
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.user_environment import user_environment
+from kward_host.ruby.managed import recent_failure, remember_failure
 
 _INSTALL_SECONDS = 300
-_RETRY_SECONDS = 3600
 _EXCERPT = 500
 # Each gem that is fetched only for a plugin that uses it: its require path, and its constant.
 _FETCHED = {
@@ -51,19 +50,17 @@ class KwardGems:
         return any(self._prefix.glob(f"lib/ruby/gems/*/specifications/{pattern}.gemspec"))
 
     async def _install(self, name: str, *arguments: str) -> None:
-        failed = self._prefix / f".failed-{name}"  # So that a machine with no network does not wait at every start.
-        with contextlib.suppress(OSError):
-            if time.time() - failed.stat().st_mtime < _RETRY_SECONDS:
-                self._report_failure(name, failed, failed.read_text())
-                return
-        if "--local" not in arguments:
-            message = f"A plugin uses the gem {name}, which Kward has. Installing it in {self._prefix}."
-            self._report(Diagnostic(message, level="notice"))
-        cause = await self._run_installer(arguments)
+        failed = self._prefix / f".failed-{name}"
+        cause = recent_failure(failed)
+        if cause is None:
+            if "--local" not in arguments:
+                message = f"A plugin uses the gem {name}, which Kward has. Installing it in {self._prefix}."
+                self._report(Diagnostic(message, level="notice"))
+            error = await self._run_installer(arguments)
+            remember_failure(failed, error)
+            cause = error and (recent_failure(failed) or error)
         if cause:
-            with contextlib.suppress(OSError):
-                failed.write_text(cause)
-            self._report_failure(name, failed, cause)
+            self._report(Diagnostic(f"The managed Ruby lacks the gem {name}, since installing it failed: {cause}"))
 
     async def _run_installer(self, arguments: Iterable[str]) -> str | None:
         """Returns why it failed, if it did."""
@@ -79,10 +76,6 @@ class KwardGems:
             return f"it took more than {_INSTALL_SECONDS}s"
         said = output.stderr.decode(errors="replace").strip()[:_EXCERPT]
         return None if status == 0 else said or f"exit {status}"
-
-    def _report_failure(self, name: str, failed: Path, cause: str) -> None:
-        retry = f"It is tried again in an hour, or when you delete {failed}."
-        self._report(Diagnostic(f"The managed Ruby lacks the gem {name}, since installing it failed: {cause}\n{retry}"))
 
 
 def _sources(plugins: Iterable[Path]) -> Iterator[str]:

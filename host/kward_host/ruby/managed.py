@@ -6,15 +6,18 @@ import asyncio
 import os
 import shutil
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.extras import lacking
 from kward_host.base.user_environment import user_environment, user_folder
-from kward_host.ruby.needs import KWARDS_RUBY
 
+KWARDS_RUBY = "3.4"
 _INSTALL_SECONDS = 900
+_RETRY_SECONDS = 3600
 _DONE = ".installed"
 
 
@@ -23,29 +26,46 @@ def _prefix() -> Path:
     return cache.absolute() / "kward-host" / "ruby"
 
 
-def is_installed() -> bool:
-    return (_prefix() / _DONE).exists()
-
-
-async def managed_ruby(problem: str, report: Report) -> Path:
-    """Its folder, after installing it if need be. `problem` says why no other Ruby will do."""
+async def managed_ruby(problem: str, report: Report, *, is_last_resort: bool) -> Path:
+    """Its folder, after installing it if need be. `problem` says why it is wanted. Raises HostError."""
     prefix = _prefix()
-    if not is_installed():
-        advice = lacking("ruby")
-        if advice:
-            raise HostError(f"{problem}\nOr let kward-host fetch one. {advice}")
+    if (prefix / _DONE).exists():
+        return prefix
+    advice = lacking("ruby")
+    if advice:
+        raise HostError(f"{problem}\nOr let kward-host fetch one. {advice}")
+    failed = prefix.with_suffix(".failed")
+    error = None if is_last_resort else recent_failure(failed)
+    if error is None:
         report(Diagnostic(f"Installing the managed Ruby from conda-forge in {prefix}.", level="notice"))
         error = await _install_apart(prefix)
-        if error:
-            raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")
+        remember_failure(failed, error)
+    if error:
+        raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")
     return prefix
+
+
+def remember_failure(file: Path, cause: str | None) -> None:
+    """So that a machine with no network does not wait for a download at every start."""
+    if cause:
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(cause)
+
+
+def recent_failure(file: Path) -> str | None:
+    with suppress(OSError):
+        if time.time() - file.stat().st_mtime < _RETRY_SECONDS:
+            return f"{file.read_text()}\nIt is tried again in an hour, or when you delete {file}."
+    return None
 
 
 async def _install_apart(prefix: Path) -> str | None:
     """In a process of its own, so that the solver's threads and memory do not stay in the host."""
     output = Output()
     argv = [sys.executable, "-m", __name__, str(prefix)]
-    status = await run_to_end(argv, output, cwd="/", env=user_environment(), seconds=_INSTALL_SECONDS)
+    env = {name: value for name, value in user_environment().items() if name != "PYTHONHOME"}
+    status = await run_to_end(argv, output, cwd="/", env=env, seconds=_INSTALL_SECONDS)
     if status is None:
         return f"it took more than {_INSTALL_SECONDS}s"
     if (prefix / _DONE).exists():

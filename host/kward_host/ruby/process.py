@@ -11,9 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.child import Child, describe_exit
+from kward_host.base.child import DEPTH_VARIABLE, Child, describe_exit, next_depth
 from kward_host.base.concurrency import Workers, settle
-from kward_host.base.environment import SharedEnvironment
 from kward_host.base.errors import Crash, Failure, UsageError, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
 from kward_host.base.terminal_loan import TerminalLender
@@ -21,7 +20,6 @@ from kward_host.base.values import valid_text
 from kward_host.pipeline.event import Event
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancelled
-from kward_host.ruby.caller_environment import CallerEnvironment
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.output import Output
 from kward_host.ruby.progress import Progress
@@ -49,8 +47,6 @@ class ShimProcess:
         self.hook_deadlines: dict[int, Callable[[], float]] = {}  # For each batch, that of its running hook.
         self.progress = Progress()
         self.terminal = TerminalLender()  # For its debuggers.
-        shared = SharedEnvironment.in_use
-        self.caller_environment = CallerEnvironment(shared) if shared else None
         self.loop = workers.loop
         self._workers = workers
         self._ids = count(1)
@@ -61,12 +57,11 @@ class ShimProcess:
         self._reason: str | None = None
         self._exited: asyncio.Future[None] = self.loop.create_future()
         self._idle: asyncio.Event | None = None
-        env, self._restore = interpreter.environment()
         try:
             self._child = Child(
                 interpreter.argv,
                 cwd=interpreter.cwd,
-                env=env,
+                env=interpreter.environment(),
                 pass_fds=[self.progress.fd],
                 on_stdout=self._receive,
                 on_stderr=self._output.take,
@@ -92,10 +87,12 @@ class ShimProcess:
         except OSError:
             folder = "/"
         try:
-            arguments = [self.progress.fd, folder, self._restore | ({"PWD": folder} if workspace else {})]
+            variables = os.environ | {DEPTH_VARIABLE: next_depth()} | ({"PWD": folder} if workspace else {})
+            pairs = [
+                os.fsencode(f"{name}={value}").hex() for name, value in variables.items()
+            ]  # They need not be text.
+            arguments = [self.progress.fd, folder, pairs, self.interpreter.older]
             self.about = await self.request("start", arguments, SHIM_START_SECONDS)
-            if self.caller_environment:
-                await self.request("share_environment", [], SHIM_START_SECONDS)
         except Failure as failure:
             self.kill("did not start")
             printed = "\n".join(filter(None, (self._decoder.preamble.decode(errors="replace").strip(), failure.quote)))
@@ -112,8 +109,6 @@ class ShimProcess:
         frame = self._frame([REQUEST, call_id, method, arguments])
         self._child.write(*frame, gather=bool(self._pending))
         self._pending[call_id] = on_reply
-        if self.caller_environment:
-            self.caller_environment.begin(call_id, method)
         return call_id
 
     def notify(self, method: str, *arguments: Any) -> None:
@@ -181,8 +176,6 @@ class ShimProcess:
             if message[0] != REPLY:
                 self._answer(message[1] if message[0] == REQUEST else None, *message[-2:])
             elif on_reply := self._pending.pop(message[1], None):
-                if self.caller_environment:
-                    self.caller_environment.end(message[1])
                 on_reply(message[2] and failure_from(message[2]), message[3])
         if self._idle and not self._pending:
             self._idle.set()

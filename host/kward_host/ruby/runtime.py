@@ -1,28 +1,47 @@
-"""One generation's Ruby plugins, each on a Ruby that can run it."""
+"""One generation's Ruby plugins, kept running across the deaths of their process."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
+from kward_host.base.background import BackgroundTask
+from kward_host.base.concurrency import Watchdog, now
 from kward_host.base.config import Settings
-from kward_host.base.errors import Crash, Diagnostic, Failure, HostError, Level
+from kward_host.base.errors import Crash, Diagnostic, Failure, HostError
+from kward_host.pipeline.event import Event
+from kward_host.pipeline.hook import Hook, TimedDecision
+from kward_host.pipeline.scope import Scope
+from kward_host.plugins import lifecycle
+from kward_host.plugins.action_calls import ActionCalls
+from kward_host.plugins.call import Call
 from kward_host.plugins.records import PluginFile
 from kward_host.plugins.registry import Registry
-from kward_host.ruby import managed
-from kward_host.ruby.interpreter import FROM_PATH, MANAGED, Interpreter
-from kward_host.ruby.needs import KWARDS_RUBY, Need, Survey, is_older_than_kwards, need_in, needs_of
-from kward_host.ruby.shim import Shim
-from kward_host.ruby.spares import SpareRubies
+from kward_host.ruby.batch import Batch
+from kward_host.ruby.callbacks import Callbacks
+from kward_host.ruby.choice import RubyChoice
+from kward_host.ruby.interpreter import Interpreter
+from kward_host.ruby.loading import LateDeclarations, Recording, Replay
+from kward_host.ruby.process import ShimProcess
+from kward_host.ruby.spare import SpareRuby
+
+_IMMEDIATE_RESTARTS = 3
+_FIRST_DELAY_SECONDS = 0.1
+_LONGEST_DELAY_SECONDS = 2
+_STEADY_SECONDS = 30  # After this long with no death, restarts are immediate again.
+_SENDS = 3
+_SPARE_SECONDS = 0.3  # A spare that takes longer to answer is no quicker than a new Ruby.
 
 
 class RubyRuntime:
-    """Nearly always it has one shim.
+    """A generation's Ruby, and the plugins that run on it. It replaces its process after a death."""
 
-    A Ruby on PATH that is older than Kward's keeps the plugins that it can run, since their gems are there. The others
-    get a second shim, on the managed Ruby.
-    """
+    process: ShimProcess
 
     def __init__(
         self,
@@ -30,198 +49,220 @@ class RubyRuntime:
         settings: Settings,
         gem_paths: Sequence[str],
         workspace: Path | None,
-        spares: SpareRubies,
+        spare: SpareRuby,
     ) -> None:
+        self._spare = spare
+        self._gem_paths = tuple(gem_paths)
+        self._registry = registry
         self._settings = settings
-        self._report = registry.environment.report
-        self._first = Shim(registry, settings, gem_paths, workspace, spares)
-        self._second = Shim(registry, settings, gem_paths, workspace, spares)
-        self._shims: list[Shim] = []  # Those that have started.
-        self._no_second: HostError | None = None
-        self._paths: Sequence[Path] = ()
-        self._surveys: dict[str, Survey] = {}
-        self._needs: dict[str, Need] = {}
+        self._workspace = workspace
+        self._environment = registry.environment
+        self._next_target = count(1).__next__
+        self._late = LateDeclarations(registry, self, self._next_target)
+        self._actions = ActionCalls(registry)
+        self._callbacks = Callbacks(registry, self._late, self._actions)
+        self._runners: dict[float, _HookRunner] = {}
+        self._loaded: list[Recording] = []
+        self._active = False
+        self._restarting: BackgroundTask | None = None
+        self._deaths = 0
+        self._last_death = 0.0
+        self._down: Failure | None = None
+        self._down_until = 0.0
+
+    async def start(self, plugins: Sequence[Path]) -> None:
+        """`plugins` are the files that will be loaded. Raises HostError if there is no usable Ruby."""
+        choice = RubyChoice(self._launch, self._settings, self._environment.home, self._environment.report)
+        self.process = await choice.start(plugins)
 
     @property
-    def about(self) -> dict[str, str]:
-        """The `version`, `path` and `codec` of the first Ruby that runs a plugin."""
-        return self.main.process.about
-
-    @property
-    def interpreters(self) -> list[Interpreter]:
-        """Those that a load of the same files would start."""
-        return [shim.process.interpreter for shim in (self._first, *self._shims)]
-
-    @property
-    def main(self) -> Shim:
-        return next((shim for shim in self._shims if shim.has_files), self._first)
-
-    @property
-    def newest(self) -> Shim:
-        """Of those that run a plugin, the one with the newest Ruby."""
-        return next((shim for shim in reversed(self._shims) if shim.has_files), self._first)
-
-    async def start(self, paths: Sequence[Path]) -> None:
-        """`paths` are the files that will be loaded. Raises HostError if there is no usable Ruby."""
-        self._paths = paths
-        await self._first.start(paths)
-        self._shims.append(self._first)
-        if self._is_old:
-            surveys = await self._survey([[str(path)] for path in paths])
-            self._surveys = dict(zip(map(str, paths), surveys, strict=True))
-            self._needs = needs_of(self._surveys)
+    def _plugin_ids(self) -> list[str]:
+        return [plugin_id for recording in self._loaded for plugin_id in recording.services]
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
-        if not self._is_old:
-            await self._first.load_file(file, seconds)
-            return
-        need = self._needs.get(file.path) or await self._load_on_old_ruby(file, seconds)
-        if need:
-            await self._load_on_newer_ruby(file, need, seconds)
+        recording = Recording(file, self._registry, self, self._next_target)
+        required, clashes = await self._load(await self._ready(), file.path, recording, seconds)
+        file.required.update(required)
+        self._judge_clashes(file, clashes)
+        self._loaded.append(recording)
+        self._callbacks.services |= recording.services
 
-    async def supervise(self) -> None:
-        """Called once all files have loaded."""
-        for shim in list(self._shims):
-            if shim.has_files or shim is self.main:
-                shim.supervise()
-            else:
-                await shim.close()
-                self._shims.remove(shim)
+    def _judge_clashes(self, file: PluginFile, clashes: Sequence[tuple[str, str]]) -> None:
+        """Raises Failure if a guard would run on another plugin's helper. The next process then loads without it."""
+        files = [file, *(recording.file for recording in self._loaded)]
+        guarding = {each.path for each in files if any(hook.is_guard for hook in each.hooks)}
+        for clash, plugin in sorted(clashes, key=lambda each: each[1] not in guarding):
+            if plugin in guarding and self._settings.strict is not False:
+                self.process.kill("was replaced, because two plugins' helpers clash")
+                raise Failure(f"{clash}. A guard of {plugin} may rely on that, so give one of them another name")
+            self._environment.report(Diagnostic(f"{clash}. Give one of them another name.", file.path))
 
     async def lacks(self, file: PluginFile) -> list[Diagnostic]:
         """What the source of a file that has loaded names, and the shim does not have."""
-        shim = next((each for each in self._shims if each.has(file)), None)
-        if shim is None:
+        if not any(recording.file is file for recording in self._loaded):
             return []
         sources = [file.path, *sorted(path for path in file.required if path.endswith(".rb"))]
-        found = await shim.request("lacks", [sources], self._settings.load_timeout_seconds)
+        found = await (await self._ready()).request("lacks", [sources], self._settings.load_timeout_seconds)
         return [Diagnostic(message, path, line) for message, path, line in found]
 
+    def supervise(self) -> None:
+        """From now on a death is no longer the fault of a file that is loading."""
+        self.process.on_death = self._on_death
+
+    def runner_for(self, target: int, seconds: float | None) -> _HookRunner:
+        seconds = seconds or self._settings.hook_timeout_seconds
+        return self._runners.setdefault(seconds, _HookRunner(self, Watchdog(seconds)))
+
+    async def run_hooks(
+        self, hooks: Sequence[Hook], event: Event, scope: Scope, watchdog: Watchdog
+    ) -> list[TimedDecision]:
+        try:
+            for _ in range(_SENDS):
+                process = self.process
+                while process.death or self._restarting or not process.progress.free:
+                    process = await self._ready()
+                    if not process.progress.free:
+                        await process.progress.wait_for_room()
+                batch = Batch(process, watchdog, hooks, event, self._callbacks.introduce(scope))
+                try:
+                    answers = await batch.answers
+                    if answers:
+                        return answers
+                except asyncio.CancelledError:
+                    process.notify("cancel", batch.id)
+                    raise
+            raise process.death or Crash("the Ruby shim ran no hook")
+        except Failure as failure:
+            return [(failure, 0.0)] * len(hooks)
+
+    async def invoke(self, target: int, value: Any, call: Call | None, seconds: float | None) -> Any:
+        if call is None:
+            return await self._lifecycle_step("invoke", [target, value, None], seconds)
+        process = await self._ready()
+        call.allow_actions(self._actions, seconds)
+        return await process.request("invoke", [target, value, self._callbacks.introduce(call.scope)], seconds, call)
+
     async def activate(self, plugins: Sequence[str]) -> None:
-        for shim in self._shims:
-            await shim.activate(plugins)
+        try:
+            process = self.process if self._active else await self._ready()
+            process.notify("activate", [each for each in self._plugin_ids if each in plugins])
+        except Failure:
+            pass  # Already reported. The next shim starts them.
+        finally:
+            self._active = True
 
     async def clean_up(self, plugin: str, seconds: float) -> None:
-        for shim in self._shims:
-            if plugin in shim.plugin_ids:
-                await shim.clean_up(plugin, seconds)
+        if plugin in self._plugin_ids:
+            await self._lifecycle_step("clean_up", [plugin], seconds)
 
     @property
     def busy(self) -> bool:
-        return any(shim.busy for shim in self._shims)
+        return self.process.busy
 
     async def wait_idle(self) -> None:
-        for shim in self._shims:
-            await shim.wait_idle()
+        await self.process.wait_idle()
 
     async def close(self) -> None:
-        for shim in self._shims:
-            await shim.close()
+        self._fail(Failure("the Ruby shim was closed"), float("inf"))
+        if self._restarting:
+            self._restarting.cancel()
+            await self._restarting.ended.wait()
+            self._restarting = None  # It may have been cancelled before it began.
+        await self.process.close()
+        for runner in self._runners.values():
+            runner.watchdog.close()
 
-    @property
-    def _is_old(self) -> bool:
-        return is_older_than_kwards(self._first.process.about["version"])
+    async def _lifecycle_step(self, method: str, arguments: list[Any], seconds: float | None) -> Any:
+        # A dead shim has nothing to stop, and the next one starts every plugin anyway.
+        return None if self.process.death else await self.process.request(method, arguments, seconds)
 
-    async def _survey(self, groups: list[list[str]]) -> list[Survey]:
-        """One survey for each group of files."""
+    async def _launch(self, interpreter: Interpreter) -> ShimProcess:
+        interpreter = replace(interpreter, gem_paths=self._gem_paths)
+        spare = self._spare.take(interpreter)
+        if spare:
+            with suppress(Crash, TimeoutError):  # That says nothing about a new one.
+                return await asyncio.wait_for(spare.start(self._callbacks.serve, self._workspace), _SPARE_SECONDS)
+        return await ShimProcess(interpreter, self._environment.workers).start(self._callbacks.serve, self._workspace)
+
+    async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
+        self._callbacks.loading = loading
         try:
-            replies = await self._first.request("survey", groups, self._settings.load_timeout_seconds)
-        except Failure:  # Each file is surveyed again as it loads, and the load will show what is wrong.
-            return [Survey()] * len(groups)
-        return [Survey.of(reply) for reply in replies]
+            return await process.request("load", [path], seconds)
+        finally:
+            self._callbacks.loading = None
 
-    async def _load_on_old_ruby(self, file: PluginFile, seconds: float) -> Need | None:
-        """Returns what the load showed of a need that the survey could not see. The file is then not loaded."""
-        failure = None
-        try:
-            await self._first.load_file(file, seconds)
-        except Failure as error:
-            if _may_still_run(error):
-                raise
-            failure = error
-        # Files that are required by a computed name are known only now.
-        named = {os.path.realpath(path) for path in (file.path, *file.required, failure and failure.path) if path}
-        unread = sorted(path for path in named - self._surveys[file.path].files if path.endswith(".rb"))
-        need = (await self._survey([unread]))[0].need if unread else None
-        if failure and not need:
-            need = need_in(failure, file.path)
-            if not (need or await self._try_installed_ruby(file, failure, seconds)):
-                raise failure
-        return need
+    async def _ready(self) -> ShimProcess:
+        """A live shim with every plugin loaded and started. Raises Failure while none can be had."""
+        while self._restarting or self.process.death:
+            if self._down and now() < self._down_until:
+                raise self._down.with_traceback(None)
+            if self._restarting is None:
+                self._restarting = self._environment.workers.background.start(self._restart(), "restarting Ruby")
+            await self._restarting.ended.wait()
+        return self.process
 
-    async def _try_installed_ruby(self, file: PluginFile, failure: Failure, seconds: float) -> bool:
-        """Most errors are mistakes, which are not worth a download. But a Ruby that is here already can tell."""
-        if not managed.is_installed():
-            return False
+    async def _restart(self) -> None:
         try:
-            await self._load_on(await self._start_second(), file, seconds)
-        except HostError:
-            return False
-        reason = f"it fails with: {failure.quote.partition(chr(10))[0]}"
-        self._announce_move(file, Need(reason, failure.path or file.path, failure.line))
-        return True
+            await asyncio.sleep(self._last_death + self._delay() - now())
+            supervised, self.process = self.process.on_death, await self._launch(self.process.interpreter)
+            self.process.on_death = supervised
+            self._late.expect_again()
+            for recording in self._loaded:
+                await self._replay(recording)
+            if self._active:
+                await self.activate(self._plugin_ids)
+                await lifecycle.run_on_start(self._registry, self._settings.load_timeout_seconds, only=self)
+            if self.process.death:
+                raise self.process.death
+        except (HostError, OSError) as error:
+            self.process.kill("could not load its plugins again")
+            if self._down_until != float("inf"):
+                self._last_death, self._deaths = now(), self._deaths + 1
+                failure = Crash("the Ruby shim is down and did not restart", str(error))
+                self._fail(failure, now() + max(self._delay(), _FIRST_DELAY_SECONDS))
+        finally:
+            self._restarting = None
 
-    async def _load_on_newer_ruby(self, file: PluginFile, need: Need, seconds: float) -> None:
+    async def _replay(self, recording: Recording) -> None:
+        path, replay = recording.file.path, Replay(recording)
         try:
-            await self._load_on(await self._start_second(), file, seconds)
+            await self._load(self.process, path, replay, self._settings.load_timeout_seconds)
         except Failure as failure:
-            if _may_still_run(failure):
+            if self.process.death:
                 raise
-            await self._make_do(file, need, f"On the managed Ruby it fails: {failure}", seconds)
-        except HostError as error:
-            await self._make_do(file, need, str(error), seconds)
+            reason = str(failure)
         else:
-            self._announce_move(file, need)
+            if replay.matched:
+                return
+            reason = "the file no longer registers the same things"
+        changed = Crash(f"the Ruby shim is down until a reload, because {path} has changed", reason)
+        self._fail(changed, float("inf"))
+        self._environment.report(Diagnostic(f"{changed}\nUntil then, every Ruby hook fails by its policy."))
+        raise changed
 
-    async def _make_do(self, file: PluginFile, need: Need, obstacle: str, seconds: float) -> None:
-        """What still loads on the old Ruby keeps running there: the need may be in a part that is seldom used."""
-        try:
-            await self._load_on(self._first, file, seconds)
-        except Failure as failure:
-            explained = f"{failure.quote}\n{self._explain(need)}.\n{obstacle}"
-            raise Failure(failure.cause, explained, failure.note, failure.path, failure.line) from None
-        self._tell(file, need, f"{self._explain(need)}. It runs there, and may fail.\n{obstacle}", "warning")
+    def _fail(self, failure: Failure, until: float) -> None:
+        self._down, self._down_until = failure, until
 
-    async def _load_on(self, shim: Shim, file: PluginFile, seconds: float) -> None:
-        for each in self._shims:
-            each.forget(file)
-        file.plugins, file.records = [], []
-        await shim.load_file(file, seconds)
+    def _delay(self) -> float:
+        extra = min(self._deaths - _IMMEDIATE_RESTARTS, 16)
+        return 0 if extra <= 0 else min(_FIRST_DELAY_SECONDS * 2.0 ** (extra - 1), _LONGEST_DELAY_SECONDS)
 
-    async def _start_second(self) -> Shim:
-        """Raises HostError, which says what the user can do."""
-        interpreter = self._first.process.interpreter
-        if interpreter.origin != FROM_PATH:
-            setting = "KWARD_HOST_RUBY" if "KWARD_HOST_RUBY" in interpreter.origin else "kward_host.ruby"
-            raise HostError(f'Set {setting} to a Ruby {KWARDS_RUBY} or later, or to "{MANAGED}".')
-        if self._second not in self._shims and self._no_second is None:
-            try:
-                await self._second.start(self._paths, as_second=True)
-                self._shims.append(self._second)
-            except HostError as error:
-                self._no_second = error
-        if self._no_second:
-            raise self._no_second
-        return self._second
-
-    def _explain(self, need: Need) -> str:
-        about = self._first.process.about
-        return f"This plugin needs Ruby {KWARDS_RUBY}, as Kward does: {need.reason}. {_name(about)} is older"
-
-    def _announce_move(self, file: PluginFile, need: Need) -> None:
-        moved = f"{self._explain(need)}, so it runs on the managed {_name(self._second.process.about)}."
-        self._tell(file, need, moved, "notice")
-
-    def _tell(self, file: PluginFile, need: Need, message: str, level: Level) -> None:
-        here = need.path == file.path
-        where = "" if here else f"See {need.path}:{need.line}. "
-        self._report(Diagnostic(where + message, file.path, need.line if here else None, level))
+    def _on_death(self, death: Crash) -> None:
+        if not self._restarting:
+            self._deaths = 1 if now() - self._last_death > _STEADY_SECONDS else self._deaths + 1
+            self._last_death = now()
+        if self._down_until != float("inf"):
+            self._environment.report(Diagnostic(f"{death}\nThe next call starts a new one, with fresh plugin state."))
 
 
-def _name(about: dict[str, str]) -> str:
-    return f"Ruby {about['version']} at {about['path']}"
+@dataclass(frozen=True, eq=False)
+class _HookRunner:
+    """Runs the Ruby hooks that have one deadline."""
 
+    runtime: RubyRuntime
+    watchdog: Watchdog
 
-def _may_still_run(failure: Failure) -> bool:
-    """After a deadline or a crash nothing is known of the cause, and a second try would cost as much again."""
-    return isinstance(failure, Crash) or bool(failure.cause)
+    language = "ruby"
+
+    def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> Coroutine[Any, Any, list[TimedDecision]]:
+        return self.runtime.run_hooks(hooks, event, scope, self.watchdog)

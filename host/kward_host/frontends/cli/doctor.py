@@ -35,7 +35,7 @@ def doctor(as_json: bool) -> int:
         findings.extend(more)
         findings.extend(tool_map_problems(generation.settings.tools))
         timeouts.update(hook_timeouts(hooks, generation.settings.hook_timeout_seconds))
-        ruby = generation.ruby and generation.ruby.about
+        ruby = generation.ruby and generation.ruby.process.about
         return {"hooks": len(hooks), "guards": sum(hook.is_guard for hook in hooks), "ruby": ruby}
 
     try:

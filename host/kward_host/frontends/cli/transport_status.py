@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import fcntl
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +11,7 @@ from typing import Any
 
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import Diagnostic, HostError, Report, describe_os_error
-from kward_host.base.files import make_private_folder, parse_object, read_bytes, write_json
+from kward_host.base.files import hold, is_held, make_private_folder, parse_object, read_bytes, write_json
 
 _ANSWER_SECONDS = 15
 _POLL_SECONDS = 0.05
@@ -27,7 +27,6 @@ class StatusFile:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "status.json"
-        self._lock = folder / "running.lock"
         self._question = folder / "asked"
         self._status: dict[str, Any] = dict(_NEVER_RUN)
 
@@ -37,7 +36,9 @@ class StatusFile:
         with ExitStack() as stack:
             try:
                 make_private_folder(self._path.parent)
-                fcntl.flock(stack.enter_context(self._lock.open("a")), fcntl.LOCK_SH)
+                lock = self._path.with_name(f"{os.getpid()}.lock")
+                hold(stack.enter_context(lock.open("a")).fileno())
+                stack.callback(lock.unlink, missing_ok=True)
             except OSError as error:
                 report(Diagnostic(f"`transport status` will not see this transport. {describe_os_error(error)}"))
             self.note(state="starting", started_at=timestamp())
@@ -83,11 +84,4 @@ class StatusFile:
         return _NEVER_RUN | (parse_object(data, self._path) if data else {})
 
     def _has_runner(self) -> bool:
-        try:
-            with self._lock.open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
+        return any(map(is_held, self._path.parent.glob("*.lock")))

@@ -44,12 +44,12 @@ def ruby_settings() -> dict[str, Any]:
 
 
 def ruby_for(plugins: Sequence[Path]) -> ChosenRuby:
-    """The choice may depend on how the plugins load, so they are loaded, in a scratch home. Raises HostError."""
+    """The plugins are loaded, in a scratch home, since their gems are a part of it. Raises HostError."""
 
     def look(generation: Generation, _session: Session) -> ChosenRuby:
         assert generation.ruby
-        process = generation.ruby.newest.process
-        return ChosenRuby(process.about["path"], process.interpreter.environment()[0])
+        process = generation.ruby.process
+        return ChosenRuby(process.about["path"], process.interpreter.environment())
 
     def report(diagnostic: Diagnostic) -> None:
         if diagnostic.level == "notice" and not diagnostic.path:  # Such as the install of the managed Ruby.

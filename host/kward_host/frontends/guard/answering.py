@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.environment import OtherEnvironment, calling_with, suits_this_process
 from kward_host.base.errors import Diagnostic, HostError, UsageError, describe_defect
 from kward_host.base.home import Home, workspace_at
 from kward_host.base.json_input import check_json_size
@@ -58,14 +57,13 @@ class Answerer:
         return await self.answer_request(Request(client, event, seconds, time.monotonic() + seconds, dict(env), data))
 
     async def answer_request(self, request: Request) -> bytes:
-        """The hooks' answer as JSON, or the safe one. Raises OtherEnvironment if another host must decide."""
+        """The hooks' answer as JSON, or the safe one."""
         event: Mapping[str, Any] = EMPTY
         try:
             async with asyncio.timeout(request.deadline - time.monotonic() - _REPLY_SECONDS):
                 event = _parse(request.data)
                 answer = await self._ask_hooks(request, event)
         except Exception as error:
-            _check_environment(request)
             refusal = self._as_host_error(error, request)
             tool_input = event.get("tool_input")
             return self._refusals(request).safe_answer(request.client, request.event, request.data, refusal, tool_input)
@@ -79,20 +77,14 @@ class Answerer:
         if not runs_hooks(agent, name, request.event):
             return {}
         internals = (await self._ready()).internals
-        _check_environment(request)  # Loading may have read more variables.
         variables = {name: to_text(value) for name, value in request.variables.items()}
         origin = Origin(env=variables, inherits_env=False, native=event)
         session = Session(internals, internals.keeper.workspaces.open_after_catching_up(self._root), origin)
         session_id = to_text(event.get("session_id"))
         memory = self._responder.memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
-        with (
-            calling_with(request.variables),
-            rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext(),
-        ):
-            answer = await self._responder.answer(agent, name, event, session)
-            _check_environment(request)
-            return answer
+        with rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext():
+            return await self._responder.answer(agent, name, event, session)
 
     @cached_property
     def _root(self) -> Path:
@@ -131,11 +123,6 @@ class Answerer:
         secrets = self.host.internals.generation.environment.secrets if self.host else ()
         write = None if caller_has_left else audit_writer(self._home, self._report)
         return Refusals(write, str(self._workspace), secrets)
-
-
-def _check_environment(request: Request) -> None:
-    if not suits_this_process(request.variables):
-        raise OtherEnvironment
 
 
 def _parse(data: bytes) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""The warm host's process. `launch` starts it in the workspace, with its lock and its socket already made."""
+"""The warm host's process. `launch` starts it in the workspace, with its socket already made."""
 
 from __future__ import annotations
 
@@ -15,19 +15,21 @@ from typing import NoReturn
 import anyio
 from anyio.abc import TaskGroup
 
+from kward_host.base.child import DEPTH_VARIABLE, next_depth
 from kward_host.base.config import Settings
-from kward_host.base.environment import OtherEnvironment, suits_this_process
+from kward_host.base.errors import HostError
 from kward_host.base.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
+from kward_host.base.import_path import OWN_FOLDER
 from kward_host.base.limits import MIB
 from kward_host.base.own_loop import run_own_loop
 from kward_host.frontends.guard import link
 from kward_host.frontends.guard.answering import Answerer
 from kward_host.frontends.guard.freeze_timer import FreezeTimer, end_process_in
-from kward_host.frontends.guard.python_environment import share_environment
-from kward_host.frontends.guard.rounds import forget_old_rounds
-from kward_host.frontends.guard.socket_file import SocketFile, is_still
+from kward_host.frontends.guard.running_hosts import forget_old_files, show_as_running
+from kward_host.frontends.guard.socket_file import SocketFile, retire_least_used_hosts
 from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, Log
 from kward_host.generations.sources import UNATTENDED
+from kward_host.ruby.interpreter import SHIM
 
 LOG_BYTES = 10 * MIB
 _LOOK_SECONDS = 1
@@ -38,12 +40,14 @@ _CLOSING_SECONDS = 30
 class Daemon:
     """Takes calls on the socket until it is idle, told to stop, or no longer fit to serve."""
 
-    def __init__(self, name: str, listener: socket.socket, log: Log, stack: AsyncExitStack) -> None:
+    def __init__(self, socket_file: SocketFile, listener: socket.socket, log: Log, stack: AsyncExitStack) -> None:
         self._listener = listener
         listener.setblocking(False)
-        self._socket_file = SocketFile(name)
+        self._socket_file = socket_file
         self._log = log
         self._build = link.build()
+        self._code = _own_code()
+        self._code_checked = time.monotonic()
         self._workspace = Path.cwd()
         self._workspace_as_entered = os.stat(".")
         mode = replace(UNATTENDED, on_abandoned=self._on_abandoned_code)
@@ -58,7 +62,6 @@ class Daemon:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._end, "it was told to stop")
         keep_signals_from_forks(signal.SIGTERM)
         keep_from_forks(lambda: [each.fileno() for each in (self._listener, *self._connections)])
-        self._socket_file.retire_least_used_siblings()
         async with anyio.create_task_group() as timers:
             timers.start_soon(self._freeze_timer.keep_postponing)
             async with anyio.create_task_group() as calls:
@@ -106,8 +109,17 @@ class Daemon:
             self._end_if_workspace_is_gone()
 
     def _end_if_workspace_is_gone(self) -> None:
-        if not is_still(self._workspace, self._workspace_as_entered):
-            self._end("its workspace was removed or replaced")
+        with suppress(OSError):
+            if os.path.samestat(self._workspace.stat(), self._workspace_as_entered):
+                return
+        self._end("its workspace was removed or replaced")
+
+    def _end_if_code_has_changed(self) -> None:
+        """The build tells of an upgrade, but not of `git pull` in an editable install."""
+        if time.monotonic() - self._code_checked >= _LOOK_SECONDS:
+            self._code_checked = time.monotonic()
+            if _own_code() != self._code:
+                self._end("the code of kward-host has changed")
 
     async def _accept(self, calls: TaskGroup) -> None:
         while True:
@@ -141,20 +153,28 @@ class Daemon:
         if request is None:
             self._end("another build of kward-host has called")
         self._end_if_workspace_is_gone()
+        self._end_if_code_has_changed()
         if request is None or self._ending.is_set():
-            await _send(connection, link.STALE)
-            return
-        if not suits_this_process(request.variables):
-            await _send(connection, link.UNSUITED)  # That is no use of this host, so it does not keep it alive.
             return
         self._socket_file.note_call()
         await _send(connection, link.TAKEN)  # This fails if the caller has turned to another host.
-        try:
-            reply = link.ANSWER + await self._answerer.answer_request(request) + link.END
-        except OtherEnvironment:
-            reply = link.UNSUITED
+        answer = await self._answerer.answer_request(request)
         self._last_call = time.monotonic()
-        await _send(connection, reply)
+        await _send(connection, answer + link.END)
+
+
+def _own_code() -> dict[str, int]:
+    """When each of our source files was last written."""
+    times: dict[str, int] = {}
+    folders = [f"{OWN_FOLDER}/kward_host", str(SHIM)]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.name.endswith((".py", ".rb")):
+                    times[entry.path] = entry.stat().st_mtime_ns
+                elif entry.name != "__pycache__" and entry.is_dir():
+                    folders.append(entry.path)
+    return times
 
 
 async def _receive_all(connection: socket.socket) -> bytes:
@@ -170,11 +190,11 @@ async def _send(connection: socket.socket, data: bytes) -> None:
         await asyncio.get_running_loop().sock_sendall(connection, data)
 
 
-async def _serve_and_exit(name: str, listener: socket.socket, log: Log) -> NoReturn:
+async def _serve_and_exit(socket_file: SocketFile, listener: socket.socket, log: Log) -> NoReturn:
     """It exits from inside the loop, since a thread or task that a plugin left must not keep the lock."""
     try:
         async with AsyncExitStack() as stack:
-            await Daemon(name, listener, log, stack).serve()
+            await Daemon(socket_file, listener, log, stack).serve()
             end_process_in(_CLOSING_SECONDS)
     except BaseException as error:
         log.write("error", "The host failed.", exc_info=error)
@@ -182,14 +202,16 @@ async def _serve_and_exit(name: str, listener: socket.socket, log: Log) -> NoRet
         os._exit(0)
 
 
-def run_daemon(name: str, lock: int, listener: int) -> None:
-    """`lock` and `listener` are inherited descriptors. It never returns."""
-    for descriptor in (lock, listener):
-        os.set_inheritable(descriptor, False)
+def run_daemon(name: str, listener: int, inode: int) -> None:
+    """`listener` is an inherited descriptor, and `inode` that of its file. It never returns."""
+    os.set_inheritable(listener, False)
+    lock = show_as_running(name)
     keep_from_forks(lambda: [lock])
     end_forks_with_this_process()
     log = Log(os.environ.get(FORMAT_VARIABLE, "text"))
     log.take_in_libraries()
-    forget_old_rounds()
-    share_environment()
-    run_own_loop(_serve_and_exit(name, socket.socket(fileno=listener), log))
+    retire_least_used_hosts()
+    forget_old_files()
+    with suppress(HostError):  # Then the host refuses to open, and says why.
+        os.environ[DEPTH_VARIABLE] = next_depth()  # For Python plugins' children, which may call `hook` again.
+    run_own_loop(_serve_and_exit(SocketFile(name, inode), socket.socket(fileno=listener), log))

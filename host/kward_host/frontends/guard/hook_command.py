@@ -7,12 +7,19 @@ import time
 
 from kward_host.foreign.listed import PROJECT_VARIABLES
 from kward_host.frontends.guard import link
-from kward_host.frontends.guard.routing import Route
-from kward_host.frontends.guard.run_folder import SYSTEM_TEXT, config_path, run_folder
+from kward_host.frontends.guard.run_folder import (
+    SYSTEM_TEXT,
+    config_path,
+    enter_run_folder,
+    host_environment,
+    host_name,
+    run_folder,
+)
 
 INSTALLED_TIMEOUT_SECONDS = 60
 MARGIN_SECONDS = 5  # We answer this long before the agent would give up on us.
 _READ_BYTES = 1 << 20
+_MOST_STARTS = 3
 
 
 def answer_and_exit_if_plain(words: list[str]) -> None:
@@ -42,11 +49,26 @@ def answer(client: str, event: str, timeout: int) -> None:
             variables["KWARD_CONFIG_PATH"] = config
         parts = [b"".join(parts)]  # A large event is not kept twice.
         request = link.Request(client, event, seconds, deadline, variables, parts[0])
-        reply = Route(workspace, config, request).ask()
+        reply = _ask_host(request)
     except Exception as error:
         reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
     sys.stdout.buffer.write(reply + b"\n")
     sys.stdout.flush()
+
+
+def _ask_host(request: link.Request) -> bytes:
+    """Starts a host if none takes the request. Raises HostEnded, TimeoutError or another OSError."""
+    enter_run_folder()
+    environment = host_environment(request.variables)
+    name, message, starts = host_name(environment), request.encode(), 0
+    while (reply := link.exchange(name, message, request.deadline)) is None:
+        from kward_host.frontends.guard.launch import launch
+
+        link.seconds_until(request.deadline)
+        if starts == _MOST_STARTS:
+            raise link.HostEnded
+        starts += launch(name, environment)
+    return reply
 
 
 def _read_stdin(parts: list[bytes], deadline: float) -> None:

@@ -2,7 +2,7 @@
 
 A request is its header's length, the header's fields separated by NULs, and the event up to the end of the stream. The
 fields are the build, the client, the event's name, the seconds allowed, the deadline, and then each `NAME=value`. The
-first must stay first, and a host must reply STALE to another build, since that is how an upgrade ends the old host.
+first must stay first, and a host must end when another build calls, since that is how an upgrade replaces it.
 
 The host sends TAKEN before it runs any hook, so a request that did not get it can safely go to another host.
 
@@ -18,16 +18,10 @@ import kward_host
 from kward_host.frontends.guard.run_folder import NEVER_CALLED, SYSTEM_TEXT
 
 TAKEN = b"."
-ANSWER, END = b"+", b"\0"  # Around the JSON for the agent.
-STALE = b"-"  # The host is about to end, and has done nothing.
-UNSUITED = b"~"  # Its plugins have read variables that this caller has other values for.
+END = b"\0"  # After the JSON for the agent.
 
 FROZEN_SECONDS = 3  # A host that takes no request for this long is given up.
 _STARTING_SECONDS = 15
-
-
-class Frozen(Exception):
-    """The host did not take the request, and is not about to."""
 
 
 class HostEnded(Exception):
@@ -73,20 +67,19 @@ class Request:
         return cls(client, event, float(seconds), float(deadline), variables, message[end:])
 
 
-def exchange(name: str, request: bytes, deadline: float) -> bytes:
-    """The host's reply, which is STALE too if no host is there. Raises Frozen, HostEnded or TimeoutError."""
+def exchange(name: str, request: bytes, deadline: float) -> bytes | None:
+    """The host's answer, or None if no host of that name takes the request. Raises HostEnded or TimeoutError."""
     path = f"{name}.sock"
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         try:
             socket_file = posix.stat(path)
-            first = _hand_over(connection, path, socket_file, request, deadline)
+            if not _hand_over(connection, path, socket_file, request, deadline):
+                return None
         except (FileNotFoundError, ConnectionError):
-            return STALE
-        if first != TAKEN:
-            return first or STALE
+            return None
         try:
-            return _receive_reply(connection, deadline)
+            return _receive_answer(connection, deadline)
         except TimeoutError:  # A host whose loop runs answers before the deadline, whatever its hooks do.
             _give_up(path, socket_file)
             raise
@@ -104,13 +97,15 @@ def seconds_until(deadline: float) -> float:
 
 def _hand_over(
     connection: "_socket.socket", path: str, socket_file: posix.stat_result, request: bytes, deadline: float
-) -> bytes:
-    """Send the request, and return the first byte of the reply."""
+) -> bool:
+    """Send the request. Returns whether the host has taken it."""
     connection.setblocking(False)
     try:
         connection.connect(path)
-    except BlockingIOError:  # Its queue of connections is full.
-        raise Frozen from None
+    except (BlockingIOError, ConnectionRefusedError):  # Its queue of connections is full, or it has died.
+        if posix.stat(path).st_ctime_ns == socket_file.st_ctime_ns:  # A dead host's inode may be its successor's now.
+            _give_up(path, socket_file)
+        return False
     unsent = memoryview(request)
     while True:
         connection.settimeout(min(FROZEN_SECONDS, seconds_until(deadline)))
@@ -119,26 +114,23 @@ def _hand_over(
                 unsent = unsent[connection.send(unsent) :]
                 if not unsent:
                     connection.shutdown(_socket.SHUT_WR)
-            return connection.recv(1)
+            return connection.recv(1) == TAKEN
         except TimeoutError:
             seconds_until(deadline)
-            socket_file = _check_progress(path, socket_file)
+            before, socket_file = socket_file, posix.stat(path)
+            if not _is_busy(before, socket_file):
+                _give_up(path, before)
+                return False
 
 
-def _check_progress(path: str, before: posix.stat_result) -> posix.stat_result:
-    """Raises Frozen, unless the host is still starting, or has taken other calls meanwhile and so is only busy."""
-    now = posix.stat(path)
-    if before.st_ino != now.st_ino:
-        raise FileNotFoundError
+def _is_busy(before: posix.stat_result, now: posix.stat_result) -> bool:
+    """A host is not frozen if it is still starting, or has taken other calls meanwhile."""
     is_starting = now.st_mtime == NEVER_CALLED and time.time() - now.st_ctime < _STARTING_SECONDS
-    if is_starting or now.st_mtime_ns != before.st_mtime_ns:
-        return now
-    _give_up(path, now)
-    raise Frozen
+    return before.st_ino == now.st_ino and (is_starting or now.st_mtime_ns != before.st_mtime_ns)
 
 
 def _give_up(path: str, socket_file: posix.stat_result) -> None:
-    """Remove a frozen host's socket, so that no other call waits for it. If it ever wakes, it sees that and ends."""
+    """Remove a host's socket, so that no other call waits for it. If it ever wakes, it sees that and ends."""
     try:
         if posix.stat(path).st_ino == socket_file.st_ino:
             posix.unlink(path)
@@ -146,9 +138,9 @@ def _give_up(path: str, socket_file: posix.stat_result) -> None:
         return
 
 
-def _receive_reply(connection: "_socket.socket", deadline: float) -> bytes:
+def _receive_answer(connection: "_socket.socket", deadline: float) -> bytes:
     reply = bytearray()
-    while not reply.endswith(END) and reply != UNSUITED:
+    while not reply.endswith(END):
         connection.settimeout(seconds_until(deadline))
         try:
             part = connection.recv(1 << 16)
@@ -157,4 +149,4 @@ def _receive_reply(connection: "_socket.socket", deadline: float) -> bytes:
         if not part:
             raise HostEnded
         reply += part
-    return bytes(reply)
+    return bytes(reply.removesuffix(END))

@@ -1,6 +1,6 @@
 """The folder where each warm host has its socket, lock and log, and their names. See `link` on imports.
 
-A host's name is the key of its workspace and config. Further hosts for the same key are `KEY-1`, `KEY-2` and so on.
+A host has `NAME.sock` while it takes calls, holds `NAME.PID.lock` while it lives, and writes to `NAME.log`.
 """
 
 import posix
@@ -9,6 +9,8 @@ from _blake2 import blake2s
 
 NEVER_CALLED = 0  # A socket's time of modification is that of its host's last call, and this until the first.
 SYSTEM_TEXT = sys.getfilesystemencoding(), "surrogateescape"  # What `os.fsencode` and `os.fsdecode` use.
+# A shell's bookkeeping, and what Claude Code sets anew for each event. Command hooks get these, and hosts do not.
+_FOR_ONE_CALL = ("_", "SHLVL", "OLDPWD", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT")
 
 
 def config_path() -> str:
@@ -31,22 +33,23 @@ def _home() -> str:
     return os.path.expanduser("~")
 
 
-def key_of(workspace: str, config: str) -> str:
-    """The machine counts too, since machines can share a home folder and cannot share a socket."""
-    return blake2s(f"{posix.uname().nodename}\0{config}\0{workspace}".encode(*SYSTEM_TEXT), digest_size=12).hexdigest()
+def host_environment(variables: dict[str, str]) -> dict[str, str]:
+    """The variables of the host that serves a call with these."""
+    return {name: value for name, value in variables.items() if name not in _FOR_ONE_CALL}
 
 
-def host_name(key: str, number: int) -> str:
-    return f"{key}-{number}" if number else key
+def host_name(environment: dict[str, str]) -> str:
+    """Calls share a host if they give it the same environment, whose variables name the workspace and the config."""
+    return this_machine() + _digest("\0".join(sorted(f"{name}={value}" for name, value in environment.items())), 12)
 
 
-def key_in(name: str) -> str:
-    return name.partition("-")[0]
+def this_machine() -> str:
+    """How its hosts' names begin. Machines can share a home folder, and cannot share a socket or a pid."""
+    return _digest(posix.uname().nodename, 4) + "-"
 
 
-def names_with_a_socket(folder: str, key: str) -> list[str]:
-    names = [file.removesuffix(".sock") for file in posix.listdir(folder) if file.endswith(".sock")]
-    return sorted(name for name in names if key_in(name) == key)
+def _digest(text: str, size: int) -> str:
+    return blake2s(text.encode(*SYSTEM_TEXT), digest_size=size).hexdigest()
 
 
 def enter_run_folder() -> None:

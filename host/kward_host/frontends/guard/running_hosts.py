@@ -1,8 +1,7 @@
-"""List this machine's warm hosts, and stop them."""
+"""This machine's warm hosts: how one shows that it lives, and how to list and stop them."""
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
 import time
@@ -11,33 +10,61 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kward_host.frontends.guard.run_folder import key_in, key_of, run_folder
+from kward_host.base.files import hold, is_held
+from kward_host.frontends.guard.run_folder import config_path, run_folder, this_machine
 
 _GRACE_SECONDS = 10
 _POLL_SECONDS = 0.02
+_KEPT_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
 class RunningHost:
-    """A warm host as its lock describes it. On a full disk, only its pid could be noted."""
+    """A warm host as its lock describes it. On a full disk the lock is empty, and only its name tells the pid."""
 
     lock: Path
+    name: str
     pid: int
-    workspace: str | None = None
-    config: str | None = None
+    workspace: str | None
+    config: str | None
+
+    @classmethod
+    def of(cls, lock: Path) -> RunningHost:
+        name, _, pid = lock.stem.partition(".")
+        workspace, _, config = os.fsdecode(lock.read_bytes()).partition("\0")
+        return cls(lock, name, int(pid), workspace or None, config or None)
 
     @property
     def log(self) -> Path:
-        return self.lock.with_suffix(".log")
+        return self.lock.with_name(f"{self.name}.log")
 
     def is_running(self) -> bool:
-        """A host holds its lock for as long as it lives, so the pid is not a stranger's while the lock has it."""
-        return _is_held(self.lock) and _noted_in(self.lock) == self
+        """A host holds its lock for as long as it lives, so the pid is not a stranger's while the lock is held."""
+        return is_held(self.lock)
+
+
+def show_as_running(name: str) -> int:
+    """For the rest of this process's life. Returns the lock's descriptor."""
+    lock = os.open(Path(run_folder(), f"{name}.{os.getpid()}.lock"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with suppress(OSError):
+        os.write(lock, os.fsencode(f"{os.getcwd()}\0{config_path()}"))
+    hold(lock)
+    return lock
 
 
 def running_hosts() -> list[RunningHost]:
-    noted = [_noted_in(lock) for lock in sorted(Path(run_folder()).glob("*.lock"))]
-    return [host for host in noted if host and host.is_running()]
+    return [
+        RunningHost.of(lock) for lock in sorted(Path(run_folder()).glob(f"{this_machine()}*.lock")) if is_held(lock)
+    ]
+
+
+def forget_old_files() -> None:
+    """What ended hosts and sessions have left stays for a day, so that a log can still be read."""
+    folder, running = Path(run_folder()), {host.name for host in running_hosts()}
+    for path in [*folder.glob(f"{this_machine()}*"), *folder.glob("*.rounds")]:
+        with suppress(OSError):
+            if path.name.partition(".")[0] not in running and time.time() - path.stat().st_ctime > _KEPT_SECONDS:
+                path.unlink()
 
 
 def stop_hosts(hosts: Sequence[RunningHost]) -> list[RunningHost]:
@@ -53,27 +80,3 @@ def stop_hosts(hosts: Sequence[RunningHost]) -> list[RunningHost]:
             time.sleep(_POLL_SECONDS)
             running = [host for host in running if host.is_running()]
     return running
-
-
-def _noted_in(lock: Path) -> RunningHost | None:
-    """None for a host of another machine that shares the home folder."""
-    try:
-        pid, _, rest = os.fsdecode(lock.read_bytes()).partition("\n")
-        workspace, _, config = rest.rpartition("\n")
-        if pid.isdecimal() and key_in(lock.stem) == key_of(workspace, config):
-            return RunningHost(lock, int(pid), workspace, config)
-        pid, _, machine = os.readlink(lock.with_suffix(".pid")).partition("@")
-    except FileNotFoundError:
-        return None
-    return RunningHost(lock, int(pid)) if pid.isdecimal() and machine == os.uname().nodename else None
-
-
-def _is_held(lock: Path) -> bool:
-    try:
-        with lock.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        return False
-    return False

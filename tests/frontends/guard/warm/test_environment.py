@@ -1,15 +1,17 @@
-"""No hook decides on another session's environment, and a variable that nothing reads costs no host."""
+"""No hook decides on another session's environment, and one session keeps one host."""
 
 import json
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from kward_host.frontends.guard.run_folder import NEVER_CALLED
-from kward_host.frontends.guard.socket_file import SocketFile
-from support.calling import denial, hosts, run
+from kward_host.frontends.guard.run_folder import NEVER_CALLED, this_machine
+from kward_host.frontends.guard.socket_file import MOST_HOSTS
+from support.calling import command_event, denial, hosts, run
 from support.hook_files import JUDGE
 from support.world import SHELL, alive, until
 
@@ -57,7 +59,7 @@ def test_os_system_gets_the_callers_variables(warm):
     assert [seen(STAGE="1"), seen("go", STAGE="2"), seen("go", STAGE="3")] == ["<>", "<2>", "<3>"]
 
 
-def test_each_way_to_start_a_child_in_a_ruby_hook_gets_the_callers_variables_from_one_host(warm):
+def test_each_way_to_start_a_child_in_a_ruby_hook_gets_the_callers_variables(warm):
     ways = [
         f"`{ECHO}`",
         f'IO.popen(["sh", "-c", "{ECHO}"], &:read)',
@@ -69,7 +71,6 @@ def test_each_way_to_start_a_child_in_a_ruby_hook_gets_the_callers_variables_fro
     ]
     warm.ruby(ruby_guard(f"[{', '.join(ways)}].map(&:strip).uniq.join(',')", 'require "open3"'))
     assert [seen(STAGE="dev"), seen(STAGE="prod"), seen()] == ["<dev>", "<prod>", "<>"]
-    assert len(hosts(warm)) == 1
 
 
 def test_a_ruby_hooks_own_choice_of_variables_for_a_child_stands(warm):
@@ -77,28 +78,40 @@ def test_a_ruby_hooks_own_choice_of_variables_for_a_child_stands(warm):
         f"`{ECHO}`",
         'Open3.capture2({ "OTHER" => "given" }, "echo $OTHER").first',
         'Open3.capture2("echo x$OTHER", unsetenv_others: true).first',
+        'IO.popen(["/bin/sh", "-c", "echo y$OTHER"], "r", { unsetenv_others: true }, &:read)',
     ]
     warm.ruby(ruby_guard(f"[{', '.join(ways)}].map(&:strip).join(',')", 'require "open3"; ENV["STAGE"] = "set"'))
-    assert seen(STAGE="dev", OTHER="callers") == "<set,given,x>"
+    assert seen(STAGE="dev", OTHER="callers") == "<set,given,x,y>"
 
 
-def test_a_python_hooks_child_gets_the_callers_variables_from_one_host(warm):
+def test_a_python_hooks_child_gets_the_callers_variables(warm):
     warm.python(python_guard(f'subprocess.getoutput("{ECHO}") + os.popen("{ECHO}").read()'))
     assert [seen(STAGE="a"), seen(STAGE="b"), seen()] == ["<aa>", "<bb>", "<>"]
+
+
+FOR_ONE_CALL = ("_", "SHLVL", "OLDPWD", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT")
+
+
+def test_a_command_hook_gets_what_changes_with_each_call_from_one_host(warm):
+    message = "/".join(f"${name}" for name in FOR_ONE_CALL[3:])
+    warm.guard(warm.write("hook", f"""#!/bin/sh\necho '{{"decision":"deny","message":"'"{message}"'"}}'\n"""))
+    assert [seen(CLAUDE_ENV_FILE="1", CLAUDE_EFFORT=""), seen(CLAUDE_EFFORT="2", CLAUDE_ENV_FILE="")] == ["1/", "/2"]
     assert len(hosts(warm)) == 1
 
 
-def test_a_command_hook_gets_the_callers_variables_from_one_host(warm):
-    warm.guard(warm.write("hook", """#!/bin/sh\necho '{"decision":"deny","message":"'"$FIRST/$SECOND"'"}'\n"""))
-    assert [seen(FIRST="1"), seen(SECOND="2")] == ["1/", "/2"]
-    assert len(hosts(warm)) == 1
+def test_a_plugin_never_sees_what_changes_with_each_call(warm):
+    warm.ruby(f'p.hook("{SHELL}", order: 1) {{ |_, ctx| ctx.deny("Ruby") if ENV.value?("of one call") }}')
+    warm.python(python_guard('"of one call" in os.environ.values()'))
+    assert {seen(**{name: "of one call"}) for name in (*FOR_ONE_CALL, "PWD")} == {"<False>"}
+    assert seen(**dict.fromkeys(FOR_ONE_CALL, "of one call")) == "<False>" and len(hosts(warm)) == 1
 
 
-def test_a_variable_that_nothing_reads_starts_no_host(warm):
-    warm.ruby(f'p.hook("{SHELL}", order: 1) {{ ENV["STAGE"]; nil }}')
-    warm.python(python_guard('os.environ["STAGE"]'))
-    assert {seen(STAGE="dev", **{"NONCE": str(n), f"ONLY_{n}": "x"}) for n in range(3)} == {"<dev>"}
-    assert len(hosts(warm)) == 1
+def test_a_sessions_pythonhome_is_for_its_hooks_and_not_for_our_python(warm):
+    warm.python(python_guard('os.environ["PYTHONHOME"]'))
+    command = [sys.executable, "-I", "-m", "kward_host", "hook", "claude-code"]
+    event, env = json.dumps(command_event("claude-code", "ls")), os.environ | {"PYTHONHOME": str(warm.root)}
+    done = subprocess.run(command, input=event, env=env, text=True, capture_output=True)
+    assert denial("claude-code", json.loads(done.stdout)) == f"<{warm.root}>"
 
 
 def test_a_plugins_secret_is_its_own_sessions(warm):
@@ -111,32 +124,19 @@ def test_a_value_that_is_not_text_arrives_whole_in_ruby(warm):
     assert seen(STAGE="a\udcff") == "<[97, 255]>"
 
 
-@pytest.mark.parametrize("language", ["ruby", "python"])
-def test_sessions_that_are_in_one_hook_at_once_each_get_their_own_value(warm, language):
-    """Neither reads the variable until both are inside, so both have been taken by the same host."""
-    inside = warm.root / "inside"
-    inside.mkdir()
-    if language == "ruby":
-        meet = f'File.write("{inside}/#{{e[:command]}}", ""); sleep 0.01 until Dir.children("{inside}").size == 2'
-        warm.ruby(ruby_guard(f'{meet}; $stage ||= ENV["STAGE"]'))
-    else:
-        meet = f"""def meet(name):
-    open("{inside}/" + name, "w").close()
-    while len(os.listdir("{inside}")) < 2: __import__("time").sleep(0.01)
-stage = functools.cache(lambda: os.environ["STAGE"])"""
-        warm.python(python_guard('meet(e["command"]) or stage()', meet))
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda stage: seen(stage, STAGE=stage), ["dev", "prod"])) == ["<dev>", "<prod>"]
-
-
-def test_a_ninth_host_takes_the_place_of_the_one_that_was_used_longest_ago(world):
-    """A host ends once its socket is removed. The time of a socket is that of its last call."""
-    last_calls = {"key": 50, "key-1": NEVER_CALLED, "key-2": 10, "key-8": NEVER_CALLED, "other": 1}
-    last_calls |= {f"key-{number}": 20 + number for number in range(3, 8)}
-    for name, time in last_calls.items():
-        os.utime(world.write(world.kward / f"host/run/{name}.sock", ""), (time, time))
-    SocketFile("key-8").retire_least_used_siblings()
-    assert last_calls.keys() - {path.stem for path in (world.kward / "host/run").iterdir()} == {"key-2"}
+async def test_one_host_too_many_ends_the_one_that_was_used_longest_ago(warm):
+    """The time of a socket is that of its last call. Plain files stand for the hosts of other workspaces."""
+    seen(STAGE="oldest")
+    [oldest] = hosts(warm)
+    others = [
+        warm.write(warm.kward / f"host/run/{this_machine()}{number}.sock", "") for number in range(MOST_HOSTS - 1)
+    ]
+    others.append(warm.write(warm.kward / "host/run/another-machines.sock", ""))
+    os.utime(others[0], (NEVER_CALLED, NEVER_CALLED))
+    os.utime(others[-1], (1, 1))
+    seen(STAGE="newest")
+    await until(lambda: not alive(oldest["pid"]))
+    assert all(path.exists() for path in others) and len(hosts(warm)) == 1
 
 
 def claude_hook(world, handler, **sections):
@@ -145,13 +145,12 @@ def claude_hook(world, handler, **sections):
     world.config(kward_host={"claude_code": [str(path)]}, **sections)
 
 
-def test_an_mcp_hooks_server_has_the_callers_variables_in_one_host(warm):
+def test_an_mcp_hooks_server_has_the_callers_variables(warm):
     server = {"command": "sh", "args": ["-c", 'exec "$@" "$STAGE"', "sh", JUDGE["command"], *JUDGE["args"]]}
     claude_hook(warm, {"type": "mcp_tool", "server": "judge", "tool": "judge"}, mcpServers={"judge": server})
     for stage in ("dev", "prod", "dev"):
         assert seen(STAGE=stage) is None
         assert json.loads((warm.work / "judged.json").read_text())["argv"] == [stage]
-    assert len(hosts(warm)) == 1
 
 
 def test_a_variable_in_the_config_is_the_callers(warm):
@@ -169,11 +168,11 @@ def test_a_variable_in_the_config_is_the_callers(warm):
         try:
             entry = {"url": f"http://127.0.0.1:{server.server_port}/", "headers": {"X-Stage": "$STAGE"}}
             claude_hook(warm, {"type": "http", "allowedEnvVars": ["STAGE"], **entry})
-            for number, stage in enumerate(("dev", "prod", "dev")):
-                seen(STAGE=stage, NONCE=str(number))
+            for stage in ("dev", "prod", "dev"):
+                seen(STAGE=stage)
         finally:
             server.shutdown()
-    assert sent == ["dev", "prod", "dev"] and len(hosts(warm)) <= 2
+    assert sent == ["dev", "prod", "dev"] and len(hosts(warm)) == 2
 
 
 def test_ordinary_uses_of_env_and_open_still_work_in_ruby(warm):
@@ -197,7 +196,7 @@ def test_ordinary_uses_of_the_environment_still_work_in_python(warm):
     assert seen(STAGE="dev", GONE="x") == "<setdev>"
 
 
-async def test_a_host_that_only_turns_callers_away_goes_when_it_is_idle(warm):
+async def test_another_sessions_host_goes_when_it_is_idle(warm):
     warm.config(kward_host={"idle_seconds": 2})
     warm.python(python_guard('os.environ["STAGE"] + " " + str(os.getpid())'))
     first = int(seen(STAGE="old").strip("<>").split()[1])

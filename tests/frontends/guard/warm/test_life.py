@@ -4,8 +4,9 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 import kward_host
-from kward_host.frontends.guard.link import Request, build
 from support.calling import CLIENTS, GUARD, call, command_event, denial, hosts, run
 from support.world import SHELL, alive, until
 
@@ -59,12 +60,13 @@ def test_a_host_that_cannot_start_denies(warm):
     assert "cannot start" in denial("gemini", run("ls", "gemini"))
 
 
-async def test_an_upgrade_replaces_the_host(warm):
-    newer = shutil.copytree(Path(kward_host.__file__).parent, warm.root / "newer/kward_host").parent
-    assert run("ls") == {}
+@pytest.mark.parametrize("changed", ["__init__.py", "rules/git.py"], ids=["an upgrade", "git pull"])
+async def test_changed_code_of_ours_gets_a_new_host(warm, changed):
+    package = shutil.copytree(Path(kward_host.__file__).parent, warm.root / "copy/kward_host")
+    assert run("ls", PYTHONPATH=str(package.parent)) == {}
     [old] = hosts(warm)
-    assert run("ls", PYTHONPATH=str(newer)) == {}
-    await until(lambda: not alive(old["pid"]))
+    (package / changed).touch()
+    await until(lambda: run("ls", PYTHONPATH=str(package.parent)) == {} and not alive(old["pid"]))
     assert len(hosts(warm)) == 1
 
 
@@ -96,13 +98,6 @@ async def test_an_idle_host_goes(warm):
     assert run("ls") == {}
     await until(lambda: not hosts(warm))
     assert run("ls") == {}
-
-
-def test_the_first_releases_host_is_told_to_end_by_our_request():
-    """That host reads the header's length, needs four fields, and ends if the first is not its own build."""
-    message = Request(CLAUDE, "", 55, 1.5, {}, b"{}").encode()
-    fields = message[4 : 4 + int.from_bytes(message[:4])].split(b"\0")
-    assert len(fields) >= 4 and fields[0] == build()
 
 
 def test_bad_input_gets_the_safe_answer_from_one_host(warm):

@@ -111,7 +111,7 @@ async def test_a_pools_worker_holds_neither_the_call_nor_the_lock_and_ends_with_
         os.kill(hosts(warm)[0]["pid"], signal.SIGKILL)
         await until(lambda: not hosts(warm))
         assert run("ls") == {}
-        assert len(list((warm.kward / "host/run").glob("*.lock"))) == 1
+        assert len(hosts(warm)) == 1
     finally:
         with suppress(ProcessLookupError):
             os.kill(worker, signal.SIGCONT)
