@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "../lib/kward"
-require_relative "decision_scan"
 require_relative "definitions"
 require_relative "file_use"
 

@@ -48,20 +48,14 @@ async def test_a_decision_that_another_replaces_is_not_reported(world):
 
 
 @pytest.mark.parametrize("command", [("hooks", "doctor"), ("check",)], ids=["doctor", "check"])
-def test_doctor_and_check_know_before_the_hook_runs(world, command):
+def test_a_plugins_own_method_is_not_taken_for_a_decision(world, command):
     path = world.ruby(
         f"""
-        p.hook("{SHELL}") {{ |e, c| c.deny("no") if e[:command]; nil }}
-        p.hook("tool_call_after") {{ |_, c| c.deny("late") }}
-        p.hook("file_change_before") {{ |_, c| c.modify({{ content: "" }}) }}
-        p.hook("{SHELL}") {{ |e, c| next c.deny("no") if e[:command]; warn "fine" }}
+        counter = Class.new {{ def modify(_name) = 1 }}.new
+        p.hook("{SHELL}") {{ counter.modify(:calls); nil }}
         """
     )
-    done = world.cli(*command, *([path] if command == ("check",) else []))
-    assert f"{path}:2: this decision is not returned" in done.stdout
-    assert f"{path}:3: hook a.rb:tool_call_after:2: its deny stops nothing" in done.stdout
-    assert f"{path}:4: hook a.rb:file_change_before:3: its modify is ignored" in done.stdout
-    assert "Problems: 3." in done.stdout
+    assert world.cli(*command, *([path] if command == ("check",) else [])).returncode == 0
 
 
 async def test_an_exception_of_any_class_in_a_handler_meets_the_policy(world, monkeypatch):

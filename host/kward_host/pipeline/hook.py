@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.names import nearest
@@ -37,14 +37,6 @@ class Runner(Protocol):
         """Run the first of `hooks`, and as many more as may run without the loop deciding in between."""
 
 
-class DecisionCall(NamedTuple):
-    """A place where a hook's code calls `deny` or its kin."""
-
-    word: str
-    line: int
-    is_dropped: bool  # Its value is thrown away.
-
-
 @dataclass(frozen=True, eq=False)
 class Hook:
     """One hook of any language or dialect. It lives as long as its generation."""
@@ -62,7 +54,6 @@ class Hook:
     target: Any = field(default=None, repr=False)  # The runner's own handle on the code.
     recheck: bool = False
     timeout_seconds: float | None = None  # A plugin hook's own deadline, if it has one.
-    decision_calls: Sequence[DecisionCall] = field(default=(), repr=False)  # What its code shows before it runs.
     sends_effects: bool = False  # Whether its handler gets the key `effects`.
     # For a hook with a default id, which counts other files' hooks and so moves: a name that depends on its own file.
     lasting_id: str | None = None

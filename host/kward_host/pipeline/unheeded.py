@@ -9,7 +9,6 @@ from kward_host.pipeline.catalog import EventType
 from kward_host.pipeline.decision import Decision, merge
 
 _SHOWN_FIELDS = 10
-NOT_RETURNED = "this decision is not returned, so it has no effect. Write `return` before it, or `next` in Ruby."
 
 
 def unheeded_parts(decision: Decision, event: EventType, payload: Mapping[str, Any]) -> Iterator[str]:
@@ -22,7 +21,7 @@ def unheeded_parts(decision: Decision, event: EventType, payload: Mapping[str, A
         wanted = merge(payload, decision.payload)
         ignored = [key for key in decision.payload if key not in event.modifiable and wanted[key] != payload.get(key)]
         if ignored:
-            yield f"its change of {', '.join(ignored[:_SHOWN_FIELDS])} is ignored, because {what_can_change(event)}"
+            yield f"its change of {', '.join(ignored[:_SHOWN_FIELDS])} is ignored, because {_what_can_change(event)}"
 
 
 def why_it_cannot_stop(word: str, event: EventType) -> str | None:
@@ -33,7 +32,7 @@ def why_it_cannot_stop(word: str, event: EventType) -> str | None:
     return f"nothing waits for the outcome of {event.name}. Use warn here, or an event that can stop the action."
 
 
-def what_can_change(event: EventType) -> str:
+def _what_can_change(event: EventType) -> str:
     if event.modifiable:
         return f"only {' and '.join(event.modifiable)} can be modified at {event.name}."
     instead = (

@@ -10,7 +10,7 @@ from typing import Any
 from kward_host.base.config import deadline, is_positive
 from kward_host.base.values import freeze, to_integer, to_text
 from kward_host.pipeline.catalog import GUARDING, POLICIES, Catalog, unknown_policy
-from kward_host.pipeline.hook import DecisionCall, Hook
+from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.selectors import Selector
 from kward_host.plugins.arguments import Arguments
 from kward_host.plugins.contracts import chat_capabilities, execution_profile, one_of, transport_capabilities
@@ -47,7 +47,6 @@ def declare_hook(handler: Handler, fields: Fields, catalog: Catalog, count: int)
         target=handler.target,
         recheck=bool(fields["recheck"]),
         timeout_seconds=seconds,
-        decision_calls=[DecisionCall(*call) for call in fields["decision_calls"]],
     )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.names import suggest
-from kward_host.pipeline.unheeded import NOT_RETURNED
 from kward_host.plugins.registry import Registry
 
 
@@ -17,7 +16,8 @@ class Slips:
         self._reported: set[tuple[str, int, str]] = set()
 
     def dropped_decision(self, path: str, line: int) -> None:
-        self._report_once("decision", Diagnostic(NOT_RETURNED, path, line))
+        message = "this decision is not returned, so it has no effect. Write `return` before it, or `next` in Ruby."
+        self._report_once("decision", Diagnostic(message, path, line))
 
     def missing_field(self, path: str, line: int, event: str, key: str) -> None:
         """A field that the event has only at times is no slip."""

@@ -11,7 +11,7 @@ from kward_host.plugins.records import Executor, Handler, PluginFile
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services import Services
 
-_MAY_DIFFER = ("description", "argument_hint", "decision_calls")
+_MAY_DIFFER = ("description", "argument_hint")
 
 
 def host_facts(services: Services) -> dict[str, Any]:

@@ -12,7 +12,7 @@ module Kward
     def hook(event, id: nil, description: "", order: 100, match: nil, failure_policy: nil, recheck: false,
              timeout_seconds: nil, &block)
       declare("hook", block, event:, id: id&.to_s, description:, order:, match:, failure_policy:, recheck:,
-                             timeout_seconds:, decision_calls: KwardHost::DecisionScan.calls_in(block))
+                             timeout_seconds:)
     end
 
     def command(name, description: "", argument_hint: "", schema: nil, positionals: [], &block)

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import dis
 import inspect
 import os
 import traceback
 from collections.abc import Awaitable, Callable
-from itertools import pairwise
 from typing import Any
 
 from kward_host.base.config import debugging
 from kward_host.base.errors import Failure
 from kward_host.base.values import valid_text
-from kward_host.pipeline.hook import DecisionCall
 from kward_host.plugins.dependencies.using import advice_for_missing_module
 
 # Runs a plugin's function with some arguments, where it belongs and under a deadline. It raises Failure.
 Caller = Callable[..., Awaitable[Any]]
 
-_DECIDING = frozenset(("deny", "ask", "modify", "warn"))
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -37,27 +33,6 @@ def lenient(function: Callable[..., Any], offered: int) -> Callable[..., Any]:
     if taken >= offered or any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         return function
     return lambda *arguments: function(*arguments[:taken])
-
-
-def decision_calls(function: Callable[..., Any]) -> list[DecisionCall]:
-    """Where a hook calls `ctx.deny(...)`, `ask`, `modify` or `warn`. Ruby authors often leave out the `return`."""
-    code = getattr(function, "__code__", None)
-    if code is None or not _DECIDING.intersection(code.co_names):
-        return []
-    steps = list(pairwise(dis.get_instructions(code)))
-    parameters = code.co_varnames[: code.co_argcount]
-    # A call begins in the source where its method does.
-    methods = {
-        _start(step): step.argval
-        for before, step in steps
-        if step.opcode in dis.hasname and step.argval in _DECIDING and before.argval in parameters
-    }
-    dropped = {_start(step) for step, after in steps if step.opname.startswith("CALL") and after.opname == "POP_TOP"}
-    return [DecisionCall(word, start[0], start in dropped) for start, word in methods.items() if start[0]]
-
-
-def _start(step: dis.Instruction) -> tuple[int | None, int | None]:
-    return (step.positions.lineno, step.positions.col_offset) if step.positions else (None, None)
 
 
 def failure_of(error: BaseException, plugin_path: str) -> Failure:

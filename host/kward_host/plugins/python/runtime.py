@@ -20,7 +20,7 @@ from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
 from kward_host.plugins.python.context import Context, TranscriptEvent, text_of
 from kward_host.plugins.python.file_audit import listen_for_opens, opened_files
-from kward_host.plugins.python.function import decision_calls, failure_of, is_async, lenient
+from kward_host.plugins.python.function import failure_of, is_async, lenient
 from kward_host.plugins.python.hooks import HookRunner, HookServices
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.modules import Package, package_name
@@ -180,16 +180,12 @@ class PythonRuntime:
                     "schema": pydantic_schemas.schema_of(fields["schema"], for_flags=kind != "tool"),
                     "has_a_model": True,
                 }
-            calls = decision_calls(function) if kind == "hook" else []
             call = lenient(function, 1 if kind in (*_TAKE_CONTEXT, *_TAKE_HOST) else 2)
             target = Target(function, call, is_async(function), declaration, plugin, file.path)
             line = declaration.line if declaration.path == file.path else None
-            self._registry.declare(file, Handler(kind, info, line, self, target), fields | {"decision_calls": calls})
+            self._registry.declare(file, Handler(kind, info, line, self, target), fields)
         except ValueError as error:
             raise _Refused(Failure(str(error), path=declaration.path, line=declaration.line)) from None
-        for decision in calls:
-            if decision.is_dropped:
-                self._slips.dropped_decision(function.__code__.co_filename, decision.line)
 
     def _arguments(self, target: Target, value: Any, call: Call | None) -> tuple[Any, ...]:
         kind, fields = target.declaration.kind, target.declaration.fields

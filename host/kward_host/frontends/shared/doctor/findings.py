@@ -14,10 +14,10 @@ from kward_host.generations.generation import Generation
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
-from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog, EventType
+from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.table import HookTable
-from kward_host.pipeline.unheeded import NOT_RETURNED, what_can_change, why_it_cannot_stop
+from kward_host.pipeline.unheeded import why_it_cannot_stop
 from kward_host.plugins.registry import Registry
 from kward_host.session import Session
 
@@ -114,26 +114,7 @@ def _about_hook(hook: Hook, catalog: Catalog, workspace: Path) -> Iterator[Diagn
     if event is None and not catalog.meant(hook.event):
         message = f"hook {hook.id} waits for the unknown event {hook.event}, so it runs only if a program emits that."
         yield Diagnostic(message, hook.path, hook.line, "warning" if hook.is_guard else "notice")
-    if event:
-        yield from _decisions_with_no_effect(hook, event)
-
-
-def _decisions_with_no_effect(hook: Hook, event: EventType) -> Iterator[Diagnostic]:
-    """As far as a plugin hook's code shows them. The rest are reported when they happen."""
-    for call in hook.decision_calls:
-        cannot_stop = why_it_cannot_stop(call.word, event)
-        if call.is_dropped:
-            yield Diagnostic(NOT_RETURNED, hook.path, call.line)
-        elif cannot_stop:
-            yield Diagnostic(
-                f"hook {hook.id}: its {call.word} stops nothing, because {cannot_stop}", hook.path, call.line
-            )
-        elif call.word == "modify" and event.modifiable == ():
-            yield Diagnostic(
-                f"hook {hook.id}: its modify is ignored, because {what_can_change(event)}", hook.path, call.line
-            )
-    cannot_stop = why_it_cannot_stop(hook.failure_policy, event)
-    if cannot_stop:
+    if event and (cannot_stop := why_it_cannot_stop(hook.failure_policy, event)):
         message = f"hook {hook.id}: its failure policy, {hook.failure_policy}, stops nothing, because {cannot_stop}"
         yield Diagnostic(message, hook.path, hook.line, "notice")
 
