@@ -3,17 +3,17 @@ import random
 
 import pytest
 
-from kward_host.base.files import json_bytes
 from kward_host.plugins.storage import Storage
 from support.generate import json_value
 
 ALIKE = [1, 1.0, True, {}, [], {"a": 1, "b": 2}, {"b": 2, "a": 1}, ',\n  "', {"": {"": []}}]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_file_is_always_what_a_whole_dump_would_be(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("foreign", ["é", "\udcff"], ids=["valid text", "a lone surrogate"])
+def test_the_file_always_holds_the_whole_state_indented(tmp_path, seed, foreign):
     rng, file = random.Random(seed), tmp_path / "state.json"
-    expected = {"values": {}, "from Kward": {"kept": ["\udcff", {}]}, "processed": {}}
+    expected = {"values": {}, "from Kward": {"kept": [foreign, {}]}, "processed": {}}
     file.write_text(json.dumps(expected))
     hosts = [Storage(file), Storage(file)]
     for step in range(60):
@@ -23,7 +23,9 @@ def test_the_file_is_always_what_a_whole_dump_would_be(tmp_path, seed):
         else:
             storage.put(key, rng.choice([json_value(rng), rng.choice(ALIKE)]))
             expected["values"][key] = storage.get(key)
-        assert file.read_bytes() == json_bytes(expected)
+        text = file.read_text()
+        assert repr(json.loads(text)) == repr(expected)  # Order counts, and 1 is neither 1.0 nor true.
+        assert text.startswith('{\n  "values": {') and text.endswith("\n}\n")
 
 
 def test_a_write_that_failed_leaves_no_trace_in_the_next(tmp_path):

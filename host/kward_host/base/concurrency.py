@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from kward_host.base.background import BackgroundTasks
-from kward_host.base.containment import PluginCoroutine, end_if_forked
+from kward_host.base.containment import PluginCoroutine, abandon, end_if_forked
 from kward_host.base.errors import Report
 from kward_host.base.limits import STOP_TASKS_SECONDS
 
@@ -123,11 +123,7 @@ class Workers:
             task.cancel()
         if self._tasks:
             _, stubborn = await asyncio.wait(self._tasks, timeout=STOP_TASKS_SECONDS)
-            for task in stubborn:
-                work = task.get_coro()
-                if isinstance(work, PluginCoroutine):
-                    work.drop()
-                task.cancel()
+            abandon(stubborn)
         while self._idle:
             thread, inbox = self._idle.pop()
             inbox.put(None)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
+import threading
 import traceback
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Collection, Coroutine, Generator
 from contextlib import suppress
 from typing import Any
 
@@ -41,11 +42,7 @@ class PluginCoroutine(Coroutine[Any, Any, Any]):
 
     def drop(self) -> None:
         """Let the task's next cancellation end it without asking the plugin, which has ignored an earlier one."""
-        import ctypes
-
         self._is_dropped = True
-        # Collecting the coroutine would run it once more, and one that catches everything would spin for ever.
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._inner))
 
     def __await__(self) -> Generator[Any, None, Any]:
         return self._inner.__await__()
@@ -71,6 +68,23 @@ class PluginCoroutine(Coroutine[Any, Any, Any]):
         if self._outer_factory:
             return self._outer_factory(loop, contained, **options)
         return asyncio.Task(contained, loop=loop, **options)
+
+
+def abandon(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """End tasks that have ignored their cancellation, without running any more of a plugin's code."""
+    dropped = [work for task in tasks if isinstance(work := task.get_coro(), PluginCoroutine)]
+    for work in dropped:
+        work.drop()
+    for task in tasks:
+        task.cancel()
+    if dropped:
+        # Collecting a coroutine runs it once more, and one that catches everything would spin for ever.
+        # At exit Python collects what a module holds, but not what a daemon thread holds.
+        threading.Thread(target=_hold, args=(dropped,), name="kward-host abandoned tasks", daemon=True).start()
+
+
+def _hold(_coroutines: list[PluginCoroutine]) -> None:
+    threading.Event().wait()
 
 
 def end_if_forked(host_pid: int, error: BaseException | None) -> None:

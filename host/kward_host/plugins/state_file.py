@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import locked, parse_object, read_bytes, write_bytes
+from kward_host.base.files import json_bytes, locked, parse_object, read_bytes, write_bytes
 
 _SECTIONS = ("values", "processed")
 
 
 class StateFile:
-    """Every call reads the file, since another host may have written it. Only new content is parsed or encoded."""
+    """Every call reads the file, since another host may have written it. Only new content is parsed."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {"values": {}})
-        # For each section, its entries as they were last written, and the text of each.
-        self._encoded: dict[str, tuple[Mapping[str, Any], dict[str, str]]] = {}
 
     def read(self) -> dict[str, Any]:
         """The state, which the caller must not change. Raises HostError."""
@@ -41,7 +37,7 @@ class StateFile:
             entries = dict(state.get(section, {}))
             yield entries
             state = state | {section: entries}
-            data = self._encode(state).encode(errors="backslashreplace")
+            data = _encode(state)
             write_bytes(self._path, data)
             self._parsed = data, state
 
@@ -55,33 +51,12 @@ class StateFile:
                 raise HostError(f'Invalid plugin state {self._path}: "{name}" must be an object. Mend or remove it.')
         return state
 
-    def _encode(self, state: Mapping[str, Any]) -> str:
-        members = []
-        for name, value in state.items():
-            if name in _SECTIONS and value:
-                members.append(f'"{name}": {_object_of(self._section_members(name, value), depth=1)}')
-            else:
-                members += _members({name: value}, depth=0)
-        return _object_of(members, depth=0) + "\n"
 
-    def _section_members(self, section: str, entries: Mapping[str, Any]) -> list[str]:
-        """Python encodes indented JSON slowly, so an entry keeps its text for as long as it keeps its value."""
-        before, texts = self._encoded.get(section, ({}, {}))
-        new = {key: value for key, value in entries.items() if key not in before or before[key] is not value}
-        texts.update(zip(new, _members(new, depth=1), strict=True))
-        for removed in before.keys() - entries.keys():
-            del texts[removed]
-        self._encoded[section] = entries, texts
-        return [texts[key] for key in entries]
+def _encode(state: Mapping[str, Any]) -> bytes:
+    """Python's own encoder is slow when it indents."""
+    from pydantic_core import PydanticSerializationError, to_json  # Most commands store nothing.
 
-
-def _members(entries: Mapping[str, Any], depth: int) -> list[str]:
-    """The text of each `"key": value`, for an object that stands at this depth."""
-    # A JSON string holds no line break, so only this object's own keys begin a line with exactly one indent.
-    members = re.split(r',\n  (?=")', json.dumps(entries, indent=2, ensure_ascii=False)[len("{\n  ") : -len("\n}")])
-    return [member.replace("\n", "\n" + "  " * depth) for member in members] if entries else []
-
-
-def _object_of(members: list[str], depth: int) -> str:
-    line = "\n" + "  " * depth
-    return f"{{{line}  " + f",{line}  ".join(members) + f"{line}}}"
+    try:
+        return to_json(state, indent=2) + b"\n"
+    except PydanticSerializationError:  # Another program may have written a lone surrogate.
+        return json_bytes(state)
