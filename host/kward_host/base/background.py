@@ -1,9 +1,8 @@
-"""Work that nobody awaits, kept in an anyio task group so that none of it can die unseen."""
+"""Work that nobody awaits, kept track of so that none of it can die unseen."""
 
 from __future__ import annotations
 
 import asyncio
-import contextvars
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
@@ -16,52 +15,37 @@ _CANCEL_SECONDS = 1
 class BackgroundTask:
     """A handle on one piece of background work. It outlives the work."""
 
-    def __init__(self, work: Coroutine[Any, Any, object], purpose: str) -> None:
-        self.purpose = purpose
+    def __init__(self) -> None:
         self.ended = asyncio.Event()
-        self._work = work
-        self._running: asyncio.Task[Any] | None = None
-        self._cancelled = False
+        self._running: asyncio.Task[None] | None = None
 
     def cancel(self) -> None:
         """Raises CancelledError in the work once, as asyncio does, so that its cleanup can still await."""
-        self._cancelled = True
-        if self._running and not self.ended.is_set():
+        if self._running:
             self._running.cancel()
-
-    async def run(self) -> None:
-        if self._cancelled:
-            self._work.close()
-        else:
-            self._running = asyncio.current_task()
-            await self._work
 
 
 class BackgroundTasks:
-    """A task group that lives until `close`. Work that fails is reported, and the rest goes on.
+    """Tasks that live until `close`. Work that fails is reported, and the rest goes on.
 
-    The group is entered in a task of its own, because a host may be opened in one task and closed in another.
-    That task starts with the first piece of work, so a short command that has none never imports anyio.
+    It is no task group, because a host may be opened in one task and closed in another.
     """
 
     def __init__(self, report: Report) -> None:
         self.unfinished: set[BackgroundTask] = set()
         self._report = report
-        self._arrivals: asyncio.Queue[tuple[BackgroundTask, contextvars.Context] | None] = asyncio.Queue()
-        self._owner: asyncio.Task[None] | None = None
         self._closed = False
 
     def start(self, work: Coroutine[Any, Any, object], purpose: str) -> BackgroundTask:
         """`purpose` names the work if it fails, as in "watching files". After `close`, the work does not run."""
-        task = BackgroundTask(work, purpose)
+        task = BackgroundTask()
         if self._closed:
-            work.close()
-            task.ended.set()
+            self._end(task, work)
             return task
         self.unfinished.add(task)
-        self._arrivals.put_nowait((task, contextvars.copy_context()))
-        if self._owner is None:
-            self._owner = asyncio.create_task(self._own_group(), context=contextvars.Context())
+        # Not `create_task`: an embedder's task factory may be eager, and our callers expect to return first.
+        task._running = asyncio.Task(self._supervise(task, work, purpose))
+        task._running.add_done_callback(lambda _: self._end(task, work))  # It may be cancelled before it begins.
         return task
 
     async def drain(self, seconds: float) -> None:
@@ -76,25 +60,17 @@ class BackgroundTasks:
         self._closed = True
         for task in self.unfinished:
             task.cancel()
-        if self._owner:
-            self._arrivals.put_nowait(None)
-            await asyncio.wait([self._owner], timeout=_CANCEL_SECONDS)
+        await self.drain(_CANCEL_SECONDS)
 
-    async def _own_group(self) -> None:
-        import anyio
-
-        async with anyio.create_task_group() as group:
-            while arrival := await self._arrivals.get():
-                task, context = arrival
-                context.run(group.start_soon, self._supervise, task)
-
-    async def _supervise(self, task: BackgroundTask) -> None:
+    async def _supervise(self, task: BackgroundTask, work: Coroutine[Any, Any, object], purpose: str) -> None:
         try:
-            await task.run()
-        except asyncio.CancelledError:
-            pass  # It ends this work alone. In the group it would cancel all the rest.
+            await work
         except Exception as error:
-            self._report(Diagnostic(f"kward-host stopped {task.purpose}: {describe_defect(error)}", level="error"))
+            self._report(Diagnostic(f"kward-host stopped {purpose}: {describe_defect(error)}", level="error"))
         finally:
-            self.unfinished.discard(task)
-            task.ended.set()
+            self._end(task, work)  # At once, so that nobody leaves more to do for work that has returned.
+
+    def _end(self, task: BackgroundTask, work: Coroutine[Any, Any, object]) -> None:
+        work.close()
+        self.unfinished.discard(task)
+        task.ended.set()

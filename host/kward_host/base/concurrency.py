@@ -79,7 +79,7 @@ class Workers:
     def in_task(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run a plugin's or a frontend's code apart from the caller, who collects its result.
 
-        It is in no task group, since a group waits for its tasks and such code may refuse to end.
+        Such code may refuse to end, so `close` waits only briefly for it.
         """
         return self.adopt(self.contained_task(work))
 
