@@ -31,3 +31,7 @@ def test_a_worktree_comes_before_the_repository_around_it(top):
 
 def test_a_folder_outside_any_repository_has_none(top):
     assert repository_top(top.parent) is None
+
+
+def test_a_name_that_no_folder_can_have_is_passed_over(top):
+    assert repository_top(top / "a\0b") == str(top)

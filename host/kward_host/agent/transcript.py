@@ -14,7 +14,7 @@ from uuid import uuid4
 from kward_host.backends.model_types import Message
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError, UsageError
-from kward_host.base.files import make_private_folder, parse_object, read_bytes, version_of
+from kward_host.base.files import append_lines, end_last_line, make_private_folder, parse_object, read_bytes, version_of
 
 VERSION = 1
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -137,12 +137,9 @@ class Transcript:
         data = lines.encode(errors="backslashreplace")
         with self._disk():
             self._file.truncate(self._whole_bytes)  # Drops a line that a kill or a full disk cut short.
-            if self._whole_bytes and os.pread(self._file.fileno(), 1, self._whole_bytes - 1) != b"\n":
-                data = b"\n" + data
-            rest = memoryview(data)
-            while rest:
-                rest = rest[self._file.write(rest) :]
-        self._whole_bytes += len(data)
+            end_last_line(self._file.fileno())
+            append_lines(self._file.fileno(), data)
+            self._whole_bytes = os.fstat(self._file.fileno()).st_size
         self._version = version_of(self.path)
 
     def _load(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import json
 import os
 import re
@@ -171,6 +172,29 @@ def write_bytes(
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def append_lines(fd: int, lines: bytes) -> None:
+    """One write, which the system keeps whole among other writers. Raises OSError.
+
+    A full disk leaves no half line behind, unless another writer has gone on after it.
+    """
+    written = os.write(fd, lines)
+    if written < len(lines):
+        end = os.lseek(fd, 0, os.SEEK_CUR)
+        if os.fstat(fd).st_size == end:
+            os.ftruncate(fd, end - written)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def end_last_line(fd: int) -> None:
+    """Keep a line that a killed writer left open from spoiling the next one. Raises OSError.
+
+    Another writer's line can look open while it is being written, so this may leave an empty line.
+    """
+    size = os.fstat(fd).st_size
+    if size and os.pread(fd, 1, size - 1) != b"\n":
+        append_lines(fd, b"\n")
 
 
 def version_of(path: str | Path) -> Version:

@@ -27,6 +27,7 @@ def folders_upward(path: str | os.PathLike[str]) -> list[str]:
 def _is_top(folder: str) -> bool:
     """A worktree or a submodule has a `.git` file. Like git, this passes over a `.git` folder with no HEAD."""
     marker = os.path.join(folder, ".git")
-    if not os.access(marker, os.F_OK):  # Most folders have none, and this raises no exception to say so.
+    # Most folders have none, and `access` raises no exception to say so. It does raise for a null byte.
+    if "\0" in marker or not os.access(marker, os.F_OK):
         return False
     return os.path.isfile(marker) or os.path.lexists(os.path.join(marker, "HEAD"))

@@ -74,6 +74,11 @@ class Command:
         return [show(word) for word in self._words]
 
     @property
+    def repository(self) -> str | None:
+        """The top of the repository, worktree or submodule that holds `directory`, if one does."""
+        return repository_top(self.directory) if self.directory.startswith("/") else None
+
+    @property
     def stdin(self) -> str:
         """What a heredoc or a pipe gives it, with any unknown part as it was written."""
         return show(self._stdin)

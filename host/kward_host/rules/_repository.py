@@ -16,9 +16,9 @@ def current_branch(command: Command, earlier: Sequence[Command]) -> str | None:
     """The branch that the command will be on, after the earlier commands of its call. None if that is unknown."""
     if command.has("--git-dir") or not command.is_known(command.directory):
         return None
-    folder = _git_folder(command.directory)
+    folder = _git_folder(command)
     for before in reversed(earlier):
-        if _changes_branch(before) and _git_folder(before.directory) == folder:
+        if _changes_branch(before) and _git_folder(before) == folder:
             name = (before.values(_NEW_BRANCH) or before.operands[1:] or ["-"])[-1]
             is_plain = before.is_known(name) and not name.startswith(("-", "@", "HEAD"))
             if before.has("-t|--track") and not before.values(_NEW_BRANCH):
@@ -29,13 +29,13 @@ def current_branch(command: Command, earlier: Sequence[Command]) -> str | None:
     return branch if head.startswith("ref: refs/heads/") and branch != ".invalid" else None
 
 
-def is_file_and_no_branch(name: str, directory: str) -> bool:
+def is_file_and_no_branch(name: str, command: Command) -> bool:
     """Whether `git checkout NAME` means files. Where a name is both, Git takes the branch."""
     if name.startswith(":") or "*" in name:
         return True
-    if not os.path.lexists(os.path.join(directory, name)):
+    if not os.path.lexists(os.path.join(command.directory, name)):
         return False
-    folder = _git_folder(directory)
+    folder = _git_folder(command)
     if folder is None or os.path.normpath(name) != name or name.startswith((".", "/")):
         return True
     shared = folder / _read(folder / "commondir").strip()
@@ -46,7 +46,7 @@ def is_file_and_no_branch(name: str, directory: str) -> bool:
 def _changes_branch(command: Command) -> bool:
     if command.fits("git checkout"):
         names = command.operands[1:]
-        names_files = "--" in command.args[:-1] or any(is_file_and_no_branch(name, command.directory) for name in names)
+        names_files = "--" in command.args[:-1] or any(is_file_and_no_branch(name, command) for name in names)
         return not names_files
     if command.fits("git rebase"):
         return len(command.operands) > 2
@@ -55,15 +55,13 @@ def _changes_branch(command: Command) -> bool:
     )
 
 
-def _git_folder(directory: str) -> Path | None:
-    start = Path(directory)
-    for folder in (start, *start.parents) if start.is_absolute() else ():
-        marker = folder / ".git"
-        if os.path.isdir(marker):
-            return marker
-        if os.path.isfile(marker):  # In a worktree or a submodule, it names the real folder.
-            return folder / _read(marker).removeprefix("gitdir:").strip()
-    return None
+def _git_folder(command: Command) -> Path | None:
+    top = command.repository
+    if top is None:
+        return None
+    marker = Path(top, ".git")
+    # In a worktree or a submodule, it is a file that names the real folder.
+    return marker if os.path.isdir(marker) else Path(top, _read(marker).removeprefix("gitdir:").strip())
 
 
 def _read(path: Path) -> str:

@@ -83,7 +83,7 @@ def _overwrites_files(command: Command) -> bool:
         return len(names) > 1
     if names[0].startswith(_LISTS_OF_FILES):
         return True
-    return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], command.directory)
+    return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], command)
 
 
 def _push(command: Command, earlier: Sequence[Command], protected: Sequence[str]) -> Iterator[Objection]:

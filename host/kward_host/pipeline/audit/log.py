@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import errno
 import json
 import os
 import re
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, Report
-from kward_host.base.files import make_private_folder
+from kward_host.base.files import append_lines, make_private_folder
 from kward_host.base.limits import AUDIT_FILE_BYTES
 
 LOG_NAME = "hooks.jsonl"
@@ -31,14 +30,11 @@ class AuditLog:
         self._failing = False
 
     def append(self, lines: str) -> None:
-        """One write, which the system keeps whole among other writers. A fault is reported, and stops nothing."""
+        """A fault is reported, and stops nothing."""
         data = lines.encode(errors="replace")
         try:
             fd = self._fd if self._fd is not None and self._is_current() else self._open()
-            written = os.write(fd, data)
-            if written < len(data):
-                _take_back(fd, written)
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            append_lines(fd, data)
             self._failing = False
         except OSError as error:
             self.close()
@@ -75,13 +71,6 @@ class AuditLog:
             for path in _newest_first(files)[self.keep - 1 :]:
                 path.unlink(missing_ok=True)
         return self._fd
-
-
-def _take_back(fd: int, written: int) -> None:
-    """Leave no half line behind, unless another writer has gone on after it."""
-    end = os.lseek(fd, 0, os.SEEK_CUR)
-    if os.fstat(fd).st_size == end:
-        os.ftruncate(fd, end - written)
 
 
 def _log_files(folder: Path) -> dict[int, tuple[Path, os.stat_result]]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.clock import timestamp
-from kward_host.base.files import make_private_folder
+from kward_host.base.files import append_lines, end_last_line, make_private_folder
 from kward_host.base.limits import MIB, RECORDED_CALL_BYTES, RECORDING_BYTES, RECORDING_DAYS
 from kward_host.pipeline.recording.call import FORMAT, RecordedCall
 
@@ -33,8 +33,8 @@ class RecordingFiles:
             self._prune()
             self._pruned_for, self._bytes_since_pruning = path, 0
         with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            is_cut = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(b"\n" + line if is_cut else line)  # A line that a full disk cut must not spoil the next one.
+            end_last_line(file.fileno())
+            append_lines(file.fileno(), line)
         self._bytes_since_pruning += len(line)
 
     def _prune(self) -> None:
