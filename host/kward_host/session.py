@@ -17,7 +17,7 @@ from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW, Decision
-from kward_host.pipeline.dispatch import Stage, without_hints
+from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.envelope import Unsendable, new_event, sendable
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
@@ -26,7 +26,7 @@ from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.session_tools import SessionTools
 from kward_host.pipeline.tool_map import ToolMap
-from kward_host.pipeline.tool_result import ToolResult, refusal
+from kward_host.pipeline.tool_result import ToolResult, refusal, report_hints
 from kward_host.plugins import operations
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancellation
@@ -250,7 +250,8 @@ async def check_and_call_tool(session: Session, name: str, args: Mapping[str, An
     operations.find((await session.internals.started_generation()).registry.tools, name, "tool")
     outcome = await session.check_tool(name, args)
     if not outcome.allowed:
-        return ToolResult.declined(without_hints(refusal(outcome, name), session.internals.report))
+        report_hints(outcome.hints, session.internals.report)
+        return ToolResult.declined(refusal(outcome, name))
     return await run_checked_tool(
         session, outcome, session.internals.run_plugin_tool(name, outcome.payload["arguments"])
     )

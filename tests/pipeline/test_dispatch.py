@@ -168,3 +168,10 @@ async def test_a_hook_may_emit_but_not_without_end():
     async with Host(home=None, plugins=[plugin]) as host:
         session = host.session()
         assert "4 deep" in (await session.emit("x")).message
+
+
+@pytest.mark.parametrize(("policy", "failed"), [("deny", "0"), ("ask", "01")])
+async def test_the_way_out_is_in_the_message_and_not_in_the_reason(policy, failed):
+    outcome = await decide(*[(lambda: 1 / 0, {"failure_policy": policy})] * 2)
+    assert outcome.hints == [f"To go on without this hook: kward-host hooks disable {id} --for 15m" for id in failed]
+    assert outcome.message == f"{outcome.reason}\n{outcome.hints[0]}" and "hooks disable" not in outcome.reason

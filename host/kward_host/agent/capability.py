@@ -23,8 +23,7 @@ from kward_host.backends.model_types import Message, ModelName
 from kward_host.backends.requests import deltas, settings_for
 from kward_host.base.errors import HostError
 from kward_host.base.values import to_text
-from kward_host.pipeline.dispatch import without_hints
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.pipeline.tool_result import ToolResult, report_hints
 
 _TEXT = str | ai.TextContent
 
@@ -82,8 +81,8 @@ class TurnCapability(Innermost):
                 await self._apply(request, sent, await self.turn.request(sent))
             except Declined as refusal:
                 self._refused = True
-                reason = without_hints(str(refusal), self.turn.session.internals.report)
-                response = ai.ModelResponse([ai.TextPart(reason)])
+                report_hints(refusal.hints, self.turn.session.internals.report)
+                response = ai.ModelResponse([ai.TextPart(refusal.reason)])
                 await self.turn.responded(messages.from_response(response, self.serving), by_model=False)
                 raise SkipModelRequest(response) from None
             self._instruct(request, self.turn.context[known:])

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Mapping, Sequence
 from typing import Any
 
 from kward_host.agent.tools.offer import AgentTool, plugin_tools
 from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
-from kward_host.pipeline.dispatch import without_hints
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal
+from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal, report_hints
 from kward_host.session import Session, run_checked_tool
 
 
 class Declined(HostError):
-    """A hook refused a prompt or an operation."""
+    """A hook refused a prompt or an operation. The message is for the user, and `reason` is for a model."""
+
+    def __init__(self, reason: str, hints: Sequence[str] = ()) -> None:
+        super().__init__("\n".join([reason, *hints]))
+        self.reason = reason
+        self.hints = hints
 
 
 async def announce(session: Session, event: str, payload: Mapping[str, Any], **context: Any) -> Outcome:
@@ -30,7 +34,7 @@ async def permitted(session: Session, event: str, payload: Mapping[str, Any], **
     """Emit an event at which a hook can stop something. Raises Declined if one does."""
     outcome = await announce(session, event, payload, **context)
     if not outcome.allowed:
-        raise Declined(DECLINED + (outcome.message or "lifecycle hook denied the operation"))
+        raise Declined(DECLINED + (outcome.reason or "lifecycle hook denied the operation"), outcome.hints)
     return outcome
 
 
@@ -103,8 +107,8 @@ class Turn:
         show_warnings(self.session, outcome)
         if outcome.allowed:
             return outcome
-        reason = without_hints(refusal(outcome, name), self.session.internals.report)
-        return ToolResult.declined("\n\n".join([reason, *outcome.context]))
+        report_hints(outcome.hints, self.session.internals.report)
+        return ToolResult.declined("\n\n".join([refusal(outcome, name), *outcome.context]))
 
     async def perform(self, checked: Outcome, work: Awaitable[ToolResult]) -> tuple[str, list[str]]:
         """The result of the call, and the context that its hooks gave."""
@@ -139,7 +143,8 @@ class Turn:
         if outcome.decision != "deny":
             return None
         report = self.session.internals.report
-        reason = without_hints(outcome.message or "A hook says that the work is not finished.", report)
+        report_hints(outcome.hints, report)
+        reason = outcome.reason or "A hook says that the work is not finished."
         if not may_go_on:
             report(Diagnostic(f"Stopping since the answer has been streamed, although a hook still says: {reason}"))
             return None

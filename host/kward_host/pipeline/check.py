@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kward_host.pipeline.approval import ApprovalAnswer, ask_for_approval
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.audit.records import CheckRecords
-from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.decision import Decision, message_for_the_user
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.outcome import Outcome, combine
 from kward_host.pipeline.scope import Scope
@@ -66,7 +66,8 @@ class Check:
             return Outcome(self.stages, (), approved=False)
         decisions = [decision for _, decision in decided]
         if combine(decisions).decision == "ask":
-            self._answer = await self._ask([(who, each.message) for who, each in decided if each.decision == "ask"])
+            asks = [(who, message_for_the_user(each)) for who, each in decided if each.decision == "ask"]
+            self._answer = await self._ask(asks)
         return Outcome(self.stages, decisions, approved=self._answer in ("approved", "not needed"))
 
     async def _ask(self, asks: Sequence[tuple[str, str | None]]) -> ApprovalAnswer:

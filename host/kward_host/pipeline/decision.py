@@ -27,9 +27,15 @@ class Decision:
     metadata: Mapping[str, Any] | None = None
     context: Any = None
     _left_out: tuple[str, ...] = field(default=(), repr=False)  # Why parts of the metadata were not kept.
+    # How to go on without a guard that failed. It is for the user: a model that reads it may well obey it.
+    _hint: str | None = field(default=None, repr=False)
 
 
 ALLOW = Decision("allow")
+
+
+def message_for_the_user(decision: Decision) -> str | None:
+    return f"{decision.message}\n{decision._hint}" if decision._hint else decision.message
 
 
 def read_decision(value: Any) -> Decision:

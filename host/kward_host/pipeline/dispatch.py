@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from kward_host.base.errors import Denial, Diagnostic, Failure, Report, unexpected_failure
+from kward_host.base.errors import Denial, Diagnostic, Failure, unexpected_failure
 from kward_host.base.values import freeze
 from kward_host.pipeline.catalog import GUARDING
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName, merge
@@ -174,25 +174,5 @@ def is_off(hook: Hook, off: Collection[str]) -> bool:
 
 
 def failure_decision(hook: Hook, word: DecisionName, reason: str) -> Decision:
-    message = f"Hook {hook.id} failed: {reason}"
-    return Decision(word, f"{message}\n{way_out(hook.switch)}" if word in GUARDING else message)
-
-
-def way_out(hook_id: str) -> str:
-    """The last line of a failed guard's message. It is for the user: a model that reads it may well obey it."""
-    return f"To go on without this hook: kward-host hooks disable {shlex.quote(hook_id)} --for 15m"
-
-
-def split_off_hints(reason: str) -> tuple[str, list[str]]:
-    """Returns the reason for a model, and each line of `way_out` for the user."""
-    start, lines = way_out("HOOK").partition("HOOK")[0], reason.split("\n")
-    hints = list(dict.fromkeys(line for line in lines if line.startswith(start)))
-    return "\n".join(line for line in lines if line not in hints), hints
-
-
-def without_hints(reason: str, report: Report) -> str:
-    """Returns the reason for a model, and reports each hint to the user."""
-    reason, hints = split_off_hints(reason)
-    for hint in hints:
-        report(Diagnostic(hint))
-    return reason
+    hint = f"To go on without this hook: kward-host hooks disable {shlex.quote(hook.switch)} --for 15m"
+    return Decision(word, f"Hook {hook.id} failed: {reason}", _hint=hint if word in GUARDING else None)

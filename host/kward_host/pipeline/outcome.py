@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from kward_host.base.values import thaw
-from kward_host.pipeline.decision import ALLOW, BY_STRICTNESS, Decision, DecisionName
+from kward_host.pipeline.decision import ALLOW, BY_STRICTNESS, Decision, DecisionName, message_for_the_user
 from kward_host.pipeline.dispatch import Stage
 
 
@@ -49,7 +49,8 @@ class Outcome:
         combined = combine(decisions) if decisions else ALLOW
         self.event_id: str = stages[0].event.id
         self.decision: DecisionName = combined.decision
-        self.message: str | None = combined.message
+        self.message: str | None = message_for_the_user(combined)
+        self.reason: str | None = combined.message  # The message as a model may read it, without a hint.
         self.allowed: bool = approved if combined.decision == "ask" else combined.decision != "deny"
         self.warnings: list[str] = warnings_of(decisions) if decisions else []
         self.context: list[str] = (
@@ -75,6 +76,11 @@ class Outcome:
         return arguments
 
     @cached_property
+    def hints(self) -> list[str]:
+        """For the user alone: how to go on without each failed guard that has a part in the decision."""
+        return list(dict.fromkeys(each._hint for _, each in deciders(self) if each._hint))
+
+    @cached_property
     def trace(self) -> list[HookRun]:
         return [
             HookRun(
@@ -84,7 +90,7 @@ class Outcome:
                 language=hook.language,
                 source=hook.source,
                 decision=decided.decision.decision if decided else "allow",
-                message=decided.decision.message if decided else None,
+                message=message_for_the_user(decided.decision) if decided else None,
                 duration_ms=round(milliseconds, 3),
                 failed=bool(decided and decided.failure),
                 applied=decided.applied if decided else hook not in stage.chain.observed,
@@ -103,3 +109,9 @@ class Outcome:
 
     def __repr__(self) -> str:
         return f"Outcome(decision={self.decision!r}, allowed={self.allowed}, message={self.message!r})"
+
+
+def deciders(outcome: Outcome) -> list[tuple[str, Decision]]:
+    """Each hook's decision that is the outcome's too, with the hook's id: the one deny, say, or every ask."""
+    decided = [pair for stage in outcome._stages for pair in stage.decisions]
+    return [(hook_id, each) for hook_id, each in decided if each.decision == outcome.decision]

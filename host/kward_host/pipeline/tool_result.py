@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from kward_host.base.errors import Diagnostic, Report
 from kward_host.pipeline.outcome import Outcome
 
 DECLINED = "Declined: "
@@ -33,12 +35,18 @@ class ToolResult:
 
 
 def refusal(outcome: Outcome, tool: str) -> str:
-    """Why a call that was not allowed does not run."""
+    """Why a call that was not allowed does not run, as a model may read it."""
     if outcome.decision == "deny":
-        return outcome.message or f"tool call denied: {tool}"
+        return outcome.reason or f"tool call denied: {tool}"
     if any(run.decision == "ask" and run.applied for run in outcome.trace):
-        return outcome.message or f"tool call approval denied: {tool}"
+        return outcome.reason or f"tool call approval denied: {tool}"
     return declined_by_user(tool)
+
+
+def report_hints(hints: Iterable[str], report: Report) -> None:
+    """Where a model gets the reason, this is how the user learns the way out."""
+    for hint in hints:
+        report(Diagnostic(hint))
 
 
 def declined_by_user(tool: str) -> str:

@@ -22,7 +22,7 @@ async def run_typed_command(session: Session, command: str) -> bool:
     outcome = await session.check_tool(_TOOL, {"command": command})
     show_warnings(session, outcome)
     if not outcome.allowed:
-        raise Declined(ToolResult.declined(refusal(outcome, _TOOL)).text)
+        raise Declined(ToolResult.declined(refusal(outcome, _TOOL)).text, outcome.hints)
     stage = own_event(outcome.payload, str(session.workspace))
     assert stage
     final, seconds = stage[1]["command"], stage[1]["timeout_seconds"]

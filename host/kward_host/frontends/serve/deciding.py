@@ -20,10 +20,10 @@ from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply, why_it_became_a_deny
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
-from kward_host.pipeline.dispatch import without_hints
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.tool_result import report_hints
 
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
@@ -59,8 +59,8 @@ class DecisionRoutes:
             return Response(_ALLOWED, media_type="application/json")
         if outcome is not None and reply["decision"] == "deny" and outcome.decision != "deny":
             self._record(body, why_it_became_a_deny(outcome), event_id=outcome.event_id)
-        if "message" in reply:  # Kward gives it to its model.
-            reply["message"] = without_hints(reply["message"], self._served.report)
+        if outcome is not None:
+            report_hints(outcome.hints, self._served.report)
         return json_response(reply)
 
     async def claude_code(self, request: Request) -> Response:

@@ -9,7 +9,7 @@ from kward_host.base.values import freeze, to_text
 from kward_host.foreign.other_names import kward_event_for
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
-from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.outcome import Outcome, deciders
 
 ALLOWED = {"decision": "allow"}
 _KWARD = Catalog(from_other_name=kward_event_for)
@@ -30,10 +30,10 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
 
 
 def _decision_other_than_allow(sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
-    """There is room for one message, so it holds every ask and every warning."""
+    """There is room for one message, so it holds every ask and every warning. Kward gives it to its model."""
     decision, final = outcome.decision, outcome.payload
-    asks = [run.message for run in outcome.trace if run.applied and run.decision == decision == "ask"]
-    texts = [outcome.message, *asks, *outcome.warnings]
+    asks = [ask.message for _, ask in deciders(outcome)] if decision == "ask" else []
+    texts = [outcome.reason, *asks, *outcome.warnings]
     changes = {key: value for key, value in final.items() if key not in sent or value != sent[key]}
     # A change that is lost on the way may have been a redaction, so the original must not run.
     if changes and decision == "ask":

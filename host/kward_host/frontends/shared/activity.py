@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from kward_host.pipeline.decision import message_for_the_user
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.outcome import combine, warnings_of
 
@@ -16,7 +17,7 @@ def activity(stage: Stage) -> dict[str, dict[str, Any]]:
     result = {
         "decision": combine(decisions).decision,
         "warnings": warnings_of(decisions),
-        "messages": [decision.message for decision in decisions if decision.message],
+        "messages": [message_for_the_user(decision) for decision in decisions if decision.message],
         "decisionCount": len(stage.steps),
     }
     return {"event": event, "result": result}

@@ -16,7 +16,7 @@ from kward_host.pipeline.audit.fields import (
     timestamp,
 )
 from kward_host.pipeline.audit.redaction import TEXT_LENGTH, Redactor
-from kward_host.pipeline.decision import Decision
+from kward_host.pipeline.decision import Decision, message_for_the_user
 from kward_host.pipeline.dispatch import HookDecision, Stage, failure_decision
 from kward_host.pipeline.outcome import combine, warnings_of
 
@@ -81,7 +81,8 @@ class CheckRecords:
         message = decided.decision.message
         if decided.failure:
             reason = self._redacted_failure(decided.failure)
-            message = str(failure_decision(decided.hook, decided.decision.decision, reason).message)[:TEXT_LENGTH]
+            failed = failure_decision(decided.hook, decided.decision.decision, reason)
+            message = str(message_for_the_user(failed))[:TEXT_LENGTH]
         elif message:
             message = self._redactor.message(message)
         return Decision(decided.decision.decision, message)

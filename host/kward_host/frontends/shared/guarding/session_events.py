@@ -57,7 +57,8 @@ class SessionEvents:
         outcome = await self._translation.emit("turn_end", {"input": memory.prompt, "answer": answer})
         if outcome.decision != "deny":
             return
-        reason = self._translation.without_hints(outcome.message or "A hook asks you to keep going.")
+        self._translation.tell_hints(outcome)
+        reason = outcome.reason or "A hook asks you to keep going."
         if not memory.rounds.take():
             self._reply.notes.append(out_of_rounds(reason))
             return

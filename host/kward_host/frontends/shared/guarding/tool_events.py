@@ -11,6 +11,7 @@ from kward_host.base.values import to_text
 from kward_host.foreign.tools import ToolCall, result_text, their_input
 from kward_host.frontends.shared.guarding.asking import deny_unless_approved
 from kward_host.frontends.shared.guarding.translation import Translation
+from kward_host.pipeline.outcome import deciders
 from kward_host.pipeline.tool_calls import call_payload, ending_events
 from kward_host.pipeline.tool_map import may_run_commands, may_use_files, read_tool_map
 from kward_host.pipeline.tool_result import refusal
@@ -40,8 +41,6 @@ class ToolEvents:
             await self._check_file_changes(call)
         if self._reply.block is None and self._asks:
             await self._ask(call)
-        if self._reply.block is not None:
-            self._reply.block = self._translation.without_hints(self._reply.block)
 
     async def after(self) -> None:
         response = self._event.get("tool_response")
@@ -99,11 +98,12 @@ class ToolEvents:
     async def _check(self, call: ToolCall) -> Mapping[str, Any]:
         """Returns the final arguments."""
         outcome = await self._translation.check(call)
+        self._translation.tell_hints(outcome)
         if outcome.decision == "deny":
             self._reply.block = refusal(outcome, call.name)
         elif outcome.decision == "ask":
-            runs = [run for run in outcome.trace if run.decision == "ask" and run.applied]
-            asks = [[run.id, run.message or _NO_REASON] for run in runs] or [["permissions", to_text(outcome.message)]]
+            asks = [[hook_id, ask.message or _NO_REASON] for hook_id, ask in deciders(outcome)]
+            asks = asks or [["permissions", to_text(outcome.reason)]]
             self._asks += [ask for ask in asks if ask not in self._asks]
             self._asking_event_id = self._asking_event_id or outcome.event_id
         arguments: Mapping[str, Any] = outcome.payload["arguments"]

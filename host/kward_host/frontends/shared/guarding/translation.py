@@ -10,7 +10,6 @@ from kward_host.base.values import to_text
 from kward_host.foreign.protocol import ForeignAgent, Reply
 from kward_host.foreign.tools import ToolCall
 from kward_host.frontends.shared.refusals import Refusals
-from kward_host.pipeline.dispatch import split_off_hints
 from kward_host.pipeline.extra_rounds import ExtraRounds
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.outcome import Outcome
@@ -92,11 +91,9 @@ class Translation:
             event_id=event_id or self._event_id,
         )
 
-    def without_hints(self, reason: str) -> str:
-        """A reason for the model. The lines that say how to disable a failed guard go to the user."""
-        reason, hints = split_off_hints(reason)
-        self.reply.notes += hints
-        return reason
+    def tell_hints(self, outcome: Outcome) -> None:
+        """For an outcome whose reason the agent may give to its model. Only the user sees a note."""
+        self.reply.notes += [hint for hint in outcome.hints if hint not in self.reply.notes]
 
     def tell_once(self, note: str) -> None:
         if note not in self.memory.told:
