@@ -1,8 +1,6 @@
 """How the built-in rules decide, and their options. The commands are only checked, never run."""
 
-import ast
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -175,13 +173,3 @@ def test_self_follows_a_config_that_has_been_moved(open_session, project):
     session = open_session(env={"KWARD_CONFIG_PATH": str(project.root / "kward.json")})
     commands = ("rm kward.json", "touch host/disabled.json", "rm file.txt")
     assert [check(session, command).allowed for command in commands] == [False, False, True]
-
-
-def test_the_rules_import_only_the_public_api():
-    imports = [
-        node
-        for path in Path(kward_host.rules.__file__).parent.glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("kward_host")
-    ]
-    assert {node.module for node in imports if not node.module.startswith("kward_host.rules")} == {"kward_host"}

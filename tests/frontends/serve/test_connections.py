@@ -4,6 +4,7 @@ import asyncio
 import json
 import resource
 import socket
+import time
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -12,7 +13,6 @@ import pytest
 from kward_host import HookApp
 from kward_host.frontends.serve import connections
 from kward_host.frontends.serve.running import listen, new_server
-from kward_host.frontends.shared.terminal import log as log_module
 from kward_host.frontends.shared.terminal.log import REPEATS_A_MINUTE, Log
 from support.serving import ALLOW, TOKEN, shell_event
 from support.world import PATIENCE, SHELL
@@ -24,10 +24,9 @@ SIGNED = HEAD + f"Authorization: Bearer {TOKEN}\r\n\r\n".encode()
 
 @pytest.fixture
 async def connect(world, monkeypatch):
-    """Opens a connection to a server that has little patience, and whose one hook takes longer than that."""
+    """Opens a connection to a server that has little patience, and whose one hook outlasts two looks at it."""
     monkeypatch.setattr(connections, "REQUEST_SECONDS", 0.2)
-    monkeypatch.setattr(connections, "_SWEEP_SECONDS", 0.02)
-    world.python(f'import asyncio\n@p.hook("{SHELL}")\nasync def slow(): await asyncio.sleep(0.6)')
+    world.python(f'import asyncio\n@p.hook("{SHELL}")\nasync def slow(): await asyncio.sleep(1.2)')
     writers = []
     with listen("127.0.0.1", 0) as listener:
 
@@ -103,7 +102,8 @@ def test_a_repeated_entry_is_counted_in_the_next_minute(capsys, monkeypatch):
     log = Log("json")
     for _ in range(REPEATS_A_MINUTE + 7):
         log.write("error", "Again.")
-    monkeypatch.setattr(log_module, "_MINUTE_SECONDS", 0)
+    a_minute_later = time.monotonic() + 61
+    monkeypatch.setattr(time, "monotonic", lambda: a_minute_later)
     log.write("error", "Again.")
     entries = [json.loads(line) for line in capsys.readouterr().err.splitlines()]
     assert [entry.get("repeats_left_out") for entry in entries] == [None] * REPEATS_A_MINUTE + [7]

@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import random
 
@@ -110,7 +111,7 @@ async def test_only_runs_the_hooks_of_the_named_languages(world):
 
 @pytest.mark.parametrize("broken", ["config", "plugin", "workspace"])
 async def test_what_cannot_load_denies_until_it_is_mended(world, monkeypatch, broken):
-    monkeypatch.setattr(served, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(served, "now", itertools.count(step=60).__next__)  # Requests come minutes apart.
     if broken == "workspace":
         world.write(world.work / ".kward/hooks.json", "{}")
         world.cli("hooks", "trust")
