@@ -13,7 +13,7 @@ from generate_types import payloads
 from kward_host import Cancellation, Context, Decision, Event, Plugin, PluginHost
 from kward_host.agent import operations
 from kward_host.backends import mcp
-from kward_host.base.config import Document, Settings
+from kward_host.base.config import Document, Settings, keys_of
 from kward_host.dialects.kward import entries
 from kward_host.frontends.cli.editors import SCHEMAS
 from kward_host.frontends.cli.fired_by import fired_by
@@ -316,15 +316,12 @@ def test_the_keys_and_their_types_are_those_of_the_schema(headings, schema):
 def test_the_keys_are_those_that_the_code_reads():
     assert set(column("config", "Configuration")) == found_in_source(r'(?:config|document|user)\.section\("(\w+)"\)')
     assert set(column("config", "Sessions")) == found_in_source(r'section\("sessions"\)\.get\("(\w+)"\)')
-    assert set(column("config", "MCP servers")) == set(mcp._SERVER_KEYS)
-    for kind, keys in entries._OWN_KEYS.items():
-        assert (
-            tuple(key for key, _, kinds, _ in table("config", "Keys for each type") if kind in kinds.split(", "))
-            == keys
-        )
+    for kind, model in entries.TYPES.items():
+        stated = [key for key, _, kinds, _ in table("config", "Keys for each type") if kind in kinds.split(", ")]
+        assert stated == keys_of(model)
     permissions = SECTIONS["permissions"]["properties"]
     assert column("config", "Permission modes") == permissions["mode"]["enum"]
-    assert column("config", "Permission rules") == list(permissions["deny"]["items"]["properties"])
+    assert column("config", "Permission rules") == list(SCHEMA["definitions"]["RuleKeys"]["properties"])
 
 
 def test_the_defaults_of_the_settings_are_the_real_ones():

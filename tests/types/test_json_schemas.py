@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from urllib.parse import unquote, urlsplit
 
@@ -29,6 +31,14 @@ def test_the_schema_accepts_just_the_settings_that_the_host_does(name):
         except HostError as error:
             reported.append(error)
         assert CONFIG.is_valid(config) == (not reported), value
+
+
+@pytest.mark.parametrize("config", [{}, {"kward_host": {"rules": []}}, {"hooks": {SHELL: "true"}}], ids=str)
+def test_a_start_does_not_wait_for_pydantic_if_there_is_no_value_to_check(world, config):
+    world.config(**config)
+    words = [sys.executable, "-X", "importtime", "-m", "kward_host", "emit", "turn_end"]
+    imports = subprocess.run(words, cwd=world.work, capture_output=True, text=True, check=True).stderr
+    assert "kward_host.base.config" in imports and "pydantic_core" not in imports
 
 
 @pytest.mark.parametrize(

@@ -15,18 +15,38 @@ from kward_host.backends.mcp_connection import McpError as McpError
 from kward_host.backends.mcp_results import McpResult
 from kward_host.base.child import DEPTH_VARIABLE
 from kward_host.base.concurrency import Workers
-from kward_host.base.config import Document, deadline, is_positive
+from kward_host.base.config import (
+    Document,
+    Seconds,
+    Switch,
+    Text,
+    Variables,
+    deadline,
+    is_positive,
+    keys_of,
+    unread_keys,
+)
 from kward_host.base.environment import SharedEnvironment, callers_variables
 from kward_host.base.errors import Report
 from kward_host.base.extras import lacking
-from kward_host.base.names import suggest
 from kward_host.base.values import thaw, to_text
 
-_SERVER_KEYS = ("command", "args", "env", "timeout_seconds", "enabled", "type", "description")
-_DEFAULT_SECONDS = 10
 _NAME_LENGTH = 60
 _CLOSE_SECONDS = 5
 _ENVIRONMENTS = 8  # For how many callers' environments one server keeps a process in one workspace.
+
+
+@dataclass
+class ServerKeys:
+    """An entry of `mcpServers`, as it should be written. `McpServer.read` forgives more, as Kward does."""
+
+    command: Text | None = None
+    args: tuple[Any, ...] = ()
+    env: Variables | None = None
+    timeout_seconds: Seconds = 10
+    enabled: Switch = True
+    type: str | None = None
+    description: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +66,7 @@ class McpServer:
         if not (isinstance(entry, dict) and isinstance(entry.get("command"), str) and entry["command"]):
             raise ValueError('it needs a "command", since only servers on stdio are supported')
         args, env = entry.get("args") or [], entry.get("env") or {}
-        seconds = entry.get("timeout_seconds", _DEFAULT_SECONDS)
+        seconds = entry.get("timeout_seconds", ServerKeys.timeout_seconds)
         if not (isinstance(args, list) and isinstance(env, dict) and is_positive(seconds)):
             raise ValueError("its args must be a list, its env an object, and its timeout_seconds a number above 0")
         argv = (os.path.expanduser(entry["command"]), *map(to_text, args))
@@ -85,10 +105,9 @@ def configured_servers(document: Document, report: Report) -> dict[str, McpServe
         if server is None:
             continue
         servers[name] = server
-        for key in entry:
-            if key not in _SERVER_KEYS:
-                unread = f"mcpServers.{name} has the key {key}, which is not read.{suggest(key, _SERVER_KEYS)}"
-                report(document.fault(unread, "mcpServers", name, key, level="warning"))
+        for key, hint in unread_keys(entry, keys_of(ServerKeys)).items():
+            unread = f"mcpServers.{name} has the key {key}, which is not read.{hint}"
+            report(document.fault(unread, "mcpServers", name, key, level="warning"))
     return servers
 
 

@@ -1,12 +1,17 @@
-"""A config document, and our own settings in it."""
+"""A config document, how its keys are declared, and our own settings in it.
+
+A model is a plain dataclass that pydantic validates. Importing pydantic adds a third to a cold start, so that waits
+until there is a value to check.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from kward_host.base.errors import Diagnostic, HostError, Level, Report
 from kward_host.base.files import parse_object, read_bytes
@@ -14,6 +19,11 @@ from kward_host.base.limits import IDLE_SECONDS
 from kward_host.base.names import nearest, suggest
 from kward_host.base.places import Place
 from kward_host.base.values import EMPTY, freeze
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+Model = TypeVar("Model")
 
 SECTIONS = ("hooks", "plugins", "permissions", "kward_host", "transports", "mcpServers", "sessions")
 DEBUG_VARIABLE = "KWARD_HOST_DEBUG"
@@ -85,69 +95,97 @@ def is_positive(value: Any) -> bool:
     return type(value) in (int, float) and value > 0
 
 
+class Must:
+    """In `Annotated`: the words for what a value must be, Kward's coercion of it, and pydantic's constraints."""
+
+    def __init__(self, be: str = "", coerce: Callable[[Any], Any] | None = None, **constraints: Any) -> None:
+        self._be = be
+        self._coerce = coerce
+        self._constraints = constraints
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_wrap_validator_function(self._read, handler(source) | self._constraints)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(schema) | ({"description": self._be} if self._be else {})
+
+    def _read(self, given: Any, validate: Callable[[Any], Any]) -> Any:
+        value = self._coerce(given) if self._coerce else given
+        try:
+            validate(value)  # Its result is a copy that is not frozen, and in which 30 has become 30.0.
+        except ValueError:
+            raise ValueError(f"must be {self._be}") from None
+        return tuple(value) if isinstance(value, list) else value
+
+
+Text = Annotated[str, Must(pattern=r"^\s*[^\s\x00][^\x00]*$")]
+Switch = Annotated[bool, Must("true or false, without quotes", strict=True)]
+Seconds = Annotated[float, Must("a number above 0, without quotes", strict=True, gt=0)]
+Variables = Mapping[str, str | float | bool]
+_TOOLS = 'an object, as in {"Terminal": "run_shell_command", "Save": ["write_file", {"file": "path"}]}'
+
+
+def keys_of(model: Any) -> list[str]:
+    return [each.metadata.get("alias", each.name) for each in fields(model)]
+
+
+def unread_keys(given: Mapping[str, Any], known: Collection[str]) -> dict[str, str]:
+    """Each key that is not known, with a sentence that suggests another, or with nothing."""
+    return {key: suggest(key, known) for key in given if key not in known}
+
+
+def read_keys(model: type[Model], given: Mapping[str, Any]) -> tuple[Model, dict[str, str]]:
+    """Also returns each wrong key with its "must be ...". A key that is wrong or null has its default."""
+    known = keys_of(model)
+    values = {key: value for key, value in given.items() if key in known and value is not None}
+    if not values:
+        return model(), {}
+    from pydantic import ValidationError
+
+    validate = _adapter(cast(type, model)).validate_python
+    try:
+        return validate(values), {}
+    except ValidationError as error:
+        wrong = {each["loc"][0]: str(each["ctx"]["error"]) for each in error.errors()}
+    rest = {key: value for key, value in values.items() if key not in wrong}
+    return validate(rest), {key: wrong[key] for key in values if key in wrong}
+
+
+@cache
+def _adapter(model: type) -> TypeAdapter[Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(model)
+
+
 @dataclass(frozen=True)
 class Settings:
-    """The `kward_host` section."""
+    """The `kward_host` section, except for `rules`, which `generations.rules` reads."""
 
-    ruby: str | None = None
-    gemfile: str | None = None
-    strict: bool | None = None  # Unless it is false, what did not load denies. If it is true, it also stops a start.
-    observe: tuple[str, ...] = ()
-    model: str | None = None
-    hook_timeout_seconds: float = 30
-    load_timeout_seconds: float = 10
-    audit_files: int = 20
-    record: bool = False
-    idle_seconds: float = IDLE_SECONDS
-    claude_code: tuple[str, ...] = ()
-    tools: Mapping[str, Any] = field(default_factory=dict)
+    ruby: Annotated[Text | None, Must("the path of a Ruby")] = None
+    gemfile: Annotated[Text | None, Must("the path of a Gemfile")] = None
+    strict: Switch | None = None  # Unless it is false, what did not load denies. If it is true, it also stops a start.
+    observe: Annotated[tuple[Text, ...], Must("a list of hook ids")] = ()
+    model: Annotated[Text | None, Must("the name of a model")] = None
+    hook_timeout_seconds: Seconds = 30
+    load_timeout_seconds: Seconds = 10
+    audit_files: Annotated[int, Must("a whole number, 2 or more", strict=True, ge=2)] = 20
+    record: Switch = False
+    idle_seconds: Seconds = IDLE_SECONDS
+    claude_code: Annotated[tuple[Text, ...], Must("a list of paths")] = ()
+    tools: Annotated[Mapping[str, Text | tuple[Text, dict[str, Text]]], Must(_TOOLS)] = field(default_factory=dict)
 
     @classmethod
     def read(cls, document: Document, report: Report) -> Settings:
-        given: dict[str, Any] = {}
-        for key, value in document.section("kward_host").items():
-            if key == "rules":  # `generations.rules` reads it.
-                continue
-            if key not in _RULES:
-                unknown = f"kward_host.{key} is not a setting.{suggest(key, (*_RULES, 'rules'))}"
-                report(document.fault(unknown, "kward_host", key, level="warning"))
-            elif value is not None:
-                holds, wanted = _RULES[key]
-                if not holds(value):
-                    raise HostError(str(document.fault(f"kward_host.{key} must be {wanted}.", "kward_host", key)))
-                given[key] = tuple(value) if isinstance(value, list) else value
-        for key in ("hook_timeout_seconds", "load_timeout_seconds"):
-            given[key] = deadline(given.get(key, getattr(cls, key)))
+        section = document.section("kward_host")
+        for key, hint in unread_keys(section, [*keys_of(cls), "rules"]).items():
+            report(document.fault(f"kward_host.{key} is not a setting.{hint}", "kward_host", key, level="warning"))
+        settings, wrong = read_keys(cls, section)
+        for key, problem in wrong.items():
+            raise HostError(str(document.fault(f"kward_host.{key} {problem}.", "kward_host", key)))
         if debugging():
             report(Diagnostic("Debugging: hooks and loading have no deadline.", level="notice"))
-        return cls(**given)
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
-
-
-def _is_tool_target(value: Any) -> bool:
-    match value:
-        case [name, dict() as keys]:
-            return _is_text(name) and all(map(_is_text, keys.values()))
-    return _is_text(value)
-
-
-_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "ruby": (_is_text, "the path of a Ruby"),
-    "gemfile": (_is_text, "the path of a Gemfile"),
-    "strict": (lambda value: isinstance(value, bool), "true or false, without quotes"),
-    "record": (lambda value: isinstance(value, bool), "true or false, without quotes"),
-    "observe": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of hook ids"),
-    "model": (_is_text, "the name of a model"),
-    "hook_timeout_seconds": (is_positive, "a number above 0, without quotes"),
-    "load_timeout_seconds": (is_positive, "a number above 0, without quotes"),
-    "idle_seconds": (is_positive, "a number above 0, without quotes"),
-    "claude_code": (lambda value: isinstance(value, list) and all(map(_is_text, value)), "a list of paths"),
-    "tools": (
-        lambda value: isinstance(value, dict) and all(map(_is_tool_target, value.values())),
-        'an object, as in {"Terminal": "run_shell_command", "Save": ["write_file", {"file": "path"}]}',
-    ),
-    "audit_files": (lambda value: type(value) is int and value >= 2, "a whole number, 2 or more"),
-}
+            return replace(settings, hook_timeout_seconds=_FOR_EVER, load_timeout_seconds=_FOR_EVER)
+        return settings

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from kward_host.base.names import suggest
+from kward_host.base.config import unread_keys
 from kward_host.base.values import to_text
 
 Fields = Mapping[str, Any]
@@ -18,8 +18,8 @@ REMARK_KEYS = ("$schema", "$comment", "_comment", "comment", "//", "description"
 
 def unknown_keys(fields: Fields, known: Collection[str], owner: str = "its") -> list[str]:
     """A sentence for each key that is neither `known` nor a remark."""
-    unknown = [key for key in fields if key not in known and key not in REMARK_KEYS]
-    return [f"{owner} key {key} is not read.{suggest(key, known)}" for key in unknown]
+    unread = unread_keys(fields, known)
+    return [f"{owner} key {key} is not read.{hint}" for key, hint in unread.items() if key not in REMARK_KEYS]
 
 
 def text_in(fields: Fields, key: str) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 from urllib.parse import urlsplit
 
-from kward_host.base.config import Document
+from kward_host.base.config import Document, Switch, Text, keys_of, unread_keys
 from kward_host.base.errors import HostError
-from kward_host.base.names import suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
@@ -21,12 +21,34 @@ from kward_host.pipeline.selectors import home_spellings, path_spellings, reposi
 if TYPE_CHECKING:
     from kward_host.effects.shell.written import WrittenCommand
 
-KEYS = ("enabled", "mode", "deny", "ask", "allow", "write_scopes")
-MODES = ("ask", "workspace-write", "read-only", "deny-by-default")
+Mode = Literal["ask", "workspace-write", "read-only", "deny-by-default"]
+MODES = get_args(Mode)
 RULE_LISTS = ("deny", "ask", "allow")
-_RULE_KEYS = ("tool", "source", "path", "command", "host")
 _WORKSPACE_WRITES = ("write_file", "edit_file", "git_commit")
 _RISKY_SOURCES = ("web", "plugin", "mcp")
+
+
+@dataclass
+class RuleKeys:
+    """The patterns that a rule may have."""
+
+    tool: Text | None = None
+    source: Text | None = None
+    path: Text | None = None
+    command: Text | None = None
+    host: Text | None = None
+
+
+@dataclass
+class PolicyKeys:
+    """The `permissions` section, as it should be written. `Permissions` forgives more, as Kward does."""
+
+    enabled: Switch | None = None
+    mode: Mode = "ask"
+    deny: tuple[RuleKeys, ...] = ()
+    ask: tuple[RuleKeys, ...] = ()
+    allow: tuple[RuleKeys, ...] = ()
+    write_scopes: tuple[Text, ...] | None = None
 
 
 class _Pattern:
@@ -69,7 +91,7 @@ class Permissions:
             raise self._refusal("enabled", "must be true or false, without quotes.")
         self._enabled = enabled is True
         self._rules = {word: self._read_rules(word) if word in lists_in_force(section) else [] for word in RULE_LISTS}
-        self._mode = section.get("mode", "ask")
+        self._mode = section.get("mode", PolicyKeys.mode)
         scoped = section.get("write_scopes") is not None
         self._scopes = [_Pattern(scope) for scope in self._list("write_scopes")] if scoped else None
 
@@ -107,10 +129,8 @@ class Permissions:
         for rule in rules:
             if not isinstance(rule, dict):
                 raise self._refusal(word, 'must hold objects, as in {"tool": "run_shell_command"}.')
-            unknown = rule.keys() - _RULE_KEYS
-            if unknown:
-                key = min(unknown)
-                raise self._refusal(word, f"has a rule with the unknown key {key}.{suggest(key, _RULE_KEYS)}")
+            for key, hint in sorted(unread_keys(rule, keys_of(RuleKeys)).items()):
+                raise self._refusal(word, f"has a rule with the unknown key {key}.{hint}")
         return [{key: _Pattern(pattern) for key, pattern in rule.items()} for rule in rules if rule]
 
     def _list(self, key: str) -> list[Any]:

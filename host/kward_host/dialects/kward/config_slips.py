@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kward_host.base.config import Document
+from kward_host.base.config import Document, keys_of, unread_keys
 from kward_host.base.errors import Diagnostic
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_list, to_text
@@ -37,11 +37,12 @@ def config_slips(config: Document, catalog: Catalog) -> Iterator[Diagnostic]:
 
 
 def _in_permissions(section: Mapping[str, Any], catalog: Catalog) -> Iterator[Slip]:
-    for key in section:
-        if key not in permissions.KEYS and key not in REMARK_KEYS:
-            yield key, f"is not read.{suggest(key, permissions.KEYS)}"
+    known = keys_of(permissions.PolicyKeys)
+    for key, hint in unread_keys(section, known).items():
+        if key not in REMARK_KEYS:
+            yield key, f"is not read.{hint}"
     is_in_force = ("enabled", *permissions.lists_in_force(section))
-    idle = next((key for key in section if key in permissions.KEYS and key not in is_in_force and section[key]), None)
+    idle = next((key for key in section if key in known and key not in is_in_force and section[key]), None)
     if idle and "enabled" not in section:
         yield idle, 'has no effect without "enabled": true. Add that, or false to keep the whole policy off.'
     mode = section.get("mode")

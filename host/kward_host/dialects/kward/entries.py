@@ -5,10 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
-from kward_host.base.config import SECTIONS, Document, deadline, is_positive
+from kward_host.base.config import (
+    SECTIONS,
+    Document,
+    Must,
+    Seconds,
+    Text,
+    Variables,
+    deadline,
+    is_positive,
+    keys_of,
+    read_keys,
+    unread_keys,
+)
 from kward_host.base.errors import Diagnostic, Level, Report
 from kward_host.base.files import short_digest
 from kward_host.base.names import nearest, suggest
@@ -22,23 +34,68 @@ from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.model import DEFAULT_SECONDS
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.patterns import split_words
-from kward_host.pipeline.catalog import GUARDING, POLICIES, Catalog, FailurePolicy, unknown_policy
+from kward_host.pipeline.catalog import GUARDING, Catalog, FailurePolicy, unknown_policy
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.selectors import Selector
 from kward_host.pipeline.stand_ins import NotLoaded
 
-_COMMON_KEYS = ("type", "id", "description", "order", "match", "failure_policy", "timeout_seconds")
-_SWITCHES = ("disabled", "async", "recheck", "effects")
-_OWN_KEYS = {
-    "command": ("command", "env"),
-    "http": ("url", "headers"),
-    "prompt": ("prompt", "model"),
-    "agent": ("prompt", "model"),
-    "mcp_tool": ("server", "tool", "input"),
-}
 _DEFAULT_SECONDS = 10
 _PLAINLY_MILLISECONDS = 1000
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
+
+
+def _to_switch(value: Any) -> Any:
+    """Kward compares a switch as text."""
+    return {"true": True, "false": False, "": False}.get(to_text(value), value)
+
+
+_Switch = Annotated[bool, Must("true or false", _to_switch, strict=True)]
+
+
+@dataclass(frozen=True)
+class CommonKeys:
+    """The keys of an entry of any type."""
+
+    type: Annotated[str, Must(coerce=to_text)] = "command"
+    id: Annotated[str | None, Must(coerce=to_text)] = None
+    description: Annotated[str, Must(coerce=to_text)] = ""
+    order: Annotated[int, Must("a number. Lower runs first", to_integer)] = 100
+    match: Annotated[dict[str, Any] | None, Must('an object, such as {"tool": "write_file"}')] = None
+    failure_policy: Annotated[FailurePolicy | None, Must("what a failure counts as. Say deny for a guard")] = None
+    timeout_seconds: Seconds | None = None
+    disabled: _Switch = False
+    is_async: _Switch = field(default=False, metadata={"alias": "async"})
+    recheck: _Switch = False
+    effects: _Switch = False
+
+
+# The keys of each type, of which the first says what runs. `dialects.fields` reads their values, for every dialect.
+@dataclass
+class _CommandKeys:
+    command: Text
+    env: Variables | None = None
+
+
+@dataclass
+class _HttpKeys:
+    url: Annotated[str, Must(pattern="^https?://")]
+    headers: Variables | None = None
+
+
+@dataclass
+class _ModelKeys:
+    prompt: Text
+    model: Text | None = None
+
+
+@dataclass
+class _McpKeys:
+    server: Text
+    tool: Text
+    input: dict[str, Any] | None = None
+
+
+TYPES = {"command": _CommandKeys, "http": _HttpKeys, "prompt": _ModelKeys, "agent": _ModelKeys, "mcp_tool": _McpKeys}
 
 
 def read_hooks(document: Document, reading: Reading, into: HookFile, after: HookFile | None = None) -> None:
@@ -88,6 +145,7 @@ class _Entry:
         self._label = f"hooks.{event} entry {position}"
         self._line = document.line_of("hooks", event, position - 1)
         self._fields: Any = {"command": value} if isinstance(value, str) else value
+        self._keys, self._wrong = read_keys(CommonKeys, value if isinstance(value, dict) else {})
         self._report = report
         self._advise = advise
 
@@ -96,47 +154,45 @@ class _Entry:
 
     def ids(self, number: int, seen: Counter[str]) -> tuple[str, str | None]:
         """Its id, and for a default one a lasting id, which goes by what it runs. `seen` counts equal entries."""
+        if self._keys.id is not None:
+            return self._keys.id, None
         fields = self._fields if isinstance(self._fields, dict) else {}
-        if fields.get("id") is not None:
-            return to_text(fields["id"]), None
-        runs = short_digest(repr([fields.get(keys[0]) for keys in _OWN_KEYS.values()]))[:6]
+        runs = short_digest(repr([fields.get(keys_of(own)[0]) for own in TYPES.values()]))[:6]
         seen[runs] += 1
         return f"config:{self._event}:{number}", f"{self._document.name}:{self._event}:{runs}-{seen[runs]}"
 
     def hook(self, factory: HandlerFactory, secrets: set[str], hook_id: str, lasting_id: str | None) -> Hook | None:
         """None for a disabled entry. Raises ValueError for a malformed one."""
-        fields = self._fields
+        fields, keys = self._fields, self._keys
         if not isinstance(fields, dict):
             raise ValueError('it must be a command, or an object such as {"command": "..."}.')
-        if self._switch("disabled"):
+        self._report_switches("disabled")
+        if keys.disabled:
             return None
         if "hooks" in fields or "matcher" in fields:
             raise ValueError('it is in another agent\'s format. Write {"command": "...", "match": {"tool": "..."}}.')
-        kind = to_text(fields.get("type")) or "command"
-        if kind not in _OWN_KEYS:
-            raise ValueError(f"its type {kind} is not supported. Use {', '.join(_OWN_KEYS)}.{suggest(kind, _OWN_KEYS)}")
-        known = (*_COMMON_KEYS, *_SWITCHES, *_OWN_KEYS[kind])
-        for key in (key for key in fields if key not in known):
-            self._report(self.fault(f"has the key {key}, which a {kind} hook does not read.{suggest(key, known)}"))
-        if not isinstance(fields.get("match"), dict | None):
-            raise ValueError('its match must be an object, such as {"tool": "write_file"}.')
-        try:
-            order = to_integer(100 if fields.get("order") is None else fields["order"])
-        except ValueError as error:
-            raise ValueError(f"its order {error}.") from None
+        kind = keys.type or "command"
+        if kind not in TYPES:
+            raise ValueError(f"its type {kind} is not supported. Use {', '.join(TYPES)}.{suggest(kind, TYPES)}")
+        for key, hint in unread_keys(fields, keys_of(CommonKeys) + keys_of(TYPES[kind])).items():
+            self._report(self.fault(f"has the key {key}, which a {kind} hook does not read.{hint}"))
+        for key in ("match", "order"):
+            if key in self._wrong:
+                raise ValueError(f"its {key} {self._wrong[key]}.")
         handler = self._handler(kind, factory, secrets)
         notes = ReplyNotes(hook_id, self._document.name, self._line)
-        background = factory.async_hooks if self._switch("async") else None
+        self._report_switches("async", "recheck", "effects")
+        background = factory.async_hooks if keys.is_async else None
         policy = self._policy(factory.catalog, background is not None)
-        selector = Selector(fields["match"], for_guard=policy in GUARDING) if fields.get("match") else None
+        selector = Selector(keys.match, for_guard=policy in GUARDING) if keys.match else None
         if selector and selector.errors_at(self._event) and fields.get("failure_policy") is None and not background:
             policy = factory.catalog[self._event].failure_policy  # It can never run, and may be meant to deny.
         return Hook(
             id=hook_id,
             lasting_id=lasting_id,
             event=self._event,
-            order=order,
-            description=to_text(fields.get("description")),
+            order=keys.order,
+            description=keys.description,
             failure_policy=policy,
             source="config",
             path=self._document.name,
@@ -144,8 +200,8 @@ class _Entry:
             selector=selector,
             runner=HandlerRunner(KwardHook(handler, notes), background),
             target=handler,
-            recheck=self._switch("recheck"),
-            sends_effects=self._switch("effects"),
+            recheck=keys.recheck,
+            sends_effects=keys.effects,
         )
 
     def _handler(self, kind: str, factory: HandlerFactory, secrets: set[str]) -> Handler:
@@ -160,7 +216,8 @@ class _Entry:
 
     def _command(self, factory: HandlerFactory, seconds: float, secrets: set[str]) -> Handler:
         command = self._fields.get("command")
-        for kind, (key, *_) in _OWN_KEYS.items():
+        for kind, own in TYPES.items():
+            key = keys_of(own)[0]
             if command is None and kind != "command" and key in self._fields:
                 raise ValueError(f'it has a {key}, so it needs "type": "{kind}".')
         words = split_words(command) if isinstance(command, str) and "\0" not in command else []
@@ -174,10 +231,11 @@ class _Entry:
         return factory.command_hook(map(os.path.expanduser, words), env, seconds)
 
     def _policy(self, catalog: Catalog, in_background: bool) -> FailurePolicy:
-        policy: FailurePolicy | None = self._fields.get("failure_policy")
-        if policy is not None and policy not in POLICIES:
+        policy = self._keys.failure_policy
+        if "failure_policy" in self._wrong:
             # Skipping the entry would drop a guard for a typo.
-            self._report(self.fault(f"denies when it fails, until you mend this: {unknown_policy(policy)}", "error"))
+            unknown = unknown_policy(self._fields["failure_policy"])
+            self._report(self.fault(f"denies when it fails, until you mend this: {unknown}", "error"))
             policy = "deny"
         guards = catalog[self._event].failure_policy == "deny"
         if in_background and policy in GUARDING:
@@ -190,22 +248,20 @@ class _Entry:
         return policy or "warn"
 
     def _seconds(self, default: float) -> float:
-        given = self._fields.get("timeout_seconds")
-        if given is None:
-            return default
-        value = float(given) if isinstance(given, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given) else given
-        seconds = value if is_positive(value) else default
-        if not is_positive(given):
+        seconds = self._keys.timeout_seconds or default
+        if "timeout_seconds" in self._wrong:
+            given = self._fields["timeout_seconds"]
+            value = float(given) if isinstance(given, str) and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", given) else given
+            seconds = value if is_positive(value) else default
             wrong = f"has the timeout_seconds {given!r}, read as {seconds:g}. Write a number above 0, without quotes."
-            is_understood = is_positive(value) or value == 0
-            report = self._advise if is_understood else self._report
+            report = self._advise if is_positive(value) or value == 0 else self._report
             report(self.fault(wrong, "notice"))
         elif seconds >= _PLAINLY_MILLISECONDS:
             self._advise(self.fault(f"waits {seconds:g} seconds. timeout_seconds is not in milliseconds.", "notice"))
         return seconds
 
-    def _switch(self, key: str) -> bool:
-        value = self._fields.get(key)
-        if to_text(value) not in ("true", "false", ""):
-            self._report(self.fault(f"has {key} set to {value!r}, which counts as false. Write true or false."))
-        return to_text(value) == "true"
+    def _report_switches(self, *keys: str) -> None:
+        for key in keys:
+            if key in self._wrong:
+                wrong = f"has {key} set to {self._fields[key]!r}, which counts as false. Write true or false."
+                self._report(self.fault(wrong))
