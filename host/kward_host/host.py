@@ -19,7 +19,7 @@ from kward_host.generations.changes import Changes
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
 from kward_host.generations.sources import EMBEDDED, LoadMode, Sources
-from kward_host.generations.watch import Watcher
+from kward_host.generations.watching.watcher import Watcher
 from kward_host.internals import HostInternals
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.origin import Origin
@@ -27,6 +27,7 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import Action, Command, Tool
+from kward_host.rule_settings import rule_plugins
 from kward_host.session import Session
 
 Folder = str | os.PathLike[str]
@@ -73,7 +74,8 @@ class Host:
             raise UsageError("config takes a mapping. To read another file, set KWARD_CONFIG_PATH.")
         own_home = home_named(home)
         root = None if workspace is None else workspace_at(workspace)
-        self._sources = Sources(own_home, [absolute(folder) for folder in plugin_dirs], plugins, config, mode, root)
+        folders = [absolute(folder) for folder in plugin_dirs]
+        self._sources = Sources(own_home, folders, plugins, config, mode, rule_plugins, root)
         self._catalog = Catalog(events, kward_event_for, kward_tool_for)
         self._on_diagnostic = on_diagnostic
         self._watch = watch

@@ -12,8 +12,8 @@ from kward_host.base.errors import Diagnostic
 from kward_host.generations.generation import Generation
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
-from kward_host.generations.watch import Watcher
-from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.generations.watching.watcher import Watcher
+from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.tool_result import ToolResult

@@ -11,7 +11,7 @@ from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, thaw
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.generation import Generation
-from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.internals import HostInternals, SessionInternals
 from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects

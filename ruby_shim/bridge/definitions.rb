@@ -9,12 +9,13 @@ module KwardHost
       @owners = Set[Object].compare_by_identity
       @built_in_globals = global_variables
       @known = {}
+      TracePoint.trace(:class) { @owners << _1.self if own?(_1.path) && named?(_1.self) }
     end
 
     # Runs one plugin's load. Returns a sentence for each clash, with the plugin that now has what it did not define.
-    def clashes_while(plugin, &)
+    def clashes_while(plugin)
       folders = own_folders
-      TracePoint.new(:class) { @owners << _1.self if own?(_1.path) && named?(_1.self) }.enable(&)
+      yield
       [*replaced_by(plugin), *shadowed(own_folders - folders, folders).map { [_1, plugin] }]
     end
 
@@ -35,7 +36,7 @@ module KwardHost
     end
 
     def current
-      globals = (global_variables - @built_in_globals).grep(/\A\$[a-z]\w+\z/i).map { [_1.to_s, nil, global(_1)] }
+      globals = (global_variables - @built_in_globals).grep(/\A\$[a-z]\w*\z/i).map { [_1.to_s, nil, global(_1)] }
       globals + @owners.flat_map do |owner|
         constants_of(owner) + methods_of(owner, owner, "#") + methods_of(owner.singleton_class, owner, ".")
       end
@@ -44,15 +45,16 @@ module KwardHost
     def global(name) = TOPLEVEL_BINDING.eval(name.to_s)
 
     def constants_of(owner)
-      owner.constants(false).filter_map do |name|
-        file, = owner.const_source_location(name, false) unless owner.autoload?(name)
-        [owner == Object ? name.to_s : "#{owner}::#{name}", file, owner.const_get(name, false)] if own?(file)
+      with_included(owner).flat_map { _1.constants(false) }.uniq.filter_map do |name|
+        file, = owner.const_source_location(name) unless owner.autoload?(name)
+        [owner == Object ? name.to_s : "#{owner}::#{name}", file, owner.const_get(name)] if own?(file)
       end
     end
 
     # Two plugins may each have a copy of one file. Its methods are the same if the data that they keep is too.
     def methods_of(holder, owner, separator)
-      (holder.instance_methods(false) + holder.private_instance_methods(false)).filter_map do |name|
+      names = with_included(holder).flat_map { _1.instance_methods(false) + _1.private_instance_methods(false) }
+      names.uniq.filter_map do |name|
         file, = holder.instance_method(name).source_location
         next unless own?(file)
 
@@ -60,6 +62,9 @@ module KwardHost
         ["#{owner}#{separator}#{name}", file, [source_of(file), data]]
       end
     end
+
+    # What a helper includes at its top level is everybody's too.
+    def with_included(owner) = owner == Object ? owner.ancestors.select { @owners.include?(_1) } : [owner]
 
     def source_of(file) = (@sources ||= {})[file] ||= File.file?(file) && File.binread(file)
 

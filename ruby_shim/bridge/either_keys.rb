@@ -25,9 +25,22 @@ module KwardHost
       define_method(name) { |*keys| like_this(super(*keys.map { own_key(_1) })) }
     end
 
-    %i[dup merge select filter reject compact transform_values].each do |name|
+    %i[dup select filter reject compact transform_values].each do |name|
       define_method(name) { |*arguments, &block| like_this(super(*arguments, &block)) }
     end
+
+    # A write goes to the key that a read would find, or the old value would stay beside the new one.
+    def store(key, value) = super(present_key(key), value)
+
+    def []=(key, value)
+      super(present_key(key), value)
+    end
+
+    def update(*others, &) = super(*others.map { |other| other.to_hash.transform_keys { present_key(_1) } }, &)
+
+    def merge!(...) = update(...)
+
+    def merge(...) = dup.update(...)
 
     # A pattern can only name symbols.
     def deconstruct_keys(names)
@@ -45,6 +58,11 @@ module KwardHost
       is_there = EXACT_KEY.bind_call(self, other)
       note_miss(key, is_there && other)
       is_there ? other : key
+    end
+
+    def present_key(key)
+      other = other_kind(key)
+      other && !EXACT_KEY.bind_call(self, key) && EXACT_KEY.bind_call(self, other) ? other : key
     end
 
     def other_kind(key)

@@ -26,7 +26,8 @@ module KwardHost
         @progress.set_value(:f64, slot, started)
         @progress.set_value(:u64, slot + 8, call.position = durations.size)
         @progress.set_value(:u64, slot + 16, call.id)
-        answer = answer_of(@loader.handler(target), event, context)
+        answer = answer_of(handler = @loader.handler(target), event, context)
+        @loader.check_late_requires(handler.path) if UsedFiles.required
         context.check_returned(answer) if context.last_decision
         ended = Process.clock_gettime(Process::CLOCK_MONOTONIC)
         durations << ((ended - started) * 1000)

@@ -2,7 +2,7 @@
 
 require_relative "../lib/kward"
 require_relative "definitions"
-require_relative "file_use"
+require_relative "used_files"
 
 module KwardHost
   # Loads plugin files, and keeps their blocks under the numbers that the host gives them.
@@ -21,17 +21,27 @@ module KwardHost
       @namespaces = {}
       @definitions = Definitions.new
       @path = nil
-      FileUse.report_to(channel)
+      UsedFiles.report_to(channel)
     end
 
     # Returns the user's own files that it required, for the host to watch, and its clashes with other plugins.
     def load_file(path)
       known = $LOADED_FEATURES.size
       @path = path
-      clashes = @definitions.clashes_while(path) { FileUse.while_loading { Kernel.load(path, @namespaces[path] = Module.new) } }
+      clashes = @definitions.clashes_while(path) { UsedFiles.while_loading { Kernel.load(path, @namespaces[path] = Module.new) } }
       Values.plain([$LOADED_FEATURES.drop(known).select { |file| file.start_with?("/") && !file.start_with?(LIBRARIES) }, clashes])
     ensure
       @path = nil
+      UsedFiles.required = false
+    end
+
+    # After plugin code has run. The host ends this process if a helper that it required has replaced a guard's.
+    def check_late_requires(path)
+      return unless UsedFiles.required && path && !@path
+
+      UsedFiles.required = false
+      clashes = @definitions.clashes_while(path) { nil }
+      @channel.request("late.clashes", path, Values.plain(clashes)) if clashes.any?
     end
 
     def handler(target) = @handlers[target] || LOST

@@ -64,7 +64,7 @@ module KwardHost
       when "invoke"
         handler = @loader.handler(arguments[0])
         call.path = handler.path
-        Invocation.run(handler, @channel, call, arguments[1], arguments[2])
+        Invocation.run(handler, @channel, call, arguments[1], arguments[2]).tap { @loader.check_late_requires(handler.path) }
       when "load" then @loader.load_file(call.path = arguments[0])
       when "lacks" then Lacks.in(arguments[0])
       when "clean_up" then @loader.hosts.fetch(arguments[0]).resources.stop

@@ -62,8 +62,8 @@ module KwardHost
         def about_to_run(path)
           return if !path.start_with?("/") || path.start_with?(Loader::LIBRARIES) || @paths.add?(path)
 
-          defined_there = Object.constants.select { !Object.autoload?(_1) && Object.const_source_location(_1)[0] == path }
-          defined_there.each { Object.send(:remove_const, _1) }
+          defined = Object.constants.reject { Object.autoload?(_1) }
+          defined.each { Object.send(:remove_const, _1) if Object.const_source_location(_1)[0] == path }
         end
       end
 

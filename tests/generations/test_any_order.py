@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 )
 
 from kward_host import Host, HostError
-from kward_host.generations import retries, vanishing, watch
+from kward_host.generations import due
 from support.world import PATIENCE
 
 # Each guard stops its own tool, and names the versions of its code and its data.
@@ -125,7 +125,7 @@ class Files(RuleBasedStateMachine):
     @rule(ask_meanwhile=st.booleans())
     def move_away_and_back(self, ask_meanwhile):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(vanishing, "VANISHED_FILE_SECONDS", 600)
+            patch.setattr(due, "VANISHED_FILE_SECONDS", 600)
             self.plugins.rename(self.home / "away")
             if ask_meanwhile:
                 assert self.held <= self.portal.call(denials, self.session).keys()
@@ -196,13 +196,8 @@ async def denials(session):
 
 @pytest.mark.parametrize(("machine", "runs"), [(Files, 25), (FilesOfBothLanguages, 3)])
 def test_any_order(world, monkeypatch, machine, runs):
-    for module, name, seconds in (
-        (vanishing, "VANISHED_FILE_SECONDS", 0.05),
-        (retries, "_FIRST_SECONDS", 0.05),
-        (retries, "LONGEST_RETRY_SECONDS", 0.1),
-        (watch, "_QUIET_SECONDS", 0.01),
-    ):
-        monkeypatch.setattr(module, name, seconds)
+    for limit in ("VANISHED_FILE_SECONDS", "FIRST_RETRY_SECONDS", "LONGEST_RETRY_SECONDS"):
+        monkeypatch.setattr(due, limit, 0.05)
     seeded = settings(
         max_examples=runs,
         stateful_step_count=15,

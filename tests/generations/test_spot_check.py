@@ -6,8 +6,9 @@ import pytest
 import watchfiles
 
 from kward_host.base.limits import FILES_SEARCHED_OFTEN
-from kward_host.generations import spot_check
-from kward_host.generations.scanner import Scanner
+from kward_host.generations.inputs.scanner import Scanner
+from kward_host.generations.watching import spot_check
+from kward_host.generations.watching.file_events import FileEvents
 from support.world import SHELL, shell, until
 
 
@@ -16,7 +17,15 @@ def guard(word, order=100):
 
 
 @pytest.fixture
-def large(world):
+def watched(monkeypatch):
+    """Grows each time that the watcher has found nothing to do, and waits for events."""
+    waits, wait = [], FileEvents.wait
+    monkeypatch.setattr(FileEvents, "wait", lambda *given: waits.append(1) or wait(*given))
+    return waits
+
+
+@pytest.fixture
+def large(world, watched):
     for number in range(FILES_SEARCHED_OFTEN):
         world.plugin(f"big/data/{number}.json", "1")
     world.plugin("big/deep/word.rb", "WORD = 'old'")
@@ -39,7 +48,7 @@ def large(world):
     @asynccontextmanager
     async def opened():
         async with world.session(watch=True) as session:
-            await until(lambda: world.host.internals.watcher._spot_check)
+            await until(lambda: len(watched) > 1)  # The first wait for events is followed by one more scan.
             yield session
 
     return opened
@@ -89,7 +98,7 @@ async def test_a_guard_counts_from_its_save_with_no_event(world, large, no_event
 async def test_a_call_searches_nothing_while_nothing_changes(world, large, no_events, monkeypatch):
     async with large() as session:
         sizes, scan = [], Scanner.scan
-        monkeypatch.setattr(Scanner, "scan", lambda *given: sizes.append((found := scan(*given)).size) or found)
+        monkeypatch.setattr(Scanner, "scan", lambda *given: sizes.append((found := scan(*given)).search.size) or found)
         await session.internals.catch_up()
         assert not any(sizes)
         world.plugin("first.rb", guard("'new'", 1))

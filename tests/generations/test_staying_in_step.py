@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from kward_host.generations import keeper, retries, vanishing
+from kward_host.generations import due, keeper
 from support.world import SHELL, shell, until
 
 DENY = f'p.hook("{SHELL}") {{ |_, c| c.deny(%s) }}'
@@ -67,7 +67,7 @@ async def test_a_file_of_any_name_and_place_that_a_load_read_is_followed(world, 
 
 @pytest.mark.parametrize("broken", [None, "WORD = (", "raise 'not yet'"], ids=["missing", "syntax", "raises"])
 async def test_a_refusal_is_tried_again_when_a_required_file_elsewhere_is_mended(world, monkeypatch, broken):
-    monkeypatch.setattr(retries, "_FIRST_SECONDS", 600)
+    monkeypatch.setattr(due, "FIRST_RETRY_SECONDS", 600)
     world.ruby(DENY % '"old"')
     async with world.session(watch=True) as session:
         if broken:
@@ -80,7 +80,7 @@ async def test_a_refusal_is_tried_again_when_a_required_file_elsewhere_is_mended
 
 @pytest.mark.parametrize("worked", [True, False], ids=["refused", "new file"])
 async def test_a_cause_that_passes_is_tried_again_and_reported_once(world, monkeypatch, worked):
-    monkeypatch.setattr(retries, "_FIRST_SECONDS", 0.01)
+    monkeypatch.setattr(due, "FIRST_RETRY_SECONDS", 0.01)
     if worked:
         world.python(PYTHON_DENY % '"old"')
     async with world.session(watch=True) as session:
@@ -120,22 +120,22 @@ def guards_file(request, world):
 
 
 async def test_a_guard_whose_file_vanishes_stays_for_a_while_and_no_longer(world, monkeypatch, guards_file):
-    monkeypatch.setattr(vanishing, "VANISHED_FILE_SECONDS", 600)
+    monkeypatch.setattr(due, "VANISHED_FILE_SECONDS", 600)
     async with world.session(watch=True) as session:
         guards_file.rename(world.root / "away")
         assert await message(session) == "guard"
         assert await message(world.host.session(world.work)) == "guard"
-        monkeypatch.setattr(vanishing, "VANISHED_FILE_SECONDS", 0)
+        monkeypatch.setattr(due, "VANISHED_FILE_SECONDS", 0)
         assert await message(session) is None
 
 
 async def test_a_guard_that_vanishes_during_a_load_stays(world, monkeypatch):
-    monkeypatch.setattr(vanishing, "VANISHED_FILE_SECONDS", 600)
+    monkeypatch.setattr(due, "VANISHED_FILE_SECONDS", 600)
     config = world.config(hooks={SHELL: """echo '{"decision": "deny", "message": "guard"}'"""})
     async with world.session(watch=True) as session:
         config.rename(world.root / "away")
         async with session.internals.keeper.reloading:
-            await session.internals.keeper.reload_unasked(is_retry=False)
+            await session.internals.keeper.reload_unasked(due.Why({str(config)}, set(), False, False))
         assert (await shell(session)).message == "guard"
 
 
@@ -154,7 +154,7 @@ async def test_a_plugins_own_writes_cause_no_reload(world, either):
 async def test_a_file_that_a_plugins_child_writes_at_every_load_is_given_up_with_a_word(world):
     world.python(f'import os; os.system("echo $$ > {world.plugins}/cache.json")')
     async with world.session(watch=True) as session:
-        await until(lambda: "it changed during each of the last 5 loads" in world.reported)
+        await until(lambda: "taken for their own work" in world.reported)
         await message(session)
         reloads = world.reported.count("Reloaded")
         await message(session)

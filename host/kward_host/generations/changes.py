@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from kward_host.base.errors import Diagnostic
-from kward_host.base.files import Content
+from kward_host.base.files import Content, content_of
 from kward_host.generations.generation import Generation
+from kward_host.generations.inputs.record import LoadRecord
+from kward_host.generations.inputs.scanner import PRESENT, differ
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.stand_ins import NotLoaded
 
@@ -46,17 +49,18 @@ def _listed(items: list[str]) -> str:
 def changes(
     old: Generation, new: Generation, workspaces_before: Mapping[str, Content], workspaces_after: Mapping[str, Content]
 ) -> Changes:
-    before = _present({**workspaces_before, **old.inputs.contents})
-    after = _present({**workspaces_after, **new.inputs.contents})
-    changed = {path for path in after if path in before and before[path] != after[path]}
-    changed |= {file.path for file in new.registry.files if file.path in before and file.required & changed}
-    helpers = {path for generation in (old, new) for file in generation.registry.files for path in file.required}
-    helpers -= {file.path for generation in (old, new) for file in generation.registry.files}
+    before, after = _compared(old.record, new.record)
+    before, after = _present({**workspaces_before, **before}), _present({**workspaces_after, **after})
+    differing = {path for path in {*before, *after} if differ(before.get(path), after.get(path))}
+    files = [*old.registry.files, *new.registry.files]
+    helpers = {path for file in files for path in file.required} - {file.path for file in files}
+    kept = [file for file in files if file.path in before and file.path in after]
+    changed = differing & before.keys() & after.keys() | {file.path for file in kept if file.required & differing}
     return Changes(
         added=sorted(after.keys() - before.keys() - helpers),
         changed=sorted(changed - helpers),
         removed=sorted(before.keys() - after.keys() - helpers),
-        changed_helpers=sorted(changed & helpers),
+        changed_helpers=sorted(differing & helpers & {path for file in kept for path in file.required}),
         added_hooks=_hooks_only_in(new, old),
         removed_hooks=_hooks_only_in(old, new),
         added_commands=sorted(_commands(new) - _commands(old)),
@@ -64,11 +68,28 @@ def changes(
     )
 
 
-def describe_held_back(serving: Mapping[str, Content], refused: Mapping[str, Content], reasons: list[str]) -> list[str]:
+def describe_held_back(serving: LoadRecord, refused: LoadRecord, reasons: list[str]) -> list[str]:
     """A line on the sound changes that a refused reload keeps from applying, if there are any."""
-    changed = sorted(path for path, content in refused.items() if content != serving.get(path))
+    before, after = _compared(serving, refused)
+    changed = sorted(path for path, content in after.items() if differ(content, before.get(path)))
     sound = [path for path in changed if not any(path in reason for reason in reasons)]
     return [f"Until this is mended, these changes do not apply either: {_listed(sound)}."] if sound else []
+
+
+def _compared(old: LoadRecord, new: LoadRecord) -> tuple[dict[str, Content], dict[str, Content]]:
+    """Their contents, less plugins' own output, and less what only one of them tested for or listed."""
+
+    def shared(record: LoadRecord, other: LoadRecord) -> dict[str, Content]:
+        others = other.contents
+        return {
+            path: content
+            for path, content in record.contents.items()
+            if not new.is_output(path)
+            and (content != PRESENT or path in others or os.path.dirname(path) in other.by_plugins.listed)
+        }
+
+    late = {path: content_of(path) for path in old.by_plugins.required_later}
+    return shared(old, new), late | shared(new, old)
 
 
 def _present(contents: Mapping[str, Content]) -> dict[str, Content]:

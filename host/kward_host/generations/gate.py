@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 
+from kward_host.base.concurrency import now
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.forks import refuse_in_a_fork
 from kward_host.base.limits import HOST_DEPTH
@@ -35,6 +36,7 @@ class Lease:
         gate, self.gate = self.gate, None
         assert gate
         gate.holders -= 1
+        gate.last_call_at = now()
         if gate.swapping and not gate.holders:
             gate.drained.set()
         _held.reset(self._token)
@@ -49,6 +51,7 @@ class Gate:
         self.swapping: asyncio.Event | None = None
         self.drained = asyncio.Event()
         self.closed = False
+        self.last_call_at = 0.0
         self._pid = os.getpid()
         self._bring_back_files = bring_back_files
 

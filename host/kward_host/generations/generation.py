@@ -14,7 +14,7 @@ from kward_host.dialects.pinned import PinnedPlugin, with_checks
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.findings import LoadFindings
-from kward_host.generations.inputs import Inputs
+from kward_host.generations.inputs.record import LoadRecord
 from kward_host.pipeline.default_ids import ObservedIds, lasting_ids
 from kward_host.pipeline.disabled import Disabled
 from kward_host.pipeline.hook import Hook
@@ -42,7 +42,7 @@ class Generation:
     runtimes: Sequence[Runtime]
     findings: LoadFindings
     left_out: set[str]  # The files that were not loaded, because the user had disabled them.
-    inputs: Inputs
+    record: LoadRecord
     reading: Reading
     disabled: Disabled
     observed_ids: ObservedIds
@@ -104,7 +104,7 @@ class Generation:
     @property
     def files_behind_hooks(self) -> set[str]:
         """The files without which some hook or permission rule might be gone."""
-        return self.inputs.used - {file.path for file in self.registry.files if not file.hooks}
+        return self.record.used - {file.path for file in self.registry.files if not file.hooks}
 
     async def start(self) -> None:
         self._started = True

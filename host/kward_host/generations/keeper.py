@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import asyncio
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
 from kward_host.base.limits import STOP_TASKS_SECONDS
 from kward_host.generations.changes import Changes, changes, describe_held_back, regressions
+from kward_host.generations.due import ReloadDue, Why
 from kward_host.generations.editing import Editing
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
-from kward_host.generations.inputs import Inputs
+from kward_host.generations.inputs.record import LoadRecord
+from kward_host.generations.inputs.scanner import Followed, Scanner
 from kward_host.generations.loader import Loader
 from kward_host.generations.resources import HostResources
-from kward_host.generations.retries import RetrySchedule
-from kward_host.generations.scanner import Scanner
-from kward_host.generations.vanishing import VanishedFiles
-from kward_host.generations.workspace_hooks import Workspaces
-from kward_host.plugins.discovery import LANGUAGES
+from kward_host.generations.workspaces import Workspaces
+from kward_host.plugins.used_files import UsedFiles
 
-_DISTURBED_LOADS = 5  # After this many in a row, it must be a plugin's child process that writes the files.
 _REFUSED = "The reload is refused, and the last good plugins and hooks stay."
 
 
 @dataclass(frozen=True)
 class Refusal:
-    """A reload that did not come to serve: why, and what it read."""
+    """A reload that did not come to serve."""
 
     diagnostic: Diagnostic
-    inputs: Inputs
     due_back: set[str]  # The files that were disabled, and that it would have brought back.
     stops_calls: bool  # Whether no call may go on without them.
 
@@ -41,6 +38,7 @@ class GenerationKeeper:
     """The owner of one host's generations, from `open` to `close`."""
 
     gate: Gate
+    due: ReloadDue
     workspaces: Workspaces
 
     def __init__(self, resources: HostResources, *, watch: bool) -> None:
@@ -48,30 +46,28 @@ class GenerationKeeper:
         self.is_retrying = False  # Whether the load under way has no changed file behind it.
         self.refusal: Refusal | None = None  # Why the files as they are now do not serve.
         self.reloading = asyncio.Lock()
-        self.scanner = Scanner(resources.sources if watch else None)
-        self.vanished = VanishedFiles()
         self.editing = Editing(resources.workers, is_possible=watch and resources.sources.mode.expects_edits)
         self._resources = resources
         self._mode = resources.sources.mode
         self._watch = watch
         self._generations: set[Generation] = set()  # The one that serves, and any with a command still running.
-        self._retries = RetrySchedule()
-        self._disturbed_loads = 0
+        self._scanner = Scanner(resources.sources if watch else None)
 
     async def open(self) -> None:
         """Raises HostError. Call `close` in any case."""
-        generation = await self._load(Inputs(self.scanner, self._resources.home, ()))
+        generation = await self._load(self._new_record(Followed()))
         off = self._resources.disabled.current()
         errors = [str(fault) for fault in generation.faults if fault.level == "error" and fault.path not in off]
         if errors and generation.settings.strict and not self._mode.inspects:
             raise HostError("\n".join([*errors, "Nothing runs until this is mended, since kward_host.strict is true."]))
         self.gate = Gate(generation, self._bring_back_disabled_files)
-        self.workspaces = Workspaces(self.gate, self._resources.report, self.vanished if self._watch else None)
+        self.due = ReloadDue(self._scanner, self.gate, self._resources.report, is_watched=self._watch)
+        self.workspaces = self.due.workspaces
         self.is_open = True
         generation.findings.announce()
         if not self._mode.inspects:
-            await self._start(generation, None)
-        self._retries.after_load(needs_retry=generation.may_load_better_later, was_retry=False)
+            await self._start(generation)
+        self.due.plan_retry(is_needed=generation.may_load_better_later, was_retry=False)
         self.editing.after_load(generation)
 
     async def close(self) -> None:
@@ -96,11 +92,13 @@ class GenerationKeeper:
                 raise HostError(new.diagnostic.message)
             return await uninterrupted(self._swap(new, waits_for_vanished=False))
 
-    async def reload_unasked(self, *, is_retry: bool) -> None:
+    async def reload_unasked(self, why: Why) -> None:
         """For the watcher and its kin, who hold `reloading`. What comes of it is reported, but never twice."""
         if not self.is_open:
             return
-        earlier, self.is_retrying = self.refusal, is_retry
+        earlier = self.refusal
+        is_retry = self.is_retrying = why.is_time_to_retry and not why.changed
+        self.due.before_load(why)
         try:
             new = await self._load_to_replace(is_retry=is_retry)
         finally:
@@ -110,7 +108,7 @@ class GenerationKeeper:
                 self.editing.after_load(self.gate.generation)
             if not (is_retry and earlier and earlier.diagnostic == new.diagnostic):
                 self._resources.report(new.diagnostic)
-            if self.workspaces.changed_files(self.scanner.scan(self.followed_files())):
+            if self.workspaces.changed_files(self._scanner.scan(self.due.followed)):
                 self.workspaces.read_all(waits_for_vanished=True)
         elif self._should_wait_for_files(new) or (is_retry and not earlier and not self._is_better(new)):
             await self._discard(new)
@@ -118,33 +116,27 @@ class GenerationKeeper:
             found = await uninterrupted(self._swap(new, waits_for_vanished=True))
             self._resources.report(Diagnostic(f"Reloaded: {found}.", level="notice"))
 
-    @property
-    def retry_is_due(self) -> bool:
-        return self._retries.is_due
+    def _new_record(self, expected: Followed) -> LoadRecord:
+        """Made before the load reads anything."""
+        home = self._resources.home
+        return LoadRecord(self._scanner.scan(expected), UsedFiles(home.state_folders if home else ()))
 
-    @property
-    def last_inputs(self) -> Inputs:
-        """Those of the last load that ran to its end. Another is needed only once they differ from the disk."""
-        return self.refusal.inputs if self.refusal else self.gate.generation.inputs
-
-    def followed_files(self) -> set[str]:
-        """The files to compare, besides the sources in the plugin folders."""
-        return {*self.gate.generation.inputs.contents, *self.last_inputs.contents, *self.workspaces.followed_files()}
-
-    async def _load(self, inputs: Inputs) -> Generation:
+    async def _load(self, record: LoadRecord) -> Generation:
         try:
-            generation = await Loader(self._resources, inputs, self.editing.spare).load()
+            generation = await Loader(self._resources, record, self.editing.spare).load()
             self._generations.add(generation)
             return generation
         finally:
-            inputs.settle()
+            record.settle(self._scanner.scan(record.followed))
 
     async def _load_to_replace(self, *, is_retry: bool) -> Generation | Refusal:
         old, home = self.gate.generation, self._resources.home
-        inputs = Inputs(self.scanner, home, self.followed_files())
+        record = self._new_record(self.due.followed)
+        # What plugins have written stays theirs, also what the old ones write as they stop.
+        record.by_plugins.written_at_ns = old.record.by_plugins.written_at_ns
         switches = {str(home.disabled): content_of(home.disabled)} if home else {}
         try:
-            new = await self._load(inputs)
+            new = await self._load(record)
         except HostError as error:
             reasons, needs_retry, must_not_run = [str(error)], True, True
         else:
@@ -153,25 +145,25 @@ class GenerationKeeper:
             must_not_run = new.settings.strict is not False
             if reasons:
                 await self._discard(new)
-        self._retries.after_load(needs_retry=needs_retry, was_retry=is_retry)
+        self.due.plan_retry(is_needed=needs_retry, was_retry=is_retry)
         if not reasons:
             return new
-        self._break_endless_reloads(inputs)
-        held_back = describe_held_back(old.inputs.contents, inputs.contents, reasons)
-        inputs.contents |= switches  # Disabling the broken file is a way out too.
+        held_back = describe_held_back(old.record, record, reasons)
+        record.read_by_host |= switches  # Disabling the broken file is a way out too.
+        self.due.after_load(record)
         due_back = old.files_due_back()
         stops_calls = bool(due_back) and must_not_run
         lines = [*reasons, *held_back]
         lines += [f"{path} is enabled again, but does not run yet." for path in sorted(due_back)]
         lines.append("Nothing runs until this is mended, or that file is disabled again." if stops_calls else _REFUSED)
-        self.refusal = Refusal(Diagnostic("\n".join(lines), level="error"), inputs, due_back, stops_calls)
+        self.refusal = Refusal(Diagnostic("\n".join(lines), level="error"), due_back, stops_calls)
         return self.refusal
 
     def _should_wait_for_files(self, new: Generation) -> bool:
         """Whether a file that the running hooks came from was away during this load, and may be back soon."""
-        unused = self.gate.generation.files_behind_hooks - new.inputs.used
-        away = [path for path in unused if path in new.inputs.disturbed or not os.path.exists(path)]
-        return self._watch and self.vanished.seconds_to_wait(away) > 0
+        unused = self.gate.generation.files_behind_hooks - new.record.used
+        away = [path for path in unused if path in new.record.disturbed or not os.path.exists(path)]
+        return self._watch and self.due.waits_for(away)
 
     def _is_better(self, new: Generation) -> bool:
         """A retry that loads no more than before would only cost the plugins their state."""
@@ -183,7 +175,7 @@ class GenerationKeeper:
         async with self.gate.exclusive():
             await old.stop("reload")
             self.gate.generation, self.refusal = new, None
-            await self._start(new, old)
+            await self._start(new)
         self.workspaces.read_all(waits_for_vanished=waits_for_vanished)
         if old.busy or self.editing.is_likely:  # Somebody who is editing need not wait for the old Ruby to exit.
             self._resources.workers.background.start(self._retire(old), "closing the old plugins")
@@ -192,27 +184,16 @@ class GenerationKeeper:
         self.editing.after_load(new)
         return changes(old, new, workspaces_before, self.workspaces.contents())
 
-    async def _start(self, generation: Generation, old: Generation | None) -> None:
+    async def _start(self, generation: Generation) -> None:
         if self._resources.audit and not generation.left_out:
             self._resources.audit.keep = generation.settings.audit_files
         if generation.settings.record or self._resources.recorder:
             self._resources.use_recorder().writes = generation.settings.record
+        record = generation.record
+        self.due.after_load(record)
         await generation.start()
-        inputs = generation.inputs
-        inputs.plugin_use.is_loading = False
-        inputs.settle(old.inputs.plugin_use if old else None)
-        self._break_endless_reloads(inputs)
-
-    def _break_endless_reloads(self, inputs: Inputs) -> None:
-        data = sorted(path for path in inputs.changed_files() if not path.endswith(tuple(LANGUAGES)))
-        self._disturbed_loads = self._disturbed_loads + 1 if data and self._watch else 0
-        if self._disturbed_loads >= _DISTURBED_LOADS:
-            inputs.accept(data)
-            message = (
-                f"it changed during each of the last {self._disturbed_loads} loads, so it causes no further one now. "
-                "If you were saving it, save it once more. If a plugin writes it, move that data to host.storage."
-            )
-            self._resources.report(Diagnostic(message, data[0]))
+        record.by_plugins.is_loading = False
+        record.settle(self._scanner.scan(record.followed))
 
     async def _retire(self, generation: Generation) -> None:
         await generation.wait_idle()
@@ -230,10 +211,10 @@ class GenerationKeeper:
             due_back, refusal = self.gate.generation.files_due_back(), self.refusal
             if not due_back:
                 return
-            is_news = refusal is None or refusal.due_back != due_back
-            if is_news or self.last_inputs.changed_files(self.scanner.scan(self.followed_files())):
-                await self.reload_unasked(is_retry=False)
-            elif self.retry_is_due:
-                await self.reload_unasked(is_retry=True)
+            why = self.due.why()
+            if refusal is None or refusal.due_back != due_back:
+                why = replace(why, changed=why.changed | due_back)
+            if why.changed or why.is_time_to_retry:
+                await self.reload_unasked(why)
             if self.refusal and self.refusal.stops_calls:
                 raise HostError(self.refusal.diagnostic.message)

@@ -19,9 +19,8 @@ from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.generation import Generation
-from kward_host.generations.inputs import Inputs
+from kward_host.generations.inputs.record import LoadRecord
 from kward_host.generations.resources import HostResources
-from kward_host.generations.rules import rule_plugins
 from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.stand_ins import NotLoaded
@@ -54,9 +53,9 @@ class Loader:
     _permissions: Permissions
     _registry: Registry
 
-    def __init__(self, resources: HostResources, inputs: Inputs, spare: SpareRuby) -> None:
-        """It notes in `inputs` what it reads, whether or not the load succeeds."""
-        self._inputs = inputs
+    def __init__(self, resources: HostResources, record: LoadRecord, spare: SpareRuby) -> None:
+        """It notes in `record` what it reads, whether or not the load succeeds."""
+        self._record = record
         self._spare = spare
         self._resources = resources
         self._sources = resources.sources
@@ -81,7 +80,7 @@ class Loader:
 
     async def _load(self) -> Generation:
         resources, home = self._resources, self._sources.home
-        with recording_reads(self._inputs.read_by_host):
+        with recording_reads(self._record.read_by_host):
             config = self._read_config()
         models = Models(self._settings.model, resources.workers)
         environment = Environment(
@@ -91,7 +90,7 @@ class Loader:
             resources.workers,
             self._report,
             models,
-            self._inputs.plugin_use,
+            self._record.by_plugins,
             copies_storage=self._sources.mode.rehearses,
         )
         self._registry = Registry(resources.catalog, environment)
@@ -120,11 +119,11 @@ class Loader:
             hooks_above=self._sources.mode.hooks_above,
         )
         for dialect in DIALECTS:
-            read_by_host = self._inputs.read_by_host
+            read_by_host = self._record.read_by_host
             read_by_host |= {str(path): content_of(path) for path in dialect.user_files(home, self._settings)}
             with recording_reads(read_by_host):
                 await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
-        for plugin in rule_plugins(config):
+        for plugin in self._sources.rules(config):
             await self._add_given(plugin)
         await self._load_plugins({plugin.path: plugin.name for plugin in (*entries.plugins, *turn_entries.plugins)})
         for target, until in self._disabled.items():
@@ -140,7 +139,7 @@ class Loader:
             runtimes=list(self._runtimes.values()),
             findings=self._findings,
             left_out=self._left_out | entries.left_out | turn_entries.left_out,
-            inputs=self._inputs,
+            record=self._record,
             reading=reading,
             disabled=resources.disabled,
             observed_ids=resources.observed_ids,
@@ -188,8 +187,8 @@ class Loader:
         if self._ruby:
             self._ruby.supervise()
         # A folder that was moved away and back leaves no trace on the files in it.
-        self._inputs.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(pinned, lambda _: None))))
-        loaded = {*map(str, paths), *self._inputs.plugin_use.read}
+        self._record.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(pinned, lambda _: None))))
+        loaded = {*map(str, paths), *self._record.by_plugins.read}
         for folder in sources.folders:
             if not sources.is_one_plugin(folder):
                 report_stray_plugins(folder, loaded, self._report)
@@ -215,7 +214,7 @@ class Loader:
 
     async def _load_file(self, file: PluginFile) -> None:
         file.required.update(dependency_files(Path(file.path)))
-        with recording_reads(self._inputs.read_by_host):
+        with recording_reads(self._record.read_by_host):
             check_source(Path(file.path), self._report)
         runtime = self._python if file.language == "python" else self._runtimes[file.language]
         await runtime.load_file(file, self._settings.load_timeout_seconds)
@@ -235,7 +234,7 @@ class Loader:
             self._registry.skip(file)
         else:
             self._registry.commit(file, self._runtimes[file.language])
-        self._inputs.plugin_use.read.update(file.required)
+        self._record.by_plugins.read.update(file.required)
 
     async def _add_given(self, plugin: Plugin) -> None:
         """The embedder's own plugin is part of its program, so a fault in it is an error and no diagnostic."""

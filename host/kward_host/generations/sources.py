@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kward_host.base.config import Document
 from kward_host.base.home import Home
 from kward_host.plugins.discovery import LANGUAGES, entry_files
 from kward_host.plugins.python.plugin import Plugin
@@ -58,6 +59,7 @@ class Sources:
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
     mode: LoadMode
+    rules: Callable[[Document], Sequence[Plugin]]  # The built-in rules that a config turns on. Raises HostError.
     workspace: Path | None = None  # The one that the host serves, if it was told.
 
     @property

@@ -66,6 +66,8 @@ class CommandHook:
                 status = await run(("/bin/sh", script, *self.argv[1:]))  # It has no #! line. Ruby does the same.
         except OSError as error:
             raise Failure(f"Command hook failed: {self._why_it_did_not_start(error, scope)}") from None
+        except Failure as failure:
+            raise HookOutput.of(bytes(output.stdout)).standing(failure) from None
         if status is None:
             raise HookOutput.of(bytes(output.stdout)).standing(
                 Failure(f"Command hook timed out after {self.seconds:g}s")

@@ -61,10 +61,18 @@ class HttpHook:
 
     async def ask(self, given: Mapping[str, Any], scope: Scope) -> HookOutput:
         """Raises Failure."""
+        body = bytearray()
+        try:
+            return await self._exchange(compact_json(given).encode(), body)
+        except Failure as failure:
+            raise HookOutput.of(bytes(body)).standing(failure) from None
+
+    async def _exchange(self, content: bytes, body: bytearray) -> HookOutput:
+        """What has arrived stays in `body` if this raises."""
         try:
             client = await self.connections.client(self.url)
             async with asyncio.timeout(self.seconds):
-                return await self._post(client, compact_json(given).encode())
+                return await self._post(client, content, body)
         except TimeoutError:
             raise Failure(f"HTTP hook failed: timed out after {self.seconds:g}s") from None
         except Failure:
@@ -74,13 +82,12 @@ class HttpHook:
             note = f"{type(error).__name__} from {urlsplit(self.url).hostname}"
             raise Failure("HTTP hook failed", str(error) or type(error).__name__, note) from None
 
-    async def _post(self, client: httpx.AsyncClient, content: bytes) -> HookOutput:
+    async def _post(self, client: httpx.AsyncClient, content: bytes, body: bytearray) -> HookOutput:
         import httpx
 
         headers = _HEADERS | {name.lower(): value for name, value in self.headers.items()}
         reply = await client.send(httpx.Request("POST", self.url, content=content, headers=headers), stream=True)
         try:
-            body = bytearray()
             async for part in reply.aiter_raw():
                 body += part
                 if len(body) > HOOK_OUTPUT_BYTES:

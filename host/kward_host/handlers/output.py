@@ -16,7 +16,11 @@ _REFUSAL = re.compile(
 )
 
 _DECIDES_TO_REFUSE = re.compile(
-    r"""["'](?:permission)?decision["']\s*:\s*["'](?:deny|block|ask)["']|\A"(?:deny|ask)"\Z""", re.IGNORECASE
+    # The quotes may be missing, as when a shell has eaten them, and a Hash may be printed as Ruby shows it.
+    r"""[{,]\s*["':]?(?:permission|decision|permissionDecision)["']?\s*(?::|=>)\s*"""
+    r"""["':]?(?:deny|block|ask)["']?\s*(?:[,}]|\Z)"""
+    r"""|[{,]\s*"continue"\s*:\s*false|\A"(?:deny|ask)"\Z""",
+    re.IGNORECASE,
 )
 
 

@@ -12,6 +12,8 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _INTERPRETER = re.compile(rf"{'|'.join(_SHELLS)}|(?:python|ruby|perl|php|lua)[0-9.]*|node|deno|bun|tsx|pwsh|source|\.")
 _ENDINGS = (".sh", ".bash", ".zsh", ".rb", ".py", ".js", ".mjs", ".cjs", ".ts", ".pl", ".php", ".lua", ".ps1", ".awk")
 _OPERATORS = "();<>|&\n"
+# A source file that is given to one of these is looked at, and not run.
+_READERS = ("grep", "rg", "wc", "diff", "test", "[", "py_compile", "ruff", "black", "flake8", "mypy", "shellcheck")
 _NESTING = 3
 
 
@@ -43,16 +45,20 @@ def script_of(words: Sequence[str]) -> str | None:
 
 def possible_scripts(words: Sequence[str], depth: int = 0) -> Iterator[tuple[str, bool]]:
     """Each word that may name a file, at any depth of quoting, and whether the file is code whatever it holds."""
-    follows_an_interpreter = False
+    follows_an_interpreter = is_only_read = False
     for before, word in zip(["", *words], words, strict=False):
         if before == "-m":
             module = word.replace(".", "/")
             yield from ((file, True) for file in (f"{module}.py", f"{module}/__main__.py"))
-        yield (
-            word.rpartition("=")[2] if word.startswith("-") else word,
-            follows_an_interpreter or word.endswith(_ENDINGS),
-        )
-        follows_an_interpreter = _is_interpreter(word) or (follows_an_interpreter and word.startswith("-"))
+        if follows_an_interpreter:
+            yield f"{word}/__main__.py", True
+        if not is_only_read:
+            name = re.sub(r"^--?[\w-]+=|^-[a-z]", "", word)
+            yield name, follows_an_interpreter or word.endswith(_ENDINGS)
+        is_only_read = word[:1] not in _OPERATORS and (is_only_read or os.path.basename(word) in _READERS)
+        may_be_an_options_value = before.startswith("-") and before != "-m"
+        goes_on = word.startswith("-") or word == "<" or may_be_an_options_value
+        follows_an_interpreter = _is_interpreter(word) or (follows_an_interpreter and goes_on)
         if depth < _NESTING and (inner := shell_words(word)) != [word]:
             yield from possible_scripts(inner, depth + 1)
 

@@ -16,7 +16,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selectors import home_spellings, path_spellings, repository_spellings
+from kward_host.pipeline.selectors import repository_spellings, spellings_for
 
 if TYPE_CHECKING:
     from kward_host.effects.shell.written import WrittenCommand
@@ -25,6 +25,7 @@ Mode = Literal["ask", "workspace-write", "read-only", "deny-by-default"]
 MODES = get_args(Mode)
 RULE_LISTS = ("deny", "ask", "allow")
 _WORKSPACE_WRITES = ("write_file", "edit_file", "git_commit")
+_OPERATORS = re.compile(r"([|;&<>()\n]+)")
 _RISKY_SOURCES = ("web", "plugin", "mcp")
 
 
@@ -56,13 +57,18 @@ class _Pattern:
 
     def __init__(self, source: Any) -> None:
         self.source = to_text(source)
-        self.from_home = self.source.startswith("~/")
         self.regexp = _compiled(self.source, "[^/]*", ".*")
 
     @cached_property
     def for_forbidding(self) -> Regexp:
-        """For a command, in which a slash or a line end must not end the match."""
-        return _compiled(_unquoted(self.source), "(?m:.*)", "(?m:.*)")
+        """For a command, in which a slash or a line end must not end the match.
+
+        One with an operator, such as `curl * | sh`, may also be a part of a longer call.
+        """
+        whole = _compiled(_spaced(_unquoted(self.source)), "(?m:.*)", "(?m:.*)")
+        if not _OPERATORS.search(self.source):
+            return whole
+        return Regexp(rf"(?:\A|[;&|(\n] ){whole.source[2:-2]}(?:\z| [;&|)<>\n])")
 
     @cached_property
     def for_permitting(self) -> Regexp:
@@ -151,6 +157,11 @@ def _compiled(source: str, one_star: str, two_stars: str) -> Regexp:
     return Regexp(rf"\A{''.join(parts)}\z")
 
 
+def _spaced(text: str) -> str:
+    """With one space on each side of an operator, however it was written."""
+    return " ".join(part.strip(" \t") for part in _OPERATORS.split(text)).strip(" ")
+
+
 def _unquoted(text: str) -> str:
     return re.sub("[\"']", "", text)
 
@@ -215,7 +226,7 @@ class _Call:
         spellings = [_unquoted(self._arguments["command"])]
         for command in self.event.effects.commands:
             spellings += [_unquoted(str(command)), " ".join([command.program, *command.operands])]
-        return [*spellings, *(command.words for command in self._written_commands or ())]
+        return list(map(_spaced, [*spellings, *(command.words for command in self._written_commands or ())]))
 
     @cached_property
     def _written_commands(self) -> list[WrittenCommand] | None:
@@ -269,9 +280,7 @@ class _Call:
 
     def _spellings(self, pattern: _Pattern, path: str) -> list[str]:
         """The last is the real one."""
-        if pattern.from_home:
-            return list(home_spellings(path, self._workspace))
-        return list(path_spellings(path, self._workspace, from_root=False))
+        return spellings_for(pattern.source, path, self._workspace, from_root=False)
 
     def _argument(self, name: str) -> list[str]:
         value = self._arguments.get(name)

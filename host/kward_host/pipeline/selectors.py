@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,6 +17,8 @@ from kward_host.pipeline.event import Event
 
 if TYPE_CHECKING:
     from kward_host.pipeline.effect_selectors import EffectSelector, Finding
+
+_HOMES = ("~/", "$HOME/")
 
 P = TypeVar("P", Regexp, Glob)
 
@@ -157,12 +160,20 @@ def _is_about_effects(key: str, event: Event) -> bool:
 def _spellings(event: Event, glob: str) -> Iterator[str]:
     workspace = to_text(event.workspace.get("root")) or "/"
     for path in named_paths(event.payload):
-        if glob.startswith("~/"):
-            yield from home_spellings(path, workspace)
-        else:
-            yield from path_spellings(path, workspace, glob.startswith("/"))
-        if not glob.startswith(("/", "~/")):
+        yield from spellings_for(glob, path, workspace, from_root=glob.startswith("/"))
+        if not glob.startswith(("/", *_HOMES)):
             yield from repository_spellings(path, workspace)
+
+
+def spellings_for(pattern: str, path: str, workspace: str, *, from_root: bool) -> list[str]:
+    """The path's spellings from where the pattern starts. The last is the real one."""
+    for home in _HOMES:
+        if pattern.startswith(home):
+            return [re.sub("^~/", home, each) for each in home_spellings(path, workspace)]
+    if pattern.startswith("../") and "\0" not in path:
+        full, resolvers = os.path.join(workspace, path), (os.path.normpath, os.path.realpath)
+        return [path, *(os.path.relpath(resolve(full), resolve(workspace)) for resolve in resolvers)]
+    return list(path_spellings(path, workspace, from_root))
 
 
 def repository_spellings(path: str, workspace: str) -> Iterator[str]:

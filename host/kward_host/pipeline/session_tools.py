@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.errors import Diagnostic, Report, UsageError
 from kward_host.pipeline.envelope import Unsendable
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.tool_calls import MalformedCall, Payload, call_payload
@@ -41,6 +41,8 @@ class SessionTools:
         remote: str | None,
     ) -> Payload:
         """The call as hooks see it. Raises UsageError."""
+        if not isinstance(name, str):
+            raise UsageError(f"A tool's name must be text, not {name!r}.")
         mapped = self.mapped.get(name)
         if mapped and mapped.ours != name:
             server = remote = None  # Or a mapped MCP tool would meet the MCP hooks in place of the shell's.

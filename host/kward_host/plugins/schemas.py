@@ -137,6 +137,8 @@ class FurtherKeywords:
         used = list(_further_keywords(schema))
         if not used:
             return
+        from fractions import Fraction
+
         from jsonschema import Draft202012Validator as Validator
         from jsonschema import ValidationError, validators
         from referencing import Registry
@@ -144,6 +146,11 @@ class FurtherKeywords:
         def search(_validator: object, pattern: str, value: object, _schema: object) -> Iterator[ValidationError]:
             if isinstance(value, str) and not Regexp(pattern).search(value):
                 yield ValidationError(f"{value!r} does not match {pattern}")
+
+        def divides(_validator: object, step: float, value: object, _schema: object) -> Iterator[ValidationError]:
+            """As the numbers are written, since in binary 0.3 is no multiple of 0.1."""
+            if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+                yield ValidationError(f"{value!r} is not a multiple of {step}")
 
         for wrong in Validator(Validator.META_SCHEMA).iter_errors(schema):
             self.unenforced.append(f"{label} is not checked against {wrong.json_path}, because {wrong.message}.")
@@ -154,10 +161,8 @@ class FurtherKeywords:
                 self.unenforced.append(f"{label} has the unknown keyword {keyword}.{suggest(keyword, known)}")
             elif keyword == "format" and value not in formats.checkers:
                 self.unenforced.append(f"{label} is not checked against the format {value}. Write a pattern.")
-        with_rubys_patterns = validators.extend(Validator, {"pattern": search})  # type: ignore[no-untyped-call]
-        self._validator = with_rubys_patterns(
-            schema, format_checker=formats, registry=Registry()
-        )  # It fetches no $ref.
+        ours = validators.extend(Validator, {"pattern": search, "multipleOf": divides})  # type: ignore[no-untyped-call]
+        self._validator = ours(schema, format_checker=formats, registry=Registry())  # It fetches no $ref.
 
     def check(self, values: Mapping[str, Any]) -> None:
         try:

@@ -16,9 +16,9 @@ from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.files import short_digest
 from kward_host.base.home import Home
 from kward_host.base.values import EMPTY, freeze, to_text
-from kward_host.plugins.file_use import FileUse
 from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
 from kward_host.plugins.storage import Storage, scope_prefix
+from kward_host.plugins.used_files import UsedFiles
 
 if TYPE_CHECKING:
     from structlog.typing import EventDict, FilteringBoundLogger
@@ -37,7 +37,7 @@ class Environment:
     workers: Workers
     report: Report
     models: Models
-    files: FileUse
+    files: UsedFiles
     secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
     copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -21,6 +21,8 @@ from kward_host.ruby.kward_facts import KwardFacts
 from kward_host.ruby.loading import LateDeclarations, Recording, Replay, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 
+Clashes = Sequence[tuple[str, str]]  # A sentence, and the plugin that now has what it did not define.
+
 _LEVELS = {"DEBUG": "debug", "INFO": "info", "WARN": "warning", "ERROR": "error", "FATAL": "critical"}
 _CONTRACTS: dict[str, Callable[..., Any]] = {
     "capabilities": contracts.transport_capabilities,
@@ -31,10 +33,17 @@ _CONTRACTS: dict[str, Callable[..., Any]] = {
 class Callbacks:
     """Serves the requests of one generation's shim, across restarts of its process."""
 
-    def __init__(self, registry: Registry, late: LateDeclarations, actions: ActionCaller) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        late: LateDeclarations,
+        actions: ActionCaller,
+        on_late_clashes: Callable[[str, Clashes], None],
+    ) -> None:
         environment = registry.environment
         self._late = late
         self._actions = actions
+        self._on_late_clashes = on_late_clashes
         self._slips = Slips(registry)
         self.loading: Recording | Replay | None = None
         self.services: dict[str, Services] = {}
@@ -53,37 +62,31 @@ class Callbacks:
 
     def serve(self, process: ShimProcess, method: str, arguments: list[Any]) -> Any:
         group, _, name = method.partition(".")
-        if group == "load":
-            if self.loading is None:
-                raise RuntimeError("A plugin can register things only while its file is loading")
-            return self.loading.answer(name, arguments)
-        if group == "files":
-            return self._environment.files.note(*arguments)
-        if group == "late":
-            return self._late.declare(*arguments)
-        if group == "host":
-            return self._host(name, *arguments)
-        if group == "terminal":
-            return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()
-        if group == "kward":
-            return self._facts.answer(name, arguments)
-        if group == "client":
-            return getattr(self._chats, name)(*arguments)
-        if method == "event.effects":
-            if arguments[0] not in process.events:
-                raise RuntimeError("Read event.effects for the first time while the hook is still running")
-            return process.events[arguments[0]].effects.to_dict()
-        if group == "slip":
-            return getattr(self._slips, name)(*arguments)
-        if group == "ctx":
-            scope_key, call_id, *rest = arguments
-            call, scope = process.calls.get(call_id), self._scopes.get(scope_key)
-            if scope and call_id in process.hook_deadlines:  # Most hooks never call back, so they get no Call ahead.
-                call = Call(scope, actions=self._actions, deadline=process.hook_deadlines[call_id])
-            return self._context(name, call, scope, rest)
-        return _CONTRACTS[name](*arguments)
+        return ROUTES[group](self, process, name, *arguments)
 
-    def _host(self, name: str, plugin_id: str, *arguments: Any) -> Any:
+    def _load(self, _process: ShimProcess, name: str, *arguments: Any) -> Any:
+        if self.loading is None:
+            raise RuntimeError("A plugin can register things only while its file is loading")
+        return self.loading.answer(name, list(arguments))
+
+    def _after_load(self, _process: ShimProcess, name: str, *arguments: Any) -> Any:
+        return self._on_late_clashes(*arguments) if name == "clashes" else self._late.declare(*arguments)
+
+    def _event(self, process: ShimProcess, _name: str, call_id: int) -> Any:
+        if call_id not in process.events:
+            raise RuntimeError("Read event.effects for the first time while the hook is still running")
+        return process.events[call_id].effects.to_dict()
+
+    def _terminal(self, process: ShimProcess, name: str) -> Any:
+        return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()
+
+    def _session(self, process: ShimProcess, name: str, scope_key: int, call_id: int, *arguments: Any) -> Any:
+        call, scope = process.calls.get(call_id), self._scopes.get(scope_key)
+        if scope and call_id in process.hook_deadlines:  # Most hooks never call back, so they get no Call ahead.
+            call = Call(scope, actions=self._actions, deadline=process.hook_deadlines[call_id])
+        return self._context(name, call, scope, list(arguments))
+
+    def _host(self, _process: ShimProcess, name: str, plugin_id: str, *arguments: Any) -> Any:
         services = (self.loading and self.loading.services.get(plugin_id)) or self.services[plugin_id]
         match name:
             case "get" | "put" | "delete" | "claim":  # In a thread, since the disk or another host's lock may be slow.
@@ -152,3 +155,19 @@ class Callbacks:
         names = ("type_id", "scope_key", "capabilities", "surface", "storage_namespace")
         about = {name: getattr(part, name) for name in names}
         return host_facts(own) | about | {"plugin_id": part.plugin.id, "workspace_root": part.workspace}
+
+
+# A request is named GROUP.NAME. Each route gets the callbacks, the process, the name and the arguments.
+ROUTES: dict[str, Callable[..., Any]] = {
+    "load": Callbacks._load,
+    "late": Callbacks._after_load,
+    "host": Callbacks._host,
+    "ctx": Callbacks._session,
+    "event": Callbacks._event,
+    "terminal": Callbacks._terminal,
+    "client": lambda self, _, name, *arguments: getattr(self._chats, name)(*arguments),
+    "contract": lambda self, _, name, *arguments: _CONTRACTS[name](*arguments),
+    "files": lambda self, _, name, *arguments: self._environment.files.note(*arguments),
+    "kward": lambda self, _, name, *arguments: self._facts.answer(name, list(arguments)),
+    "slip": lambda self, _, name, *arguments: getattr(self._slips, name)(*arguments),
+}

@@ -23,7 +23,7 @@ from kward_host.plugins.call import Call
 from kward_host.plugins.records import PluginFile
 from kward_host.plugins.registry import Registry
 from kward_host.ruby.batch import Batch
-from kward_host.ruby.callbacks import Callbacks
+from kward_host.ruby.callbacks import Callbacks, Clashes
 from kward_host.ruby.choice import RubyChoice
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.loading import LateDeclarations, Recording, Replay
@@ -60,7 +60,7 @@ class RubyRuntime:
         self._next_target = count(1).__next__
         self._late = LateDeclarations(registry, self, self._next_target)
         self._actions = ActionCalls(registry)
-        self._callbacks = Callbacks(registry, self._late, self._actions)
+        self._callbacks = Callbacks(registry, self._late, self._actions, self._on_late_clashes)
         self._runners: dict[float, _HookRunner] = {}
         self._loaded: list[Recording] = []
         self._active = False
@@ -83,19 +83,26 @@ class RubyRuntime:
         recording = Recording(file, self._registry, self, self._next_target)
         required, clashes = await self._load(await self._ready(), file.path, recording, seconds)
         file.required.update(required)
-        self._judge_clashes(file, clashes)
+        if harm := self._judge_clashes(file.path, clashes, [file]):
+            self.process.kill("was replaced, because two plugins' helpers clash")  # The next one loads without it.
+            raise Failure(harm)
         self._loaded.append(recording)
         self._callbacks.services |= recording.services
 
-    def _judge_clashes(self, file: PluginFile, clashes: Sequence[tuple[str, str]]) -> None:
-        """Raises Failure if a guard would run on another plugin's helper. The next process then loads without it."""
-        files = [file, *(recording.file for recording in self._loaded)]
+    def _judge_clashes(self, path: str, clashes: Clashes, loading: Sequence[PluginFile] = ()) -> str | None:
+        """Returns why a guard would run on another plugin's helper, if it would. Any other clash is only reported."""
+        files = [*loading, *(recording.file for recording in self._loaded)]
         guarding = {each.path for each in files if any(hook.is_guard for hook in each.hooks)}
         for clash, plugin in sorted(clashes, key=lambda each: each[1] not in guarding):
             if plugin in guarding and self._settings.strict is not False:
-                self.process.kill("was replaced, because two plugins' helpers clash")
-                raise Failure(f"{clash}. A guard of {plugin} may rely on that, so give one of them another name")
-            self._environment.report(Diagnostic(f"{clash}. Give one of them another name.", file.path))
+                return f"{clash}. A guard of {plugin} may rely on that, so give one of them another name"
+            self._environment.report(Diagnostic(f"{clash}. Give one of them another name.", path))
+        return None
+
+    def _on_late_clashes(self, path: str, clashes: Clashes) -> None:
+        if harm := self._judge_clashes(path, clashes):
+            self._go_down_until_a_reload(Crash("the Ruby shim is down until a reload, because helpers clash", harm))
+            self.process.kill(f"was stopped, because {harm}")
 
     async def lacks(self, file: PluginFile) -> list[Diagnostic]:
         """What the source of a file that has loaded names, and the shim does not have."""
@@ -236,9 +243,12 @@ class RubyRuntime:
                 return
             reason = "the file no longer registers the same things"
         changed = Crash(f"the Ruby shim is down until a reload, because {path} has changed", reason)
-        self._fail(changed, float("inf"))
-        self._environment.report(Diagnostic(f"{changed}\nUntil then, every Ruby hook fails by its policy."))
+        self._go_down_until_a_reload(changed)
         raise changed
+
+    def _go_down_until_a_reload(self, cause: Crash) -> None:
+        self._fail(cause, float("inf"))
+        self._environment.report(Diagnostic(f"{cause}\nUntil then, every Ruby hook fails by its policy."))
 
     def _fail(self, failure: Failure, until: float) -> None:
         self._down, self._down_until = failure, until

@@ -25,7 +25,7 @@ from kward_host.frontends.guard import hook_command, installing
 from kward_host.frontends.guard.installation_problems import switched_off
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write
 from kward_host.frontends.shared.terminal.text import safe
-from kward_host.generations.rules import built_in_rules
+from kward_host.rule_settings import built_in_rules
 
 _INSTEAD_OF_OPTION = {
     "plugins": "Link the folder into ~/.kward/plugins instead.",

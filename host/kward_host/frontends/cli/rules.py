@@ -15,9 +15,9 @@ from kward_host.base.values import thaw
 from kward_host.frontends.cli.opening import json_option
 from kward_host.frontends.shared.terminal import output
 from kward_host.frontends.shared.terminal.text import one_line
-from kward_host.generations.rules import built_in_rules, chosen_rules
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.disabled import Disabled
+from kward_host.rule_settings import built_in_rules, chosen_rules
 
 _ALL = "all"
 

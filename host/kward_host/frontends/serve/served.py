@@ -21,7 +21,7 @@ from kward_host.frontends.serve.stream import Stream
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.generations.generation import Generation
 from kward_host.generations.sources import EMBEDDED
-from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.host import Host, home_named
 from kward_host.pipeline.audit.records import CheckRecords
 from kward_host.pipeline.dispatch import Stage, is_off

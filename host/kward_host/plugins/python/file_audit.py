@@ -1,4 +1,4 @@
-"""Tell a generation's `FileUse` which files its Python plugins open."""
+"""Tell a generation's `UsedFiles` which files its Python plugins use."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from kward_host.plugins.file_use import FileUse
+from kward_host.plugins.used_files import Use, UsedFiles
 
 # Set while a plugin's code runs.
-opened_files: ContextVar[FileUse | None] = ContextVar("opened_files", default=None)
+opened_files: ContextVar[UsedFiles | None] = ContextVar("opened_files", default=None)
 
+_LISTINGS = ("os.listdir", "os.scandir", "pathlib.Path.glob", "pathlib.Path.rglob")
+_EVENTS = frozenset({"open", "os.rename", "os.mkdir", *_LISTINGS})
 _WRITES = os.O_WRONLY | os.O_RDWR
 _LIBRARIES = tuple(os.path.join(folder, "") for folder in (*site.getsitepackages(), os.path.dirname(os.__file__)))
 
@@ -24,26 +26,32 @@ def listen_for_opens() -> None:
     sys.addaudithook(_on_audit_event)
 
 
-def note_missing_module(folder: str, name: str) -> None:
-    """A plugin that can do without a module must still be loaded again when the module comes."""
+def note_module(path: str) -> None:
+    """The file need not be there: a plugin that can do without a module must still be loaded again when it comes."""
     files = opened_files.get()
     if files:
-        base = os.path.abspath(os.path.join(folder, name))
-        files.note(f"{base}.py", is_write=False)
-        files.note(f"{base}/__init__.py", is_write=False)
+        files.note(os.path.abspath(path), "required")
+
+
+def note_missing_module(folder: str, name: str) -> None:
+    note_module(f"{folder}/{name}.py")
+    note_module(f"{folder}/{name}/__init__.py")
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" and event != "os.rename":
+    if event not in _EVENTS:
         return
     files = opened_files.get()
-    target = arguments[0] if event == "open" else arguments[1]
+    target = arguments[1] if event == "os.rename" else arguments[0]
     if files is None or isinstance(target, int):
         return
     try:
-        path = os.path.abspath(os.fsdecode(target))
+        path = os.path.abspath(os.fsdecode(target or "."))
     except (OSError, TypeError):  # The call itself is about to say what is wrong.
         return
-    is_library = path.startswith(_LIBRARIES) or path.endswith((".py", ".pyc"))  # A reload does not import them afresh.
-    if not is_library:
-        files.note(path, is_write=event == "os.rename" or bool(arguments[2] & _WRITES))
+    use: Use = (
+        "listed" if event in _LISTINGS else "read" if event == "open" and not arguments[2] & _WRITES else "written"
+    )
+    is_library = f"{path}/".startswith(_LIBRARIES) or path.endswith((".py", ".pyc"))  # A reload does not import those.
+    if not is_library and "importlib" not in sys._getframe(1).f_globals.get("__name__", ""):
+        files.note(path, use)

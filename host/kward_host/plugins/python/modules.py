@@ -22,7 +22,7 @@ from kward_host.base.config import Document
 from kward_host.base.home import Home
 from kward_host.base.values import to_text
 from kward_host.plugins.identity import PluginInfo
-from kward_host.plugins.python.file_audit import note_missing_module
+from kward_host.plugins.python.file_audit import note_missing_module, note_module
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.plugin import Plugin, on_creation
 from kward_host.plugins.services import Environment
@@ -42,6 +42,7 @@ class UncachedLoader(SourceFileLoader):
     """Cached bytecode is trusted by size and whole seconds, so it would miss a quick edit."""
 
     def get_code(self, fullname: str) -> CodeType:
+        note_module(self.path)
         return self.source_to_code(self.get_data(self.path), self.path)
 
 

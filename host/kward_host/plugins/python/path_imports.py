@@ -14,14 +14,14 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, Sour
 from pathlib import Path
 from typing import ClassVar
 
-from kward_host.plugins.python.file_audit import note_missing_module
+from kward_host.plugins.python.file_audit import note_missing_module, opened_files
 from kward_host.plugins.python.modules import UncachedLoader
 
 _LIBRARY_FOLDERS = {"vendor", "site-packages", "dist-packages"}
 
 
 class PathImports:
-    """The finder of such modules while one generation's plugins load. The next generation unloads them."""
+    """The finder of such modules, for one generation's plugin code. The next generation unloads them."""
 
     _latest: ClassVar[PathImports | None] = None
 
@@ -43,14 +43,18 @@ class PathImports:
             own = PathFinder.find_spec(name, [self._folder])
             if own and own.origin and not _is_loaded_from(name, own.origin):
                 _unload(name)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        if previous in sys.meta_path:
+            sys.meta_path.remove(previous)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)  # It stays, for what hooks import later.
         try:
             yield
         finally:
-            sys.meta_path.remove(self)
+            self._folder, self._required = "", set()
             self._added = self._added_so_far()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if opened_files.get() is None:
+            return None
         top = name.partition(".")[0]
         spec = (PathFinder.find_spec(name, path) if top in self._names else None) if path else self._top_spec(name)
         if spec is None:

@@ -31,7 +31,7 @@ def test_each_workspace_has_a_host_that_runs_in_it(warm):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda cwd: denial("codex", run("ls", "codex", cwd=cwd)), folders)) == ["a", "b"]
     assert denial(CLAUDE, run("ls", cwd=folders[0], CLAUDE_PROJECT_DIR=str(folders[1]))) == "b"
-    assert len(hosts(warm)) == 2
+    assert {host["workspace"] for host in hosts(warm)} == set(map(str, folders))
 
 
 def test_a_guard_counts_from_its_save_and_outlasts_a_bad_one(warm):

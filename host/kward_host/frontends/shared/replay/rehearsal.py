@@ -14,7 +14,7 @@ from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.frontends.shared.replay.comparison import Comparison, Replayed
 from kward_host.frontends.shared.replay.history import read_calls
 from kward_host.generations.sources import REHEARSING
-from kward_host.generations.workspace_hooks import WorkspaceHooks
+from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook

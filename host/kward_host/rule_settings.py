@@ -1,9 +1,8 @@
-"""Which built-in rules the config turns on. They sit above the host, like any plugin, so they are imported by name."""
+"""Which built-in rules the config turns on, and with which options."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 
 from kward_host.base.config import Document
@@ -17,9 +16,10 @@ _PATH_OPTIONS = ("paths", "allow")
 
 
 def built_in_rules() -> Mapping[str, Any]:
-    """Each rule's module, by the rule's name."""
-    rules: Mapping[str, Any] = import_module("kward_host.rules").RULES
-    return rules
+    """Each rule's module, by the rule's name. A host with no rule is spared their import."""
+    from kward_host.rules import RULES
+
+    return RULES
 
 
 def rule_plugins(config: Document) -> list[Plugin]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +14,14 @@ from kward_host.dialects.protocol import HookFile
 from kward_host.dialects.workspace import workspace_files
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
-from kward_host.generations.scanner import Scan
-from kward_host.generations.vanishing import VanishedFiles
+from kward_host.generations.inputs.record import LoadRecord
+from kward_host.generations.inputs.scanner import Followed, Scan
 from kward_host.pipeline.table import HookTable
 
 _REMEMBERED_WORKSPACES = 32
+
+# Whether the last good hooks should stay, for these missing files to come back. Only a watching host has it.
+WaitsFor = Callable[[Collection[str]], bool] | None
 
 
 @dataclass
@@ -28,13 +31,13 @@ class _WorkspaceLoad:
     entries: HookFile = field(default_factory=HookFile)
     faults: list[Diagnostic] = field(default_factory=list)
     error: str | None = None  # Why no event may pass.
-    contents: dict[str, Content] = field(default_factory=dict)
+    record: LoadRecord = field(default_factory=LoadRecord)
     disabled: set[str] = field(default_factory=set)  # What the user had disabled at the time.
 
     @property
     def used(self) -> set[str]:
         """The files without which its hooks would be gone."""
-        return {path for path, content in self.contents.items() if content is not None} if self.entries.hooks else set()
+        return self.record.used if self.entries.hooks else set()
 
 
 class WorkspaceHooks:
@@ -45,13 +48,13 @@ class WorkspaceHooks:
     _plugin_hooks: int
 
     def __init__(
-        self, root: Path, gate: Gate, report: Report, vanished: VanishedFiles | None, earlier: WorkspaceHooks | None
+        self, root: Path, gate: Gate, report: Report, waits_for: WaitsFor, earlier: WorkspaceHooks | None
     ) -> None:
         self.root = root
         self.load: _WorkspaceLoad = earlier.load if earlier else _WorkspaceLoad()
         self._gate = gate
         self._report = report
-        self._vanished = vanished
+        self._waits_for = waits_for
         self._turns = 0
         self._turn_entries: HookFile | None = None  # Those that the running turn began with.
         self.read()
@@ -80,8 +83,8 @@ class WorkspaceHooks:
         """Read the workspace's files as they are now, and report their faults."""
         generation = self._gate.generation
         load = self._read_files(generation)
-        missing = [path for path in self.load.used if load.contents.get(path) is None and not Path(path).exists()]
-        if not (waits_for_vanished and self._vanished and self._vanished.seconds_to_wait(missing)):
+        missing = [path for path in self.load.used - load.record.used if not Path(path).exists()]
+        if not (waits_for_vanished and self._waits_for and self._waits_for(missing)):
             self.load = load
             for fault in load.faults:
                 self._report(fault)
@@ -108,10 +111,10 @@ class WorkspaceHooks:
 
     def _read_files(self, generation: Generation) -> _WorkspaceLoad:
         load = _WorkspaceLoad(disabled=set(generation.disabled.current()))
-        if self._vanished:  # While watching, a file that is not read counts as seen too.
-            load.contents = {path: content_of(path) for path in _files_of(self.root)}
+        if self._waits_for:  # While watching, a file that is not read counts as seen too.
+            load.record.read_by_host = {path: content_of(path) for path in _files_of(self.root)}
         try:
-            with recording_reads(load.contents):
+            with recording_reads(load.record.read_by_host):
                 load.entries, load.faults = generation.read_workspace(self.root)
         except HostError as error:
             load.error = str(error)
@@ -121,17 +124,17 @@ class WorkspaceHooks:
 class Workspaces:
     """The workspaces that one host's sessions use."""
 
-    def __init__(self, gate: Gate, report: Report, vanished: VanishedFiles | None) -> None:
+    def __init__(self, gate: Gate, report: Report, waits_for: WaitsFor) -> None:
         self._gate = gate
         self._report = report
-        self._vanished = vanished
+        self._waits_for = waits_for
         self._in_use: WeakSet[WorkspaceHooks] = WeakSet()
         self._latest: dict[Path, WorkspaceHooks] = {}  # Kept while watching, since a session may last for one call.
 
     def open(self, root: Path) -> WorkspaceHooks:
-        hooks = WorkspaceHooks(root, self._gate, self._report, self._vanished, self._latest.pop(root, None))
+        hooks = WorkspaceHooks(root, self._gate, self._report, self._waits_for, self._latest.pop(root, None))
         self._in_use.add(hooks)
-        if self._vanished:
+        if self._waits_for:
             self._latest[root] = hooks
             if len(self._latest) > _REMEMBERED_WORKSPACES:
                 del self._latest[next(iter(self._latest))]
@@ -146,13 +149,13 @@ class Workspaces:
         for hooks in list(self._in_use):
             hooks.read(waits_for_vanished=waits_for_vanished)
 
-    def followed_files(self) -> set[str]:
+    def followed(self) -> Followed:
         in_use = list(self._in_use)
         listed = {path for root in {hooks.root for hooks in in_use} for path in _files_of(root)}
-        return listed.union(*(hooks.load.contents for hooks in in_use))
+        return Followed(frozenset(listed).union(*(hooks.load.record.read_by_host for hooks in in_use)))
 
     def contents(self) -> dict[str, Content]:
-        return {path: content for hooks in self._in_use for path, content in hooks.load.contents.items()}
+        return {path: content for hooks in self._in_use for path, content in hooks.load.record.contents.items()}
 
     def used_files(self) -> set[str]:
         return {path for hooks in self._in_use for path in hooks.load.used}
@@ -161,11 +164,7 @@ class Workspaces:
         """Those that some workspace has not read as they are now."""
         in_use = list(self._in_use)
         listed = {root: _files_of(root) for root in {hooks.root for hooks in in_use}}
-        changed = set()
-        for hooks in in_use:
-            seen = hooks.load.contents
-            changed |= scan.differences(seen, also=listed[hooks.root])
-        return changed
+        return {path for hooks in in_use for path in hooks.load.record.changed_files(scan, listed[hooks.root])}
 
 
 def _files_of(root: Path) -> list[str]:

@@ -1,20 +1,21 @@
-"""Compare what runs with what is on disk, and reload until the two agree."""
+"""Look at the files when they may have changed, and before a call, and reload if that is due."""
 
 from __future__ import annotations
 
 import asyncio
 import threading
 from collections.abc import Awaitable
-from dataclasses import dataclass
+from functools import partial
 
 from kward_host.base.background import BackgroundTask
 from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, describe_defect
-from kward_host.generations.file_events import POLL_SECONDS, FileEvents
+from kward_host.generations.due import Why
+from kward_host.generations.inputs.scanner import Scan
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
-from kward_host.generations.scanner import Scan
-from kward_host.generations.spot_check import SpotCheck
+from kward_host.generations.watching.file_events import POLL_SECONDS, FileEvents
+from kward_host.generations.watching.spot_check import SpotCheck
 
 _QUIET_SECONDS = 0.1
 _STEP_SECONDS = 0.25  # How often file events are collected.
@@ -23,17 +24,8 @@ _LONGEST_BURST_SECONDS = 2
 _RELOADS_FOR_A_CALL = 3  # A call does not wait for ever on files that never stop changing.
 
 
-@dataclass(frozen=True)
-class _Comparison:
-    changed: set[str]  # Since the last load, whether that one served or failed.
-    vanished: set[str]  # The files that the running hooks came from, and that are missing now.
-
-
 class Watcher:
-    """Keeps one host's running generation in step with its files, from `start` to `stop`.
-
-    It keeps no record of what it has seen. That belongs to each load, so a load that is cancelled has seen nothing.
-    """
+    """Keeps one host's running generation in step with its files, from `start` to `stop`."""
 
     def __init__(self, keeper: GenerationKeeper, resources: HostResources) -> None:
         self._keeper = keeper
@@ -72,10 +64,10 @@ class Watcher:
 
     async def _has_change_to_load(self) -> bool:
         while not (self._spot_check and self._spot_check.passes()):
-            found = self._look()
-            if not self._keeper.vanished.seconds_to_wait(found.vanished):
-                return bool(found.changed)
-            if found.changed <= found.vanished:
+            why = self._look()
+            if not why.must_wait:
+                return bool(why.changed)
+            if why.changed <= why.vanished:
                 return False
             await asyncio.sleep(_QUIET_SECONDS)  # The other changes cannot serve until it is known what is gone.
         return False
@@ -99,10 +91,10 @@ class Watcher:
 
     async def _watch_once(self) -> None:
         scan = await self._scan_in_thread()
-        found = self._compare(scan)
-        if self._keeper.vanished.seconds_to_wait(found.vanished):
+        why = self._compare(scan)
+        if why.must_wait:
             await asyncio.sleep(_QUIET_SECONDS)
-        elif found.changed or self._keeper.retry_is_due:
+        elif why.is_due:
             await self._wait_until_still(scan)
             await self._reconcile()
         else:
@@ -114,7 +106,7 @@ class Watcher:
         """Wait a second at most."""
         step = _EDITING_STEP_SECONDS if self._keeper.editing.is_likely else _STEP_SECONDS
         paths = await self._workers.in_thread(lambda: self._events.wait(step))
-        if paths is None or self._spot_check is None or self._keeper.retry_is_due:
+        if paths is None or self._spot_check is None or self._keeper.due.is_time_to_retry:
             return True
         return not self._spot_check.holds_after(paths)
 
@@ -126,7 +118,8 @@ class Watcher:
         while now() < deadline and not self._stopped.is_set():
             await asyncio.sleep(seconds)
             before, scan = scan, await self._scan_in_thread()
-            if scan.files == before.files:
+            touched = {path for path, _ in scan.files.items() ^ before.files.items()}
+            if all(map(self._keeper.due.last_record.is_output, touched)):
                 return
             seconds = _QUIET_SECONDS
 
@@ -142,27 +135,28 @@ class Watcher:
 
     async def _reload_if_due(self) -> None:
         async with self._keeper.reloading:
-            found = self._look()
-            if self._keeper.vanished.seconds_to_wait(found.vanished):
-                return
-            if found.changed or self._keeper.retry_is_due:
-                await self._keeper.reload_unasked(is_retry=not found.changed)
+            why = self._look()
+            if why.is_due:
+                await self._keeper.reload_unasked(why)
                 self._reloaded_at = now()
 
-    def _look(self) -> _Comparison:
-        return self._compare(self._keeper.scanner.scan(self._keeper.followed_files()))
+    def _look(self) -> Why:
+        due = self._keeper.due
+        return self._compare(due.scanner.scan(due.followed))
 
     async def _scan_in_thread(self) -> Scan:
-        paths = self._keeper.followed_files()
-        return await self._workers.in_thread(lambda: self._keeper.scanner.scan(paths))
+        """Done again if a load has ended meanwhile, whose files may be newer than the scan."""
+        due = self._keeper.due
+        while True:
+            record = due.last_record
+            scan = await self._workers.in_thread(partial(due.scanner.scan, due.followed))
+            if due.last_record is record:
+                return scan
 
-    def _compare(self, scan: Scan) -> _Comparison:
-        keeper = self._keeper
-        changed = keeper.last_inputs.changed_files(scan) | keeper.workspaces.changed_files(scan)
-        vanished = scan.missing(keeper.gate.generation.files_behind_hooks | keeper.workspaces.used_files())
-        keeper.vanished.forget_all_but(vanished)
+    def _compare(self, scan: Scan) -> Why:
+        why = self._keeper.due.why(scan)
         self._spot_check = None
-        if not (changed or vanished or keeper.reloading.locked()):
-            check = SpotCheck(scan, keeper, self._roots)
+        if not (why.changed or why.vanished or self._keeper.reloading.locked()):
+            check = SpotCheck(scan, self._keeper.due, self._roots)
             self._spot_check = check if check.is_sound else None
-        return _Comparison(changed, vanished)
+        return why
