@@ -68,6 +68,8 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         now = scratch.warm_hosts()
         replaced = len(doomed) == len(now) == 1 and doomed != now
         yield "a new host took the killed one's place", None if replaced else f"pids before: {doomed}, after: {now}"
+        started = len(list((scratch.home / ".kward/host/run").glob("*.lock")))
+        yield "the session had no other host", None if started == 2 else f"{started} hosts were started"
         last_words = (turn.stdout + turn.stderr)[-500:]
         yield "the turn ends well", f"exit {turn.returncode}: {last_words!r}" if turn.returncode else None
 

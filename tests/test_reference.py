@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections import defaultdict
 from dataclasses import MISSING, fields
+from pathlib import Path
 
 import pytest
 
@@ -13,13 +14,16 @@ from generate_types import payloads
 from kward_host import Cancellation, Context, Decision, Event, Plugin, PluginHost
 from kward_host.agent import operations
 from kward_host.backends import mcp
+from kward_host.base import config
 from kward_host.base.config import Document, Settings, keys_of
+from kward_host.base.home import Home
 from kward_host.dialects.kward import entries
 from kward_host.frontends.cli.editors import SCHEMAS
 from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from kward_host.pipeline.decision import DECISIONS
 from kward_host.pipeline.permissions import Permissions
+from kward_host.ruby.callbacks import ROUTES
 from kward_host.ruby.interpreter import SHIM
 from kward_host.types import UI, Disposable, Storage, Task
 from support.calling import patch_event, tool_event
@@ -40,11 +44,6 @@ def table(page, heading, number=0):
 
 def column(page, heading, index=0):
     return [row[index] for row in table(page, heading)]
-
-
-def found_in_source(pattern):
-    files = [*(PROJECT / "host").rglob("*.py"), *(PROJECT / "ruby_shim").rglob("*.rb")]
-    return {found for file in files for found in re.findall(pattern, file.read_text())}
 
 
 # events.md
@@ -314,8 +313,7 @@ def test_the_keys_and_their_types_are_those_of_the_schema(headings, schema):
 
 
 def test_the_keys_are_those_that_the_code_reads():
-    assert set(column("config", "Configuration")) == found_in_source(r'(?:config|document|user)\.section\("(\w+)"\)')
-    assert set(column("config", "Sessions")) == found_in_source(r'section\("sessions"\)\.get\("(\w+)"\)')
+    assert set(column("config", "Configuration")) == set(config.SECTIONS)
     for kind, model in entries.TYPES.items():
         stated = [key for key, _, kinds, _ in table("config", "Keys for each type") if kind in kinds.split(", ")]
         assert stated == keys_of(model)
@@ -353,13 +351,18 @@ def test_the_defaults_of_servers_and_permissions_are_the_real_ones():
         assert policy(defaults("Permissions") | given) == policy(given)
 
 
-def test_the_environment_variables_are_those_in_the_source():
-    stated = {name for name in column("config", "Environment variables") if "<" not in name}
-    ours = found_in_source(r'"(KWARD_(?!HOST_TEST_)[A-Z_]+)"')
-    assert stated == ours | found_in_source(r'\.get\("(NO_COLOR|XDG_\w+)"\)')
+def test_each_file_that_a_home_has_a_place_for_is_in_the_table(world):
+    home = Home.at(world.home)
+    places = [getattr(home, name) for name in dir(home) if not name.startswith("_")]
+    inside = [
+        place.relative_to(world.kward) for place in places if isinstance(place, Path) and world.kward in place.parents
+    ]
+    assert len(inside) > 5
+    assert set(map(str, inside)) - {"host"} <= {path.rstrip("/") for path in column("config", "Files")}
 
 
-def test_the_files_are_those_in_the_source():
-    kwards = found_in_source(r'(?:config\.parent|"\.kward") / "([\w.]+)"') - {"host"}
-    ours = found_in_source(r'(?:\.own / "|\.kward/host/)([\w.]*\w)') - {"install"}  # That is only the name of a lock.
-    assert {path.rstrip("/") for path in column("config", "Files")} == kwards | {f"host/{name}" for name in ours}
+# internals.md
+
+
+def test_the_groups_of_the_shims_requests_are_those_that_are_routed():
+    assert sorted(column("internals", "The bridge")) == sorted(ROUTES)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self, cast
 
@@ -20,7 +21,7 @@ from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources
 from kward_host.generations.sources import EMBEDDED, LoadMode, Sources
 from kward_host.generations.watching.watcher import Watcher
-from kward_host.internals import HostInternals
+from kward_host.operations import HostParts, Operations
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.scope import Scope
@@ -44,7 +45,7 @@ def home_named(home: Folder | _Default | None = _Default.HOME) -> Home | None:
     return None if home is None else Home.at(home)
 
 
-class Host:
+class Host(Operations):
     """Loads plugins and hooks, and serves sessions, for the length of an `async with` block.
 
     `home` is the folder that holds `.kward`. With None, nothing is discovered or written.
@@ -79,15 +80,15 @@ class Host:
         self._catalog = Catalog(events, kward_event_for, kward_tool_for)
         self._on_diagnostic = on_diagnostic
         self._watch = watch
-        self._internals: HostInternals | None = None
+        self._open_parts: HostParts | None = None
 
     async def __aenter__(self) -> Self:
-        if self._internals:
+        if self._open_parts:
             raise UsageError("This host is already open.")
         resources = HostResources(self._sources, self._catalog, self._on_diagnostic, _consult)
         keeper = GenerationKeeper(resources, watch=self._watch)
         watcher = Watcher(keeper, resources) if self._watch else None
-        self._internals = HostInternals(resources, keeper, watcher)
+        self._open_parts = HostParts(resources, keeper, watcher)
         try:
             await keeper.open()
         except BaseException:
@@ -102,19 +103,19 @@ class Host:
 
     @property
     def plugins(self) -> Sequence[PluginInfo]:
-        return tuple(self.internals.generation.registry.plugins)
+        return tuple(self.generation.registry.plugins)
 
     @property
     def commands(self) -> Mapping[str, Command]:
-        return MappingProxyType(self.internals.generation.registry.commands)
+        return MappingProxyType(self.generation.registry.commands)
 
     @property
     def tools(self) -> Mapping[str, Tool]:
-        return MappingProxyType(self.internals.generation.registry.tools)
+        return MappingProxyType(self.generation.registry.tools)
 
     @property
     def actions(self) -> Mapping[str, Action]:
-        return MappingProxyType(self.internals.generation.registry.actions)
+        return MappingProxyType(self.generation.registry.actions)
 
     def session(self, workspace: Folder | None = None, *, env: Mapping[str, str] | None = None) -> Session:
         """`workspace` is the host's by default, else the current folder. `env` is for command hooks' environment."""
@@ -122,29 +123,32 @@ class Host:
         variables = {name: to_text(value) for name, value in (env or {}).items()}
         if any(not name or "=" in name or "\0" in name + value for name, value in variables.items()):
             raise UsageError("A name in env is empty or has a =, or a name or value has a NUL.")
-        internals = self.internals
-        return Session(internals, internals.keeper.workspaces.open(root), Origin(env=variables))
+        return self.session_from(Origin(env=variables), root)
 
     async def reload(self) -> Changes:
         """Load everything afresh. If that would lose something that works, raise HostError and keep what serves."""
-        return await self.internals.keeper.reload()
+        return await self._parts.keeper.reload()
+
+    def session_from(self, origin: Origin, root: Path, *, has_caught_up: bool = False) -> Session:
+        """For our own frontends. Just after `catch_up`, the last read of the workspace's hook files may still do."""
+        workspaces = self._parts.keeper.workspaces
+        return Session(self._parts, (workspaces.reopen if has_caught_up else workspaces.open)(root), origin)
 
     @property
-    def internals(self) -> HostInternals:
-        """For kward-host's own frontends. It is not part of the public API."""
-        if self._internals is None or not self._internals.keeper.is_open:
+    def _parts(self) -> HostParts:
+        if self._open_parts is None or not self._open_parts.keeper.is_open:
             raise UsageError("The host is not open. Use it inside `async with Host() as host:`.")
-        refuse_in_a_fork(self._internals.resources.workers.pid)
-        return self._internals
+        refuse_in_a_fork(self._open_parts.resources.workers.pid)
+        return self._open_parts
 
     async def _close(self) -> None:
-        internals = self._internals
-        if internals and internals.resources.workers.pid == os.getpid():  # A fork leaves it to its parent.
-            if internals.watcher:
-                await internals.watcher.stop()
-            await internals.keeper.close()
-            self._internals = None
-            await internals.resources.close()
+        parts = self._open_parts
+        if parts and parts.resources.workers.pid == os.getpid():  # A fork leaves it to its parent.
+            if parts.watcher:
+                await parts.watcher.stop()
+            await parts.keeper.close()
+            self._open_parts = None
+            await parts.resources.close()
 
 
 async def _consult(scope: Scope, prompt: str, name: ModelName) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from kward_host.base.values import EMPTY, thaw
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.generation import Generation
 from kward_host.generations.workspaces import WorkspaceHooks
-from kward_host.internals import HostInternals, SessionInternals
+from kward_host.operations import HostParts, Operations
 from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
@@ -25,36 +26,38 @@ from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.session_tools import SessionTools
+from kward_host.pipeline.table import HookTable
 from kward_host.pipeline.tool_map import ToolMap
 from kward_host.pipeline.tool_result import ToolResult, refusal, report_hints
 from kward_host.plugins import operations
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancellation
-from kward_host.plugins.records import Result
+from kward_host.plugins.records import Extension, Result
 from kward_host.plugins.status import Status
+from kward_host.plugins.tabs import Tab
 
 T = TypeVar("T")
 
 
-class Session:
+class Session(Operations):
     """One workspace's view of a host, made by `Host.session`. It works until the host closes, and needs no closing.
 
     Set `frontend`, `id`, `name`, `path` and `messages` to what plugins should see.
     """
 
-    def __init__(self, host: HostInternals, hooks: WorkspaceHooks, origin: Origin) -> None:
+    def __init__(self, host: HostParts, hooks: WorkspaceHooks, origin: Origin) -> None:
         self.workspace = hooks.root
         self.frontend = Frontend()
         self.id: str | None = None
         self.name: str | None = None
         self.path: str | None = None
         self.messages: Sequence[Mapping[str, Any]] = []
+        self._host = host
         self._resources = host.resources
         self._gate = host.keeper.gate
         self._hooks = hooks
         self._tools = SessionTools(host.resources.report)
         self._scope = Scope(self, str(hooks.root), origin, host.resources.workers, host.resources.report)
-        self.internals = SessionInternals(host, hooks, self._scope)  # Not part of the public API.
 
     @property
     def hooks(self) -> Sequence[Hook]:
@@ -150,7 +153,7 @@ class Session:
     ) -> Result | None:
         """With `on_turn`, the command may request a model turn: it gets the instructions once the command is done."""
         command = operations.find(
-            (await self.internals.started_generation()).registry.commands, name.removeprefix("/"), "command"
+            (await self.started_generation()).registry.commands, name.removeprefix("/"), "command"
         )
         call = Call(self._scope, Cancellation(), may_ask=True, may_request_turn=on_turn is not None)
         result = await operations.run_command(command, args, call)
@@ -159,7 +162,7 @@ class Session:
         return result
 
     async def run_action(self, id: str, args: Mapping[str, Any] | None = None) -> Result:
-        action = operations.find((await self.internals.started_generation()).registry.actions, id, "action")
+        action = operations.find((await self.started_generation()).registry.actions, id, "action")
         return await operations.run_action(action, EMPTY if args is None else args, Call(self._scope))
 
     async def prompt_context(self) -> str | None:
@@ -236,25 +239,64 @@ class Session:
         await self._scope.flush()
         return answer
 
+    # The rest is for our own agent and frontends, like `Operations`.
+
+    @property
+    def scope(self) -> Scope:
+        return self._scope
+
+    def hook_table(self) -> HookTable:
+        """Raises HostError while the workspace's hook files cannot be used."""
+        return self._hooks.table()
+
+    @property
+    def has_usable_hooks(self) -> bool:
+        return self._hooks.is_usable
+
+    def with_origin(self, origin: Origin) -> Session:
+        """A new session in this workspace, which does not read its hook files again."""
+        return Session(self._host, self._hooks, origin)
+
+    def one_turn(self) -> AbstractContextManager[None]:
+        """Around an agent's turn, which keeps some dialects' hooks through any reload."""
+        return self._hooks.one_turn()
+
+    async def run_tool_unchecked(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        """Run a plugin's tool, once the caller has checked the call. Raises HostError."""
+        tool = operations.find((await self.started_generation()).registry.tools, name, "tool")
+        call = Call(self._scope, Cancellation(), may_ask=True)
+        text = await operations.run(tool.handler, sendable(arguments, "The arguments"), call, f"Plugin tool {name}")
+        return ToolResult(text or "")
+
+    async def open_tab(self, tab_type: Extension, descriptor: Mapping[str, Any], surface: str) -> Tab:
+        """`tab_type` must be of the generation that serves. Raises HostError."""
+        generation = self.generation
+        seconds = generation.settings.hook_timeout_seconds
+        tab = Tab(tab_type, descriptor, surface, generation.registry, self._scope, seconds)
+        await tab.open()
+        return tab
+
+    @property
+    def _parts(self) -> HostParts:
+        return self._host
+
     async def _change_trust(self, change: Callable[[Home, Path, Report], object]) -> None:
         home = self._resources.home
         if home is None:
             raise UsageError("Trust is kept in the home folder, and this host has none.")
         await self._resources.workers.in_thread(lambda: change(home, self.workspace, self._resources.report))
-        await self.internals.started_generation()
-        self.internals.keeper.workspaces.read_all()
+        await self.started_generation()
+        self.read_workspaces_again()
 
 
 async def check_and_call_tool(session: Session, name: str, args: Mapping[str, Any]) -> ToolResult:
     """`Session.call_tool`, with a result that tells a refusal from the tool's own words."""
-    operations.find((await session.internals.started_generation()).registry.tools, name, "tool")
+    operations.find((await session.started_generation()).registry.tools, name, "tool")
     outcome = await session.check_tool(name, args)
     if not outcome.allowed:
-        report_hints(outcome.hints, session.internals.report)
+        report_hints(outcome.hints, session.report)
         return ToolResult.declined(refusal(outcome, name))
-    return await run_checked_tool(
-        session, outcome, session.internals.run_plugin_tool(name, outcome.payload["arguments"])
-    )
+    return await run_checked_tool(session, outcome, session.run_tool_unchecked(name, outcome.payload["arguments"]))
 
 
 async def run_checked_tool(

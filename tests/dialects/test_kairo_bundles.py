@@ -155,8 +155,8 @@ async def test_a_watching_host_follows_and_a_turn_keeps_its_snapshot(world):
             (lambda: cli("bundle", "disable", "p"), None),
         ):
             before = [hook.path for hook in other.hooks]
-            with session.internals.hooks.one_turn():
-                with session.internals.hooks.one_turn():
+            with session.one_turn():
+                with session.one_turn():
                     change()
                     await becomes(expected)
                 assert (await run_shell(session)).message == running

@@ -140,7 +140,7 @@ class Files(RuleBasedStateMachine):
     @rule(steps=st.integers(0, 20), asked=st.booleans(), name=plugins)
     def cancel_a_load(self, steps, asked, name):
         async def cancel():
-            task = asyncio.ensure_future(self.host.reload() if asked else self.host.internals.catch_up())
+            task = asyncio.ensure_future(self.host.reload() if asked else self.host.catch_up())
             for _ in range(steps):
                 await asyncio.sleep(0)
             task.cancel()
@@ -176,12 +176,12 @@ class Files(RuleBasedStateMachine):
     def the_last_good_guard_holds_or_the_user_has_been_told(self):
         running = self.running()
         assert self.held <= running.keys()
-        standing = self.portal.call(lambda: self.host.internals.standing_faults)
+        standing = self.portal.call(lambda: self.host.standing_faults)
         if self.present - running.keys():
             assert standing and set(standing) <= set(self.told)
 
     def running(self):
-        self.portal.call(self.host.internals.catch_up)
+        self.portal.call(self.host.catch_up)
         return self.portal.call(denials, self.session)
 
 

@@ -90,7 +90,7 @@ async def test_a_running_event_finishes_on_its_own_generation_and_a_new_one_wait
         await until(lambda: session.frontend.said)
         world.ruby(hooks % ("new", "new"))
         reload = asyncio.create_task(world.host.reload())
-        await until(lambda: session.internals.keeper.gate.swapping)
+        await until(lambda: session._parts.keeper.gate.swapping)
         second = asyncio.create_task(session.emit("x"))
         (world.work / "go").touch()
         assert [(await task).warnings for task in (first, second)] == [["old", "old"], ["new", "new"]]

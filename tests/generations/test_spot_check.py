@@ -91,7 +91,7 @@ async def test_a_guard_counts_from_its_save_with_no_event(world, large, no_event
     async with large() as session:
         assert (await shell(session)).message == "old"
         change(world)
-        await session.internals.catch_up()
+        await session.catch_up()
         assert (await shell(session)).message == message
 
 
@@ -99,10 +99,10 @@ async def test_a_call_searches_nothing_while_nothing_changes(world, large, no_ev
     async with large() as session:
         sizes, scan = [], Scanner.scan
         monkeypatch.setattr(Scanner, "scan", lambda *given: sizes.append((found := scan(*given)).search.size) or found)
-        await session.internals.catch_up()
+        await session.catch_up()
         assert not any(sizes)
         world.plugin("first.rb", guard("'new'", 1))
-        await session.internals.catch_up()
+        await session.catch_up()
         assert max(sizes) > FILES_SEARCHED_OFTEN
 
 

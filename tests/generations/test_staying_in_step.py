@@ -18,7 +18,7 @@ PAUSE = 'if File.exist?("hold") then File.write("held", ""); sleep 0.01 while Fi
 
 async def message(session):
     """As the warm host asks."""
-    await session.internals.catch_up()
+    await session.catch_up()
     return (await shell(session)).message
 
 
@@ -34,7 +34,7 @@ async def test_a_caller_that_gives_up_does_not_lose_the_new_guard(world):
     async with world.session(watch=True) as session:
         (world.work / "hold").touch()
         world.ruby(DENY % '"new"', "guard.rb")
-        waiting = asyncio.ensure_future(session.internals.catch_up())
+        waiting = asyncio.ensure_future(session.catch_up())
         await until((world.work / "held").exists)
         waiting.cancel()
         (world.work / "hold").unlink()
@@ -134,8 +134,8 @@ async def test_a_guard_that_vanishes_during_a_load_stays(world, monkeypatch):
     config = world.config(hooks={SHELL: """echo '{"decision": "deny", "message": "guard"}'"""})
     async with world.session(watch=True) as session:
         config.rename(world.root / "away")
-        async with session.internals.keeper.reloading:
-            await session.internals.keeper.reload_unasked(due.Why({str(config)}, set(), False, False))
+        async with session._parts.keeper.reloading:
+            await session._parts.keeper.reload_unasked(due.Why({str(config)}, set(), False, False))
         assert (await shell(session)).message == "guard"
 
 
@@ -176,7 +176,7 @@ async def test_closing_does_not_wait_for_a_load_that_hangs(world):
     async with world.session(watch=True) as session:
         (world.work / "hold").touch()
         world.ruby("", "b.rb")
-        waiting = asyncio.ensure_future(session.internals.catch_up())
+        waiting = asyncio.ensure_future(session.catch_up())
         await until((world.work / "held").exists)
     with suppress(asyncio.CancelledError):
         await waiting

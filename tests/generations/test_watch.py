@@ -130,8 +130,8 @@ async def test_with_no_file_events_it_polls(world, watch, monkeypatch):
 async def test_a_new_plugin_is_seen_in_a_folder_whose_other_files_are_not_watched(world, name):
     async with world.session(watch=True) as session:
         world.plugin(f"{name}/library.rb", "")
-        await session.internals.catch_up()
+        await session.catch_up()
         assert world.reported == ""
         world.plugin(f"{name}/plugin.rb", f'Kward.plugin {{ |p| p.hook("{SHELL}") {{ :deny }} }}')
-        await session.internals.catch_up()
+        await session.catch_up()
         assert not (await shell(session)).allowed

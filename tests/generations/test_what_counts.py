@@ -17,7 +17,7 @@ def python(word, before=""):
 
 
 async def message(session):
-    await session.internals.catch_up()
+    await session.catch_up()
     return (await shell(session)).message
 
 

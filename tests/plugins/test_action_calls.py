@@ -94,7 +94,7 @@ async def test_a_reload_that_waits_for_the_hook_neither_blocks_it_nor_changes_it
         await until((world.work / "began").exists)
         write("new")
         reloading = asyncio.ensure_future(world.host.reload())
-        await until(lambda: session.internals.keeper.gate.swapping)
+        await until(lambda: session._parts.keeper.gate.swapping)
         (world.work / "go").touch()
         assert (await running).message == "old"
         await reloading

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 import kward_host
 from kward_host import BlockingHost, Host, HostError, Plugin
+from support.members import NOT_PUBLIC
 from support.world import SHELL, Approver, ran
 
 WAYS = ["interrupt", "cancel", "stop", "mute", "exit", "block", "true", "object", "no-decision"]
@@ -175,7 +176,7 @@ def test_the_blocking_twin_does_all_that_a_host_does(world):
         f'p.hook("{SHELL}") {{ |_, c| c.ask(c.session_name) }}; p.command("go") {{ |a, c| c.request_turn(system: a) }}'
     )
     for twin, original in ((BlockingHost, Host), (kward_host.BlockingSession, kward_host.Session)):
-        assert {name for name in dir(original) if name[0] != "_" and name != "internals"} <= set(dir(twin))
+        assert {name for name in dir(original) if name[0] != "_" and name not in NOT_PUBLIC} <= set(dir(twin))
     turns, threads = [], threading.active_count()
     with BlockingHost(home=world.home) as host:
         session = host.session()

@@ -15,6 +15,7 @@ from kward_host import Event, Host, events, types
 from kward_host.embedding.blocking import HostOptions
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from kward_host.pipeline.samples import with_sample
+from support.members import NOT_PUBLIC
 from support.world import PROJECT, SHELL
 
 
@@ -75,7 +76,12 @@ def test_every_class_that_a_public_member_gives_is_exported():
             }
             returns = {name: getattr(member, "__annotations__", {}).get("return") for name, member in members.items()}
             for name, annotation in returns.items():
-                for word in re.findall(r"\w+", "" if name.startswith("_") or name == "internals" else str(annotation)):
+                for word in re.findall(
+                    r"\w+",
+                    ""
+                    if name.startswith("_") or (name in NOT_PUBLIC and each in (kward_host.Host, kward_host.Session))
+                    else str(annotation),
+                ):
                     given = vars(sys.modules[owner.__module__]).get(word)
                     if inspect.isclass(given) and given.__module__.startswith("kward_host.") and given not in exported:
                         unexported.add(f"{owner.__name__}.{name}: {word}")

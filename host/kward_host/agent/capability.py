@@ -81,7 +81,7 @@ class TurnCapability(Innermost):
                 await self._apply(request, sent, await self.turn.request(sent))
             except Declined as refusal:
                 self._refused = True
-                report_hints(refusal.hints, self.turn.session.internals.report)
+                report_hints(refusal.hints, self.turn.session.report)
                 response = ai.ModelResponse([ai.TextPart(refusal.reason)])
                 await self.turn.responded(messages.from_response(response, self.serving), by_model=False)
                 raise SkipModelRequest(response) from None

@@ -50,6 +50,6 @@ async def _ask(session: Session, name: ModelName, task: str, text: str) -> str:
     final = (
         await permitted(session, "model_request_before", request, agent=agent, turn={"purpose": "summary"})
     ).payload
-    generation = await session.internals.started_generation()
+    generation = await session.started_generation()
     chosen = name.changed(to_text(final["provider"]), to_text(final["model"]))
     return to_text((await generation.models.chat(to_list(final["messages"]), chosen))["content"]).strip()

@@ -30,9 +30,9 @@ class _Aside(Turn):
 
 async def consult(session: Session, prompt: str, name: ModelName) -> str:
     """Raises ModelError."""
-    generation = await session.internals.started_generation()
+    generation = await session.started_generation()
     async with generation.models.open(name) as model:
-        await session.internals.resources.workers.in_thread(lambda: import_module("kward_host.agent.toolsets"))
+        await session.workers.in_thread(lambda: import_module("kward_host.agent.toolsets"))
         from pydantic_ai import Agent, UsageLimits
 
         from kward_host.agent.toolsets import Binding, Guarded, Offered

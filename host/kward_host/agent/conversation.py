@@ -25,7 +25,7 @@ class Conversation:
     transcript: Transcript
 
     def __init__(self, session: Session) -> None:
-        generation = session.internals.generation
+        generation = session.generation
         self.session = session
         self.running: OwnTurn | None = None
         self.window = ASSUMED_WINDOW  # In tokens, of the model that took the last turn.
@@ -51,7 +51,7 @@ class Conversation:
                 if transcript.messages or transcript.name:
                     yield transcript
             except HostError as error:
-                self.session.internals.report(Diagnostic(str(error)))
+                self.session.report(Diagnostic(str(error)))
 
     def resume_last_if_wanted(self) -> bool:
         """Kward's `sessions.auto_resume`, which fires no event."""
@@ -75,10 +75,10 @@ class Conversation:
 
     async def turn(self, prompt: Prompt, on_event: OnEvent, options: TurnOptions = DEFAULTS) -> str:
         """The answer. Raises Declined if a hook refuses the prompt, and HostError if the turn fails."""
-        generation = await self.session.internals.started_generation()
+        generation = await self.session.started_generation()
         model = generation.models.choose(options.model, options.provider)
         require("agent")
-        workers = self.session.internals.resources.workers
+        workers = self.session.workers
         await workers.in_thread(lambda: import_module("kward_host.agent.own_agent"))  # It takes a second.
         from kward_host.agent.own_agent import run
 

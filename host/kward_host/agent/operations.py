@@ -90,7 +90,7 @@ async def compact(conversation: Conversation, instructions: str) -> int:
     session, transcript = conversation.session, conversation.transcript
     if not transcript.messages:
         raise UsageError("There is nothing to compact yet.")
-    generation = await session.internals.started_generation()
+    generation = await session.started_generation()
     model = generation.models.choose()
     outcome = await permitted(session, "session_compact_before", {"instructions": instructions})
     with transcript.held():

@@ -29,7 +29,7 @@ async def run(turn: OwnTurn, prompt: Prompt) -> str:
         capability = _OwnCapability(turn, stack)
         model = await capability.opened(turn.model)
         turn.conversation.window = model.context_window or ASSUMED_WINDOW
-        stack.enter_context(turn.session.internals.hooks.one_turn())
+        stack.enter_context(turn.session.one_turn())
         prompt = await turn.accept(prompt)
         stack.enter_context(turn.transcript.held())
         agent = Agent(

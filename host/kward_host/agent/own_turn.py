@@ -83,7 +83,7 @@ class OwnTurn(Turn):
         first = next(index for index, message in enumerate(self.transcript.messages) if message is self._prompt)
         if all(message.get("role") == "compactionSummary" for message in self.transcript.messages[:first]):
             return False
-        report = self.session.internals.report
+        report = self.session.report
         try:
             await compaction.summarise(self.session, self.transcript, first, self.model)
         except (ModelError, Declined) as error:
@@ -109,7 +109,7 @@ class OwnTurn(Turn):
 
     async def tools(self) -> list[AgentTool]:
         """Those that the turn began with, until an MCP server says that its tools have changed."""
-        changes = self.session.internals.resources.mcp.changes
+        changes = self.session.mcp_pool.changes
         if changes != self._mcp_changes:
             self.offered, self._mcp_changes = await self.conversation.tools(self.options), changes
         return self.offered
@@ -146,7 +146,7 @@ class OwnTurn(Turn):
         checked = await super().check(name, arguments, **origin)
         if isinstance(checked, ToolResult) or checked.decision == "ask" or not self.options.approve_each:
             return checked
-        scope = self.session.internals.scope
+        scope = self.session.scope
         answer = await ask_for_approval(scope, checked.event_id, "tool_call_before", checked.payload, asks=[])
         return checked if answer == "approved" else ToolResult.declined(declined_by_user(name))
 

@@ -40,7 +40,7 @@ async def permitted(session: Session, event: str, payload: Mapping[str, Any], **
 
 def show_warnings(session: Session, outcome: Outcome) -> None:
     for text in outcome.warnings:
-        session.internals.report(Diagnostic(text))
+        session.report(Diagnostic(text))
 
 
 class Turn:
@@ -75,7 +75,7 @@ class Turn:
         return list(dict.fromkeys(filter(None, [await self.session.prompt_context(), *self.context])))
 
     async def is_heard(self, *events: str) -> bool:
-        await self.session.internals.started_generation()
+        await self.session.started_generation()
         return any(hook.event in events for hook in self.session.hooks)
 
     async def request(self, payload: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -107,7 +107,7 @@ class Turn:
         show_warnings(self.session, outcome)
         if outcome.allowed:
             return outcome
-        report_hints(outcome.hints, self.session.internals.report)
+        report_hints(outcome.hints, self.session.report)
         return ToolResult.declined("\n\n".join([refusal(outcome, name), *outcome.context]))
 
     async def perform(self, checked: Outcome, work: Awaitable[ToolResult]) -> tuple[str, list[str]]:
@@ -142,7 +142,7 @@ class Turn:
         )
         if outcome.decision != "deny":
             return None
-        report = self.session.internals.report
+        report = self.session.report
         report_hints(outcome.hints, report)
         reason = outcome.reason or "A hook says that the work is not finished."
         if not may_go_on:

@@ -51,5 +51,5 @@ class _Run(TurnCapability):
         async with AsyncExitStack() as stack:
             session = self._session or (await stack.enter_async_context(Host(mode=UNATTENDED))).session()
             self.binding.turn = Turn(session)
-            with session.internals.hooks.one_turn():
+            with session.one_turn():
                 return await handler()

@@ -140,7 +140,7 @@ class Workspaces:
                 del self._latest[next(iter(self._latest))]
         return hooks
 
-    def open_after_catching_up(self, root: Path) -> WorkspaceHooks:
+    def reopen(self, root: Path) -> WorkspaceHooks:
         """For a caller that has just had the watcher compare the files, so that the last read of them may still do."""
         hooks = self._latest.get(root)
         return hooks if hooks and hooks.is_reusable else self.open(root)

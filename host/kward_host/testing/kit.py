@@ -79,7 +79,7 @@ class LoadedPlugin(BlockingSession):
         self.said = self._user.said
         self.requests = self._user.requests
         if fail_on_crash:
-            scope = self._twin.internals.scope
+            scope = self._twin.scope
             scope.origin = replace(scope.origin, on_decided=self._note_crashes)
 
     def answer(self, *answers: Any) -> None:

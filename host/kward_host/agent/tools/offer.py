@@ -46,17 +46,17 @@ class AgentTool:
 
 
 async def plugin_tools(session: Session) -> list[AgentTool]:
-    generation = await session.internals.started_generation()
+    generation = await session.started_generation()
     return [
-        AgentTool(name, tool.description, tool.schema, "plugin", partial(session.internals.run_plugin_tool, name))
+        AgentTool(name, tool.description, tool.schema, "plugin", partial(session.run_tool_unchecked, name))
         for name, tool in generation.registry.tools.items()
     ]
 
 
 async def mcp_tools(session: Session, taken: Collection[str]) -> list[AgentTool]:
     """Each under a name that is not `taken`. A server that fails is reported and left out."""
-    generation = await session.internals.started_generation()
-    pool, root = session.internals.resources.mcp, str(session.workspace)
+    generation = await session.started_generation()
+    pool, root = session.mcp_pool, str(session.workspace)
 
     async def run(tool: McpTool, arguments: Mapping[str, Any]) -> ToolResult:
         result = await pool.call(tool.server, root, tool.remote_name, arguments)
@@ -66,7 +66,7 @@ async def mcp_tools(session: Session, taken: Collection[str]) -> list[AgentTool]
         try:
             return await pool.tools(server, root)
         except McpError as error:
-            session.internals.report(Diagnostic(f"{error}\nIts tools are left out."))
+            session.report(Diagnostic(f"{error}\nIts tools are left out."))
             return []
 
     listed = await asyncio.gather(*map(tools_of, generation.mcp_servers().values()))

@@ -37,7 +37,7 @@ def list_hooks(as_json: bool) -> None:
     """List each event's hooks in run order."""
 
     def look(generation: Generation, session: Session) -> list[dict[str, Any]]:
-        observed = session.internals.hooks.table().observed
+        observed = session.hook_table().observed
         return [_describe(hook, generation, observed) for hook in sorted(session.hooks, key=lambda hook: hook.event)]
 
     found = inspect(look)
@@ -120,7 +120,7 @@ def _change_trust(change: Callable[..., Sequence[Path]], file: str | None) -> Se
     paths = change(Home.of_user(), root, show_diagnostic, absolute(file) if file else None)
 
     async def put_in_force(host: Host, _session: Session) -> None:
-        host.internals.keeper.workspaces.read_all()
+        host.read_workspaces_again()
 
     if in_console():
         with_host(put_in_force)

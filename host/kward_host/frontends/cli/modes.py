@@ -27,7 +27,7 @@ def startup_option(flag: str) -> click.Command:
             raise UsageError(f"{flag} is a mode of its own, and takes nothing more.")
 
         async def work(host: Host, _session: Session) -> int:
-            handler = host.internals.generation.registry.extensions["startup_option"][flag].handler
+            handler = host.generation.registry.extensions["startup_option"][flag].handler
             try:
                 if handler.plugin.language != "ruby":
                     await handler()

@@ -53,7 +53,7 @@ def host_options(command: F) -> F:
 def chosen_folders() -> list[str]:
     console = _console()
     if console:
-        return [str(folder) for folder in console.host.internals.resources.sources.plugin_dirs]
+        return [str(folder) for folder in console.host.plugin_dirs]
     return list(click.get_current_context().meta.get("plugins", ()))
 
 
@@ -86,7 +86,7 @@ def inspect(look: Callable[[Generation, Session], T], report: Report = show_diag
         return inspect_files(look, report, plugin_dirs=chosen_folders())
 
     async def look_in_console(host: Host, session: Session) -> T:
-        return look(host.internals.generation, session)
+        return look(host.generation, session)
 
     return with_host(look_in_console)
 
@@ -110,7 +110,7 @@ def examine_files(
 
     async def serve() -> T:
         async with Host(on_diagnostic=report, workspace=workspace, mode=INSPECTING, **options) as host:
-            return await look(host.internals.generation, host.session())
+            return await look(host.generation, host.session())
 
     return run_work(serve)
 
@@ -121,7 +121,7 @@ def in_console() -> bool:
 
 def tried_in_console() -> list[RecordedCall]:
     console = _console()
-    return list(console.host.internals.resources.use_recorder().in_memory or ()) if console else []
+    return list(console.host.use_recorder().in_memory or ()) if console else []
 
 
 def _console() -> ConsoleHost | None:

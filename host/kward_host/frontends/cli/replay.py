@@ -99,7 +99,7 @@ def replay(
                 chosen = comparison.replayed if ids else comparison.changes
                 if not chosen:
                     raise UsageError("No call differs, so no test is saved. Choose calls with --id.")
-                save_test(test, chosen, stage.host.internals.generation)
+                save_test(test, chosen, stage.host.generation)
                 complain("notice", f"Saved {len(chosen):,} of the calls. Run them with: kward-host test {test}")
             return comparison
 

@@ -75,7 +75,7 @@ def _lasting_id(target: str) -> str | None:
         return None
 
     def look(_generation: Generation, session: Session) -> str | None:
-        hooks = [hook for chain in session.internals.hooks.table().chains.values() for hook in chain.hooks]
+        hooks = [hook for chain in session.hook_table().chains.values() for hook in chain.hooks]
         return lasting_ids([target], hooks).get(target)
 
     with suppress(HostError):

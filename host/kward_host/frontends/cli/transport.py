@@ -82,7 +82,7 @@ def run_transport(name: str, folder: str | None) -> None:
 
     async def serve() -> None:
         async with Host(on_diagnostic=show_diagnostic, plugin_dirs=folders, workspace=chosen, mode=UNATTENDED) as host:
-            generation = host.internals.generation
+            generation = host.generation
             declared = _find(generation, name)
             config = generation.environment.config.section("transports").get(declared.options["id"])
             configured = config.get("workspace") if isinstance(config, dict) and not is_chosen else None
@@ -93,12 +93,12 @@ def run_transport(name: str, folder: str | None) -> None:
 
 
 async def _run(host: Host, declared: Extension, session: Session, overrides_config: bool) -> None:
-    generation, options = host.internals.generation, declared.options
+    generation, options = host.generation, declared.options
     gateway = Gateway(host, declared, session.workspace)
     workspace = str(session.workspace) if overrides_config else None
     own = TransportScope(declared.handler.plugin, options["id"], gateway, options["execution_profile"], workspace)
     seconds = generation.settings.load_timeout_seconds
-    running = Transport(declared, own, generation.registry, session.internals.scope, seconds)
+    running = Transport(declared, own, generation.registry, session.scope, seconds)
     with _status_file(declared).kept(show_diagnostic) as status:
         try:
             await running.open()

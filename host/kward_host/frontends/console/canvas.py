@@ -68,13 +68,13 @@ class CanvasPlayer:
     async def _run(self, session: Session, name: str, args: str) -> None:
         """A reload starts the command again, with its new code."""
         while True:
-            generation, scope = await session.internals.started_generation(), session.internals.scope
+            generation, scope = await session.started_generation(), session.scope
             command = find(generation.registry.extensions["interactive_command"], name, "command")
             run = CanvasRun(command, scope, generation.settings.hook_timeout_seconds)
             try:
                 await run.open(args, self._screen.columns)
                 due = now()
-                while not run.exited and await session.internals.started_generation() is generation:
+                while not run.exited and await session.started_generation() is generation:
                     keys, self._keys = self._keys, []
                     frame = await run.tick(keys)
                     if frame:
@@ -82,7 +82,7 @@ class CanvasPlayer:
                     due = max(due + 1 / run.fps, now())  # Frames that were missed are dropped.
                     await asyncio.sleep(0 if run.exited else due - now())
             except Failure as failure:
-                if await session.internals.started_generation() is generation:
+                if await session.started_generation() is generation:
                     raise HostError(f"Interactive command /{name} error: {failure}") from None
             finally:
                 await uninterrupted(run.close())

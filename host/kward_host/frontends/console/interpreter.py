@@ -106,7 +106,7 @@ class Interpreter:
         return plain if plain in BUILT_IN and not is_taken else None
 
     def _of_plugins(self) -> dict[str, tuple[str, str]]:
-        registry = self.host.internals.generation.registry
+        registry = self.host.generation.registry
         canvases = {name: each.options for name, each in registry.extensions["interactive_command"].items()}
         return {
             **{name: (each.argument_hint, each.description) for name, each in registry.commands.items()},
@@ -117,7 +117,7 @@ class Interpreter:
         first, rest = first_word(line)
         name = first[1:] if first.startswith("/") else None
         if (name or "").removeprefix(_OURS) not in _NEED_NO_RELOAD:
-            await self.host.internals.catch_up()  # So that the line meets what was saved a moment ago.
+            await self.host.catch_up()  # So that the line meets what was saved a moment ago.
         built_in = self.built_in(name) if name else None
         if self.tabs.current and line and built_in not in _NEVER_GIVEN_TO_A_TAB:
             if name and await self.tabs.command(line):

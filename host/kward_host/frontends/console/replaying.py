@@ -17,22 +17,22 @@ class ReplayAfterSaves:
 
     def __init__(self, session: Session) -> None:
         self._is_on = False
-        self._internals = session.internals
+        self._session = session
         self._workspace = str(session.workspace)
-        self._seen = self._internals.generation
-        self._tried = self._internals.resources.use_recorder().in_memory = deque(maxlen=TRIED_CALLS)
+        self._seen = self._session.generation
+        self._tried = self._session.use_recorder().in_memory = deque(maxlen=TRIED_CALLS)
 
     def switch(self, *, on: bool) -> None:
-        self._is_on, self._seen = on, self._internals.generation
+        self._is_on, self._seen = on, self._session.generation
         write("Each save is now followed by a replay." if on else "Saves are no longer followed by a replay.")
 
     async def follow_reload(self) -> None:
-        if not self._is_on or self._seen is self._internals.generation:
+        if not self._is_on or self._seen is self._session.generation:
             return
         from kward_host.frontends.shared.replay.rehearsal import rehearsal  # Most consoles never need it.
 
-        self._seen = self._internals.generation
-        folders = [str(folder) for folder in self._internals.resources.sources.plugin_dirs]
+        self._seen = self._session.generation
+        folders = [str(folder) for folder in self._session.plugin_dirs]
         try:
             # The console's own reload has just shown the same diagnostics.
             async with rehearsal(folders, self._workspace, lambda _diagnostic: None) as stage:

@@ -58,13 +58,13 @@ class TabBar:
         self._session = session
         self._built_for: Generation | None = None
         self._building = asyncio.Lock()
-        home = host.internals.generation.environment.home
+        home = host.home
         assert home
         self._file = home.tabs(session.workspace)
 
     @property
     def types(self) -> dict[str, Extension]:
-        declared = self._host.internals.generation.registry.extensions["tab_type"]
+        declared = self._host.generation.registry.extensions["tab_type"]
         return {name: each for name, each in declared.items() if each.options["local"]}
 
     @property
@@ -88,7 +88,7 @@ class TabBar:
 
     async def follow_reload(self) -> None:
         """Build each tab again from its descriptor, if the plugins have changed."""
-        generation = self._host.internals.generation
+        generation = self._host.generation
         if self._built_for is not generation:
             self._built_for = generation
             for slot in list(self.slots):
@@ -146,11 +146,11 @@ class TabBar:
 
     async def _ready(self, slot: Slot) -> Tab:
         async with self._building:
-            await self._session.internals.started_generation()
+            await self._session.started_generation()
             if not (slot.tab and slot.tab.is_open):
                 type_id = slot.descriptor["plugin_tab_type"]
                 tab_type = find({each.options["id"]: each for each in self.types.values()}, type_id, "tab type")
-                slot.tab = await self._session.internals.open_tab(tab_type, slot.descriptor, "local")
+                slot.tab = await self._session.open_tab(tab_type, slot.descriptor, "local")
             return slot.tab
 
     async def _open(self, tab_type: Extension) -> None:

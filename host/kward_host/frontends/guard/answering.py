@@ -25,7 +25,6 @@ from kward_host.generations.sources import UNATTENDED, LoadMode
 from kward_host.host import Host
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.origin import Origin
-from kward_host.session import Session
 
 _REPLY_SECONDS = 0.25  # Of the caller's time, this much is kept for the answer to reach it.
 
@@ -76,10 +75,10 @@ class Answerer:
             raise UsageError("the event has no hook_event_name.")
         if not runs_hooks(agent, name, request.event):
             return {}
-        internals = (await self._ready()).internals
+        host = await self._ready()
         variables = {name: to_text(value) for name, value in request.variables.items()}
         origin = Origin(env=variables, inherits_env=False, native=event)
-        session = Session(internals, internals.keeper.workspaces.open_after_catching_up(self._root), origin)
+        session = host.session_from(origin, self._root, has_caught_up=True)
         session_id = to_text(event.get("session_id"))
         memory = self._responder.memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
@@ -101,7 +100,7 @@ class Answerer:
                     raise HooksNotLoaded(str(error)) from None
                 self._on_open()
                 return self.host
-        await self.host.internals.catch_up()
+        await self.host.catch_up()
         return self.host
 
     def _report(self, diagnostic: Diagnostic) -> None:
@@ -120,7 +119,7 @@ class Answerer:
 
     def _refusals(self, request: Request) -> Refusals:
         caller_has_left = time.monotonic() > request.deadline  # Then it has recorded a refusal of its own.
-        secrets = self.host.internals.generation.environment.secrets if self.host else ()
+        secrets = self.host.secrets if self.host else ()
         write = None if caller_has_left else audit_writer(self._home, self._report)
         return Refusals(write, str(self._workspace), secrets)
 

@@ -85,13 +85,13 @@ class Daemon:
         if self._ending.is_set():
             return
         host = self._answerer.host
-        if host and host.internals.keeper.reloading.locked():
+        if host and host.is_reloading:
             return  # A new host could not load these files either, and this one has the last good hooks.
         self._end("Python plugin code has outlasted its deadline, and may still be running")
 
     def _settings(self) -> Settings:
         host = self._answerer.host
-        return host.internals.generation.settings if host else Settings()
+        return host.generation.settings if host else Settings()
 
     def _longest_block(self) -> float:
         settings = self._settings()

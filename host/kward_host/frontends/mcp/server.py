@@ -45,12 +45,12 @@ class _Tools:
 
     async def list(self, context: Any, _params: object) -> types.ListToolsResult:
         self._client = context.session
-        await self._host.internals.catch_up()
+        await self._host.catch_up()
         return types.ListToolsResult(tools=[*self._offered()])
 
     async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            await self._host.internals.catch_up()
+            await self._host.catch_up()
             result = await check_and_call_tool(self.session, params.name, params.arguments or {})
         except HostError as error:
             result = ToolResult(str(error), "failed")
@@ -103,7 +103,7 @@ async def serve(source: int, sink: int, folders: Sequence[str], workspace: str, 
             on_call_tool=tools.call,
             on_subscriptions_listen=ListenHandler(tools.bus),
         )
-        workers = host.internals.resources.workers
+        workers = host.workers
         workers.background.start(tools.announce_changes(news), "announcing new tools")
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
         output = await anyio.open_file(sink, "w", encoding="utf-8", newline="\n")

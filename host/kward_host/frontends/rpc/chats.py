@@ -50,7 +50,7 @@ class ChatMethods:
 
     @property
     def _types(self) -> dict[str, Extension]:
-        return chat_types(self._host.internals.generation, "rpc")
+        return chat_types(self._host.generation, "rpc")
 
     async def _find(self, params: Params) -> RemoteChat:
         types = {chat_id(each, _SCOPE_KEY): each for each in self._types.values()}
@@ -61,7 +61,7 @@ class ChatMethods:
         if key not in self._open:
             session = self._host.session(self._workspace)
             session.frontend = NotifyingFrontend(ClientChannel("rpc", key, self._notify), holds=False)
-            scope_key = scope_for(declared, session.internals.generation.environment, _SCOPE_KEY)
+            scope_key = scope_for(declared, session.generation.environment, _SCOPE_KEY)
             chat = RemoteChat(session, declared, "rpc", {"scope_key": scope_key}, self._notify)
             await chat.tab()
             self._open[key] = chat

@@ -67,7 +67,7 @@ class PluginMethods:
         return {"tools": [tool.listed() for tool in await conversation.tools(DEFAULTS)]}
 
     async def _logs(self, params: Params) -> Json:
-        environment = self._host.internals.generation.environment
+        environment = self._host.generation.environment
         assert environment.home
         folder, limit = environment.home.logs, params.number("limit")
         limit = min(limit, _MOST_RECORDS) if limit > 0 else _RECORDS

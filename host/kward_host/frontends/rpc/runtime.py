@@ -32,7 +32,7 @@ class RuntimeMethods:
         }
 
     async def _initialize(self, _params: Params) -> Json:
-        able = capabilities(self._host.internals.generation, self._all_methods)
+        able = capabilities(self._host.generation, self._all_methods)
         return {"protocolVersion": 1, "serverName": "kward", "experimental": False, "capabilities": able}
 
     async def _models(self, _params: Params) -> Json:
@@ -72,7 +72,7 @@ class RuntimeMethods:
         }
 
     def _model(self) -> Json | None:
-        provider, model = current_model(self._host.internals.generation.models).values()
+        provider, model = current_model(self._host.generation.models).values()
         return {"provider": provider, "id": model, "name": model, "model": model, "current": True} if model else None
 
 

@@ -28,7 +28,7 @@ class RpcSession(RemoteSession):
     def __init__(self, host: Host, workspace: str, notify: Notify) -> None:
         super().__init__(host, workspace, "rpc", notify)
         self.buffer = NotifyingFrontend(self.channel, holds=True)
-        self._aside = Session(host.internals, self.session.internals.hooks, self.session.internals.scope.origin)
+        self._aside = self.session.with_origin(self.session.scope.origin)
         self._aside.frontend = self.buffer
         self._footer: Json = {"text": "", "segments": []}
         self._stale = asyncio.Event()
@@ -44,12 +44,12 @@ class RpcSession(RemoteSession):
     async def open(self) -> None:
         self.tell_faults()
         await self.refresh_footer()
-        background = self._host.internals.resources.workers.background
+        background = self._host.workers.background
         self._refreshing = background.start(self._keep_fresh(), "refreshing the footer")
 
     def tell_faults(self) -> None:
         """An editor's user may never see stderr, and must still learn of a guard that is not in force."""
-        generation = self._host.internals.generation
+        generation = self._host.generation
         for fault in [*generation.faults, *generation.read_workspace(self.session.workspace)[1]]:
             if fault.level in ("error", "warning"):
                 self.channel.tell("ui/notification", {"message": str(fault), "level": fault.level})
@@ -57,7 +57,7 @@ class RpcSession(RemoteSession):
     async def refresh_footer(self) -> None:
         with suppress(HostError):
             status = await self.aside.status()
-            generation = await self.session.internals.started_generation()
+            generation = await self.session.started_generation()
             orders = {key: source.order for key, source in generation.registry.statuses.items()}
             segments = [present(**vars(segment), order=orders.get(segment.id)) for segment in status.segments]
             footer = {"text": status.text, "segments": segments}

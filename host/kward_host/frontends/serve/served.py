@@ -21,7 +21,6 @@ from kward_host.frontends.serve.stream import Stream
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.generations.generation import Generation
 from kward_host.generations.sources import EMBEDDED
-from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.host import Host, home_named
 from kward_host.pipeline.audit.records import CheckRecords
 from kward_host.pipeline.dispatch import Stage, is_off
@@ -62,7 +61,7 @@ class ServedHost:
         self._shown: set[Diagnostic] = set()
         self._opening = asyncio.Lock()
         self._failure, self._failed_at = "", float("-inf")
-        self._hooks: WorkspaceHooks | None = None
+        self._own_session: Session | None = None
         self._generation: Generation | None = None
 
     def report(self, diagnostic: Diagnostic) -> None:
@@ -80,11 +79,11 @@ class ServedHost:
                     await self._open()
             if not self.is_open:
                 raise HooksNotLoaded(self._failure)
-        generation = self.host.internals.generation
+        generation = self.host.generation
         if generation is not self._generation:
             if self._generation:
                 self._shown.clear()
-            self._hooks = None
+            self._own_session = None
             self._generation = generation
             generation.environment.secrets.add(self.token)
         return generation
@@ -106,7 +105,7 @@ class ServedHost:
 
     def denies_for_missing_hooks(self) -> bool:
         """Raises HostError if the workspace's hooks cannot be used."""
-        off = self.host.internals.generation.disabled.current()
+        off = self.host.generation.disabled.current()
         return any(not is_off(hook, off) for hook in self.table().stand_ins("tool_call_before"))
 
     async def close(self) -> None:
@@ -114,7 +113,7 @@ class ServedHost:
         async with self._opening:
             if self.is_open:
                 self.is_open = False
-                self._hooks = None
+                self._own_session = None
                 await self.host.__aexit__()
 
     def refusals(self, workspace: str = "") -> Refusals:
@@ -128,7 +127,7 @@ class ServedHost:
         return self.home
 
     def table(self) -> HookTable:
-        return self._workspace_hooks().table()
+        return self._session_with_hooks().hook_table()
 
     def hooks(self) -> list[Hook]:
         """Those that are served, in run order. Raises HostError if the workspace's cannot be used."""
@@ -137,15 +136,15 @@ class ServedHost:
     def session(self, via: str, *, event_id: str | None = None, native: Mapping[str, Any] = EMPTY) -> Session:
         """For one request, and always in our own workspace: a request's is a path on another machine."""
         origin = Origin(native=native, event_id=event_id, via=via, languages=self._only, on_decided=self._decided)
-        session = Session(self.host.internals, self._workspace_hooks(), origin)
+        session = self._session_with_hooks().with_origin(origin)
         session.frontend = self.stream
         return session
 
-    def _workspace_hooks(self) -> WorkspaceHooks:
+    def _session_with_hooks(self) -> Session:
         """Reading them takes as long as an event does, so they are kept. Those that cannot be used are read again."""
-        if self._hooks is None or not self._hooks.is_usable:
-            self._hooks = self.host.internals.keeper.workspaces.open(self.workspace)
-        return self._hooks
+        if self._own_session is None or not self._own_session.has_usable_hooks:
+            self._own_session = self.host.session_from(Origin(), self.workspace)
+        return self._own_session
 
     async def _open(self) -> None:
         try:

@@ -54,7 +54,7 @@ class Page:
             state["lxz"] = list_hooks(served.home, served.workspace) if served.home else []
             generation = await served.ready()
             hooks = served.hooks()
-            faults = [*served.host.internals.standing_faults, *generation.read_workspace(served.workspace)[1]]
+            faults = [*served.host.standing_faults, *generation.read_workspace(served.workspace)[1]]
         except HostError as error:
             samples = self._samples(Catalog(), ())
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": samples})
@@ -77,7 +77,7 @@ class Page:
         outcome = await self._deciding.emit(parse_body(await request.body()), request)
         if outcome is None:
             return json_response(None)
-        generation = self._served.host.internals.generation
+        generation = self._served.host.generation
         off, described = generation.disabled.current(), outcome.to_dict()
         observed = {hook.id for hook in self._served.table().observed}
         for run in described["trace"]:

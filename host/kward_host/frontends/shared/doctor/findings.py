@@ -32,7 +32,7 @@ _ONLY_VALUES = {
 
 def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
     """The workspace's hooks, and the findings."""
-    generation, workspace = session.internals.generation, session.workspace
+    generation, workspace = session.generation, session.workspace
     entries, faults = generation.read_workspace(workspace)
     table = generation.table_with(entries, faults)
     hooks = table.hooks
@@ -46,11 +46,7 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
             findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
     findings += _misspelt_ids(generation.registry)
     findings += _observed(generation.settings.observe, table)
-    if (
-        os.environ.get("KWARD_CONFIG_PATH")
-        and (config := session.internals.resources.sources.config_file)
-        and not config.exists()
-    ):
+    if os.environ.get("KWARD_CONFIG_PATH") and (config := session.config_file) and not config.exists():
         findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
     home = generation.environment.home
     if home and not _can_write_in(home.logs):

@@ -31,22 +31,22 @@ async def deny_unless_approved(translation: Translation, call: ToolCall, asks: l
 
 async def _use_or_offer_code(translation: Translation, asked: AskedCall, event_id: str) -> str | None:
     """What to tell the model about approving the call, or None if the user has approved it."""
-    resources = translation.session.internals.resources
-    if resources.home is None:
+    session = translation.session
+    if session.home is None:
         return ""
     if len(asked.text()) > CALL_CHARACTERS:
         return f"A call of over {CALL_CHARACTERS:,} characters cannot be approved, so make it in smaller parts."
-    codes = ApprovalCodes(resources.home)
+    codes = ApprovalCodes(session.home)
     try:
-        code, is_approved = await resources.workers.in_thread(lambda: codes.use_or_issue(asked, event_id))
+        code, is_approved = await session.workers.in_thread(lambda: codes.use_or_issue(asked, event_id))
     except HostError as error:
         return f"No code for approving it could be saved: {error}"
     command = f"kward-host approve {code}"
     if not is_approved:
         translation.reply.notes.append(f"To allow this call once, run in a terminal of your own: {command}")
         return f"Ask the user to run `{command}` in their own terminal. Then repeat exactly the same call."
-    if resources.audit:
-        resources.audit.append(approval_line("approval_used", code, event_id))
+    if session.audit_log:
+        session.audit_log.append(approval_line("approval_used", code, event_id))
     return None
 
 

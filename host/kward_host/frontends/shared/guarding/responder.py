@@ -41,7 +41,7 @@ class Responder:
         memory = self.memory_of(agent.name, to_text(event.get("session_id")))
         translation = Translation(agent, event, session, memory, **context)
         await _run(agent.events[name].role, translation)
-        translation.reply.notes += self._news(memory, session.internals.standing_faults)
+        translation.reply.notes += self._news(memory, session.standing_faults)
         return agent.answer(name, translation.reply)
 
     def memory_of(self, agent: str, session_id: str) -> SessionMemory:

@@ -50,11 +50,11 @@ class ToolEvents:
         await self._ended("", to_text(self._event.get("error")))
 
     def _call_in(self, event: Mapping[str, Any]) -> ToolCall:
-        tool_map = read_tool_map(self._translation.session.internals.generation.settings.tools)
+        tool_map = read_tool_map(self._translation.session.generation.settings.tools)
         return self._agent.tool_call(event, self._translation.root, tool_map)
 
     def _file_changes(self, call: ToolCall) -> list[ToolCall]:
-        environment = self._translation.session.internals.scope.origin.env
+        environment = self._translation.session.scope.origin.env
         return self._agent.file_changes(call, self._translation.root, environment)
 
     def _report_unknown(self, call: ToolCall) -> None:

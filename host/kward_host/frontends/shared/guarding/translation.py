@@ -82,7 +82,7 @@ class Translation:
     def refuse(self, event: str, reason: str, *, audited_as: str, event_id: str | None = None) -> None:
         """Deny what the hooks did not, and log what the agent got. `audited_as` holds no hook's or user's words."""
         self.reply.block = reason
-        audit, secrets = self.session.internals.resources.audit, self.session.internals.generation.environment.secrets
+        audit, secrets = self.session.audit_log, self.session.secrets
         Refusals(audit.append if audit else None, self.root, secrets).record(
             event,
             audited_as,

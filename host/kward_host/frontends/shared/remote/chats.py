@@ -67,7 +67,7 @@ class RemoteChat:
         self.id = chat_id(declared, descriptor["scope_key"])
         self.type = declared
         self.subscribed = False
-        self.queue = TurnQueue({"chatId": self.id}, self._tell, session.internals.resources.workers.background)
+        self.queue = TurnQueue({"chatId": self.id}, self._tell, session.workers.background)
         self._session = session
         self._surface = surface
         self._descriptor: Mapping[str, Any] = new_descriptor(declared) | dict(descriptor)
@@ -81,11 +81,11 @@ class RemoteChat:
     async def tab(self) -> Tab:
         async with self._building:
             if not (self._tab and self._tab.is_open):
-                generation = await self._session.internals.started_generation()
+                generation = await self._session.started_generation()
                 self.type = find(chat_types(generation, self._surface), self.type.options["id"], "chat")
                 surface = "shared" if self.type.options["rpc"] and self.type.options["transport"] else self._surface
                 descriptor = self._tab.descriptor if self._tab else self._descriptor
-                self._tab = await self._session.internals.open_tab(self.type, descriptor, surface)
+                self._tab = await self._session.open_tab(self.type, descriptor, surface)
             return self._tab
 
     async def transcript(self, limit: int | None = None, before: Any = None) -> Json:

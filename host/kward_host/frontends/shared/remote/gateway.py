@@ -27,7 +27,7 @@ class Gateway:
     """Serves one running transport, and holds the sessions and chats that it has opened."""
 
     def __init__(self, host: Host, transport: Extension, workspace: Path) -> None:
-        environment = host.internals.generation.environment
+        environment = host.generation.environment
         self._host = host
         self._id: str = transport.options["id"]
         self._profile = transport.options["execution_profile"]
@@ -83,10 +83,10 @@ class Gateway:
         descriptor: Any = None,
         workspace_root: Any = None,
     ) -> Json:
-        declared = find(chat_types(self._host.internals.generation, "transport"), type_id, "chat")
+        declared = find(chat_types(self._host.generation, "transport"), type_id, "chat")
         external_id = self._external_id(conversation)
         keys = [to_text(scope_key)] if to_text(scope_key) else [f"{self._id}:{external_id}", external_id]
-        scope_key = scope_for(declared, self._host.internals.generation.environment, *keys)
+        scope_key = scope_for(declared, self._host.generation.environment, *keys)
         key = chat_id(declared, scope_key)
         if key not in self._targets:
             origin = {"kind": "transport", "transport_id": self._id, "conversation": conversation, "actor": actor}

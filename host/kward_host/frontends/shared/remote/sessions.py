@@ -28,7 +28,6 @@ from kward_host.frontends.shared.remote.turns import Json, Notify, RemoteTurn, T
 from kward_host.host import Host
 from kward_host.pipeline.origin import Origin
 from kward_host.plugins.records import Command, Result
-from kward_host.session import Session
 
 _BEHAVIORS = (None, "newTurn", "followUp", "steer")
 
@@ -46,13 +45,13 @@ class RemoteSession:
         self.id = str(uuid4())
         self.channel = ClientChannel(frontend, self.id, notify)
         origin = Origin(on_decided=lambda stage: notify("hook/event", activity(stage)))
-        self.session = Session(host.internals, host.internals.keeper.workspaces.open(workspace_at(workspace)), origin)
+        self.session = host.session_from(origin, workspace_at(workspace))
         self.session.frontend = NotifyingFrontend(self.channel, holds=False)
         self.conversation = Conversation(self.session)
         self.queue = TurnQueue(
             {"sessionId": self.id},
             lambda event: notify("turn/event", event),
-            host.internals.resources.workers.background,
+            host.workers.background,
         )
         self._host = host
         self._profile = profile

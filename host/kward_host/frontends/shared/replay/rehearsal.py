@@ -14,7 +14,6 @@ from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.frontends.shared.replay.comparison import Comparison, Replayed
 from kward_host.frontends.shared.replay.history import read_calls
 from kward_host.generations.sources import REHEARSING
-from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
@@ -40,8 +39,8 @@ async def rehearsal(
     """Raises HostError if a hook did not load, since "nothing changes" would then mislead."""
     mode = replace(REHEARSING, without=[path.resolve() for path in without])
     async with Host(on_diagnostic=report, plugin_dirs=folders, workspace=workspace, mode=mode) as host:
-        broken = {str(fault.path) for fault in host.internals.generation.faults if fault.level == "error"}
-        broken -= host.internals.resources.disabled.current().keys()
+        broken = {str(fault.path) for fault in host.generation.faults if fault.level == "error"}
+        broken -= host.generation.disabled.current().keys()
         if broken:
             raise HostError(f"No call is replayed until this is fixed or disabled: {', '.join(sorted(broken))}")
         yield Rehearsal(host, Path(workspace).resolve())
@@ -52,16 +51,15 @@ class Rehearsal:
 
     def __init__(self, host: Host, workspace: Path) -> None:
         self.host = host
-        self._internals = host.internals
         self._workspace = workspace
-        self._hooks_by_root: dict[str, WorkspaceHooks] = {}
+        self._sessions: dict[str, Session] = {}
         self._latest: deque[RecordedCall] = deque(maxlen=1)
-        self._internals.resources.use_recorder().in_memory = self._latest
+        self.host.use_recorder().in_memory = self._latest
 
     async def history(self, files: Sequence[Path], tried: Collection[RecordedCall] = ()) -> list[RecordedCall]:
         """The calls in these files and those that were just `tried`, each once, oldest first."""
-        resources, tools = self._internals.resources, read_tool_map(self._internals.generation.settings.tools)
-        read = await resources.workers.in_thread(lambda: read_calls(files, tools, resources.report))
+        tools = read_tool_map(self.host.generation.settings.tools)
+        read = await self.host.workers.in_thread(lambda: read_calls(files, tools, self.host.report))
         by_id = {call.id: call for call in (*read, *tried)}
         return sorted(by_id.values(), key=lambda call: call.time)
 
@@ -77,7 +75,7 @@ class Rehearsal:
             try:
                 now = await self._verdict(call, partial(_stand_in, call, included, comparison.left_out))
             except UsageError as error:
-                self._internals.resources.report(Diagnostic(f"The call {call.id} is not replayed: {error}"))
+                self.host.report(Diagnostic(f"The call {call.id} is not replayed: {error}"))
             else:
                 comparison.replayed.append(self._masked(Replayed(call, now)))
             if on_call:
@@ -86,7 +84,7 @@ class Rehearsal:
 
     async def _verdict(self, call: RecordedCall, stand_in: Callable[[Hook], Decision | None]) -> Verdict:
         origin = Origin(native=call.native, event_id=call.id, stand_in=stand_in)
-        session, payload = Session(self._internals, self._hooks_at(call.root), origin), call.payload
+        session, payload = self._session_at(call.root).with_origin(origin), call.payload
         identity = call.context.get("session", {})
         session.id, session.name, session.path = (identity.get(part) for part in ("id", "name", "path"))
         self._latest.clear()
@@ -106,18 +104,18 @@ class Rehearsal:
             raise UsageError(f"{call.event} is no event that can stop anything here.")
         return self._latest[0].verdict
 
-    def _hooks_at(self, root: str) -> WorkspaceHooks:
+    def _session_at(self, root: str) -> Session:
         """A call from a folder that is gone meets the hook files of this workspace."""
-        if root not in self._hooks_by_root:
+        if root not in self._sessions:
             folder = Path(root) if os.path.isabs(root) and os.path.isdir(root) else self._workspace
-            self._hooks_by_root[root] = self._internals.keeper.workspaces.open(folder)
-        return self._hooks_by_root[root]
+            self._sessions[root] = self.host.session_from(Origin(), folder)
+        return self._sessions[root]
 
     def _masked(self, replayed: Replayed) -> Replayed:
         """A hook may put a secret in its rewrite, which the recording has only masked."""
         if not (replayed.now.steps or replayed.differs):
             return replayed
-        secrets = self._internals.generation.environment.secrets
+        secrets = self.host.secrets
         call = replace(masked_call(replayed.call, secrets), is_masked=replayed.call.is_masked)
         return Replayed(call, mask(replayed.now, secrets))
 
