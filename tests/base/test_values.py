@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from kward_host import HostError
+from kward_host.base.config import Place
 from kward_host.base.limits import EVENT_BYTES, NESTING
-from kward_host.base.places import Place
 from kward_host.base.values import freeze
 from support.generate import json_value
 from support.world import SHELL, shell

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from kward_host import Host, HostError
-from kward_host.generations import editing
+from kward_host.generations import keeper as editing
 from kward_host.generations.sources import UNATTENDED
 from support.world import alive, children, until
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import contextvars
 import os
 from dataclasses import dataclass, replace
 
-from kward_host.base.concurrency import uninterrupted
+from kward_host.base.concurrency import Workers, uninterrupted
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
-from kward_host.base.limits import STOP_TASKS_SECONDS
+from kward_host.base.limits import EDITING_SECONDS, STOP_TASKS_SECONDS
 from kward_host.generations.changes import Changes, changes, describe_held_back, regressions
 from kward_host.generations.due import ReloadDue, Why
-from kward_host.generations.editing import Editing
 from kward_host.generations.gate import Gate
 from kward_host.generations.generation import Generation
 from kward_host.generations.inputs.record import LoadRecord
@@ -21,8 +21,41 @@ from kward_host.generations.loader import Loader
 from kward_host.generations.resources import HostResources
 from kward_host.generations.workspaces import Workspaces
 from kward_host.plugins.used_files import UsedFiles
+from kward_host.ruby.spare import SpareRuby
 
 _REFUSED = "The reload is refused, and the last good plugins and hooks stay."
+
+
+class Editing:
+    """In a host that people edit beside, each load begins a time in which another is likely.
+
+    For that time a spare Ruby waits, and the watcher looks at file events more often.
+    """
+
+    def __init__(self, workers: Workers, *, is_possible: bool) -> None:
+        self.spare = SpareRuby(workers)
+        self._loop = workers.loop
+        self._is_possible = is_possible
+        self._ending: asyncio.TimerHandle | None = None
+
+    @property
+    def is_likely(self) -> bool:
+        return self._ending is not None
+
+    def after_load(self, serving: Generation) -> None:
+        """Whether or not that load came to serve."""
+        if not self._is_possible:
+            return
+        if self._ending:
+            self._ending.cancel()
+        self._ending = self._loop.call_later(EDITING_SECONDS, self.end, context=contextvars.Context())
+        self.spare.keep_ready(serving.ruby.process.interpreter if serving.ruby else None)
+
+    def end(self) -> None:
+        if self._ending:
+            self._ending.cancel()
+            self._ending = None
+        self.spare.keep_ready(None)
 
 
 @dataclass(frozen=True)

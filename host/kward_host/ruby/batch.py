@@ -3,18 +3,41 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from kward_host.base.concurrency import Watchdog, now, settle
 from kward_host.base.errors import Crash, Failure, timed_out
 from kward_host.base.limits import ABORT_SECONDS
+from kward_host.base.names import nearest
 from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
-from kward_host.ruby.last_value import is_attempt_at_decision
 from kward_host.ruby.process import ShimProcess, failure_from
 from kward_host.ruby.progress import Note
+
+# What a decision holds beside its word, here or in other agents. Anything else marks a Hash as the plugin's own data.
+_TRIMMINGS = {"message", "payload", "metadata", "context", "reason"}
+# Keys by which other agents' hooks decide, and those that one might guess, in lower case and without separators.
+_DECIDING_KEYS = {
+    *("hookspecificoutput", "permission", "permissiondecisionreason", "behavior", "behaviour", "verdict"),
+    *("continue", "stopreason", "updatedinput", "modifiedargs", "cancel", "abort"),
+    *("allow", "allowed", "approve", "approved", "ask", "modify", "warn", "retry", "defer"),
+}
+_REFUSALS = {"deny", "denied", "block", "blocked", "reject", "rejected", "refuse", "refused", "forbid", "forbidden"}
+_LONGEST_KEY = 40
+
+
+def is_attempt_at_decision(keys: Collection[str], words: Iterable[str]) -> bool:
+    """`words` are the short texts among its values. An attempt is read as a decision, and fails if it is none."""
+    folded = {re.sub("[^a-z]", "", key.lower()) for key in keys if len(key) <= _LONGEST_KEY and key.isidentifier()}
+    if _TRIMMINGS.issuperset(keys) or folded & (_DECIDING_KEYS | _REFUSALS):
+        return True
+    if any(word.lower() in _REFUSALS or word == "ask" for word in words):
+        return True
+    alike = [key for key in folded if key.startswith("de")]  # Not precision or division.
+    return any(key.endswith("decision") for key in folded) or nearest("decision", alike, cutoff=0.75) is not None
 
 
 class Batch:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze
+from kward_host.pipeline.catalog import POLICIES, phase_of, unknown_policy
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import contracts, ui
 from kward_host.plugins.call import ActionCaller, Call, new_key
 from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.discovery import plugin_files
 from kward_host.plugins.identity import Part, TransportScope
+from kward_host.plugins.model_chat import Chat, current_model
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import Services
+from kward_host.plugins.responses import ResponseStream
+from kward_host.plugins.services import Environment, Services
 from kward_host.plugins.slips import Slips
-from kward_host.ruby.chats import Chats
-from kward_host.ruby.kward_facts import KwardFacts
-from kward_host.ruby.loading import LateDeclarations, Recording, Replay, host_facts
+from kward_host.plugins.storage import scoped_key
+from kward_host.ruby.loading import FirstLoad, LateDeclarations, RepeatedLoad, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 
 Clashes = Sequence[tuple[str, str]]  # A sentence, and the plugin that now has what it did not define.
@@ -28,6 +31,70 @@ _CONTRACTS: dict[str, Callable[..., Any]] = {
     "capabilities": contracts.transport_capabilities,
     "execution_profile": contracts.execution_profile,
 }
+
+
+class KwardFacts:
+    """Answers the shim's `kward.*` calls for one generation."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._catalog = registry.catalog
+        self._environment = registry.environment
+
+    def answer(self, name: str, arguments: list[Any]) -> Any:
+        home = self._environment.home
+        match name:
+            case "home":
+                return home and {"config_path": str(home.config), "plugin_dir": str(home.plugins)}
+            case "plugin_paths":
+                paths = plugin_files(home.plugins, lambda _: None) if home else []
+                return [str(path) for path in paths if path.suffix == ".rb"]
+            case "scoped_key":
+                return scoped_key(*arguments)
+            case "config":
+                return self._environment.config.values
+            case "warn":
+                return self._environment.report(Diagnostic(arguments[0], level="log"))
+            case "events":
+                return [[each.name, each.failure_policy, each.modifiable] for each in self._catalog.known.values()]
+            case "phase":
+                return phase_of(arguments[0])
+            case "policy":
+                if arguments[0] not in POLICIES:
+                    raise ValueError(unknown_policy(arguments[0]))
+                return arguments[0]
+        raise LookupError(name)
+
+
+class Chats:
+    """The open model requests of one generation, by key."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._open: dict[str, Chat | ResponseStream] = {}
+
+    def current(self) -> Any:
+        return current_model(self._environment.models)
+
+    def begin(self, messages: Any, options: Mapping[str, Any]) -> str:
+        key = new_key()
+        self._open[key] = Chat(self._environment, messages, options)
+        return key
+
+    def respond(self, request: Mapping[str, Any]) -> str:
+        key = new_key()
+        self._open[key] = ResponseStream(self._environment, request)
+        return key
+
+    def next(self, key: str) -> Any:
+        return self._open[key].next()
+
+    def cancel(self, key: str) -> None:
+        chat = self._open.get(key)
+        if chat:
+            chat.task.cancel()
+
+    def end(self, key: str) -> None:
+        self._open.pop(key).task.cancel()
 
 
 class Callbacks:
@@ -45,7 +112,7 @@ class Callbacks:
         self._actions = actions
         self._on_late_clashes = on_late_clashes
         self._slips = Slips(registry)
-        self.loading: Recording | Replay | None = None
+        self.loading: FirstLoad | RepeatedLoad | None = None
         self.services: dict[str, Services] = {}
         self._environment = environment
         self._transports: dict[str, TransportScope] = {}

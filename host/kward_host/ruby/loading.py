@@ -19,8 +19,8 @@ def host_facts(services: Services) -> dict[str, Any]:
     return {name: getattr(services, name) for name in ("id", "version", "api_version", "config")}
 
 
-class Recording:
-    """Registers what one file declares, and keeps the requests for a `Replay`."""
+class FirstLoad:
+    """Registers what one file declares, and keeps the requests for a `RepeatedLoad`."""
 
     def __init__(self, file: PluginFile, registry: Registry, runtime: Executor, next_target: Callable[[], int]) -> None:
         self.file = file
@@ -56,12 +56,12 @@ class Recording:
         return target
 
 
-class Replay:
-    """Answers a new shim from a `Recording`, and notices if the file now declares other things."""
+class RepeatedLoad:
+    """Answers a new shim from a `FirstLoad`, and notices if the file now declares other things."""
 
-    def __init__(self, recording: Recording) -> None:
-        self.services = recording.services
-        self._expected = deque(recording.log)
+    def __init__(self, first_load: FirstLoad) -> None:
+        self.services = first_load.services
+        self._expected = deque(first_load.log)
         self._differed = False
 
     @property

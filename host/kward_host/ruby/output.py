@@ -12,7 +12,7 @@ from kward_host.base.limits import SHIM_OUTPUT_BYTES_PER_SECOND
 _TAIL_BYTES = 2000
 
 
-class Output:
+class ForwardedOutput:
     """Keeps the end for crash reports, and passes it on to our own stderr unless it is a flood."""
 
     def __init__(self) -> None:

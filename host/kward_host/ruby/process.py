@@ -21,7 +21,7 @@ from kward_host.pipeline.event import Event
 from kward_host.plugins.call import Call
 from kward_host.plugins.cancellation import Cancelled
 from kward_host.ruby.interpreter import Interpreter
-from kward_host.ruby.output import Output
+from kward_host.ruby.output import ForwardedOutput
 from kward_host.ruby.progress import Progress
 from kward_host.ruby.wire import NOTICE, REPLY, REQUEST, Decoder, Encoder, WireError
 
@@ -53,7 +53,7 @@ class ShimProcess:
         self._pending: dict[int, OnReply] = {}
         self._decoder = Decoder()
         self._frame = Encoder().frame
-        self._output = Output()
+        self._output = ForwardedOutput()
         self._reason: str | None = None
         self._exited: asyncio.Future[None] = self.loop.create_future()
         self._idle: asyncio.Event | None = None

@@ -26,7 +26,7 @@ from kward_host.ruby.batch import Batch
 from kward_host.ruby.callbacks import Callbacks, Clashes
 from kward_host.ruby.choice import RubyChoice
 from kward_host.ruby.interpreter import Interpreter
-from kward_host.ruby.loading import LateDeclarations, Recording, Replay
+from kward_host.ruby.loading import FirstLoad, LateDeclarations, RepeatedLoad
 from kward_host.ruby.process import ShimProcess
 from kward_host.ruby.spare import SpareRuby
 
@@ -62,7 +62,7 @@ class RubyRuntime:
         self._actions = ActionCalls(registry)
         self._callbacks = Callbacks(registry, self._late, self._actions, self._on_late_clashes)
         self._runners: dict[float, _HookRunner] = {}
-        self._loaded: list[Recording] = []
+        self._loaded: list[FirstLoad] = []
         self._active = False
         self._restarting: BackgroundTask | None = None
         self._deaths = 0
@@ -77,21 +77,21 @@ class RubyRuntime:
 
     @property
     def _plugin_ids(self) -> list[str]:
-        return [plugin_id for recording in self._loaded for plugin_id in recording.services]
+        return [plugin_id for first_load in self._loaded for plugin_id in first_load.services]
 
     async def load_file(self, file: PluginFile, seconds: float) -> None:
-        recording = Recording(file, self._registry, self, self._next_target)
-        required, clashes = await self._load(await self._ready(), file.path, recording, seconds)
+        first_load = FirstLoad(file, self._registry, self, self._next_target)
+        required, clashes = await self._load(await self._ready(), file.path, first_load, seconds)
         file.required.update(required)
         if harm := self._judge_clashes(file.path, clashes, [file]):
             self.process.kill("was replaced, because two plugins' helpers clash")  # The next one loads without it.
             raise Failure(harm)
-        self._loaded.append(recording)
-        self._callbacks.services |= recording.services
+        self._loaded.append(first_load)
+        self._callbacks.services |= first_load.services
 
     def _judge_clashes(self, path: str, clashes: Clashes, loading: Sequence[PluginFile] = ()) -> str | None:
         """Returns why a guard would run on another plugin's helper, if it would. Any other clash is only reported."""
-        files = [*loading, *(recording.file for recording in self._loaded)]
+        files = [*loading, *(first_load.file for first_load in self._loaded)]
         guarding = {each.path for each in files if any(hook.is_guard for hook in each.hooks)}
         for clash, plugin in sorted(clashes, key=lambda each: each[1] not in guarding):
             if plugin in guarding and self._settings.strict is not False:
@@ -106,7 +106,7 @@ class RubyRuntime:
 
     async def lacks(self, file: PluginFile) -> list[Diagnostic]:
         """What the source of a file that has loaded names, and the shim does not have."""
-        if not any(recording.file is file for recording in self._loaded):
+        if not any(first_load.file is file for first_load in self._loaded):
             return []
         sources = [file.path, *sorted(path for path in file.required if path.endswith(".rb"))]
         found = await (await self._ready()).request("lacks", [sources], self._settings.load_timeout_seconds)
@@ -191,7 +191,7 @@ class RubyRuntime:
                 return await asyncio.wait_for(spare.start(self._callbacks.serve, self._workspace), _SPARE_SECONDS)
         return await ShimProcess(interpreter, self._environment.workers).start(self._callbacks.serve, self._workspace)
 
-    async def _load(self, process: ShimProcess, path: str, loading: Recording | Replay, seconds: float) -> Any:
+    async def _load(self, process: ShimProcess, path: str, loading: FirstLoad | RepeatedLoad, seconds: float) -> Any:
         self._callbacks.loading = loading
         try:
             return await process.request("load", [path], seconds)
@@ -214,8 +214,8 @@ class RubyRuntime:
             supervised, self.process = self.process.on_death, await self._launch(self.process.interpreter)
             self.process.on_death = supervised
             self._late.expect_again()
-            for recording in self._loaded:
-                await self._replay(recording)
+            for first_load in self._loaded:
+                await self._load_again(first_load)
             if self._active:
                 await self.activate(self._plugin_ids)
                 await lifecycle.run_on_start(self._registry, self._settings.load_timeout_seconds, only=self)
@@ -230,16 +230,16 @@ class RubyRuntime:
         finally:
             self._restarting = None
 
-    async def _replay(self, recording: Recording) -> None:
-        path, replay = recording.file.path, Replay(recording)
+    async def _load_again(self, first_load: FirstLoad) -> None:
+        path, repeated = first_load.file.path, RepeatedLoad(first_load)
         try:
-            await self._load(self.process, path, replay, self._settings.load_timeout_seconds)
+            await self._load(self.process, path, repeated, self._settings.load_timeout_seconds)
         except Failure as failure:
             if self.process.death:
                 raise
             reason = str(failure)
         else:
-            if replay.matched:
+            if repeated.matched:
                 return
             reason = "the file no longer registers the same things"
         changed = Crash(f"the Ruby shim is down until a reload, because {path} has changed", reason)

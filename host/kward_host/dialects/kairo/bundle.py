@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kward_host.backends.mcp import configured_servers
@@ -12,8 +13,9 @@ from kward_host.base.config import Document, is_positive
 from kward_host.base.errors import Diagnostic, HostError, Level, place
 from kward_host.base.names import nearest, suggest
 from kward_host.base.values import to_text
-from kward_host.dialects.claude.events import absence_level
+from kward_host.dialects.claude.events import absence_level, is_about_a_tool, matcher_subject
 from kward_host.dialects.claude.layout import ENTRY_FORM, Entry, entries, unwrapped_events
+from kward_host.dialects.claude.tools import CLAUDE_TOOLS, ToolNames
 from kward_host.dialects.fields import (
     Fields,
     args_in,
@@ -25,9 +27,10 @@ from kward_host.dialects.fields import (
     unknown_keys,
     url_in,
 )
-from kward_host.dialects.kairo.events import EVENTS, SPELLINGS
-from kward_host.dialects.kairo.matcher import Matcher
+from kward_host.dialects.kairo.events import EVENTS, KAIRO_TOOLS, SPELLINGS
+from kward_host.dialects.worded_selector import WordedSelector, matcher_mismatch
 from kward_host.handlers.model import DEFAULT_SECONDS
+from kward_host.pipeline.event import Event
 
 HOOKS = "hooks/hooks.json"
 MANIFESTS = (".kairo-plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -57,6 +60,45 @@ _DEFAULT_SECONDS = 600
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 _NAME_IN_WORDS = "at most 64 letters, digits, dots, hyphens and underscores"
 _VERSION = r"[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?"
+MATCHER_LENGTH = 1024
+_BOTH_NAMES = ToolNames([*CLAUDE_TOOLS.counterparts, *KAIRO_TOOLS.counterparts])
+
+
+class Matcher(WordedSelector):
+    """The selector of one action. A tool matches by Claude Code's name or by Kairo Code's."""
+
+    def __init__(self, event: str, source: object) -> None:
+        """Raises ValueError."""
+        if not isinstance(source, str | None) or len(source or "") > MATCHER_LENGTH:
+            raise ValueError(
+                f'its "matcher" must be one text of at most {MATCHER_LENGTH} characters, as in "Bash|Edit".'
+            )
+        super().__init__()
+        self.source = (source or "").strip()
+        self._event = event
+        self._words = [word.strip() for word in (self.source or "*").split("|")]
+
+    def matches(self, target: str) -> bool:
+        return any(_fits(target, word) for word in self._words)
+
+    def mismatch(self, event: Event) -> str | None:
+        subjects: list[str | None] = [matcher_subject(self._event, event)]
+        if is_about_a_tool(event.name):
+            subjects = [*CLAUDE_TOOLS.spellings(event), KAIRO_TOOLS.name(event)]
+        return matcher_mismatch(self.source, self.matches, subjects)
+
+    def doubts(self) -> Iterator[str]:
+        """A sentence for each part of the matcher that may never match."""
+        for word in self._words:
+            meant = _BOTH_NAMES.meant(word) if "Tool" in self._event else None
+            if re.search(r"\.[*?]|[][()^$+\\,]", word):
+                yield f"its matcher {word} is no regular expression or list: only |, * and ? are special."
+            elif meant:
+                yield f"its matcher {word} names no tool, since names must be exact. Did you mean {meant}?"
+
+
+def _fits(target: str, word: str) -> bool:
+    return fnmatchcase(target, word.replace("[", "[[]"))
 
 
 @dataclass(frozen=True)

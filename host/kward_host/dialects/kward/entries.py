@@ -21,27 +21,33 @@ from kward_host.base.config import (
     read_keys,
     unread_keys,
 )
-from kward_host.base.errors import Diagnostic, Level, Report
+from kward_host.base.errors import Diagnostic, Failure, Level, Report
 from kward_host.base.files import short_digest
 from kward_host.base.names import nearest, suggest
 from kward_host.base.secret_variables import secrets_in
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import REMARK_KEYS, env_in
 from kward_host.dialects.handler_factory import HandlerFactory
-from kward_host.dialects.kward.hook import MODEL_REPLIES, KwardHook
 from kward_host.dialects.protocol import HookFile, Reading
-from kward_host.dialects.replies import ReplyNotes
+from kward_host.dialects.replies import JsonReply, ReplyNotes
 from kward_host.handlers.model import DEFAULT_SECONDS
+from kward_host.handlers.output import HookOutput
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.patterns import split_words
 from kward_host.pipeline.catalog import GUARDING, Catalog, FailurePolicy, unknown_policy
+from kward_host.pipeline.decision import ALLOW, Decision, read_json_decision
+from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, hook_problems
+from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.selectors import Selector
 from kward_host.pipeline.stand_ins import NotLoaded
 
 _DEFAULT_SECONDS = 10
 _PLAINLY_MILLISECONDS = 1000
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
+MODEL_REPLIES = '{"decision": "allow"} or {"decision": "deny", "message": "<why>"}'
+_REPLY_KEYS = ("decision", "message", "payload", "metadata", "context")
+_TITLES = {"command": "Command", "http": "HTTP", "prompt": "Prompt", "agent": "Agent", "mcp": "MCP"}
 
 
 def _to_switch(value: Any) -> Any:
@@ -265,3 +271,44 @@ class _Entry:
             if key in self._wrong:
                 wrong = f"has {key} set to {self._fields[key]!r}, which counts as false. Write true or false."
                 self._report(self.fault(wrong))
+
+
+@dataclass(frozen=True)
+class KwardHook:
+    """Decides an event by its handler's reply. It lives as long as its generation."""
+
+    handler: Handler
+    notes: ReplyNotes
+
+    @property
+    def language(self) -> str:
+        return self.handler.language
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        output = await self.handler.ask(event.to_dict(), scope)
+        try:
+            return self._read(output, scope)
+        except Failure as failure:
+            raise (output.standing(failure) if self.language in ("command", "http") else failure) from None
+
+    def _read(self, output: HookOutput, scope: Scope) -> Decision:
+        if not output.refuses:
+            output.check_status()
+        if not output.text:
+            return ALLOW
+        decision = read_json_decision(output.text.encode(), _TITLES[self.language])
+        if decision.decision not in ("deny", "ask"):
+            output.check_status()
+        reply = JsonReply.parse(output.text)
+        if reply:
+            self._account_for_the_rest(reply, decision, scope)
+        return decision
+
+    def _account_for_the_rest(self, reply: JsonReply, decision: Decision, scope: Scope) -> None:
+        unread = reply.fields_besides(_REPLY_KEYS)
+        if decision.decision not in ("deny", "ask"):
+            reply.check_for_a_hidden_refusal(unread)
+        notes = reply.notes(unread, _REPLY_KEYS)
+        if reply.fields.get("payload") and decision.decision != "modify":
+            notes.append(f"its reply has a payload, which only a modify applies, and says {decision.decision}.")
+        self.notes.report(notes, scope)

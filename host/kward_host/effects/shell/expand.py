@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from kward_host.effects import limits
 from kward_host.effects.braces import expand_braces
+from kward_host.effects.disk import name_matcher
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.record import Record, joined
 from kward_host.effects.shell import syntax
-from kward_host.effects.shell.parameters import edited
 from kward_host.effects.shell.state import State, Value
 from kward_host.effects.shell.syntax import Computed, Parameter, ProcessSubstitution, Substitution, Text, Word
 from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, hide, is_known
@@ -21,6 +21,7 @@ from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, hide, is_known
 _SPECIAL = re.compile(r"[{~*?\[]")
 _WILDCARDS = re.compile(r"[*?]+|\[[^/][^\[\]/]*+\]")
 _TILDE = re.compile(r"(?P<name>[A-Za-z_]\w*=)?~(?P<user>[\w.+-]*)(?P<slash>/|\Z)")
+_LONGEST_VALUE = 300  # Every prefix or suffix is tried in turn.
 
 
 class _Piece(NamedTuple):
@@ -188,3 +189,22 @@ def _split(pieces: list[_Piece]) -> list[list[_Piece]]:
         elif piece.text or piece.quoted:
             words[-1].append(piece)
     return [word for word in words if word]
+
+
+def edited(value: str, operator: str, argument: str, source: str) -> str:
+    """The value after the edit, or unknown."""
+    if not is_known(value) or FOUND in value or len(value) + len(argument) > _LONGEST_VALUE:
+        return hide(source)
+    if operator.startswith("/"):
+        old, _, new = argument.partition("/")
+        if re.search(r"[*?\[&]|^[#%]|^$", old) or "&" in new:
+            return hide(source)
+        return value.replace(old, new, 1 if operator == "/" else -1)
+    matches = name_matcher(argument).match
+    cuts = range(len(value) + 1)
+    for cut in cuts if operator in ("#", "%%") else reversed(cuts):
+        if operator.startswith("#") and matches(value[:cut]):
+            return value[cut:]
+        if operator.startswith("%") and matches(value[cut:]):
+            return value[:cut]
+    return value

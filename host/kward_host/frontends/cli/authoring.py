@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import shlex
+import sys
+import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import click
 
+import kward_host
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.files import json_bytes
 from kward_host.base.home import Home, absolute
-from kward_host.frontends.cli.editors import SCHEMAS, set_up_editor
 from kward_host.frontends.cli.findings import show_findings
 from kward_host.frontends.cli.opening import examine_files, host_options, json_option
 from kward_host.frontends.cli.plugins import describe_file, show_file
@@ -22,13 +27,32 @@ from kward_host.frontends.shared.doctor.portability import portability
 from kward_host.frontends.shared.terminal.output import write
 from kward_host.frontends.shared.terminal.text import safe
 from kward_host.generations.generation import Generation
+from kward_host.plugins.dependencies.store import Store
 from kward_host.plugins.discovery import entry_file, entry_files
 from kward_host.plugins.named import plugins_at
 from kward_host.plugins.registry import BUILT_IN_COMMANDS
 from kward_host.plugins.schemas import NAME
+from kward_host.ruby.interpreter import SHIM
 from kward_host.session import Session
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_PACKAGE = Path(kward_host.__file__).parent
+SCHEMAS = {f".kward/{name}.json": _PACKAGE / "schemas" / f"{name}.schema.json" for name in ("config", "hooks")}
+
+_MYPY_INI = """\
+[mypy]
+python_executable = {python}
+mypy_path = {libraries}
+follow_imports = silent
+check_untyped_defs = True
+strict_equality = True
+"""
+_STEEPFILE = b"""\
+target :plugin do
+  signature "sig"
+  check "plugin.rb", "lib"
+end
+"""
 
 
 @click.command()
@@ -100,3 +124,32 @@ def check(path: str, as_json: bool) -> int:
         for facts in files:
             show_file(facts)
     return show_findings(findings, files[0] | {"files": files}, "", as_json)
+
+
+def set_up_editor(folder: Path, plugins: Sequence[Path]) -> list[Path]:
+    """Returns the files that it wrote. Settings are the user's once they exist, and the RBS files stay ours."""
+    suffixes = {plugin.suffix for plugin in plugins}
+    schemas = [{"fileMatch": [f"**/{file}"], "url": schema.as_uri()} for file, schema in SCHEMAS.items()]
+    settings = {".vscode/settings.json": json_bytes({"json.schemas": schemas})}
+    signatures = {}
+    if ".py" in suffixes:
+        settings |= _python_settings()
+    if ".rb" in suffixes:
+        settings["Steepfile"] = _STEEPFILE
+        signatures = {f"sig/kward/{path.name}": path.read_bytes() for path in sorted((SHIM / "sig").glob("*.rbs"))}
+    files = {folder / name: data for name, data in settings.items() if not (folder / name).exists()}
+    files |= {folder / name: data for name, data in signatures.items()}
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    return list(files)
+
+
+def _python_settings() -> dict[str, bytes]:
+    """Under pipx and uv tool, kward-host is in no environment that the editor would look in."""
+    libraries = Store("python").newest / "packages"
+    places = [str(_PACKAGE.parent), sysconfig.get_path("purelib"), str(libraries)]
+    return {
+        "pyrightconfig.json": json_bytes({"extraPaths": list(dict.fromkeys(places))}),
+        "mypy.ini": os.fsencode(_MYPY_INI.format(python=sys.executable, libraries=libraries)),
+    }

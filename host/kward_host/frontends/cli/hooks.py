@@ -11,7 +11,6 @@ import click
 from kward_host.base.errors import place
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.dialects import workspace
-from kward_host.frontends.cli.fired_by import fired_by
 from kward_host.frontends.cli.groups import LazyGroup
 from kward_host.frontends.cli.opening import chosen_workspace, host_options, in_console, inspect, json_option, with_host
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_json, write_table
@@ -22,6 +21,17 @@ from kward_host.pipeline.catalog import KWARD_EVENTS, phase_of
 from kward_host.pipeline.dispatch import is_off
 from kward_host.pipeline.hook import Hook
 from kward_host.session import Session
+
+# By the start of the event's name. The first that fits counts.
+_FIRED_BY = {
+    "session_create": "/new",
+    **{f"session_{name}": f"/{name}" for name in ("resume", "clone", "fork", "rename", "export", "compact")},
+    "git_": "/git",
+    "worker_": "subagents",
+    "tool_output_": "turns",
+    **dict.fromkeys(("tool_", "mcp_", "shell_", "file_"), "tool calls"),
+    "": "turns",
+}
 
 
 @click.group(cls=LazyGroup, modules={"doctor": "doctor", "logs": "logs", "disable": "switches", "enable": "switches"})
@@ -125,3 +135,7 @@ def _change_trust(change: Callable[..., Sequence[Path]], file: str | None) -> Se
     if in_console():
         with_host(put_in_force)
     return paths
+
+
+def fired_by(event: str) -> str:
+    return next(source for start, source in _FIRED_BY.items() if event.startswith(start))

@@ -9,7 +9,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from kward_host.base.values import to_text
-from kward_host.frontends.console.interpreter import BUILT_IN, Interpreter
+from kward_host.frontends.console.interpreter import BUILT_IN, LineInterpreter
 from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.pipeline.catalog import Catalog
 from kward_host.plugins.arguments import flag_of
@@ -20,7 +20,7 @@ Choices = Mapping[str, str]  # Each word, with what to say of it.
 class Completions(Completer):
     """Completes commands, events, flags and names from what is loaded now."""
 
-    def __init__(self, interpreter: Interpreter) -> None:
+    def __init__(self, interpreter: LineInterpreter) -> None:
         self._interpreter = interpreter
         self._events = Catalog().known
 

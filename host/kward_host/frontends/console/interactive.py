@@ -7,8 +7,9 @@ import io
 import os
 import sys
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TextIO, cast
+from typing import TYPE_CHECKING, TextIO, cast
 
 import click
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -22,17 +23,51 @@ from kward_host.base.home import Home
 from kward_host.frontends.console.canvas import CanvasPlayer
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.console.debugging import yielding_to_debuggers
-from kward_host.frontends.console.dialogs import Dialogs
-from kward_host.frontends.console.interpreter import CliCommands, Interpreter
+from kward_host.frontends.console.interpreter import CliCommands, LineInterpreter
 from kward_host.frontends.console.screen import Screen, stacked
 from kward_host.frontends.shared.terminal.capture import captured
 from kward_host.frontends.shared.terminal.output import complain, redirected, show_diagnostic, write
+from kward_host.frontends.shared.terminal.prompts import Prompter
 from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.generations.sources import ATTENDED
 from kward_host.host import Host
 
 _FOOTER_SECONDS = 1
 _REPLAY_SECONDS = 0.2
+if TYPE_CHECKING:
+    from kward_host import requests
+
+_BAR = 20
+
+
+class Dialogs(Prompter):
+    """Asks and shows progress on the console's screen."""
+
+    name = "console"
+
+    def __init__(self, screen: Screen) -> None:
+        super().__init__(stdout_is_taken=False)
+        self._screen = screen
+
+    async def progress(self, request: requests.Progress) -> None:
+        percent = 100 if request.done and request.percent is None else request.percent
+        filled = round((percent or 0) / 100 * _BAR)
+        share = "    " if percent is None else f"{percent:3.0f}%"
+        self._screen.bars[request.id] = f"{'█' * filled}{'░' * (_BAR - filled)} {share} {one_line(request.message)}"
+        if request.done:
+            write(self._screen.bars.pop(request.id))
+        self._screen.app.invalidate()
+
+    async def _read(self, prompt: str, choices: Sequence[str] = ()) -> str | None:
+        async with self._one_at_a_time:
+            above, newline, last = prompt.rpartition("\n")
+            write(above + newline, end="")
+            return await self._screen.ask(last, choices)
+
+    async def _pick(self, title: str, choices: Sequence[str], any_text: bool) -> str | None:
+        return await self._read(
+            f"{title}{'Choose, or type your own' if any_text else 'Choose'} (Esc cancels): ", choices
+        )
 
 
 class _ScreenStream(io.TextIOBase):
@@ -65,13 +100,13 @@ async def converse(keys: TextIO, folders: list[str], workspace: str, cli: CliCom
             ) as host:
                 session = host.session(workspace)
                 session.frontend = Dialogs(screen)
-                await console.run(Interpreter(host, session, cli, CanvasPlayer(screen).play))
+                await console.run(LineInterpreter(host, session, cli, CanvasPlayer(screen).play))
         await asyncio.sleep(0)  # For what plugins printed last.
     return 0
 
 
 class _Console:
-    _interpreter: Interpreter
+    _interpreter: LineInterpreter
 
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
@@ -80,7 +115,7 @@ class _Console:
         self._status = ""
         screen.on_interrupt = self._interrupt
 
-    async def run(self, interpreter: Interpreter) -> None:
+    async def run(self, interpreter: LineInterpreter) -> None:
         self._interpreter, screen = interpreter, self._screen
         counts = f"Plugins: {len(interpreter.host.plugins)}. Hooks: {len(interpreter.session.hooks)}."
         write(f"{click.style(f'kward-host {__version__}', bold=True)}  {counts} Saves reload. /help lists commands.")

@@ -56,7 +56,7 @@ CliCommands = Mapping[str, click.Command]
 PlayCanvas = Callable[[Session, str, str], Awaitable[None]]
 
 
-class Interpreter:
+class LineInterpreter:
     """Runs the lines of one console, with its conversation and tabs."""
 
     def __init__(self, host: Host, session: Session, cli: CliCommands, canvas: PlayCanvas | None) -> None:

@@ -6,7 +6,7 @@ import os
 from typing import TextIO
 
 from kward_host.base.concurrency import Workers
-from kward_host.frontends.console.interpreter import CliCommands, Interpreter
+from kward_host.frontends.console.interpreter import CliCommands, LineInterpreter
 from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.prompts import Printer
 from kward_host.frontends.shared.terminal.running import run_loop
@@ -32,7 +32,7 @@ async def _follow(lines: TextIO, folders: list[str], workspace: str, cli: CliCom
         session = host.session(workspace)
         session.frontend = Printer(stdout_is_taken=False)
         session.frontend.name = "console"
-        interpreter = Interpreter(host, session, cli, canvas=None)
+        interpreter = LineInterpreter(host, session, cli, canvas=None)
         await interpreter.tabs.restore(switch=False)
         while not interpreter.done and (line := await workers.in_thread(lines.readline)):
             failed |= not await interpreter.run(line.removeprefix("\ufeff").rstrip("\r\n"))

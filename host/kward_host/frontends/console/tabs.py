@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from kward_host.agent.prompt import Prompt
 from kward_host.base.errors import HostError, UsageError
+from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.values import to_text
-from kward_host.frontends.console import saved_tabs
+from kward_host.frontends.console import tabs as saved_tabs
 from kward_host.frontends.shared.terminal.images import image_part, image_paths
 from kward_host.frontends.shared.terminal.output import complain, write, write_foreign, write_table
 from kward_host.frontends.shared.terminal.stream import Stream, show_transcript
@@ -24,6 +26,39 @@ from kward_host.plugins.tabs import Tab, new_descriptor
 from kward_host.session import Session
 
 _USAGE = "Use /tab open TYPE, /tab list, /tab close [NUMBER] or /tab NUMBER."
+_FORMAT = 2
+
+Descriptor = Mapping[str, Any]
+
+
+def is_plugin_tab(entry: Any) -> bool:
+    return isinstance(entry, dict) and entry.get("kind") == "plugin" and isinstance(entry.get("plugin_tab_type"), str)
+
+
+def load(path: Path) -> tuple[list[Descriptor], Descriptor | None]:
+    """The plugin tabs, and the one that was in front. Raises HostError."""
+    layout = _read(path)
+    entries, index = layout["tabs"], layout.get("active_index")
+    in_front = type(index) is int and 0 <= index < len(entries) and not layout.get("kward_host_in_main")
+    return [entry for entry in entries if is_plugin_tab(entry)], entries[index] if in_front else None
+
+
+def save(path: Path, workspace: Path, descriptors: Sequence[Descriptor], active: int | None) -> None:
+    """Kward's own session tabs stay as they are. Raises HostError, and leaves a file that it cannot read alone."""
+    with locked(path):
+        layout = _read(path)
+        others = [entry for entry in layout["tabs"] if not is_plugin_tab(entry)]
+        index = 0 if active is None else len(others) + active
+        ours = {"cwd": str(workspace), "tabs": [*others, *descriptors], "active_index": index}
+        write_json(path, layout | ours | {"version": _FORMAT, "kward_host_in_main": active is None})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    data = read_bytes(path)
+    layout = {"version": _FORMAT, "tabs": []} if data is None else parse_object(data, path)
+    if layout.get("version") != _FORMAT or not isinstance(layout.get("tabs"), list):
+        raise HostError(f"{path} is not a tab layout of version {_FORMAT}. Remove it to start afresh.")
+    return layout
 
 
 @dataclass(eq=False)

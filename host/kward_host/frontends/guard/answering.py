@@ -5,20 +5,22 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError, UsageError, describe_defect
+from kward_host.base.files import locked, short_digest, write_bytes
 from kward_host.base.home import Home, workspace_at
 from kward_host.base.json_input import check_json_size
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign.known import AGENTS
-from kward_host.frontends.guard.link import Request
-from kward_host.frontends.guard.rounds import rounds_on_disk
+from kward_host.frontends.guard.link import HookCall
+from kward_host.frontends.guard.run_folder import run_folder
 from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
+from kward_host.frontends.shared.guarding.translation import SessionMemory
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.frontends.shared.terminal.log import Log
 from kward_host.generations.sources import UNATTENDED, LoadMode
@@ -53,9 +55,9 @@ class Answerer:
 
     async def answer(self, client: str, event: str, data: bytes, env: Mapping[str, str], seconds: float) -> bytes:
         """`answer_request`, for a call that begins now."""
-        return await self.answer_request(Request(client, event, seconds, time.monotonic() + seconds, dict(env), data))
+        return await self.answer_request(HookCall(client, event, seconds, time.monotonic() + seconds, dict(env), data))
 
-    async def answer_request(self, request: Request) -> bytes:
+    async def answer_request(self, request: HookCall) -> bytes:
         """The hooks' answer as JSON, or the safe one."""
         event: Mapping[str, Any] = EMPTY
         try:
@@ -68,7 +70,7 @@ class Answerer:
             return self._refusals(request).safe_answer(request.client, request.event, request.data, refusal, tool_input)
         return json.dumps(answer).encode()
 
-    async def _ask_hooks(self, request: Request, event: Mapping[str, Any]) -> Mapping[str, Any]:
+    async def _ask_hooks(self, request: HookCall, event: Mapping[str, Any]) -> Mapping[str, Any]:
         agent = AGENTS[request.client]
         name = to_text(event.get("hook_event_name")) or request.event
         if not name:
@@ -108,7 +110,7 @@ class Answerer:
         if self._log:
             self._log.diagnostic(diagnostic)
 
-    def _as_host_error(self, error: Exception, request: Request) -> HostError:
+    def _as_host_error(self, error: Exception, request: HookCall) -> HostError:
         if isinstance(error, HostError):
             return error
         if isinstance(error, TimeoutError):
@@ -117,7 +119,7 @@ class Answerer:
             self._log.write("error", "An event could not be decided.", exc_info=error)
         return HostError(f"the host failed with {describe_defect(error)}.")
 
-    def _refusals(self, request: Request) -> Refusals:
+    def _refusals(self, request: HookCall) -> Refusals:
         caller_has_left = time.monotonic() > request.deadline  # Then it has recorded a refusal of its own.
         secrets = self.host.secrets if self.host else ()
         write = None if caller_has_left else audit_writer(self._home, self._report)
@@ -131,3 +133,18 @@ def _parse(data: bytes) -> Mapping[str, Any]:
     except (ValueError, RecursionError):
         raise UsageError("the event on stdin is not whole JSON.") from None
     return sendable(event, "The event")
+
+
+@contextmanager
+def rounds_on_disk(memory: SessionMemory, agent: str, session_id: str) -> Iterator[None]:
+    """For the length of a prompt or a stop. If the disk fails, the host's own count serves."""
+    path = Path(run_folder(), short_digest(f"{agent} {session_id}") + ".rounds")
+    with suppress(OSError, ValueError, TypeError):
+        memory.rounds.used, memory.sent_back_for = json.loads(path.read_bytes())
+    yield
+    with suppress(OSError, HostError):
+        if memory.sent_back_for is None:
+            path.unlink(missing_ok=True)
+        else:
+            with locked(path.with_name("rounds")):  # One lock for all sessions, so that none leaves a lock behind.
+                write_bytes(path, json.dumps([memory.rounds.used, memory.sent_back_for]).encode())

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import faulthandler
 import os
 import signal
 import socket
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +26,6 @@ from kward_host.base.limits import MIB
 from kward_host.base.own_loop import run_own_loop
 from kward_host.frontends.guard import link
 from kward_host.frontends.guard.answering import Answerer
-from kward_host.frontends.guard.freeze_timer import FreezeTimer, end_process_in
 from kward_host.frontends.guard.running_hosts import forget_old_files, show_as_running
 from kward_host.frontends.guard.socket_file import SocketFile, retire_least_used_hosts
 from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, Log
@@ -35,6 +36,33 @@ LOG_BYTES = 10 * MIB
 _LOOK_SECONDS = 1
 _TRANSFER_SECONDS = 30  # For a request to arrive, or a reply to leave.
 _CLOSING_SECONDS = 30
+_BEAT_SECONDS = 0.5
+_GRACE_SECONDS = 2
+_LONGEST_SECONDS = 24 * 3600
+
+
+def end_process_in(seconds: float) -> None:
+    """Replaces the last such order. Each thread's stack goes to the log first, which shows the line at fault.
+
+    The timer is a thread of C that needs no interpreter lock, so it fires even while a plugin holds that lock.
+    """
+    faulthandler.dump_traceback_later(min(seconds, _LONGEST_SECONDS), exit=True, file=2)
+
+
+class FreezeTimer:
+    """Puts off the process's end for as long as the loop runs."""
+
+    def __init__(self, longest_block: Callable[[], float]) -> None:
+        """`longest_block` returns the seconds for which a plugin may block the loop and still meet its deadline."""
+        self._longest_block = longest_block
+
+    def postpone(self) -> None:
+        end_process_in(self._longest_block() + _BEAT_SECONDS + _GRACE_SECONDS)
+
+    async def keep_postponing(self) -> None:
+        while True:
+            self.postpone()
+            await anyio.sleep(_BEAT_SECONDS)
 
 
 class Daemon:
@@ -147,7 +175,7 @@ class Daemon:
 
     async def _exchange(self, connection: socket.socket) -> None:
         try:
-            request = link.Request.decode(await _receive_all(connection), self._build)
+            request = link.HookCall.decode(await _receive_all(connection), self._build)
         except ValueError:
             return
         if request is None:

@@ -48,7 +48,7 @@ def answer(client: str, event: str, timeout: int) -> None:
         if "KWARD_CONFIG_PATH" in variables:
             variables["KWARD_CONFIG_PATH"] = config
         parts = [b"".join(parts)]  # A large event is not kept twice.
-        request = link.Request(client, event, seconds, deadline, variables, parts[0])
+        request = link.HookCall(client, event, seconds, deadline, variables, parts[0])
         reply = _ask_host(request)
     except Exception as error:
         reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
@@ -56,7 +56,7 @@ def answer(client: str, event: str, timeout: int) -> None:
     sys.stdout.flush()
 
 
-def _ask_host(request: link.Request) -> bytes:
+def _ask_host(request: link.HookCall) -> bytes:
     """Starts a host if none takes the request. Raises HostEnded, TimeoutError or another OSError."""
     enter_run_folder()
     environment = host_environment(request.variables)

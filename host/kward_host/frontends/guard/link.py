@@ -34,7 +34,7 @@ def build() -> bytes:
     return f"{kward_host.__version__} {file} {posix.stat(file).st_mtime_ns}".encode(*SYSTEM_TEXT)
 
 
-class Request:
+class HookCall:
     """One event of an agent, with what the host must know of the call. `deadline` is on the monotonic clock."""
 
     def __init__(
@@ -54,7 +54,7 @@ class Request:
         return len(header).to_bytes(4) + header + self.data
 
     @classmethod
-    def decode(cls, message: bytes, own_build: bytes) -> "Request | None":
+    def decode(cls, message: bytes, own_build: bytes) -> "HookCall | None":
         """None if it comes from another build, whose fields may differ. Raises ValueError if it is cut short."""
         end = 4 + int.from_bytes(message[:4])
         if len(message) < end:

@@ -12,23 +12,27 @@ from typing import Any
 from starlette.responses import Response
 
 from kward_host.base.errors import Diagnostic, HostError, describe_defect
-from kward_host.base.values import EMPTY, to_text
+from kward_host.base.values import EMPTY, freeze, to_text
 from kward_host.dialects.claude.events import VIA
 from kward_host.foreign import claude_code
+from kward_host.foreign.other_names import kward_event_for
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
-from kward_host.frontends.serve.replies import ALLOWED, kward_reply, undecided_reply, why_it_became_a_deny
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
+from kward_host.pipeline.catalog import Catalog
+from kward_host.pipeline.decision import merge
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
-from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.outcome import Outcome, deciders
 from kward_host.pipeline.tool_result import report_hints
 
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
-_ALLOWED = json.dumps(ALLOWED).encode()
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+ALLOWED = {"decision": "allow"}
+_ALLOWED = json.dumps(ALLOWED).encode()
+_KWARD = Catalog(from_other_name=kward_event_for)
 
 
 class DecisionRoutes:
@@ -158,3 +162,49 @@ def _event_id_in(event: Mapping[str, Any]) -> str | None:
 def _text_in(part: object, key: str) -> str:
     value = part.get(key) if isinstance(part, Mapping) else None
     return to_text(value) if isinstance(value, str) else ""
+
+
+def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> dict[str, Any]:
+    if outcome is None:
+        return ALLOWED
+    reply: dict[str, Any] = {"decision": outcome.decision}
+    if outcome.decision != "allow":
+        reply |= _decision_other_than_allow(freeze(sent), outcome)
+    elif name not in _KWARD.known and not outcome.trace:  # In this order: a trace costs a tenth of a request.
+        meant = _KWARD.meant(name)
+        if meant:
+            message = f"No hook ran for {name}, which is no known event. Did you mean {meant}?"
+            reply = {"decision": "warn", "message": message}
+    return reply | {"context": outcome.context} if outcome.context else reply
+
+
+def _decision_other_than_allow(sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
+    """There is room for one message, so it holds every ask and every warning. Kward gives it to its model."""
+    decision, final = outcome.decision, outcome.payload
+    asks = [ask.message for _, ask in deciders(outcome)] if decision == "ask" else []
+    texts = [outcome.reason, *asks, *outcome.warnings]
+    changes = {key: value for key, value in final.items() if key not in sent or value != sent[key]}
+    # A change that is lost on the way may have been a redaction, so the original must not run.
+    if changes and decision == "ask":
+        decision = "deny"
+        texts.append(f"A hook also changed {', '.join(changes)}, and a reply cannot both ask and modify.")
+    elif decision == "modify" and merge(sent, changes) != final:
+        decision = "deny"
+        texts.append("The hooks removed a field, which a reply cannot express.")
+    message = "\n".join(dict.fromkeys(filter(None, texts)))
+    reply: dict[str, Any] = {"decision": decision, "message": message} if message else {"decision": decision}
+    return reply | {"payload": changes} if decision == "modify" else reply
+
+
+def undecided_reply(name: object, reason: str) -> dict[str, Any]:
+    """Where nothing can be stopped, a deny would only skip the caller's later hooks, or start another round."""
+    if _KWARD[to_text(name)].stops:
+        return {"decision": "deny", "message": f"kward-host could not check this, so it is denied: {reason}"}
+    return {"decision": "warn", "message": f"kward-host got no decision from the hooks, so this goes ahead: {reason}"}
+
+
+def why_it_became_a_deny(outcome: Outcome) -> str:
+    """For the audit log, when `kward_reply` denies what the hooks did not."""
+    if outcome.decision == "ask":
+        return "Hooks both asked and modified, which one reply cannot express, so the call was denied."
+    return "The hooks removed a field, which a reply cannot express, so the call was denied."
