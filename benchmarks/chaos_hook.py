@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from kward_host.frontends.guard.running_hosts import running_hosts
+from kward_host.frontends.hook.warm_host.running_hosts import running_hosts
 from measuring import scratch_home
 
 CLI = [sys.executable, "-m", "kward_host"]

@@ -18,16 +18,16 @@ from kward_host.dialects.kward.entries import read_hooks
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.effects import Surroundings, of_shell
 from kward_host.foreign.codex_patches import read_patch
-from kward_host.frontends.cli.pairs import add_pairs
-from kward_host.frontends.cli.times import moment
-from kward_host.generations.rules import chosen_rules
+from kward_host.frontends.cli.support.pairs import add_pairs
+from kward_host.frontends.cli.support.times import moment
 from kward_host.patterns import Glob, PatternError, Regexp, any_of
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import DECISIONS, read_json_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.permissions import Permissions
-from kward_host.plugins.arguments import Arguments
+from kward_host.plugins.calls.arguments import Arguments
 from kward_host.ruby.wire import GREETING, Decoder, WireError
+from kward_host.rule_settings import chosen_rules
 
 _UNUSED: Any = None
 _TYPES = ("string", "integer", "number", "boolean", "array", "object")

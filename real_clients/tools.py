@@ -9,7 +9,7 @@ from pathlib import Path
 from checks import Outcome, Step, run_steps, run_turn
 from clients import Client, Json, Shell, Use
 from kward_host.foreign.known import AGENTS
-from kward_host.pipeline.tool_map import may_run_commands, may_use_files
+from kward_host.pipeline.tools.tool_map import may_run_commands, may_use_files
 from scratch import scratch_user
 
 # What makes a client offer tools that it keeps back otherwise.

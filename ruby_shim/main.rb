@@ -20,7 +20,7 @@ Signal.trap("HUP") { Process.kill(:KILL, 0) }
 # Before anything else is required, or Ruby's own version of a gem would clash with the bundle's.
 require_relative "bridge/bundle" if ENV.key?("BUNDLE_GEMFILE")
 require_relative "bridge/server"
-require_relative "bridge/debuggers"
+require_relative "devtools/debuggers"
 
 server = KwardHost::Server.new(input, output)
 KwardHost::Debuggers.install(Kward.loader.channel)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kward_host.embedding.blocking import BlockingHost
-from kward_host.frontends.guard.answering import Answerer
+from kward_host.frontends.hook.warm_host.answering import Answerer
 from support.scripted_model import ScriptedModel
 from support.terminal import Terminal
 from support.world import World

@@ -7,7 +7,7 @@ _HOMES = {
     "Access": "effects.model",
     "BlockingHost": "embedding.blocking",
     "BlockingSession": "embedding.blocking",
-    "Cancellation": "plugins.cancellation",
+    "Cancellation": "plugins.calls.cancellation",
     "Canvas": "plugins.python.canvas",
     "Command": "effects.model",
     "Context": "plugins.python.context",
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from kward_host.pipeline.event import Event as Event
     from kward_host.pipeline.frontend import Frontend as Frontend
     from kward_host.pipeline.outcome import Outcome as Outcome
-    from kward_host.plugins.cancellation import Cancellation as Cancellation
+    from kward_host.plugins.calls.cancellation import Cancellation as Cancellation
     from kward_host.plugins.python.canvas import Canvas as Canvas
     from kward_host.plugins.python.context import Context as Context
     from kward_host.plugins.python.host import PluginHost as PluginHost

@@ -13,11 +13,11 @@ def main() -> None:
         return
     _protect_imports()
     if sys.argv[1:2] == ["hook"]:
-        from kward_host.frontends.guard.hook_command import answer_and_exit_if_plain
+        from kward_host.frontends.hook.client.command import answer_and_exit_if_plain
 
         answer_and_exit_if_plain(sys.argv[2:])
     gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
-    from kward_host.base.own_loop import end_process
+    from kward_host.base.tasks.own_loop import end_process
     from kward_host.frontends.cli.main import run
 
     gc.freeze()
@@ -28,7 +28,7 @@ def main() -> None:
 def warm_host() -> None:
     """What `kward-host hook` runs, in a new Python, when it needs a warm host."""
     _protect_imports()
-    from kward_host.frontends.guard.daemon import run_daemon
+    from kward_host.frontends.hook.warm_host.daemon import run_daemon
 
     name, listener, inode = sys.argv[1:4]
     run_daemon(name, int(listener), int(inode))

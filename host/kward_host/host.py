@@ -10,10 +10,10 @@ from types import MappingProxyType
 from typing import Any, Self, cast
 
 from kward_host.backends.model_types import ModelName
-from kward_host.base.concurrency import uninterrupted
 from kward_host.base.errors import Diagnostic, UsageError
-from kward_host.base.forks import refuse_in_a_fork
 from kward_host.base.home import Home, absolute, workspace_at
+from kward_host.base.process.forks import refuse_in_a_fork
+from kward_host.base.tasks.concurrency import uninterrupted
 from kward_host.base.values import to_text
 from kward_host.foreign.other_names import kward_event_for, kward_tool_for
 from kward_host.generations.changes import Changes

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kward_host.backends.mcp import McpPool
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic
 from kward_host.base.home import Home
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.generations.generation import Generation
 from kward_host.generations.keeper import GenerationKeeper
 from kward_host.generations.resources import HostResources

@@ -7,7 +7,7 @@ from typing import Any
 
 from kward_host.base.config import Document
 from kward_host.base.errors import HostError
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.plugins.python.plugin import Plugin
 
 Options = dict[str, list[str]]

@@ -14,7 +14,6 @@ from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.generation import Generation
 from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.operations import HostParts, Operations
-from kward_host.pipeline import tool_calls
 from kward_host.pipeline.call_effects import CallEffects
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW, Decision
@@ -25,16 +24,17 @@ from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.session_tools import SessionTools
 from kward_host.pipeline.table import HookTable
-from kward_host.pipeline.tool_map import ToolMap
-from kward_host.pipeline.tool_result import ToolResult, refusal, report_hints
+from kward_host.pipeline.tools import tool_calls
+from kward_host.pipeline.tools.session_tools import SessionTools
+from kward_host.pipeline.tools.tool_map import ToolMap
+from kward_host.pipeline.tools.tool_result import ToolResult, refusal, report_hints
 from kward_host.plugins import operations
-from kward_host.plugins.call import Call
-from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.calls.call import Call
+from kward_host.plugins.calls.cancellation import Cancellation
+from kward_host.plugins.extensions.tabs import Tab
 from kward_host.plugins.records import Extension, Result
 from kward_host.plugins.status import Status
-from kward_host.plugins.tabs import Tab
 
 T = TypeVar("T")
 

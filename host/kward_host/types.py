@@ -16,8 +16,8 @@ from kward_host.plugins.python.transports import TransportHost
 from kward_host.plugins.python.transports import Turn as TransportTurn
 from kward_host.plugins.records import Action, Tool
 from kward_host.plugins.records import Command as SlashCommand
+from kward_host.plugins.services.storage import Storage
 from kward_host.plugins.status import Segment, Status
-from kward_host.plugins.storage import Storage
 
 __all__ = [
     "UI",

@@ -11,7 +11,7 @@ require_relative "hook_batch"
 require_relative "invocation"
 
 module KwardHost
-  autoload :Lacks, File.join(__dir__, "lacks")
+  autoload :Lacks, File.expand_path("../devtools/lacks", __dir__)
 
   # Answers the host's requests and notices.
   class Server

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../bridge/debuggers"
+require_relative "../devtools/debuggers"
 
 module KwardHost
   module Testing

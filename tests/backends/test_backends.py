@@ -6,7 +6,7 @@ from kward_host import HostError
 from kward_host.backends.mcp import McpError, McpPool, McpServer
 from kward_host.backends.model_types import ModelName
 from kward_host.backends.models import Models
-from kward_host.base.concurrency import Workers
+from kward_host.base.tasks.concurrency import Workers
 from support.scripted_model import Status, Thought, call
 from support.world import PROJECT, alive, children
 

@@ -10,7 +10,7 @@ from mcp_types import CallToolResult
 
 from kward_host.backends.mcp import McpPool, McpServer
 from kward_host.backends.mcp_results import McpResult
-from kward_host.base.concurrency import Workers
+from kward_host.base.tasks.concurrency import Workers
 from support.scripted_model import call
 from support.talking import talking
 from support.world import CLI, PATIENCE, PROJECT, until

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from kward_host.base.background import BackgroundTasks
+from kward_host.base.tasks.background import BackgroundTasks
 
 
 async def fail():

@@ -10,8 +10,8 @@ import pytest
 
 from kward_host import HostError
 from kward_host.base.errors import Failure
-from kward_host.dialects.kairo.bundle import HOOKS, Bundle, Matcher
-from kward_host.dialects.kairo.hook import read_action_reply
+from kward_host.bundles.hook import read_action_reply
+from kward_host.dialects.kairo.manifest import HOOKS, Bundle, Matcher
 from kward_host.handlers.output import HookOutput
 from support.generate import json_value
 from support.hook_files import EDITS, JUDGE, activate, check, cli, endpoint, plugin, run_shell, says, sh

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from kward_host import HostError
-from kward_host.plugins.arguments import Arguments
+from kward_host.plugins.calls.arguments import Arguments
 from support.generate import text
 
 PROPERTIES = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kward_host.plugins.discovery import is_only_a_test
-from kward_host.plugins.named import plugins_at
+from kward_host.plugins.files.by_path import plugins_at
+from kward_host.plugins.files.discovery import is_only_a_test
 from support.world import SHELL, ran
 
 RUBY = f'Kward.plugin {{ |p| p.hook("{SHELL}", id: "%s") {{ nil }} }}'

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from kward_host.plugins.storage import Storage
+from kward_host.plugins.services.storage import Storage
 from support.world import until
 
 WRITER = """if True:
     import itertools, pathlib, sys
-    from kward_host.plugins.storage import Storage
+    from kward_host.plugins.services.storage import Storage
     storage = Storage(pathlib.Path(sys.argv[1]))
     for n in itertools.count():
         storage.put("big", str(n % 10) * 500_000)

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from kward_host.plugins.storage import Storage
+from kward_host.plugins.services.storage import Storage
 from support.generate import json_value
 
 ALIKE = [1, 1.0, True, {}, [], {"a": 1, "b": 2}, {"b": 2, "a": 1}, ',\n  "', {"": {"": []}}]

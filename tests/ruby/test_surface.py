@@ -10,8 +10,8 @@ from kward_host import Frontend, HostError
 from kward_host.base.files import short_digest
 from kward_host.pipeline.catalog import POLICIES
 from kward_host.pipeline.decision import DECISIONS
-from kward_host.plugins import ui
-from kward_host.plugins.call import TURN_BYTES
+from kward_host.plugins.calls import ui
+from kward_host.plugins.calls.call import TURN_BYTES
 from support.world import SHELL, shell
 
 PRELUDE = """

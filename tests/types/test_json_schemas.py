@@ -10,7 +10,7 @@ from jsonschema import Draft7Validator
 
 from kward_host import HostError
 from kward_host.base.config import Document, Settings
-from kward_host.frontends.cli.authoring import SCHEMAS
+from kward_host.frontends.cli.commands.authoring import SCHEMAS
 from support.world import PROJECT, SHELL
 
 CONFIG, HOOKS = (Draft7Validator(json.loads(path.read_text())) for path in SCHEMAS.values())

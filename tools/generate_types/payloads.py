@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kward_host.pipeline.catalog import KWARD_EVENTS, TEXT_FIELDS, EventType
-from kward_host.pipeline.selectors import selector_keys
+from kward_host.pipeline.selecting.selectors import selector_keys
 
 
 @dataclass(frozen=True)

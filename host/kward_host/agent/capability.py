@@ -23,7 +23,7 @@ from kward_host.backends.model_types import Message, ModelName
 from kward_host.backends.requests import deltas, settings_for
 from kward_host.base.errors import HostError
 from kward_host.base.values import to_text
-from kward_host.pipeline.tool_result import ToolResult, report_hints
+from kward_host.pipeline.tools.tool_result import ToolResult, report_hints
 
 _TEXT = str | ai.TextContent
 

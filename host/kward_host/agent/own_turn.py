@@ -17,12 +17,12 @@ from kward_host.agent.turn import Declined, Turn
 from kward_host.backends.model_types import Message, ModelError, ModelName, OnEvent
 from kward_host.backends.models import Models
 from kward_host.base.clock import timestamp
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic
+from kward_host.base.tasks.concurrency import now
 from kward_host.base.values import valid_text
 from kward_host.pipeline.approval import ask_for_approval
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_result import ToolResult, declined_by_user
+from kward_host.pipeline.tools.tool_result import ToolResult, declined_by_user
 from kward_host.session import Session
 
 _SYSTEM = (

@@ -21,8 +21,8 @@ from kward_host.backends.messages import from_call, to_definition
 from kward_host.backends.model_types import Message
 from kward_host.base.values import valid_text
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_map import NEEDED, MappedTool, read_tool_map
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.pipeline.tools.tool_map import NEEDED, MappedTool, read_tool_map
+from kward_host.pipeline.tools.tool_result import ToolResult
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
 _GUARDS_OF_MAPPED_TOOLS = ("shell_command_before", "file_change_before")

@@ -10,7 +10,7 @@ from kward_host.backends.model_types import Message, tool_message
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.pipeline.extra_rounds import ExtraRounds, out_of_rounds
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_result import DECLINED, ToolResult, refusal, report_hints
+from kward_host.pipeline.tools.tool_result import DECLINED, ToolResult, refusal, report_hints
 from kward_host.session import Session, run_checked_tool
 
 

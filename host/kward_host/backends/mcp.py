@@ -13,8 +13,6 @@ from typing import Any
 from kward_host.backends.mcp_connection import Connection, Program
 from kward_host.backends.mcp_connection import McpError as McpError
 from kward_host.backends.mcp_results import McpResult
-from kward_host.base.child import DEPTH_VARIABLE
-from kward_host.base.concurrency import Workers
 from kward_host.base.config import (
     Document,
     Seconds,
@@ -28,6 +26,8 @@ from kward_host.base.config import (
 )
 from kward_host.base.errors import Report
 from kward_host.base.extras import lacking
+from kward_host.base.process.child import DEPTH_VARIABLE
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.base.values import thaw, to_text
 
 _NAME_LENGTH = 60

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import HostError
+from kward_host.base.tasks.concurrency import Workers, settle
 
 if TYPE_CHECKING:
     from anyio.abc import TaskStatus

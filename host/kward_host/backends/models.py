@@ -9,9 +9,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kward_host.backends.model_types import MODEL_FORMS, Message, ModelError, ModelName, ModelUnusable, OnEvent
-from kward_host.base.concurrency import Workers
 from kward_host.base.extras import lacking
 from kward_host.base.network import client_options, proxy_for
+from kward_host.base.tasks.concurrency import Workers
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model

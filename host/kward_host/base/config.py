@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 from kward_host.base.errors import Diagnostic, HostError, Level, Report
 from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.json_positions import Place
 from kward_host.base.limits import IDLE_SECONDS
-from kward_host.base.names import nearest, suggest
-from kward_host.base.places import Place
+from kward_host.base.spelling import nearest, suggest
 from kward_host.base.values import EMPTY, freeze
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ def _adapter(model: type) -> TypeAdapter[Any]:
 
 @dataclass(frozen=True)
 class Settings:
-    """The `kward_host` section, except for `rules`, which `generations.rules` reads."""
+    """The `kward_host` section, except for `rules`, which `rule_settings` reads."""
 
     ruby: Annotated[Text | None, Must("the path of a Ruby")] = None
     gemfile: Annotated[Text | None, Must("the path of a Gemfile")] = None

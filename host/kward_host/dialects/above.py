@@ -13,10 +13,10 @@ from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.selecting.selectors import Selector
 
 if TYPE_CHECKING:
-    from kward_host.pipeline.effect_selectors import Finding
+    from kward_host.pipeline.selecting.effect_selectors import Finding
 
 
 def from_above(hook: Hook, folder: Path) -> Hook:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kward_host.backends.mcp import McpPool
 from kward_host.backends.models import Models
-from kward_host.base.child import for_system
+from kward_host.base.process.child import for_system
 from kward_host.dialects.fields import Fields, headers_in, object_in, optional_text_in, text_in, url_in
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import Connections, HttpHook

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from kward_host.base.concurrency import Workers
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.home import Home
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.pinned import PinnedPlugin
 from kward_host.pipeline.hook import Hook

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, Failure
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.handlers.output import compact_json, looks_like_a_refusal
 from kward_host.pipeline.decision import EXCERPT
 from kward_host.pipeline.scope import Scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.selecting.selectors import Selector
 
 
 class WordedSelector(Selector):

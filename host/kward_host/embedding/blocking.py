@@ -14,14 +14,14 @@ import anyio
 from anyio.from_thread import BlockingPortal
 
 from kward_host.base.errors import Diagnostic, HostError
-from kward_host.base.forks import refuse_in_a_fork
+from kward_host.base.process.forks import refuse_in_a_fork
 from kward_host.generations.changes import Changes
 from kward_host.generations.sources import LoadMode
 from kward_host.host import Folder, Host
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.outcome import Outcome
-from kward_host.pipeline.tool_map import ToolMap
+from kward_host.pipeline.tools.tool_map import ToolMap
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import Action, Command, Result, Tool

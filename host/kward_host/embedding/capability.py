@@ -18,7 +18,7 @@ from kward_host.base.errors import UsageError  # noqa: E402
 from kward_host.base.values import EMPTY  # noqa: E402
 from kward_host.generations.sources import UNATTENDED  # noqa: E402
 from kward_host.host import Host  # noqa: E402
-from kward_host.pipeline.tool_map import ToolMap, read_tool_map  # noqa: E402
+from kward_host.pipeline.tools.tool_map import ToolMap, read_tool_map  # noqa: E402
 from kward_host.session import Session  # noqa: E402
 
 

@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic
+from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.base.repository import repository_top
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
 from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.foreign.tools import Fields, Reader
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 _SESSION_STARTS = {
     "session_create": "startup",

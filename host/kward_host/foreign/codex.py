@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.child import Child
 from kward_host.base.errors import Diagnostic
+from kward_host.base.process.child import Child
 from kward_host.base.repository import repository_top
 from kward_host.base.values import to_text
 from kward_host.foreign import claude_code
@@ -18,7 +18,7 @@ from kward_host.foreign.codex_patches import patch_path, patches_in, read_patch
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent
 from kward_host.foreign.settings import Settings, handlers, is_our_entry
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 _EVENTS = {name: event for name, event in claude_code.EVENTS.items() if event.role != "tool_failure"}
 _READERS = {"view_image": Reader(("path",))}

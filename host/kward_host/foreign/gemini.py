@@ -9,15 +9,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.child import for_system
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.process.child import for_system
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign import gemini_paths
 from kward_host.foreign.protocol import ForeignAgent, ForeignEvent
 from kward_host.foreign.settings import Settings
 from kward_host.foreign.tools import Fields, Reader
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 _EVENTS = {
     "SessionStart": ForeignEvent("start", {"session_create": "startup", "session_resume": "resume"}),

@@ -12,7 +12,7 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign.settings import Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
-from kward_host.pipeline.tool_map import Counterpart, MappedTool
+from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 Role = Literal[
     "start",

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.values import to_list, to_text
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 Fields = Mapping[str, Any]
 

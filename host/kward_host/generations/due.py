@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.limits import FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, VANISHED_FILE_SECONDS
+from kward_host.base.tasks.concurrency import now
 from kward_host.generations.gate import Gate
 from kward_host.generations.inputs.record import LoadRecord
 from kward_host.generations.inputs.scanner import Followed, Scan, Scanner

@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 
-from kward_host.base.concurrency import now
 from kward_host.base.errors import HostError, UsageError
-from kward_host.base.forks import refuse_in_a_fork
 from kward_host.base.limits import HOST_DEPTH
+from kward_host.base.process.forks import refuse_in_a_fork
+from kward_host.base.tasks.concurrency import now
 from kward_host.generations.generation import Generation
 
 _held: ContextVar[Lease | None] = ContextVar("held", default=None)

@@ -15,16 +15,16 @@ from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.workspace import read_workspace
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.inputs.record import LoadRecord
-from kward_host.pipeline.default_ids import ObservedIds, lasting_ids
-from kward_host.pipeline.disabled import Disabled
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.stand_ins import NotLoaded
+from kward_host.pipeline.switches.default_ids import ObservedIds, lasting_ids
+from kward_host.pipeline.switches.disabled import Disabled
 from kward_host.pipeline.table import HookTable
 from kward_host.plugins import lifecycle
 from kward_host.plugins.records import Runtime
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import Environment
+from kward_host.plugins.services.host import Environment
 from kward_host.ruby.runtime import RubyRuntime
 
 

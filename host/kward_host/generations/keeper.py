@@ -7,10 +7,10 @@ import contextvars
 import os
 from dataclasses import dataclass, replace
 
-from kward_host.base.concurrency import Workers, uninterrupted
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
 from kward_host.base.limits import EDITING_SECONDS, STOP_TASKS_SECONDS
+from kward_host.base.tasks.concurrency import Workers, uninterrupted
 from kward_host.generations.changes import Changes, changes, describe_held_back, regressions
 from kward_host.generations.due import ReloadDue, Why
 from kward_host.generations.gate import Gate
@@ -20,7 +20,7 @@ from kward_host.generations.inputs.scanner import Followed, Scanner
 from kward_host.generations.loader import Loader
 from kward_host.generations.resources import HostResources
 from kward_host.generations.workspaces import Workspaces
-from kward_host.plugins.used_files import UsedFiles
+from kward_host.plugins.files.used_files import UsedFiles
 from kward_host.ruby.spare import SpareRuby
 
 _REFUSED = "The reload is refused, and the last good plugins and hooks stay."

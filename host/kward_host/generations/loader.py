@@ -10,27 +10,27 @@ from typing import TYPE_CHECKING
 
 from kward_host.backends.mcp import configured_servers
 from kward_host.backends.models import Models
-from kward_host.base.concurrency import uninterrupted
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Diagnostic, Failure, HostError, Report, describe_defect, describe_os_error
 from kward_host.base.files import content_of, recording_reads
+from kward_host.base.tasks.concurrency import uninterrupted
+from kward_host.bundles.dialect import WITH_BUNDLES
 from kward_host.dialects.handler_factory import HandlerFactory
-from kward_host.dialects.known import DIALECTS
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.generation import Generation
 from kward_host.generations.inputs.record import LoadRecord
 from kward_host.generations.resources import HostResources
-from kward_host.pipeline.disabled import describe_until
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.stand_ins import NotLoaded
+from kward_host.pipeline.switches.disabled import describe_until
 from kward_host.plugins.dependencies.using import dependency_files, use_dependencies
-from kward_host.plugins.discovery import LANGUAGES, check_source, files_of_one_plugin, plugin_files
+from kward_host.plugins.files.discovery import LANGUAGES, check_source, files_of_one_plugin, plugin_files
+from kward_host.plugins.files.unloaded_files import report_stray_plugins
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import PluginFile, Runtime
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import Environment
-from kward_host.plugins.strays import report_stray_plugins
+from kward_host.plugins.services.host import Environment
 from kward_host.ruby.runtime import RubyRuntime
 from kward_host.ruby.spare import SpareRuby
 
@@ -118,7 +118,7 @@ class Loader:
             user_hooks=entries,
             hooks_above=self._sources.mode.hooks_above,
         )
-        for dialect in DIALECTS:
+        for dialect in WITH_BUNDLES:
             read_by_host = self._record.read_by_host
             read_by_host |= {str(path): content_of(path) for path in dialect.user_files(home, self._settings)}
             with recording_reads(read_by_host):

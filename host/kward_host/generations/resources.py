@@ -6,17 +6,17 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from kward_host.backends.mcp import McpPool
-from kward_host.base.child import next_depth
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.process.child import next_depth
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.generations.sources import Sources
 from kward_host.handlers.http import Connections
 from kward_host.handlers.model import Consult
 from kward_host.handlers.runners import AsyncHooks
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
-from kward_host.pipeline.default_ids import ObservedIds
-from kward_host.pipeline.disabled import Disabled
+from kward_host.pipeline.switches.default_ids import ObservedIds
+from kward_host.pipeline.switches.disabled import Disabled
 
 if TYPE_CHECKING:
     from kward_host.pipeline.recording.recorder import Recorder

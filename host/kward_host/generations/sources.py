@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from kward_host.base.config import Document
 from kward_host.base.home import Home
-from kward_host.plugins.discovery import LANGUAGES, entry_files
+from kward_host.plugins.files.discovery import LANGUAGES, entry_files
 from kward_host.plugins.python.plugin import Plugin
 
 if TYPE_CHECKING:

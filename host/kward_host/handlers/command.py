@@ -12,10 +12,10 @@ from functools import partial
 from string import Template
 from typing import Any
 
-from kward_host.base.child import DEPTH_VARIABLE
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
+from kward_host.base.process.child import DEPTH_VARIABLE
+from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.handlers.output import HookOutput, compact_json
 from kward_host.handlers.script_words import first_command, script_of
 from kward_host.pipeline.scope import Scope

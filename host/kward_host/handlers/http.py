@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Failure
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
 from kward_host.base.network import client_options, proxy_for
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.handlers.output import HookOutput, compact_json
 from kward_host.pipeline.scope import Scope
 

@@ -12,7 +12,7 @@ from kward_host.backends.mcp_results import McpResult
 from kward_host.base.errors import Failure, HostError
 from kward_host.base.extras import lacking
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.handlers.command import why_it_cannot_start
 from kward_host.handlers.output import HookOutput, looks_like_a_refusal
 from kward_host.pipeline.scope import Scope

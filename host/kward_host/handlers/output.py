@@ -6,8 +6,8 @@ import json
 import re
 from typing import NamedTuple
 
-from kward_host.base.child import describe_exit
 from kward_host.base.errors import Denial, Failure
+from kward_host.base.process.child import describe_exit
 
 _REFUSAL = re.compile(
     r"""["'](\w*decision|behavior|action)["']\s*:\s*["'](deny|block|abort|ask|defer)["']"""

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kward_host.base.background import BackgroundTasks
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, Failure, Report
 from kward_host.base.limits import ASYNC_HOOKS_CLOSE_SECONDS, ASYNC_HOOKS_RUNNING, ASYNC_HOOKS_WAITING
+from kward_host.base.tasks.background import BackgroundTasks
+from kward_host.base.tasks.concurrency import now
 from kward_host.handlers.command import CommandHook
 from kward_host.handlers.http import HttpHook
 from kward_host.handlers.mcp import McpHook

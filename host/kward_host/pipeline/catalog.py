@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from kward_host.base.errors import UsageError
-from kward_host.base.names import nearest, suggest
+from kward_host.base.spelling import nearest, suggest
 
 FailurePolicy = Literal["allow", "warn", "deny", "ask"]
 POLICIES: tuple[FailurePolicy, ...] = get_args(FailurePolicy)

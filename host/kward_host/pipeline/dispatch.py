@@ -13,10 +13,10 @@ from kward_host.pipeline.catalog import GUARDING
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName, merge
 from kward_host.pipeline.event import Event, sending_effects
 from kward_host.pipeline.hook import Hook, TimedDecision
+from kward_host.pipeline.ignored_decisions import unheeded_parts
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.stand_ins import STAND_IN
 from kward_host.pipeline.table import Chain
-from kward_host.pipeline.unheeded import unheeded_parts
 
 
 class HookDecision(NamedTuple):

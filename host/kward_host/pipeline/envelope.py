@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.errors import UsageError
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.base.values import EMPTY, FrozenDict, freeze, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, CallEffects
 from kward_host.pipeline.event import ENVELOPE, Event

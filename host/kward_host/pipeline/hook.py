@@ -8,14 +8,20 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic, Failure
-from kward_host.base.names import nearest
+from kward_host.base.spelling import nearest
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS
 from kward_host.pipeline.catalog import GUARDING, Catalog, EventType, FailurePolicy
 from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import EFFECT_KEYS, ENVELOPE_READERS, PAYLOAD_FIELDS, Selector, selector_keys
+from kward_host.pipeline.selecting.selectors import (
+    EFFECT_KEYS,
+    ENVELOPE_READERS,
+    PAYLOAD_FIELDS,
+    Selector,
+    selector_keys,
+)
 
 _COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:")  # A Ruby Regexp, as text.
 _IN_A_PATTERN_OF_NAMES = re.compile(r"[*?|,^$\\]")

@@ -16,7 +16,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selectors import repository_spellings, spellings_for
+from kward_host.pipeline.selecting.selectors import repository_spellings, spellings_for
 
 if TYPE_CHECKING:
     from kward_host.effects.shell.written import WrittenCommand

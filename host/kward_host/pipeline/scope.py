@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, Protocol
 
-from kward_host.base.background import BackgroundTask
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.limits import UNSAID_MESSAGES
+from kward_host.base.tasks.background import BackgroundTask
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.base.values import FrozenDict, to_text, valid_text
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.origin import Origin

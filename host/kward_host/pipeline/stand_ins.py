@@ -10,7 +10,7 @@ from kward_host.base.errors import Crash, Diagnostic
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.selecting.selectors import Selector
 
 STAND_IN = "stand-in"  # Its language.
 

@@ -11,7 +11,7 @@ from kward_host.patterns import PatternError, any_of
 from kward_host.pipeline.catalog import Catalog, EventType, phase_of
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selectors import command_of
+from kward_host.pipeline.selecting.selectors import command_of
 from kward_host.pipeline.stand_ins import NotLoaded
 
 _MOST_CHAINS = 1000  # A caller that invents names without end must not fill the memory.

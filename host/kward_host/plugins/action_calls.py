@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Failure, HostError
 from kward_host.base.limits import ACTION_DEPTH
+from kward_host.base.tasks.concurrency import now
 from kward_host.base.values import thaw
 from kward_host.plugins import operations
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.registry import Registry
 
 _TOO_DEEP = f"Actions have called each other more than {ACTION_DEPTH} deep. Break the cycle:"

@@ -11,13 +11,13 @@ from kward_host.base.config import deadline, is_positive
 from kward_host.base.values import freeze, to_integer, to_text
 from kward_host.pipeline.catalog import GUARDING, POLICIES, Catalog, unknown_policy
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selectors import Selector
-from kward_host.plugins.arguments import Arguments
+from kward_host.pipeline.selecting.selectors import Selector
+from kward_host.plugins.calls.arguments import Arguments
+from kward_host.plugins.calls.schemas import NAME, tool_schema
 from kward_host.plugins.contracts import chat_capabilities, execution_profile, one_of, transport_capabilities
 from kward_host.plugins.records import Action, Command, Extension, Handler, Record, StatusSource, Tool
-from kward_host.plugins.schemas import NAME, tool_schema
+from kward_host.plugins.services.storage import KEY
 from kward_host.plugins.status import PRIORITIES
-from kward_host.plugins.storage import KEY
 
 Fields = Mapping[str, Any]
 

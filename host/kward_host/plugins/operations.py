@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.base.values import freeze
 from kward_host.pipeline.scope import Scope
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.records import Action, Command, Handler, Result
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.status import Status, fit, segment_of

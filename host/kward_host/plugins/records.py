@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic
 from kward_host.pipeline.hook import Hook, Runner
-from kward_host.plugins.arguments import Arguments
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.arguments import Arguments
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.identity import PluginInfo
 
 

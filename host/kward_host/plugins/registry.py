@@ -25,7 +25,7 @@ from kward_host.plugins.records import (
     StatusSource,
     Tool,
 )
-from kward_host.plugins.services import API_VERSION, PLUGIN_ID, Environment
+from kward_host.plugins.services.host import API_VERSION, PLUGIN_ID, Environment
 
 # Kward reserves these too, so its plugins never have them. Its other names stay free for plugins written here.
 BUILT_IN_COMMANDS = (

@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from kward_host.base.concurrency import Watchdog, now, settle
 from kward_host.base.errors import Crash, Failure, timed_out
 from kward_host.base.limits import ABORT_SECONDS
-from kward_host.base.names import nearest
+from kward_host.base.spelling import nearest
+from kward_host.base.tasks.concurrency import Watchdog, now, settle
 from kward_host.pipeline.decision import ALLOW, Decision, invalid_decision, read_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision

@@ -10,17 +10,18 @@ from kward_host.base.errors import Diagnostic
 from kward_host.base.values import freeze
 from kward_host.pipeline.catalog import POLICIES, phase_of, unknown_policy
 from kward_host.pipeline.scope import Scope
-from kward_host.plugins import contracts, ui
-from kward_host.plugins.call import ActionCaller, Call, new_key
-from kward_host.plugins.cancellation import Cancellation
-from kward_host.plugins.discovery import plugin_files
+from kward_host.plugins import contracts
+from kward_host.plugins.calls import ui
+from kward_host.plugins.calls.call import ActionCaller, Call, new_key
+from kward_host.plugins.calls.cancellation import Cancellation
+from kward_host.plugins.files.discovery import plugin_files
+from kward_host.plugins.hook_mistakes import Slips
 from kward_host.plugins.identity import Part, TransportScope
-from kward_host.plugins.model_chat import Chat, current_model
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.responses import ResponseStream
-from kward_host.plugins.services import Environment, Services
-from kward_host.plugins.slips import Slips
-from kward_host.plugins.storage import scoped_key
+from kward_host.plugins.services.host import Environment, Services
+from kward_host.plugins.services.model_chat import Chat, current_model
+from kward_host.plugins.services.responses import ResponseStream
+from kward_host.plugins.services.storage import scoped_key
 from kward_host.ruby.loading import FirstLoad, LateDeclarations, RepeatedLoad, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 

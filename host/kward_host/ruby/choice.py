@@ -9,12 +9,12 @@ from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, Diagnostic, HostError, Report
 from kward_host.base.home import Home, named_in_config
 from kward_host.base.limits import SHIM_START_SECONDS
-from kward_host.base.user_environment import user_folder
+from kward_host.base.process.child_run import Output, run_to_end
+from kward_host.base.process.user_environment import user_folder
 from kward_host.ruby.interpreter import FROM_THE_CACHE, SHIM, Interpreter
 from kward_host.ruby.kward_gems import KwardGems
 from kward_host.ruby.managed import KWARDS_RUBY, managed_ruby

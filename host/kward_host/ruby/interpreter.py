@@ -7,9 +7,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kward_host.base.child import DEPTH_VARIABLE, next_depth
 from kward_host.base.files import version_of
-from kward_host.base.user_environment import user_environment
+from kward_host.base.process.child import DEPTH_VARIABLE, next_depth
+from kward_host.base.process.user_environment import user_environment
 
 _PACKAGED = Path(__file__).parent / "shim"
 SHIM = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "ruby_shim"

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, Report
-from kward_host.base.user_environment import user_environment
+from kward_host.base.process.child_run import Output, run_to_end
+from kward_host.base.process.user_environment import user_environment
 from kward_host.ruby.managed import recent_failure, remember_failure
 
 _INSTALL_SECONDS = 300

@@ -9,7 +9,7 @@ from typing import Any
 from kward_host.base.errors import HostError
 from kward_host.plugins.records import Executor, Handler, PluginFile
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.services import Services
+from kward_host.plugins.services.host import Services
 
 _MAY_DIFFER = ("description", "argument_hint")
 

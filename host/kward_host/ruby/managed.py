@@ -10,13 +10,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.extras import lacking
-from kward_host.base.user_environment import user_environment, user_folder
+from kward_host.base.process.child_run import Output, run_to_end
+from kward_host.base.process.user_environment import user_environment, user_folder
 
 KWARDS_RUBY = "3.4"
 _INSTALL_SECONDS = 900
+_UNEXPLAINED_SECONDS = 5  # A longer wait gets a notice.
 _RETRY_SECONDS = 3600
 _DONE = ".installed"
 
@@ -37,8 +38,12 @@ async def managed_ruby(problem: str, report: Report, *, is_last_resort: bool) ->
     failed = prefix.with_suffix(".failed")
     error = None if is_last_resort else recent_failure(failed)
     if error is None:
-        report(Diagnostic(f"Installing the managed Ruby from conda-forge in {prefix}.", level="notice"))
-        error = await _install_apart(prefix)
+        notice = Diagnostic(f"Installing the managed Ruby from conda-forge in {prefix}.", level="notice")
+        explaining = asyncio.get_running_loop().call_later(_UNEXPLAINED_SECONDS, report, notice)
+        try:
+            error = await _install_apart(prefix)
+        finally:
+            explaining.cancel()
         remember_failure(failed, error)
     if error:
         raise HostError(f"{problem}\nInstalling a Ruby from conda-forge failed: {error}")

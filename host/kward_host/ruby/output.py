@@ -6,8 +6,8 @@ import codecs
 import contextlib
 import sys
 
-from kward_host.base.concurrency import now
 from kward_host.base.limits import SHIM_OUTPUT_BYTES_PER_SECOND
+from kward_host.base.tasks.concurrency import now
 
 _TAIL_BYTES = 2000
 

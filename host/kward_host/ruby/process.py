@@ -11,15 +11,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.child import DEPTH_VARIABLE, Child, describe_exit, next_depth
-from kward_host.base.concurrency import Workers, settle
 from kward_host.base.errors import Crash, Failure, UsageError, timed_out
 from kward_host.base.limits import ABORT_SECONDS, MIB, SHIM_START_SECONDS, STOP_TASKS_SECONDS
-from kward_host.base.terminal_loan import TerminalLender
+from kward_host.base.process.child import DEPTH_VARIABLE, Child, describe_exit, next_depth
+from kward_host.base.process.terminal_loan import TerminalLender
+from kward_host.base.tasks.concurrency import Workers, settle
 from kward_host.base.values import valid_text
 from kward_host.pipeline.event import Event
-from kward_host.plugins.call import Call
-from kward_host.plugins.cancellation import Cancelled
+from kward_host.plugins.calls.call import Call
+from kward_host.plugins.calls.cancellation import Cancelled
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.output import ForwardedOutput
 from kward_host.ruby.progress import Progress

@@ -10,16 +10,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.background import BackgroundTask
-from kward_host.base.concurrency import Watchdog, now
 from kward_host.base.config import Settings
 from kward_host.base.errors import Crash, Diagnostic, Failure, HostError
+from kward_host.base.tasks.background import BackgroundTask
+from kward_host.base.tasks.concurrency import Watchdog, now
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
 from kward_host.plugins import lifecycle
 from kward_host.plugins.action_calls import ActionCalls
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.records import PluginFile
 from kward_host.plugins.registry import Registry
 from kward_host.ruby.batch import Batch

@@ -6,8 +6,8 @@ import os
 import resource
 from contextlib import suppress
 
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import HostError
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.process import ShimProcess
 

@@ -15,13 +15,13 @@ from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import absolute
-from kward_host.base.scratch import SETTINGS_VARIABLE, Scratch, new_scratch
-from kward_host.base.user_environment import user_folder
+from kward_host.base.process.scratch import SETTINGS_VARIABLE, Scratch, new_scratch
+from kward_host.base.process.user_environment import user_folder
 from kward_host.embedding.blocking import BlockingHost, BlockingSession
 from kward_host.generations.sources import LoadMode
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.frontend import Frontend
-from kward_host.plugins.named import plugins_at
+from kward_host.plugins.files.by_path import plugins_at
 from kward_host.plugins.python import modules
 from kward_host.plugins.python.plugin import Plugin
 

@@ -10,7 +10,7 @@ import pytest
 
 from kward_host.base.errors import HostError
 from kward_host.plugins.dependencies.using import use_dependencies
-from kward_host.plugins.named import plugins_at
+from kward_host.plugins.files.by_path import plugins_at
 
 _tests: set[str] = set()
 _path_of_a_host = list(sys.path)

@@ -19,8 +19,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from kward_host.base.errors import HostError
-from kward_host.base.scratch import new_scratch
-from kward_host.base.user_environment import PLACES
+from kward_host.base.process.scratch import new_scratch
+from kward_host.base.process.user_environment import PLACES
 from kward_host.pipeline.outcome import Outcome
 from kward_host.ruby.interpreter import SHIM
 from kward_host.testing.kit import HookCrashed, LoadedPlugin, started

@@ -31,6 +31,6 @@ def test_ruby_denies_by_the_limits_in_the_config(load_plugin):
 
 
 def test_a_scorer_that_breaks_lets_nothing_through(load_plugin, monkeypatch):
-    stack = load_plugin(STACK)
+    stack = load_plugin(STACK, fail_on_crash=False)
     monkeypatch.delattr(stack.module("plugin.py"), "signs")
     assert not shell(stack, "ls").allowed

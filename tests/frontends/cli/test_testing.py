@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from kward_host import BlockingSession, testing
-from kward_host.frontends.cli.suites import find_suites
+from kward_host.frontends.cli.support.suites import find_suites
 from kward_host.ruby.interpreter import SHIM
 from support.world import PROJECT, SHELL
 
@@ -121,3 +121,17 @@ def test_the_example_stack_passes_its_tests_in_both_languages(world, monkeypatch
     monkeypatch.setenv("PYTEST_ADDOPTS", "-n0")  # It finds this project's own settings.
     done = world.cli("test", PROJECT / "plugins_example/risk")
     assert done.returncode == 0 and "minitest ran 5" in done.stdout and "pytest ran 5" in done.stdout, done.stdout
+
+
+def test_each_load_in_the_ruby_kit_runs_the_plugins_helpers_afresh(world):
+    world.plugin("g/words.rb", 'module Words\n  SEEN = []\nend\n$words << "drop"')
+    plugin = """
+        $words = []
+        require_relative "words"
+        Kward.plugin { |p| p.command("count") { "#{$words.size} #{(Words::SEEN << 1).size}" } }
+    """
+    world.plugin("g/plugin.rb", plugin)
+    check = '3.times { assert_equal "1 1", load_plugin(".").run_command("count").message }'
+    world.plugin("g/g_test.rb", MINITEST.format(check))
+    done = world.cli("test", world.plugins / "g")
+    assert done.returncode == 0 and "already initialized" not in done.stdout + done.stderr, done.stdout

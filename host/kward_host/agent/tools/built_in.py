@@ -14,8 +14,8 @@ from kward_host.agent.tools.offer import AgentTool
 from kward_host.agent.tools.outputs import RETRIEVE, page
 from kward_host.agent.tools.shell import run_shell
 from kward_host.base.errors import HostError, UsageError, describe_os_error
-from kward_host.pipeline.tool_calls import SHELL_SECONDS
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.pipeline.tools.tool_calls import SHELL_SECONDS
+from kward_host.pipeline.tools.tool_result import ToolResult
 
 
 class _Shell(BaseModel):

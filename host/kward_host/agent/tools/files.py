@@ -10,10 +10,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from kward_host.agent.tools.outputs import lines_of, page
-from kward_host.base.child import for_system
 from kward_host.base.errors import UsageError
 from kward_host.base.files import encoding_fault, read_bytes, version_of, write_bytes
 from kward_host.base.limits import PAGE_LINES
+from kward_host.base.process.child import for_system
 from kward_host.base.values import valid_text
 
 _BOM = codecs.BOM_UTF8.decode()

@@ -12,7 +12,7 @@ from typing import Any
 from kward_host.backends.mcp import McpError, McpServer, McpTool
 from kward_host.base.errors import Diagnostic
 from kward_host.base.files import short_digest
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.pipeline.tools.tool_result import ToolResult
 from kward_host.session import Session
 
 # OpenAI takes 64 characters, and Gemini wants a letter or an underscore first.

@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from kward_host.base.child import for_system
-from kward_host.base.child_run import Output, run_to_end
 from kward_host.base.errors import UsageError, timed_out
 from kward_host.base.limits import HOOK_OUTPUT_BYTES, MIB
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.base.process.child import for_system
+from kward_host.base.process.child_run import Output, run_to_end
+from kward_host.pipeline.tools.tool_result import ToolResult
 
 # Hears each piece of output as it comes, and whether it is from stderr.
 OnOutput = Callable[[str, bool], object]

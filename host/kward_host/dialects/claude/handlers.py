@@ -9,7 +9,7 @@ from typing import Any
 
 from kward_host.base.config import deadline, is_positive
 from kward_host.base.errors import Failure
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.claude.hook import MODEL_ANSWERS
 from kward_host.dialects.fields import Fields, args_in, object_in, text_in, unknown_keys

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import make_private_folder, short_digest
-from kward_host.base.names import nearest
 from kward_host.base.secret_variables import secrets_in
+from kward_host.base.spelling import nearest
 from kward_host.dialects.claude.background import DELIVERY_EVENTS, BackgroundHook, Mailbox
 from kward_host.dialects.claude.conditions import Condition
 from kward_host.dialects.claude.events import EVENT_NAMES, absence_level, is_about_a_tool
@@ -28,7 +28,7 @@ from kward_host.foreign.settings import is_our_entry
 from kward_host.handlers.runners import HandlerRunner
 from kward_host.pipeline.catalog import FailurePolicy
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.selecting.selectors import Selector
 from kward_host.pipeline.stand_ins import NotLoaded
 
 

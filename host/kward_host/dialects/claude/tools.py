@@ -13,7 +13,7 @@ from kward_host.dialects.fields import Fields
 from kward_host.foreign import claude_code
 from kward_host.foreign.tools import kward_arguments, their_input
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from kward_host.dialects.claude.events import EVENT_NAMES
 from kward_host.dialects.claude.tools import ToolNames
 from kward_host.foreign import claude_code
 from kward_host.foreign.protocol import ForeignEvent
-from kward_host.pipeline.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 EVENTS = {
     **claude_code.EVENTS,

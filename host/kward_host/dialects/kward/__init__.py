@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from kward_host.base.config import Document
-from kward_host.dialects.kward.config_slips import config_slips
+from kward_host.dialects.kward.config_mistakes import config_slips
 from kward_host.dialects.kward.entries import read_hooks, report_other_keys
 from kward_host.dialects.protocol import Dialect, HookFile, Reading
 

@@ -23,8 +23,8 @@ from kward_host.base.config import (
 )
 from kward_host.base.errors import Diagnostic, Failure, Level, Report
 from kward_host.base.files import short_digest
-from kward_host.base.names import nearest, suggest
 from kward_host.base.secret_variables import secrets_in
+from kward_host.base.spelling import nearest, suggest
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import REMARK_KEYS, env_in
 from kward_host.dialects.handler_factory import HandlerFactory
@@ -39,7 +39,7 @@ from kward_host.pipeline.decision import ALLOW, Decision, read_json_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, hook_problems
 from kward_host.pipeline.scope import Scope
-from kward_host.pipeline.selectors import Selector
+from kward_host.pipeline.selecting.selectors import Selector
 from kward_host.pipeline.stand_ins import NotLoaded
 
 _DEFAULT_SECONDS = 10

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from kward_host.base.config import Document
 from kward_host.base.errors import HostError
-from kward_host.base.names import nearest, suggest
+from kward_host.base.spelling import nearest, suggest
 from kward_host.base.values import EMPTY, freeze
 from kward_host.dialects.fields import Fields, args_in, headers_in, optional_text_in, text_in, unknown_keys, url_in
 

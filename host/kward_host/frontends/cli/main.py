@@ -9,8 +9,8 @@ from click.shell_completion import get_completion_class
 
 from kward_host import __version__
 from kward_host.base.errors import HostError, describe_os_error
-from kward_host.frontends.cli.groups import LazyGroup
-from kward_host.frontends.cli.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.cli.support.groups import LazyGroup
+from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.output import complain
 
 _NAME = "kward-host"
@@ -29,7 +29,7 @@ class _Main(LazyGroup):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if not cmd_name.startswith("-") or ctx.resilient_parsing:
             return super().get_command(ctx, cmd_name)
-        from kward_host.frontends.cli.modes import startup_option
+        from kward_host.frontends.cli.commands.modes import startup_option
 
         return startup_option(cmd_name)
 
@@ -81,7 +81,7 @@ def completion(shell: str) -> None:
 
 
 def _breakpoint(*_arguments: object, **_options: object) -> None:
-    from kward_host.frontends.cli.breakpoints import stop_in  # Importing pdb would slow every start.
+    from kward_host.frontends.cli.support.breakpoints import stop_in  # Importing pdb would slow every start.
 
     stop_in(sys._getframe(1))
 

@@ -8,11 +8,11 @@ import re
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
-from kward_host.base.concurrency import now, uninterrupted
 from kward_host.base.errors import Failure, HostError
+from kward_host.base.tasks.concurrency import now, uninterrupted
 from kward_host.frontends.console.screen import Screen
 from kward_host.frontends.shared.terminal.output import write
-from kward_host.plugins.canvas import CanvasRun
+from kward_host.plugins.extensions.canvas import CanvasRun
 from kward_host.plugins.operations import find
 from kward_host.session import Session
 

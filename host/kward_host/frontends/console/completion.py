@@ -12,7 +12,7 @@ from kward_host.base.values import to_text
 from kward_host.frontends.console.interpreter import BUILT_IN, LineInterpreter
 from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.pipeline.catalog import Catalog
-from kward_host.plugins.arguments import flag_of
+from kward_host.plugins.calls.arguments import flag_of
 
 Choices = Mapping[str, str]  # Each word, with what to say of it.
 

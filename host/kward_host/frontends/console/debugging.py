@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 
-from kward_host.base.concurrency import Workers
-from kward_host.base.terminal_loan import paused_for_debuggers
+from kward_host.base.process.terminal_loan import paused_for_debuggers
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.frontends.console.screen import Screen
 
 

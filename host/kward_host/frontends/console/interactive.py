@@ -16,10 +16,10 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from kward_host import __version__
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import HostError
 from kward_host.base.files import make_private_folder
 from kward_host.base.home import Home
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.frontends.console.canvas import CanvasPlayer
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.console.debugging import yielding_to_debuggers

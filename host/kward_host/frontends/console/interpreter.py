@@ -13,7 +13,7 @@ import click
 from kward_host.agent.conversation import Conversation
 from kward_host.agent.turn import Declined
 from kward_host.base.errors import HostError, UsageError, describe_os_error
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.base.values import valid_text
 from kward_host.frontends.console.replaying import ReplayAfterSaves
 from kward_host.frontends.console.sessions import CONVERSATION_COMMANDS, run_conversation_command, words_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TextIO
 
-from kward_host.base.concurrency import Workers
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.frontends.console.interpreter import CliCommands, LineInterpreter
 from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.prompts import Printer

@@ -23,7 +23,7 @@ from prompt_toolkit.layout.menus import CompletionsMenu
 from prompt_toolkit.layout.processors import AfterInput, BeforeInput
 from prompt_toolkit.output.vt100 import Vt100_Output
 
-from kward_host.base.concurrency import settle
+from kward_host.base.tasks.concurrency import settle
 from kward_host.frontends.console.completion import Completions
 from kward_host.frontends.shared.terminal.text import one_line
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from kward_host.agent.tools.shell import Finished, run_shell
 from kward_host.agent.turn import Declined, show_warnings
-from kward_host.base.child import describe_exit
 from kward_host.base.config import is_positive
 from kward_host.base.errors import HostError, UsageError, timed_out
+from kward_host.base.process.child import describe_exit
 from kward_host.frontends.shared.terminal.output import complain, write, write_foreign
 from kward_host.frontends.shared.terminal.text import safe
-from kward_host.pipeline.tool_calls import own_event
-from kward_host.pipeline.tool_result import ToolResult, refusal
+from kward_host.pipeline.tools.tool_calls import own_event
+from kward_host.pipeline.tools.tool_result import ToolResult, refusal
 from kward_host.session import Session, run_checked_tool
 
 _TOOL = "run_shell_command"

@@ -20,9 +20,9 @@ from kward_host.frontends.shared.terminal.stream import Stream, show_transcript
 from kward_host.frontends.shared.terminal.text import safe
 from kward_host.generations.generation import Generation
 from kward_host.host import Host
+from kward_host.plugins.extensions.tabs import Tab, new_descriptor
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
-from kward_host.plugins.tabs import Tab, new_descriptor
 from kward_host.session import Session
 
 _USAGE = "Use /tab open TYPE, /tab list, /tab close [NUMBER] or /tab NUMBER."

@@ -14,13 +14,13 @@ from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from kward_host import __version__
-from kward_host.base.concurrency import Workers
 from kward_host.base.errors import Diagnostic, HostError, Report
+from kward_host.base.tasks.concurrency import Workers
 from kward_host.base.values import thaw
 from kward_host.generations.sources import UNATTENDED
 from kward_host.host import Host
 from kward_host.pipeline.frontend import Frontend
-from kward_host.pipeline.tool_result import ToolResult
+from kward_host.pipeline.tools.tool_result import ToolResult
 from kward_host.session import check_and_call_tool
 
 

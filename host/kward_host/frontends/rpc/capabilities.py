@@ -13,9 +13,9 @@ from kward_host.generations.generation import Generation
 from kward_host.pipeline.audit.log import LOG_NAME
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from kward_host.pipeline.decision import DECISIONS
-from kward_host.plugins import ui
-from kward_host.plugins.call import TURN_BYTES
-from kward_host.plugins.services import API_VERSION
+from kward_host.plugins.calls import ui
+from kward_host.plugins.calls.call import TURN_BYTES
+from kward_host.plugins.services.host import API_VERSION
 from kward_host.plugins.status import PRIORITIES
 
 _ASK = {"requestNotification": "tool/approvalRequested", "answerMethod": "tool/answerApproval"}

@@ -12,7 +12,7 @@ from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.sessions import RpcSession, SessionMethods
 from kward_host.frontends.shared.remote.turns import Json, present
 from kward_host.host import Host
-from kward_host.plugins.model_chat import current_model
+from kward_host.plugins.services.model_chat import current_model
 
 
 class RuntimeMethods:

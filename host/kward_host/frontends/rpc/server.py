@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 from queue import SimpleQueue
 
-from kward_host.base.concurrency import Workers, uninterrupted
 from kward_host.base.errors import Report
+from kward_host.base.tasks.concurrency import Workers, uninterrupted
 from kward_host.frontends.rpc.chats import ChatMethods
 from kward_host.frontends.rpc.framing import Decoder
 from kward_host.frontends.rpc.plugins import PluginMethods

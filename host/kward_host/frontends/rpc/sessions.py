@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from kward_host.agent.operations import read_for
-from kward_host.base.background import BackgroundTask
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import absolute, workspace_at
+from kward_host.base.tasks.background import BackgroundTask
 from kward_host.frontends.rpc.protocol import Method, Params
 from kward_host.frontends.rpc.turns import turn_methods
 from kward_host.frontends.shared.remote.dialogs import ID_KEYS, NotifyingFrontend

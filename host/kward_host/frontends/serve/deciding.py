@@ -19,13 +19,13 @@ from kward_host.foreign.other_names import kward_event_for
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.served import ServedHost
-from kward_host.frontends.shared.guarding.responder import Responder, runs_hooks
+from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome, deciders
-from kward_host.pipeline.tool_result import report_hints
+from kward_host.pipeline.tools.tool_result import report_hints
 
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55

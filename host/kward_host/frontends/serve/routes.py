@@ -12,7 +12,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from kward_host.base.errors import HostError, UsageError
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.frontends.serve.access import CHALLENGE, Access
 from kward_host.frontends.serve.bodies import HttpError, Request, json_response
 from kward_host.frontends.serve.deciding import DecisionRoutes

@@ -14,7 +14,7 @@ import anyio
 import uvicorn
 
 from kward_host.base.errors import HostError
-from kward_host.base.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
+from kward_host.base.process.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
 from kward_host.frontends.serve.app import HookApp, end_streams
 from kward_host.frontends.serve.connections import KEEP_ALIVE_SECONDS, Connections
 from kward_host.frontends.shared.terminal.log import Log

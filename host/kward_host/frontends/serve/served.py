@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, HostError, Report, UsageError
 from kward_host.base.home import Home, workspace_at
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
+from kward_host.base.tasks.concurrency import now
 from kward_host.base.values import EMPTY
-from kward_host.dialects.known import DIALECTS
+from kward_host.bundles.dialect import WITH_BUNDLES
 from kward_host.frontends.serve.metrics import Metrics
 from kward_host.frontends.serve.stream import Stream
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
@@ -31,7 +31,7 @@ from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.table import HookTable
 from kward_host.session import Session
 
-LANGUAGES = ("ruby", "python", *(language for dialect in DIALECTS for language in dialect.languages))
+LANGUAGES = ("ruby", "python", *(language for dialect in WITH_BUNDLES for language in dialect.languages))
 _RETRY_SECONDS = 1
 _REMEMBERED = 1000
 _REMEMBERED_EVENTS = 500

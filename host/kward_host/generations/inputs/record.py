@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from kward_host.base.files import Content
 from kward_host.generations.inputs.scanner import PRESENT, FileState, Followed, Scan, differ
-from kward_host.plugins.discovery import LANGUAGES
-from kward_host.plugins.used_files import UsedFiles
+from kward_host.plugins.files.discovery import LANGUAGES
+from kward_host.plugins.files.used_files import UsedFiles
 
 _UNKNOWN = 2**64  # No hash has this value, so a file with this content always counts as changed.
 _WRITING_NS = 250_000_000  # A change this soon after a plugin has opened a file to write is the plugin's.

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from kward_host.base.files import Content, Version, content_of, version_of
 from kward_host.base.limits import CONFIG_BYTES, FOLLOWED_FILES
 from kward_host.generations.sources import Sources
-from kward_host.plugins.discovery import NOT_SOURCES, entry_files, is_test
+from kward_host.plugins.files.discovery import NOT_SOURCES, entry_files, is_test
 
 PRESENT = 2**64 + 1  # The content of a path of which only its being there counts. No hash has this value.
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from kward_host.base.concurrency import now
 from kward_host.base.files import Version, version_of
 from kward_host.base.limits import FILES_SEARCHED_OFTEN, WHOLE_SEARCH_SECONDS
+from kward_host.base.tasks.concurrency import now
 from kward_host.generations.due import ReloadDue
 from kward_host.generations.inputs.scanner import Scan, Search, is_litter, is_settled
 

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Awaitable
 from functools import partial
 
-from kward_host.base.background import BackgroundTask
-from kward_host.base.concurrency import now
 from kward_host.base.errors import Diagnostic, describe_defect
+from kward_host.base.tasks.background import BackgroundTask
+from kward_host.base.tasks.concurrency import now
 from kward_host.generations.due import Why
 from kward_host.generations.inputs.scanner import Scan
 from kward_host.generations.keeper import GenerationKeeper

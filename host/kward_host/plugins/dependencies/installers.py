@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kward_host.base.child import describe_exit
 from kward_host.base.errors import HostError
+from kward_host.base.process.child import describe_exit
 
 _QUOTED_LINES = 40
 _BACKTRACE = re.compile(r"\s+(from )?\S.*:\d+:in [`'].*'$")  # Bundler's own, which would push the cause out of view.

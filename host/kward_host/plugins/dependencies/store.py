@@ -18,7 +18,7 @@ from pathlib import Path
 
 from kward_host.base.files import locked, write_json
 from kward_host.base.home import Home
-from kward_host.base.user_environment import user_folder
+from kward_host.base.process.user_environment import user_folder
 from kward_host.plugins.dependencies.declared import DependencyList
 
 _MANIFEST = "manifest.json"

@@ -17,7 +17,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from kward_host.base.errors import HostError
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.plugins.dependencies.declared import DependencyList
 from kward_host.plugins.dependencies.installers import run_installer
 from kward_host.plugins.dependencies.store import LibrarySet

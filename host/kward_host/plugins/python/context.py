@@ -10,8 +10,8 @@ from typing import Any, Literal, NoReturn, TypedDict, Unpack
 
 from kward_host.base.values import freeze, thaw, to_text
 from kward_host.pipeline.decision import Decision
-from kward_host.plugins.call import Call
-from kward_host.plugins.cancellation import Cancellation
+from kward_host.plugins.calls.call import Call
+from kward_host.plugins.calls.cancellation import Cancellation
 from kward_host.plugins.records import Result
 
 Fields = Mapping[str, Any]

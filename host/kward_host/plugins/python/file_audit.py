@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from kward_host.plugins.used_files import Use, UsedFiles
+from kward_host.plugins.files.used_files import Use, UsedFiles
 
 # Set while a plugin's code runs.
 opened_files: ContextVar[UsedFiles | None] = ContextVar("opened_files", default=None)

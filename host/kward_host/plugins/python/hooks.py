@@ -9,18 +9,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from kward_host.base.concurrency import Watchdog, now, settle
-from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
+from kward_host.base.tasks.concurrency import Watchdog, now, settle
+from kward_host.base.tasks.containment import end_if_forked
 from kward_host.base.values import FrozenDict
 from kward_host.pipeline.decision import ALLOW, Decision, read_decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
-from kward_host.plugins.call import ActionCaller, Call
+from kward_host.plugins.calls.call import ActionCaller, Call
+from kward_host.plugins.hook_mistakes import Slips
 from kward_host.plugins.python.context import Context
 from kward_host.plugins.python.function import failure_of
-from kward_host.plugins.slips import Slips
 
 if TYPE_CHECKING:
     from kward_host.effects import Effects

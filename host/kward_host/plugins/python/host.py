@@ -10,14 +10,14 @@ from concurrent.futures import Future, wait
 from itertools import count
 from typing import Any
 
-from kward_host.base.concurrency import Workers, now
-from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic
 from kward_host.base.limits import STOP_TASKS_SECONDS
-from kward_host.plugins.cancellation import Cancellation, Cancelled
+from kward_host.base.tasks.concurrency import Workers, now
+from kward_host.base.tasks.containment import end_if_forked
+from kward_host.plugins.calls.cancellation import Cancellation, Cancelled
 from kward_host.plugins.identity import Part, PluginInfo
 from kward_host.plugins.python.function import failure_of, is_async, lenient
-from kward_host.plugins.services import Environment, Services
+from kward_host.plugins.services.host import Environment, Services
 
 
 class Task:

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from typing import Any
 
 from kward_host.base.values import freeze, thaw
-from kward_host.plugins.model_chat import DONE, Chat, current_model
-from kward_host.plugins.services import Environment
+from kward_host.plugins.services.host import Environment
+from kward_host.plugins.services.model_chat import DONE, Chat, current_model
 
 Event = dict[str, Any]
 

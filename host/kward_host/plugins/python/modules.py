@@ -25,7 +25,7 @@ from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python.file_audit import note_missing_module, note_module
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.plugin import Plugin, on_creation
-from kward_host.plugins.services import Environment
+from kward_host.plugins.services.host import Environment
 
 __path__: list[str] = []  # It makes this module a package.
 _loads = count(1)

@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.concurrency import Watchdog
-from kward_host.base.containment import end_if_forked
 from kward_host.base.errors import Diagnostic, Failure, timed_out
 from kward_host.base.limits import STOP_TASKS_SECONDS
+from kward_host.base.tasks.concurrency import Watchdog
+from kward_host.base.tasks.containment import end_if_forked
 from kward_host.plugins.action_calls import ActionCalls
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
+from kward_host.plugins.hook_mistakes import Slips
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python import pydantic_schemas
 from kward_host.plugins.python.canvas import Canvases
@@ -30,7 +31,6 @@ from kward_host.plugins.python.tabs import Tabs
 from kward_host.plugins.python.transports import Transports
 from kward_host.plugins.records import Handler, PluginFile, Result
 from kward_host.plugins.registry import Registry
-from kward_host.plugins.slips import Slips
 
 _TAKE_CONTEXT = ("status", "footer", "prompt_context")
 _TAKE_HOST = ("on_start", "on_reload", "on_shutdown", "startup_option")

@@ -11,13 +11,13 @@ from typing import Any
 
 from kward_host.base.clock import timestamp
 from kward_host.base.values import freeze, thaw
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.identity import TabScope
 from kward_host.plugins.python.context import text_of
 from kward_host.plugins.python.function import Caller
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.model_client import ModelClient
-from kward_host.plugins.services import Environment
+from kward_host.plugins.services.host import Environment
 
 _METHODS = ("messages", "submit", "descriptor", "supports_steering", "assistant_label", "transcript_page")
 _DESCRIBED = ("messages", "descriptor", "supports_steering", "assistant_label", "slash_command_entries")

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from kward_host.base.values import freeze, thaw
-from kward_host.plugins.call import Call
+from kward_host.plugins.calls.call import Call
 from kward_host.plugins.identity import TransportScope
 from kward_host.plugins.python.function import Caller, is_async
 from kward_host.plugins.python.host import PluginHost
-from kward_host.plugins.services import Environment
+from kward_host.plugins.services.host import Environment
 
 Fields = Mapping[str, Any]
 Listener = Callable[[SimpleNamespace], Any]

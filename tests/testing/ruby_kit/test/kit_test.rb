@@ -34,15 +34,14 @@ class KitTest < Minitest::Test
     assert_equal [5, 2], [scorer.limit, scorer.new.score("ls")]
   end
 
-  def test_a_crash_fails_the_test_only_where_it_asks
-    assert_predicate plugin.emit("git_commit_before").trace.first, :failed?
-    strict = load_plugin(".", fail_on_crash: true)
-    error = assert_raises(Kward::Testing::HookCrashed) { strict.emit("git_commit_before") }
+  def test_a_crash_fails_the_test_unless_it_opts_out
+    assert_predicate load_plugin(".", fail_on_crash: false).emit("git_commit_before").trace.first, :failed?
+    error = assert_raises(Kward::Testing::HookCrashed) { plugin.emit("git_commit_before") }
     assert_match(/Hook crash failed: no luck .*plugin\.rb:16/, error.message)
   end
 
   def test_a_hook_that_hangs_meets_its_deadline_and_the_next_one_runs
-    plugin = load_plugin(".", config: { kward_host: { hook_timeout_seconds: 0.5 } })
+    plugin = load_plugin(".", config: { kward_host: { hook_timeout_seconds: 0.5 } }, fail_on_crash: false)
     assert_match "timed out", plugin.emit("git_diff_before").message
     assert_equal "deny", plugin.emit("turn_start").decision
   end

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic
-from kward_host.base.names import nearest, suggest
+from kward_host.base.spelling import nearest, suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign.known import AGENTS
 from kward_host.generations.generation import Generation
@@ -16,8 +16,8 @@ from kward_host.handlers.mcp import McpHook
 from kward_host.handlers.model import ModelHook
 from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog
 from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.ignored_decisions import why_it_cannot_stop
 from kward_host.pipeline.table import HookTable
-from kward_host.pipeline.unheeded import why_it_cannot_stop
 from kward_host.plugins.registry import Registry
 from kward_host.session import Session
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import to_list
 from kward_host.pipeline.call_effects import EFFECT_EVENTS
-from kward_host.pipeline.selectors import EFFECT_KEYS
+from kward_host.pipeline.selecting.selectors import EFFECT_KEYS
 from kward_host.plugins.records import PluginFile
 
 _DECISION = r"\.(?:allow|deny|ask|warn|modify|retry|defer)\b"

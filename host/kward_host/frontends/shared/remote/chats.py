@@ -13,11 +13,11 @@ from kward_host.base.values import to_list
 from kward_host.frontends.shared.remote import inputs, shapes
 from kward_host.frontends.shared.remote.turns import Json, Notify, RemoteTurn, TurnQueue, present
 from kward_host.generations.generation import Generation
+from kward_host.plugins.extensions.tabs import Tab, new_descriptor
 from kward_host.plugins.identity import TabScope
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
-from kward_host.plugins.services import Environment, Services
-from kward_host.plugins.tabs import Tab, new_descriptor
+from kward_host.plugins.services.host import Environment, Services
 from kward_host.session import Session
 
 _ID_DIGITS = 16

@@ -7,8 +7,8 @@ from collections import deque
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from kward_host.base.concurrency import settle
 from kward_host.base.limits import UNSAID_MESSAGES
+from kward_host.base.tasks.concurrency import settle
 from kward_host.frontends.shared.remote.shapes import wire_tool
 from kward_host.frontends.shared.remote.turns import Json, Notify, present
 from kward_host.pipeline.frontend import Frontend

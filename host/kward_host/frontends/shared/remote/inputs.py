@@ -9,7 +9,7 @@ from typing import Any
 from kward_host.agent.prompt import TurnOptions
 from kward_host.base.errors import UsageError
 from kward_host.base.limits import IMAGE_BYTES, MIB
-from kward_host.base.names import suggest
+from kward_host.base.spelling import suggest
 from kward_host.base.values import to_list, to_text
 from kward_host.frontends.shared.remote.turns import Json, present
 

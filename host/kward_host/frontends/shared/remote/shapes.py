@@ -11,7 +11,7 @@ from kward_host.agent.texts import function_of, text_of
 from kward_host.agent.tools.offer import AgentTool
 from kward_host.base.values import freeze, to_list, to_text
 from kward_host.frontends.shared.remote.turns import Json, present
-from kward_host.pipeline.tool_calls import SHELL_SECONDS
+from kward_host.pipeline.tools.tool_calls import SHELL_SECONDS
 
 _WIRE_NAMES = {"read_file": "read", "write_file": "write", "edit_file": "edit", "run_shell_command": "bash"}
 # Kward's protocol derives `isError` from the text, which is all that a saved session or a plugin's chat has.

@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from kward_host.base.background import BackgroundTask, BackgroundTasks
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import Failure, HostError, describe_os_error
 from kward_host.base.limits import KEPT_TURN_EVENTS, KEPT_TURNS
+from kward_host.base.tasks.background import BackgroundTask, BackgroundTasks
 
 Json = dict[str, Any]
 # Sends a notification: its method and its params.

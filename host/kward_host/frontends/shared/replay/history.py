@@ -17,8 +17,8 @@ from kward_host.base.limits import MIB, RECORDED_CALL_BYTES
 from kward_host.foreign.known import AGENTS
 from kward_host.foreign.protocol import ForeignAgent, PastCall
 from kward_host.pipeline.recording.call import FORMAT, RecordedCall, Verdict
-from kward_host.pipeline.tool_calls import call_payload
-from kward_host.pipeline.tool_map import MappedTool
+from kward_host.pipeline.tools.tool_calls import call_payload
+from kward_host.pipeline.tools.tool_map import MappedTool
 
 _CALL = TypeAdapter(RecordedCall)
 _NAMED_LINES = 10  # In one file. The rest are counted.

@@ -24,7 +24,7 @@ from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
 from kward_host.pipeline.recording.masking import mask, masked_call
-from kward_host.pipeline.tool_map import read_tool_map
+from kward_host.pipeline.tools.tool_map import read_tool_map
 from kward_host.session import Session
 
 # The hooks that reach beyond this machine, cost money or act, by what `--include` calls them.

@@ -13,7 +13,7 @@ from kward_host.base.files import write_bytes
 from kward_host.base.values import thaw
 from kward_host.frontends.shared.replay.comparison import Replayed
 from kward_host.generations.generation import Generation
-from kward_host.plugins.test_files import holds_tests
+from kward_host.plugins.files.test_files import holds_tests
 
 _TEMPLATE = '''"""Real calls, each with the outcome that it must have."""
 

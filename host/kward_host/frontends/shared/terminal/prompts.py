@@ -9,7 +9,7 @@ import termios
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from kward_host.base.concurrency import settle
+from kward_host.base.tasks.concurrency import settle
 from kward_host.frontends.shared.terminal.output import coloured, stderr_is_terminal, write, write_foreign
 from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.pipeline.frontend import Frontend

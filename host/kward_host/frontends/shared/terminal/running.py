@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from kward_host.base.errors import HostError
-from kward_host.base.own_loop import run_own_loop
+from kward_host.base.tasks.own_loop import run_own_loop
 from kward_host.frontends.shared.terminal.output import complain
 from kward_host.host import Host
 from kward_host.session import Session

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from kward_host.base.values import to_text
 from kward_host.frontends.shared.terminal.output import write, write_table
 from kward_host.frontends.shared.terminal.text import one_line, safe
-from kward_host.plugins.arguments import Arguments, flag_of
+from kward_host.plugins.calls.arguments import Arguments, flag_of
+from kward_host.plugins.calls.schemas import Schema
 from kward_host.plugins.records import Command
-from kward_host.plugins.schemas import Schema
 
 
 def asks_for_help(words: Sequence[str], command: Command | None = None) -> bool:

@@ -1,0 +1,1 @@
+"""Child processes, forks, and the environment and terminal that they get."""

@@ -1,0 +1,1 @@
+"""Tasks and threads, and the event loop that they share with plugins' code."""

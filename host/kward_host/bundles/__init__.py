@@ -1,0 +1,1 @@
+"""Reviewed copies of Kairo Code plugins, and of stacks of Ruby and Python plugins."""

@@ -1,0 +1,166 @@
+"""The bundles' life cycle. Each step takes effect by one atomic write of the state, so a failed one changes nothing."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from kward_host.base.errors import HostError, UsageError
+from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.home import Home, absolute
+from kward_host.base.spelling import suggest
+from kward_host.bundles.git import GitSource, fetched
+from kward_host.bundles.paths import bundles_folder, state_file
+from kward_host.bundles.revision import Revision, drafted
+from kward_host.dialects.kairo.manifest import NAME
+
+_FORMAT = 1
+
+
+@dataclass
+class Entry:
+    """One bundle's revisions, by their ids."""
+
+    source: str  # Of the last install: a folder, or a URL with a commit.
+    installed: str  # The last one.
+    active: str | None = None
+    reviewed: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)  # What `rollback` returns to, from the end.
+
+    def switch(self, to: str | None) -> None:
+        self.earlier = [each for each in (*self.earlier, self.active) if each and each != to]
+        self.active = to
+
+
+def read_entries(home: Home) -> dict[str, Entry]:
+    """In the order of their names. Raises HostError, since active guards must not vanish with a damaged file."""
+    data = read_bytes(state_file(home))
+    if data is None:
+        return {}
+    state = parse_object(data, state_file(home))
+    try:
+        entries = {name: Entry(**fields) for name, fields in sorted(state["bundles"].items())}
+        if state["version"] == _FORMAT and all(_is_sound(*item) for item in entries.items()):
+            return entries
+    except (KeyError, TypeError, AttributeError):
+        pass
+    raise HostError(f"{state_file(home)} is damaged, or from a later version. Remove it, and install bundles again.")
+
+
+def active_plugin_files(home: Home) -> list[Path]:
+    """The Ruby and Python plugins of the active revisions. Raises HostError."""
+    revisions = [Revision(home, name, entry.active) for name, entry in read_entries(home).items() if entry.active]
+    return [revision.folder / file for revision in revisions for file in revision.plugins]
+
+
+def install(home: Home, source: str) -> tuple[Revision, Entry]:
+    """From a folder, or from a git URL with a revision. Raises HostError."""
+    repository = GitSource.parse(source)
+    if repository is None:
+        folder = absolute(source)
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is no folder. Name a folder of plugins, or a git URL as URL#REVISION.")
+        return _install(home, folder, str(folder))
+    with fetched(repository) as (folder, pinned):
+        try:
+            return _install(home, folder, str(pinned))
+        except HostError as error:  # The temporary folder means nothing to the user.
+            message = str(error).replace(f"{folder}/", f"{repository}: ").replace(str(folder), str(repository))
+            raise type(error)(message) from None
+
+
+def _install(home: Home, folder: Path, source: str) -> tuple[Revision, Entry]:
+    with _changing(home) as entries, drafted(home, folder) as draft:
+        name = draft.bundle.name
+        twin = next((each for each in entries if each != name and each.lower() == name.lower()), None)
+        if twin:
+            raise UsageError(f"The bundle {twin} is installed, and some disks cannot tell {name} from it. Remove it.")
+        draft.keep(home)
+        entry = entries.setdefault(name, Entry(source, draft.id))
+        entry.source, entry.installed = source, draft.id
+        return Revision(home, name, draft.id), entry
+
+
+@contextmanager
+def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
+    """The revision counts as reviewed once the block has shown it."""
+    entry = _find(read_entries(home), name)
+    revision = _intact(home, name, entry.installed)
+    yield revision, entry
+    with _changing(home) as entries:  # Not locked meanwhile: the reader may be in a pager.
+        reviewed = _find(entries, name).reviewed
+        if revision.id not in reviewed:
+            reviewed.append(revision.id)
+
+
+def activate(home: Home, name: str) -> Revision:
+    """Make the last installed revision the one that runs. Raises HostError unless it is reviewed and intact."""
+    with _changing(home) as entries:
+        entry = _find(entries, name)
+        if entry.installed not in entry.reviewed:
+            raise UsageError(f"{name} has not been reviewed as it is now. Run: kward-host bundle review {name}")
+        entry.switch(entry.installed)
+        return _intact(home, name, entry.installed)
+
+
+def disable(home: Home, name: str) -> None:
+    """Stop running the bundle, and keep its revisions."""
+    with _changing(home) as entries:
+        _find(entries, name).switch(None)
+
+
+def rollback(home: Home, name: str) -> Revision:
+    """Run the revision that was active before the last change. Raises HostError unless it is intact."""
+    with _changing(home) as entries:
+        entry = _find(entries, name)
+        if not entry.earlier:
+            raise UsageError(f"No earlier revision of {name} has been active. See: kward-host bundle list")
+        entry.active = target = entry.earlier.pop()
+        entry.earlier = [each for each in entry.earlier if each != target]
+        return _intact(home, name, target)
+
+
+def remove(home: Home, name: str) -> None:
+    """Delete the bundle's revisions and data."""
+    with locked(state_file(home)):
+        entries = read_entries(home)
+        _find(entries, name)
+        del entries[name]
+        _write(home, entries)
+        shutil.rmtree(bundles_folder(home) / name, ignore_errors=True)
+
+
+@contextmanager
+def _changing(home: Home) -> Iterator[dict[str, Entry]]:
+    with locked(state_file(home)):
+        entries = read_entries(home)
+        yield entries
+        _write(home, entries)
+
+
+def _write(home: Home, entries: dict[str, Entry]) -> None:
+    write_json(state_file(home), {"version": _FORMAT, "bundles": {k: asdict(v) for k, v in entries.items()}})
+
+
+def _find(entries: dict[str, Entry], name: str) -> Entry:
+    if name not in entries:
+        raise UsageError(f"No bundle is named {name}.{suggest(name, entries)} See: kward-host bundle list")
+    return entries[name]
+
+
+def _intact(home: Home, name: str, id: str) -> Revision:
+    revision = Revision(home, name, id)
+    fault = revision.fault()
+    if fault:
+        raise HostError(fault)
+    return revision
+
+
+def _is_sound(name: str, entry: Entry) -> bool:
+    """Raises TypeError if a field has the wrong type. Unpacking would accept a text in place of a list."""
+    ids = [entry.installed, entry.active or entry.installed] + entry.reviewed + entry.earlier  # noqa: RUF005
+    return bool(re.fullmatch(NAME, name)) and all(re.fullmatch("[0-9a-f]{64}", each) for each in ids)

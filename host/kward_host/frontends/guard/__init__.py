@@ -1,1 +1,0 @@
-"""Being the hook of another agent: the quick client, the warm host behind it, and installing them."""

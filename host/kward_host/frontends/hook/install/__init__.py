@@ -1,0 +1,1 @@
+"""Our entries in the agents' settings."""

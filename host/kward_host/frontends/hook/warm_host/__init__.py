@@ -1,0 +1,1 @@
+"""The process that stays behind the client, with the plugins loaded."""

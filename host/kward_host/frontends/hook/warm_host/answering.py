@@ -1,0 +1,150 @@
+"""One workspace's host, opened on first need, and the answers that it gives to agents' events."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import Diagnostic, HostError, UsageError, describe_defect
+from kward_host.base.files import locked, short_digest, write_bytes
+from kward_host.base.home import Home, workspace_at
+from kward_host.base.json_input import check_json_size
+from kward_host.base.values import EMPTY, to_text
+from kward_host.foreign.known import AGENTS
+from kward_host.frontends.hook.client.link import HookCall
+from kward_host.frontends.hook.client.run_folder import run_folder
+from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
+from kward_host.frontends.shared.terminal.log import Log
+from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
+from kward_host.frontends.shared.translation.translation import SessionMemory
+from kward_host.generations.sources import UNATTENDED, LoadMode
+from kward_host.host import Host
+from kward_host.pipeline.envelope import sendable
+from kward_host.pipeline.origin import Origin
+
+_REPLY_SECONDS = 0.25  # Of the caller's time, this much is kept for the answer to reach it.
+
+
+class Answerer:
+    """Answers the calls of one warm host. The `Host` that it opens closes with `stack`."""
+
+    def __init__(
+        self,
+        workspace: Path,
+        stack: AsyncExitStack,
+        *,
+        log: Log | None = None,
+        mode: LoadMode = UNATTENDED,
+        on_open: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.host: Host | None = None
+        self._workspace = workspace
+        self._stack = stack
+        self._log = log
+        self._mode = mode
+        self._on_open = on_open
+        self._home = Home.of_user()
+        self._opening = asyncio.Lock()
+        self._responder = Responder()
+
+    async def answer(self, client: str, event: str, data: bytes, env: Mapping[str, str], seconds: float) -> bytes:
+        """`answer_request`, for a call that begins now."""
+        return await self.answer_request(HookCall(client, event, seconds, time.monotonic() + seconds, dict(env), data))
+
+    async def answer_request(self, request: HookCall) -> bytes:
+        """The hooks' answer as JSON, or the safe one."""
+        event: Mapping[str, Any] = EMPTY
+        try:
+            async with asyncio.timeout(request.deadline - time.monotonic() - _REPLY_SECONDS):
+                event = _parse(request.data)
+                answer = await self._ask_hooks(request, event)
+        except Exception as error:
+            refusal = self._as_host_error(error, request)
+            tool_input = event.get("tool_input")
+            return self._refusals(request).safe_answer(request.client, request.event, request.data, refusal, tool_input)
+        return json.dumps(answer).encode()
+
+    async def _ask_hooks(self, request: HookCall, event: Mapping[str, Any]) -> Mapping[str, Any]:
+        agent = AGENTS[request.client]
+        name = to_text(event.get("hook_event_name")) or request.event
+        if not name:
+            raise UsageError("the event has no hook_event_name.")
+        if not runs_hooks(agent, name, request.event):
+            return {}
+        host = await self._ready()
+        variables = {name: to_text(value) for name, value in request.variables.items()}
+        origin = Origin(env=variables, inherits_env=False, native=event)
+        session = host.session_from(origin, self._root, has_caught_up=True)
+        session_id = to_text(event.get("session_id"))
+        memory = self._responder.memory_of(agent.name, session_id)
+        counts_rounds = agent.role_of(name) in ("prompt", "stop")
+        with rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext():
+            return await self._responder.answer(agent, name, event, session)
+
+    @cached_property
+    def _root(self) -> Path:
+        return workspace_at(self._workspace)
+
+    async def _ready(self) -> Host:
+        """A load that failed is tried again each time, so that mending the file is enough."""
+        async with self._opening:
+            if self.host is None:
+                try:
+                    host = Host(on_diagnostic=self._report, watch=True, mode=self._mode)
+                    self.host = await self._stack.enter_async_context(host)
+                except HostError as error:
+                    raise HooksNotLoaded(str(error)) from None
+                self._on_open()
+                return self.host
+        await self.host.catch_up()
+        return self.host
+
+    def _report(self, diagnostic: Diagnostic) -> None:
+        self._responder.untold.append(diagnostic)
+        if self._log:
+            self._log.diagnostic(diagnostic)
+
+    def _as_host_error(self, error: Exception, request: HookCall) -> HostError:
+        if isinstance(error, HostError):
+            return error
+        if isinstance(error, TimeoutError):
+            return HostError(f"the hooks took more than {request.seconds:g}s.")
+        if self._log:
+            self._log.write("error", "An event could not be decided.", exc_info=error)
+        return HostError(f"the host failed with {describe_defect(error)}.")
+
+    def _refusals(self, request: HookCall) -> Refusals:
+        caller_has_left = time.monotonic() > request.deadline  # Then it has recorded a refusal of its own.
+        secrets = self.host.secrets if self.host else ()
+        write = None if caller_has_left else audit_writer(self._home, self._report)
+        return Refusals(write, str(self._workspace), secrets)
+
+
+def _parse(data: bytes) -> Mapping[str, Any]:
+    check_json_size(data, "The event")
+    try:
+        event = json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        raise UsageError("the event on stdin is not whole JSON.") from None
+    return sendable(event, "The event")
+
+
+@contextmanager
+def rounds_on_disk(memory: SessionMemory, agent: str, session_id: str) -> Iterator[None]:
+    """For the length of a prompt or a stop. If the disk fails, the host's own count serves."""
+    path = Path(run_folder(), short_digest(f"{agent} {session_id}") + ".rounds")
+    with suppress(OSError, ValueError, TypeError):
+        memory.rounds.used, memory.sent_back_for = json.loads(path.read_bytes())
+    yield
+    with suppress(OSError, HostError):
+        if memory.sent_back_for is None:
+            path.unlink(missing_ok=True)
+        else:
+            with locked(path.with_name("rounds")):  # One lock for all sessions, so that none leaves a lock behind.
+                write_bytes(path, json.dumps([memory.rounds.used, memory.sent_back_for]).encode())

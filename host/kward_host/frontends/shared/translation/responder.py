@@ -1,0 +1,94 @@
+"""Answer the events of other agents' sessions, with a safe answer for whatever goes wrong."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from collections.abc import Mapping
+from typing import Any
+
+from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.values import to_text
+from kward_host.foreign.known import BEFORE_A_TOOL
+from kward_host.foreign.protocol import ForeignAgent, Role
+from kward_host.frontends.shared.translation.session_events import SessionEvents
+from kward_host.frontends.shared.translation.tool_events import ToolEvents
+from kward_host.frontends.shared.translation.translation import SessionMemory, Translation
+from kward_host.session import Session
+
+_SESSIONS = 1000
+_UNTOLD = 50
+
+
+class Responder:
+    """Answers other agents' events, and remembers what it must between those of one session.
+
+    A warm host or a server has one, for as long as it runs.
+    """
+
+    def __init__(self) -> None:
+        self.untold: deque[Diagnostic] = deque(maxlen=_UNTOLD)
+        self._known: OrderedDict[tuple[str, str], SessionMemory] = OrderedDict()
+
+    async def answer(
+        self,
+        agent: ForeignAgent,
+        name: str,
+        event: Mapping[str, Any],
+        session: Session,
+        **context: Any,
+    ) -> dict[str, Any]:
+        """`name` is one of the agent's events. Raises HostError."""
+        memory = self.memory_of(agent.name, to_text(event.get("session_id")))
+        translation = Translation(agent, event, session, memory, **context)
+        await _run(agent.events[name].role, translation)
+        translation.reply.notes += self._news(memory, session.standing_faults)
+        return agent.answer(name, translation.reply)
+
+    def memory_of(self, agent: str, session_id: str) -> SessionMemory:
+        memory = self._known.pop((agent, session_id), None) or SessionMemory()
+        self._known[agent, session_id] = memory
+        if len(self._known) > _SESSIONS:
+            self._known.popitem(last=False)
+        return memory
+
+    def _news(self, memory: SessionMemory, standing: list[Diagnostic]) -> list[str]:
+        """A lasting fault is reported once to each session. Any other diagnostic goes to the next caller only."""
+        news = []
+        for diagnostic in [*standing, *self.untold]:
+            text = f"kward-host: {diagnostic}"
+            if text not in memory.told and text not in news:
+                news.append(text)
+            if diagnostic in standing or (diagnostic.path and diagnostic.level == "warning"):
+                memory.told.add(text)
+        self.untold.clear()
+        return news
+
+
+async def _run(role: Role, translation: Translation) -> None:
+    """Raises HostError."""
+    session, tools = SessionEvents(translation), ToolEvents(translation)
+    steps = {
+        "start": session.start,
+        "prompt": session.prompt,
+        "stop": session.stop,
+        "before_compact": session.before_compact,
+        "after_compact": session.after_compact,
+        "subagent_start": session.subagent_start,
+        "subagent_stop": session.subagent_stop,
+        "before_tool": tools.before,
+        "after_tool": tools.after,
+        "tool_failure": tools.failure,
+    }
+    try:
+        await steps[role]()
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+
+
+def runs_hooks(agent: ForeignAgent, name: str, given: str = "") -> bool:
+    """Whether hooks run for this event. Raises UsageError for a different agent's event that precedes a tool."""
+    if agent.answer_to_stranger(name):
+        raise UsageError(f"{name} comes from a program that only borrows {agent.title}'s hooks.")
+    if name not in agent.events and BEFORE_A_TOOL & {name, given}:
+        raise UsageError(f"{name} is no event of {agent.title}. Run `kward-host install` for this agent.")
+    return name in agent.events

@@ -1,0 +1,199 @@
+"""Another agent's events before and after a tool, as Kward's."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.base.values import thaw, to_text
+from kward_host.foreign.tools import ToolCall, result_text, their_input
+from kward_host.frontends.shared.translation.approval_codes import (
+    CALL_CHARACTERS,
+    ApprovalCodes,
+    AskedCall,
+    approval_line,
+)
+from kward_host.frontends.shared.translation.translation import Translation
+from kward_host.pipeline.outcome import deciders
+from kward_host.pipeline.tools.tool_calls import call_payload, ending_events
+from kward_host.pipeline.tools.tool_map import may_run_commands, may_use_files, read_tool_map
+from kward_host.pipeline.tools.tool_result import refusal
+
+_EVENT = "tool_call_before"
+_NO_REASON = "A hook asks for approval."
+
+
+class ToolEvents:
+    """A method for each role of an event that is about a tool. It lives for one event."""
+
+    def __init__(self, translation: Translation) -> None:
+        self._translation = translation
+        self._agent = translation.agent
+        self._event = translation.event
+        self._reply = translation.reply
+        self._asks: list[list[str]] = []  # The id and the message of each hook that asked.
+        self._asking_event_id = ""
+
+    async def before(self) -> None:
+        call = self._call_in(self._event)
+        if not call.is_classified:
+            self._report_unknown(call)
+        if not self._agent.is_patch(call):
+            call = await self._check_and_rewrite(call)
+        if self._reply.block is None:
+            await self._check_file_changes(call)
+        if self._reply.block is None and self._asks:
+            await self._ask(call)
+
+    async def after(self) -> None:
+        response = self._event.get("tool_response")
+        await self._ended(result_text(response), self._agent.tool_error(response))
+
+    async def failure(self) -> None:
+        await self._ended("", to_text(self._event.get("error")))
+
+    def _call_in(self, event: Mapping[str, Any]) -> ToolCall:
+        tool_map = read_tool_map(self._translation.session.generation.settings.tools)
+        return self._agent.tool_call(event, self._translation.root, tool_map)
+
+    def _file_changes(self, call: ToolCall) -> list[ToolCall]:
+        environment = self._translation.session.scope.origin.env
+        return self._agent.file_changes(call, self._translation.root, environment)
+
+    def _report_unknown(self, call: ToolCall) -> None:
+        if may_run_commands(call.name, call.arguments):
+            seems_to, guards, target = "run commands", "shell", ["run_shell_command", {"ARGUMENT": "command"}]
+        elif may_use_files(call.arguments):
+            seems_to, guards, target = "use files", "file", ["write_file", {"ARGUMENT": "path"}]
+        else:
+            return
+        self._translation.tell_once(
+            f"kward-host does not know {self._agent.title}'s tool {call.name}, which seems to {seems_to}, so the "
+            f"{guards} guards do not see it. Map it under kward_host.tools in the config, as in "
+            f"{json.dumps({call.name: target})}, or to its own name if it needs no guard."
+        )
+
+    async def _check_and_rewrite(self, call: ToolCall) -> ToolCall:
+        """Returns the call as the hooks left it."""
+        arguments = await self._check(call)
+        if self._reply.block is not None or arguments == call.arguments:
+            return call
+        if call.counterpart:
+            self._rewrite_input(call, arguments)
+            return replace(call, arguments=arguments)
+        self._reply.new_input = arguments
+        rewritten = self._call_in({**self._event, "tool_input": arguments})
+        if rewritten.facts != call.facts:  # A search now reads other files, which no guard has seen.
+            await self._check(rewritten)
+        return rewritten
+
+    async def _check_file_changes(self, call: ToolCall) -> None:
+        for change in self._file_changes(call):
+            arguments = await self._check(change)
+            if self._reply.block is None and arguments != change.arguments:
+                reason = f"A hook changed {change.arguments['path']}, and a patch cannot be rewritten."
+                self._translation.refuse(
+                    _EVENT, reason, audited_as="A hook changed a patch, which cannot be rewritten."
+                )
+            if self._reply.block is not None:
+                return
+
+    async def _check(self, call: ToolCall) -> Mapping[str, Any]:
+        """Returns the final arguments."""
+        outcome = await self._translation.check(call)
+        self._translation.tell_hints(outcome)
+        if outcome.decision == "deny":
+            self._reply.block = refusal(outcome, call.name)
+        elif outcome.decision == "ask":
+            asks = [[hook_id, ask.message or _NO_REASON] for hook_id, ask in deciders(outcome)]
+            asks = asks or [["permissions", to_text(outcome.reason)]]
+            self._asks += [ask for ask in asks if ask not in self._asks]
+            self._asking_event_id = self._asking_event_id or outcome.event_id
+        arguments: Mapping[str, Any] = outcome.payload["arguments"]
+        return arguments
+
+    async def _ask(self, call: ToolCall) -> None:
+        if self._agent.can_ask:
+            self._reply.ask = "\n".join(dict.fromkeys(message for _, message in self._asks))
+        else:
+            await deny_unless_approved(self._translation, call, self._asks, self._asking_event_id)
+
+    def _rewrite_input(self, call: ToolCall, arguments: Mapping[str, Any]) -> None:
+        assert call.counterpart
+        title = self._agent.title
+        changed = {key: value for key, value in arguments.items() if value != call.arguments.get(key)}
+        takes_timeout = "timeout_seconds" in call.counterpart.names
+        if "timeout_seconds" in changed and (not takes_timeout or changed["timeout_seconds"] is None):
+            del changed["timeout_seconds"]
+            self._reply.notes.append(f"A hook changed this command's timeout, which {title} cannot do.")
+        try:
+            fields = their_input(call.counterpart, changed, self._translation.root)
+        except ValueError as error:  # It may have been a redaction, so the original must not run.
+            reason = f"A hook changed {error}, which {title}'s tool cannot take."
+            self._translation.refuse(
+                _EVENT, reason, audited_as=f"A hook made a change that {title}'s tool cannot take."
+            )
+            return
+        if fields:
+            self._reply.new_input = {**self._event["tool_input"], **fields}
+
+    async def _ended(self, result: str, error: str | None) -> None:
+        call = self._call_in(self._event)
+        for each in self._file_changes(call) if self._agent.is_patch(call) else [call]:
+            call_id = self._event.get("tool_use_id")
+            payload = call_payload(each.name, each.arguments, False, call_id, each.server, each.remote)
+            for name, fields in ending_events(payload, each.cwd, result, error):
+                await self._translation.emit(name, fields)
+
+
+async def deny_unless_approved(translation: Translation, call: ToolCall, asks: list[list[str]], event_id: str) -> None:
+    """Call it only when no hook has denied. `asks` has the id and message of each hook that asked."""
+    call_id, title = to_text(translation.event.get("tool_use_id")), translation.agent.title
+    approved = translation.memory.approved_asks.pop(translation.agent.command_behind(translation.event), [])
+    if all(ask in approved for ask in asks):  # The user saw these asks with the command that this call is a part of.
+        return
+    way_forward = await _use_or_offer_code(translation, _asked_call(translation, call, asks), event_id)
+    if way_forward is None:
+        if call_id and call.name == "run_shell_command":
+            translation.memory.approved_asks[call_id] = asks
+        return
+    question = "\n".join(dict.fromkeys(message for _, message in asks))
+    translation.refuse(
+        "tool_call_before",
+        f"{question}\nThis needs the user's approval, which {title} cannot ask for a hook. {way_forward}".strip(),
+        audited_as=f"A hook asked for approval, which {title} cannot ask for, so the call was denied.",
+        event_id=event_id,
+    )
+
+
+async def _use_or_offer_code(translation: Translation, asked: AskedCall, event_id: str) -> str | None:
+    """What to tell the model about approving the call, or None if the user has approved it."""
+    session = translation.session
+    if session.home is None:
+        return ""
+    if len(asked.text()) > CALL_CHARACTERS:
+        return f"A call of over {CALL_CHARACTERS:,} characters cannot be approved, so make it in smaller parts."
+    codes = ApprovalCodes(session.home)
+    try:
+        code, is_approved = await session.workers.in_thread(lambda: codes.use_or_issue(asked, event_id))
+    except HostError as error:
+        return f"No code for approving it could be saved: {error}"
+    command = f"kward-host approve {code}"
+    if not is_approved:
+        translation.reply.notes.append(f"To allow this call once, run in a terminal of your own: {command}")
+        return f"Ask the user to run `{command}` in their own terminal. Then repeat exactly the same call."
+    if session.audit_log:
+        session.audit_log.append(approval_line("approval_used", code, event_id))
+    return None
+
+
+def _asked_call(translation: Translation, call: ToolCall, asks: list[list[str]]) -> AskedCall:
+    tool_input = thaw(dict(translation.reply.new_input or translation.event["tool_input"]))
+    if call.name == "run_shell_command":  # A model words this anew each time, and it changes nothing that runs.
+        tool_input.pop("description", None)
+    path = to_text(call.arguments.get("path")) if call.counterpart else ""
+    tool = translation.event["tool_name"]
+    return AskedCall(translation.agent.title, translation.root, call.cwd, tool, tool_input, path or None, asks)

@@ -1,0 +1,1 @@
+"""The hooks that the user has switched off, or only observes."""

@@ -1,0 +1,1 @@
+"""What plugins add to a frontend, while it runs: canvases, tabs and transports."""

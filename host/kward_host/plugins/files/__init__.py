@@ -1,0 +1,1 @@
+"""Which files are plugins, and which files they use."""

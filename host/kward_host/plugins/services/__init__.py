@@ -1,0 +1,1 @@
+"""What `plugin.host` offers: config, storage, secrets and the model."""
