@@ -62,7 +62,7 @@ class GuardedAgent:
 
 @contextmanager
 def guarded(plugins: Mapping[str, str], config: Mapping[str, Any] | None = None) -> Iterator[GuardedAgent]:
-    with scratch_home(plugins, config) as home:
+    with scratch_home(plugins, config or {"kward_host": {"rules": []}}) as home:  # Or `install` would turn them on.
         agent = GuardedAgent(home)
         try:
             yield agent

@@ -9,7 +9,7 @@ _HOMES = {
     "BlockingSession": "embedding.blocking",
     "Cancellation": "plugins.calls.cancellation",
     "Canvas": "plugins.python.canvas",
-    "Command": "effects.model",
+    "Command": "effects.command",
     "Context": "plugins.python.context",
     "Decision": "pipeline.decision",
     "Diagnostic": "base.errors",
@@ -31,8 +31,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
+    from kward_host.effects.command import Command as Command
     from kward_host.effects.model import Access as Access
-    from kward_host.effects.model import Command as Command
     from kward_host.effects.model import Effects as Effects
     from kward_host.embedding.blocking import BlockingHost as BlockingHost
     from kward_host.embedding.blocking import BlockingSession as BlockingSession

@@ -5,7 +5,8 @@ This is a pure library. It lists folders, but runs nothing. Importing it loads n
 
 from __future__ import annotations
 
-from kward_host.effects.model import Access, Command, Effects, Surroundings
+from kward_host.effects.command import Command
+from kward_host.effects.model import Access, Effects, Surroundings
 from kward_host.effects.record import Record
 
 __all__ = ["Access", "Command", "Effects", "Surroundings", "of_shell"]

@@ -10,9 +10,10 @@ from itertools import takewhile
 
 from kward_host.effects import limits
 from kward_host.effects.braces import expand_braces
+from kward_host.effects.command import Command
 from kward_host.effects.disk import Disk, name_matcher
 from kward_host.effects.limits import PastLimit
-from kward_host.effects.model import Access, AccessKind, Command, Effects, Surroundings, tidied
+from kward_host.effects.model import Access, AccessKind, Effects, Surroundings, tidied
 from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, excerpt, is_known, known_parts, show
 
 _NO_FILE = re.compile(r"-?|/dev/(?:null|zero|tty|u?random|std(?:in|out|err)|fd/[0-9]+)")

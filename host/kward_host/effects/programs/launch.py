@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from kward_host.effects import limits
-from kward_host.effects.model import Command
+from kward_host.effects.command import Command
 from kward_host.effects.programs.invocation import Invocation, Process
 from kward_host.effects.programs.options import SortedWords
 from kward_host.effects.programs.roles import READING_ROLES, ROLES

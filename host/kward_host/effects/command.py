@@ -1,0 +1,90 @@
+"""One command of a shell call, as hooks see it in `event.effects.commands`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kward_host.base.repository import repository_top
+from kward_host.effects.arguments import Arguments
+from kward_host.effects.runs import command_pattern
+from kward_host.effects.unknown import is_known, show
+
+
+class Command:
+    """One simple command that may run. A part of a word that is unknown stands as it was written, such as `$DIR`."""
+
+    def __init__(
+        self,
+        program: str,
+        words: list[str],
+        arguments: Arguments,
+        cwd: str,
+        stdin: str,
+        certain: bool,
+        is_wrapped: bool,
+    ) -> None:
+        self.program = show(program)
+        self.cwd = show(cwd)
+        self.directory = show(arguments.directory)  # Where it works: `cwd`, unless an option such as `git -C` moves it.
+        # False if the program is unknown, or the command was picked out of text that cannot be parsed.
+        self.certain = certain and is_known(program)
+        self.is_wrapped = is_wrapped  # Another program starts it, as `sudo`, `xargs` and `sh -c` do.
+        self._program = program
+        self._words = words
+        self._stdin = stdin
+        self._arguments = arguments
+
+    @property
+    def args(self) -> list[str]:
+        """The words after the program, expanded and without their quotes."""
+        return [show(word) for word in self._words]
+
+    @property
+    def repository(self) -> str | None:
+        """The top of the repository, worktree or submodule that holds `directory`, if one does."""
+        return repository_top(self.directory) if self.directory.startswith("/") else None
+
+    @property
+    def stdin(self) -> str:
+        """What a heredoc or a pipe gives it, with any unknown part as it was written."""
+        return show(self._stdin)
+
+    @property
+    def stdin_is_known(self) -> bool:
+        return is_known(self._stdin)
+
+    @property
+    def operands(self) -> list[str]:
+        """The arguments that are neither options nor their values. Subcommands are among them."""
+        return [show(word) for word in self._arguments.operands]
+
+    def has(self, flags: str) -> bool:
+        """Whether one of the flags is given, alone or in a bundle: `command.has("-f|--force")`."""
+        return self._arguments.has(flags)
+
+    def values(self, options: str) -> list[str]:
+        """What the options are given, in order: `command.values("-m|--message")`."""
+        return [show(word) for word in self._arguments.values(options)]
+
+    def is_known(self, text: str) -> bool:
+        """Whether one of this command's arguments, values or its `directory` has no unknown part."""
+        words = (self._arguments.directory, *self._words, *(value for _, value in self._arguments.options if value))
+        return all(show(word) != text for word in words if not is_known(word))
+
+    def fits(self, *patterns: str) -> bool:
+        """Whether it fits a text of the `runs` selector, supposing nothing about its arguments."""
+        program, arguments = self._program, self._arguments
+        return any(command_pattern(each).fits(program, arguments, suppose_arguments=False) for each in patterns)
+
+    def may_fit(self, pattern: str) -> bool:
+        """As `fits`, but an unknown argument may be whatever is needed."""
+        return command_pattern(pattern).fits(self._program, self._arguments, suppose_arguments=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"program": self.program, "args": self.args, "cwd": self.cwd}
+
+    def __str__(self) -> str:
+        return " ".join([self.program, *self.args])
+
+    def __repr__(self) -> str:
+        return f"Command({self.program!r}, {self.args!r}, cwd={self.cwd!r})"
