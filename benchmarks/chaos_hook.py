@@ -131,7 +131,7 @@ class Chaos:
             done = subprocess.run(
                 [*CLI, "hook", "claude-code", "--event", "PreToolUse", "--timeout", str(TIMEOUT_SECONDS)],
                 input=json.dumps(event | {"hook_event_name": "PreToolUse"}).encode(),
-                env=os.environ | {"STAGE": stage, "CALL": session, "CLAUDE_PROJECT_DIR": str(self._home)},
+                env=os.environ | {"STAGE": stage, "CLAUDE_ENV_FILE": session, "CLAUDE_PROJECT_DIR": str(self._home)},
                 stdout=subprocess.PIPE,
                 timeout=TIMEOUT_SECONDS,
                 check=True,

@@ -61,6 +61,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
             scratch.kward_host("install", client.name).check_returncode()
             if client.name == "codex":
                 yield "doctor says that the hook is not trusted", _doctor_fault(scratch)
+            hosts_before = _hosts_ever_started(scratch)
             turn = scratch.run(*client.argv(modules))
 
         for step, result in zip_longest(STEPS, model.results):
@@ -68,7 +69,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         now = scratch.warm_hosts()
         replaced = len(doomed) == len(now) == 1 and doomed != now
         yield "a new host took the killed one's place", None if replaced else f"pids before: {doomed}, after: {now}"
-        started = len(list((scratch.home / ".kward/host/run").glob("*.lock")))
+        started = _hosts_ever_started(scratch) - hosts_before
         yield "the session had no other host", None if started == 2 else f"{started} hosts were started"
         last_words = (turn.stdout + turn.stderr)[-500:]
         yield "the turn ends well", f"exit {turn.returncode}: {last_words!r}" if turn.returncode else None
@@ -98,6 +99,10 @@ def step_fault(step: Step, result: str | None, project: Path) -> str | None:
         if found != wanted:
             return f"{name} holds {found!r}, not {wanted!r}. The model was told {result!r}"
     return None if step.told in result else f"the model was told {result!r}, without {step.told!r}"
+
+
+def _hosts_ever_started(scratch: Scratch) -> int:
+    return len(list((scratch.home / ".kward/host/run").glob("*.lock")))
 
 
 def _doctor_fault(scratch: Scratch) -> str | None:

@@ -18,6 +18,11 @@ USER_DATA = os.path.expanduser("~/.local/share")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_xdist_auto_num_workers():
+    """More than the cores, since tests also wait for child processes and timeouts."""
+    return (os.cpu_count() or 1) + 2
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

@@ -13,7 +13,9 @@ module KwardHost
       end
     end
 
-    %i[[] fetch dig key? has_key? include? member? assoc delete].each do |name|
+    def [](key) = super(own_key(key))
+
+    %i[fetch dig key? has_key? include? member? assoc delete].each do |name|
       define_method(name) { |key, *rest, &block| super(own_key(key), *rest, &block) }
     end
 
@@ -104,6 +106,20 @@ module KwardHost
         Slips.report("missing_field", event.name, key.to_s)
       end
     end
+  end
+
+  # A Hash with ReportedKeys. Extending each one instead would make a class for it, which doubles a hook's cost.
+  class EventData < Hash
+    alias exact_value []
+    include ReportedKeys
+
+    def [](key) = exact_value(key) || super
+
+    def class = Hash
+
+    def instance_of?(kind) = kind == Hash
+
+    def to_h(&) = block_given? ? super : self
   end
 
   # Tells the host of a slip in a plugin's code, which reports each place once.

@@ -52,9 +52,9 @@ module KwardHost
     def symbolized(value)
       case value
       when Hash
-        copy = {}
+        copy = EventData.new
         value.each { |key, item| copy[key.to_sym] = item.is_a?(String) ? item : field(key, item) }
-        copy.extend(ReportedKeys).freeze
+        copy.freeze
       when Array then value.map { |item| symbolized(item) }.freeze
       else value
       end

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -34,7 +35,9 @@ def lacking(extra: str) -> str | None:
     from importlib.metadata import requires
 
     lines = (line.partition(";") for line in requires("kward-host") or ())
-    packages = [package.strip() for package, _, marker in lines if extra in shlex.split(marker)]
+    is_intel_mac = (sys.platform, os.uname().machine) == ("darwin", "x86_64")
+    needed = ((package.strip(), shlex.split(marker)) for package, _, marker in lines)
+    packages = [package for package, marker in needed if extra in marker and (is_intel_mac or "darwin" not in marker)]
     return f"This needs the extra [{extra}] of kward-host. Run: {install_command(packages)}"
 
 

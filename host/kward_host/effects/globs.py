@@ -1,6 +1,6 @@
 """The globs of the selectors `reads`, `writes` and `deletes`.
 
-Here `**` crosses folders wherever it stands, wildcards match a leading dot, and case follows the file system.
+Here `**` crosses folders wherever it stands, wildcards match a leading dot, and case and Unicode form follow the disk.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 
+from kward_host.base.paths import Fold, below, matches_on_disk, plain_start
 from kward_host.effects.braces import expand_braces
 from kward_host.effects.disk import Disk
 from kward_host.effects.limits import PastLimit
@@ -29,25 +30,25 @@ class PathGlobs:
             choices = [choice for source in sources for choice in expand_braces(source)]
         except PastLimit as error:
             raise ValueError(str(error)) from None
-        anchored = [pair for choice in choices for pair in _anchor(choice, root, home)]
-        expression = "|".join(re.escape(folder) + _translate(rest) for folder, rest in anchored) or "(?!)"
-        self._exact = re.compile(expression, re.DOTALL).fullmatch
-        self._any_case = re.compile(expression, re.DOTALL | re.IGNORECASE).fullmatch
-        self._starts = [folder + _literal_start(rest) for folder, rest in anchored]
-        self._starts_in_any_case = "".join(f"\0{start}" for start in self._starts).lower()  # One search finds any.
-        self._folders = tuple(start.rstrip("/") + "/" for start in self._starts)
+        self._anchored = [pair for choice in choices for pair in _anchor(choice, root, home)]
+        self._compiled: dict[Fold, re.Pattern[str]] = {}
+        self._starts = [folder + _literal_start(rest) for folder, rest in self._anchored]
+        self._wildcard_starts = {
+            folder + _literal_start(rest) for folder, rest in self._anchored if _WILDCARD.search(rest)
+        }
         self.has_relative = any(not choice.startswith(("/", "**", "~/")) for choice in choices)
         self._names = {_file_name(choice) for choice in choices} - {""}
 
     def match(self, path: str) -> bool:
-        return bool(self._any_case(path)) and (bool(self._exact(path)) or _ignores_case(path))
+        return matches_on_disk(lambda fold: bool(self._expression(fold).fullmatch(fold(path))), path)
 
     def match_inside(self, folder: str) -> bool:
         """Whether a glob is for something in the folder: by its own words, or else by what is on the disk."""
-        inside = folder.rstrip("/") + "/"
-        if f"\0{inside.lower()}" in self._starts_in_any_case:
-            return any(start.startswith(inside) for start in self._starts) or _ignores_case(folder)
-        if not inside.startswith(self._folders) or os.path.islink(folder):
+        inside = f"\0{folder.rstrip('/')}/"
+        starts = "".join(f"\0{start}" for start in self._starts)  # One search finds any.
+        if matches_on_disk(lambda fold: fold(inside) in fold(starts), folder):
+            return True
+        if os.path.islink(folder) or all(below(folder, start) is None for start in self._wildcard_starts):
             return False
         with suppress(PastLimit):
             return any(map(self.match, Disk().walk(folder)))
@@ -56,6 +57,12 @@ class PathGlobs:
     def is_mentioned(self, text: str) -> bool:
         """Whether the text has the file name of some glob."""
         return any(name in text for name in self._names)
+
+    def _expression(self, fold: Fold) -> re.Pattern[str]:
+        if fold not in self._compiled:
+            choices = (re.escape(fold(folder)) + _translate(fold(rest)) for folder, rest in self._anchored)
+            self._compiled[fold] = re.compile("|".join(choices) or "(?!)", re.DOTALL)
+        return self._compiled[fold]
 
 
 @lru_cache(maxsize=512)
@@ -70,7 +77,8 @@ def _anchor(glob: str, root: str, home: str) -> list[tuple[str, str]]:
     if glob.endswith("/"):
         glob += "**"
     if glob.startswith(("/", "**")):
-        folder, rest = "", glob
+        folder = plain_start(glob).rstrip("/")
+        rest = glob.removeprefix(folder)
     elif glob == "~" or glob.startswith("~/"):
         folder, rest = home, glob[1:]
     else:
@@ -110,14 +118,3 @@ def _file_name(glob: str) -> str:
         if longest.strip("."):
             return longest
     return ""
-
-
-def _ignores_case(path: str) -> bool:
-    """Whether the file system does, judged by the nearest thing on the path that exists and has a letter."""
-    while path.startswith("/") and path != "/":
-        folder, name = os.path.split(path)
-        if name != name.swapcase() and os.path.exists(path):
-            other = os.path.join(folder, name.swapcase())
-            return os.path.exists(other) and os.path.samefile(path, other)
-        path = folder
-    return False

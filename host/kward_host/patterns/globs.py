@@ -25,6 +25,7 @@ class Glob:
         if "\0" in source:
             raise PatternError("glob contains a null byte")
         self.source = source
+        self.for_guard = for_guard
         globs = _expand_braces(source)
         if for_guard:
             globs = [each for glob in globs for each in _with_subfolders(glob.removeprefix("./"))]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, get_args
 from urllib.parse import urlsplit
 
@@ -16,7 +16,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
-from kward_host.pipeline.selecting.selectors import repository_spellings, spellings_for
+from kward_host.pipeline.selecting.spellings import any_fits, every_spelling, real_spelling
 
 if TYPE_CHECKING:
     from kward_host.effects.shell.written import WrittenCommand
@@ -157,6 +157,11 @@ def _compiled(source: str, one_star: str, two_stars: str) -> Regexp:
     return Regexp(rf"\A{''.join(parts)}\z")
 
 
+@lru_cache(maxsize=4096)
+def _path_matcher(source: str) -> Callable[[str], object]:
+    return _Pattern(source).regexp.search
+
+
 def _spaced(text: str) -> str:
     """With one space on each side of an operator, however it was written."""
     return " ".join(part.strip(" \t") for part in _OPERATORS.split(text)).strip(" ")
@@ -268,19 +273,16 @@ class _Call:
         """A search of the folder `keys` meets `keys/**`."""
         searches_folders = "searches" in self.event.turn
         for path in paths:
-            spellings = [*self._spellings(pattern, path), *repository_spellings(path, self._workspace)]
+            spellings = list(every_spelling(pattern.source, path, self._workspace))
             if searches_folders and os.path.isdir(os.path.join(self._workspace, path)):
                 spellings += [f"{spelling.rstrip('/')}/" for spelling in spellings if spelling != "."]
-            if any(map(pattern.regexp.search, spellings)):
+            if any_fits(_path_matcher, pattern.source, spellings, self._workspace):
                 return True
         return False
 
     def _really_fits(self, pattern: _Pattern, path: str) -> bool:
-        return bool(pattern.regexp.search(self._spellings(pattern, path)[-1]))
-
-    def _spellings(self, pattern: _Pattern, path: str) -> list[str]:
-        """The last is the real one."""
-        return spellings_for(pattern.source, path, self._workspace, from_root=False)
+        spelling = real_spelling(pattern.source, path, self._workspace)
+        return any_fits(_path_matcher, pattern.source, [spelling], self._workspace)
 
     def _argument(self, name: str) -> list[str]:
         value = self._arguments.get(name)

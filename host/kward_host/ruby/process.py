@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import sys
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -71,8 +72,9 @@ class ShimProcess:
             self.progress.close()
             raise
         self.pid = self._child.pid
-        with contextlib.suppress(AttributeError, OSError):  # Where pipes can grow, a large event needs one write.
-            fcntl.fcntl(self._child.stdin or -1, fcntl.F_SETPIPE_SZ, MIB)
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):  # Where pipes can grow, a large event needs one write.
+                fcntl.fcntl(self._child.stdin or -1, fcntl.F_SETPIPE_SZ, MIB)
 
     def as_spare(self) -> ShimProcess:
         """Have it use the wait for `start` to prepare."""

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from kward_host.base.repository import repository_tops
 from kward_host.base.values import to_list, to_text
 from kward_host.patterns import Glob, PatternError, Regexp
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, named_paths
 from kward_host.pipeline.event import Event
+from kward_host.pipeline.selecting.spellings import any_fits, every_spelling
 
 if TYPE_CHECKING:
     from kward_host.pipeline.selecting.effect_selectors import EffectSelector, Finding
-
-_HOMES = ("~/", "$HOME/")
 
 P = TypeVar("P", Regexp, Glob)
 
@@ -60,7 +56,7 @@ class Selector:
         wanted = {key: [to_text(item) for item in to_list(value)] for key, value in match.items()}
         regexps = wanted.pop("command_regex", None)
         self.commands = None if regexps is None else _Patterns(Regexp, regexps)
-        glob = partial(Glob, for_guard=for_guard)
+        glob = partial(_glob, for_guard=for_guard)
         self._paths = {key: _Patterns(glob, wanted.pop(key)) for key in ("path", "paths") if key in wanted}
         self._texts = {key: frozenset(values) for key, values in wanted.items()}
         self._effects: EffectSelector | None = None
@@ -80,7 +76,7 @@ class Selector:
             if to_text(_read(key, event)) not in values and not _is_about_effects(key, event):
                 return key
         for key, globs in self._paths.items():
-            if not globs.any(lambda glob: any(map(glob.match, _spellings(event, glob.source)))):
+            if not globs.any(lambda glob: _fits_a_path(glob, event)):
                 return key
         if self.commands and not self.commands.any(lambda regexp: regexp.search(command_of(event))):
             return "command_regex"
@@ -157,54 +153,12 @@ def _is_about_effects(key: str, event: Event) -> bool:
     return key in EFFECT_KEYS and event.name in EFFECT_EVENTS
 
 
-def _spellings(event: Event, glob: str) -> Iterator[str]:
+def _fits_a_path(glob: Glob, event: Event) -> bool:
     workspace = to_text(event.workspace.get("root")) or "/"
-    for path in named_paths(event.payload):
-        yield from spellings_for(glob, path, workspace, from_root=glob.startswith("/"))
-        if not glob.startswith(("/", *_HOMES)):
-            yield from repository_spellings(path, workspace)
+    spellings = (each for path in named_paths(event.payload) for each in every_spelling(glob.source, path, workspace))
+    return any_fits(lambda source: _glob(source, for_guard=glob.for_guard).match, glob.source, spellings, workspace)
 
 
-def spellings_for(pattern: str, path: str, workspace: str, *, from_root: bool) -> list[str]:
-    """The path's spellings from where the pattern starts. The last is the real one."""
-    for home in _HOMES:
-        if pattern.startswith(home):
-            return [re.sub("^~/", home, each) for each in home_spellings(path, workspace)]
-    if pattern.startswith("../") and "\0" not in path:
-        full, resolvers = os.path.join(workspace, path), (os.path.normpath, os.path.realpath)
-        return [path, *(os.path.relpath(resolve(full), resolve(workspace)) for resolve in resolvers)]
-    return list(path_spellings(path, workspace, from_root))
-
-
-def repository_spellings(path: str, workspace: str) -> Iterator[str]:
-    """The path from the top of each repository or worktree that holds it, wherever the agent was started."""
-    if "\0" in path:
-        return
-    joined = os.path.join(workspace, path)
-    for full in dict.fromkeys((os.path.normpath(joined), os.path.realpath(joined))):
-        yield from (os.path.relpath(full, top) for top in repository_tops(os.path.dirname(full)))
-
-
-def home_spellings(path: str, workspace: str) -> Iterator[str]:
-    """As `path_spellings`, for a pattern that starts with `~/`: a path in the home folder starts so too."""
-    yield path
-    if "\0" in path:
-        return
-    resolvers = (os.path.normpath, os.path.realpath)
-    homes = [resolve(os.path.expanduser("~")).rstrip("/") + "/" for resolve in resolvers]
-    for resolve in resolvers:
-        full = "/" + resolve(os.path.join(workspace, os.path.expanduser(path))).lstrip("/")
-        yield next(("~/" + full.removeprefix(home) for home in homes if full.startswith(home)), full)
-
-
-def path_spellings(path: str, workspace: str, from_root: bool) -> Iterator[str]:
-    """The path as written, then tidied, then with links followed, so that no spelling slips past a guard.
-
-    A path inside the workspace is given relative to it, unless the pattern starts at the root.
-    """
-    yield path
-    if "\0" in path:
-        return
-    for resolve in (os.path.normpath, os.path.realpath):
-        full = "/" + resolve(os.path.join(workspace, path)).lstrip("/")
-        yield full if from_root else full.removeprefix(resolve(workspace).rstrip("/") + "/")
+@lru_cache(maxsize=4096)
+def _glob(source: str, *, for_guard: bool) -> Glob:
+    return Glob(source, for_guard=for_guard)

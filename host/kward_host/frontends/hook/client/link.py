@@ -1,6 +1,6 @@
 """One exchange between `kward-host hook` and a warm host.
 
-A request is its header's length, the header's fields separated by NULs, and the event up to the end of the stream. The
+A request is the lengths of its header and its event, the header's fields separated by NULs, and the event. The
 fields are the build, the client, the event's name, the seconds allowed, the deadline, and then each `NAME=value`. The
 first must stay first, and a host must end when another build calls, since that is how an upgrade replaces it.
 
@@ -51,15 +51,17 @@ class HookCall:
         variables = [f"{name}={value}" for name, value in self.variables.items()]
         fields = [self.client, self.event, str(self.seconds), str(self.deadline), *variables]
         header = build() + b"\0" + "\0".join(fields).encode(*SYSTEM_TEXT)
-        return len(header).to_bytes(4) + header + self.data
+        return len(header).to_bytes(4) + len(self.data).to_bytes(4) + header + self.data
+
+    @staticmethod
+    def is_whole(message: bytes | bytearray) -> bool:
+        return len(message) >= 8 + int.from_bytes(message[:4]) + int.from_bytes(message[4:8])
 
     @classmethod
     def decode(cls, message: bytes, own_build: bytes) -> "HookCall | None":
-        """None if it comes from another build, whose fields may differ. Raises ValueError if it is cut short."""
-        end = 4 + int.from_bytes(message[:4])
-        if len(message) < end:
-            raise ValueError("the request is cut short")
-        their_build, _, fields = message[4:end].partition(b"\0")
+        """None if it comes from another build, whose fields may differ."""
+        end = 8 + int.from_bytes(message[:4])
+        their_build, _, fields = message[8:end].partition(b"\0")
         if their_build != own_build:
             return None
         client, event, seconds, deadline, *pairs = fields.decode(*SYSTEM_TEXT).split("\0")
@@ -112,8 +114,6 @@ def _hand_over(
         try:
             while unsent:
                 unsent = unsent[connection.send(unsent) :]
-                if not unsent:
-                    connection.shutdown(_socket.SHUT_WR)
             return connection.recv(1) == TAKEN
         except TimeoutError:
             seconds_until(deadline)

@@ -45,7 +45,8 @@ def host_name(environment: dict[str, str]) -> str:
 
 def this_machine() -> str:
     """How its hosts' names begin. Machines can share a home folder, and cannot share a socket or a pid."""
-    return _digest(posix.uname().nodename, 4) + "-"
+    # A Mac takes its name from the network that it is on, and hardly ever shares its home.
+    return _digest("" if sys.platform == "darwin" else posix.uname().nodename, 4) + "-"
 
 
 def _digest(text: str, size: int) -> str:

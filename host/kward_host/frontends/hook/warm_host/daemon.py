@@ -174,10 +174,7 @@ class Daemon:
             connection.close()
 
     async def _exchange(self, connection: socket.socket) -> None:
-        try:
-            request = link.HookCall.decode(await _receive_all(connection), self._build)
-        except ValueError:
-            return
+        request = link.HookCall.decode(await _receive(connection), self._build)
         if request is None:
             self._end("another build of kward-host has called")
         self._end_if_workspace_is_gone()
@@ -205,12 +202,15 @@ def _own_code() -> dict[str, int]:
     return times
 
 
-async def _receive_all(connection: socket.socket) -> bytes:
-    parts: list[bytes] = []
+async def _receive(connection: socket.socket) -> bytes:
+    message = bytearray()
     async with asyncio.timeout(_TRANSFER_SECONDS):
-        while not parts or parts[-1]:
-            parts.append(await asyncio.get_running_loop().sock_recv(connection, MIB // 4))
-    return b"".join(parts)
+        while not link.HookCall.is_whole(message):
+            part = await asyncio.get_running_loop().sock_recv(connection, MIB // 4)
+            if not part:
+                raise ConnectionResetError
+            message += part
+    return bytes(message)
 
 
 async def _send(connection: socket.socket, data: bytes) -> None:
