@@ -190,7 +190,7 @@ class Session(Operations):
     ) -> None:
         disabled = self._resources.disabled.current()
         check.cwd = cwd
-        effects = CallEffects(self._scope.origin, cwd)
+        effects = CallEffects(self._scope.origin, cwd, generation.settings.wrappers)
         call = self._stage(check, generation, "tool_call_before", payload, context, effects)
         await call.run(disabled)
         if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
@@ -228,7 +228,9 @@ class Session(Operations):
         table = self._hooks.table()
         chain = table.chains.get(name) or table.chain_for_unknown_event(name, self._resources.report)
         check.secrets = generation.environment.secrets
-        stage = Stage(chain, new_event(chain, payload, self._scope, context, effects), self._scope)
+        stage = Stage(
+            chain, new_event(chain, payload, self._scope, context, effects, generation.settings.wrappers), self._scope
+        )
         check.stages.append(stage)
         return stage
 

@@ -41,7 +41,7 @@ COMMANDS = {
     "echo 1 2 | xargs -n1 a": ["echo,1,2", "xargs,-n1,a", "a,1", "a,2"],
     "echo a | sh": ["echo,a", "sh", "a"],
     "echo a > x | sh": ["echo,a", "sh"],
-    "ssh host a": ["ssh,host,a"],
+    "ssh host a": ["ssh,host,a", "a"],
 }  # fmt: skip
 PATHS = {
     "a < in > out 2>> log &> all 2>&1 >/dev/null": "r:in w:out w:log w:all",

@@ -124,6 +124,8 @@ Text = Annotated[str, Must(pattern=r"^\s*[^\s\x00][^\x00]*$")]
 Switch = Annotated[bool, Must("true or false, without quotes", strict=True)]
 Seconds = Annotated[float, Must("a number above 0, without quotes", strict=True, gt=0)]
 Variables = Mapping[str, str | float | bool]
+_Wrapper = Annotated[str, Must(pattern=r"^[^\s\x00-][^\x00]*$")]
+_WRAPPERS = 'a list of programs, each with what comes before its command, as in ["retry", "with-lock -t=SECONDS FILE"]'
 _TOOLS = 'an object, as in {"Terminal": "run_shell_command", "Save": ["write_file", {"file": "path"}]}'
 
 
@@ -175,6 +177,7 @@ class Settings:
     record: Switch = False
     idle_seconds: Seconds = IDLE_SECONDS
     claude_code: Annotated[tuple[Text, ...], Must("a list of paths")] = ()
+    wrappers: Annotated[tuple[_Wrapper, ...], Must(_WRAPPERS)] = ()
     tools: Annotated[Mapping[str, Text | tuple[Text, dict[str, Text]]], Must(_TOOLS)] = field(default_factory=dict)
 
     @classmethod

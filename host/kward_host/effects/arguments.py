@@ -11,9 +11,10 @@ class Arguments:
     operands: list[str] = field(default_factory=list)
     options: list[tuple[str, str | None]] = field(default_factory=list)  # Each with its value. Bundles are split.
     flags: set[str] = field(default_factory=set)  # The options' names, and the words that they were written in.
-    # For a program with no row, the operands that follow an option and so may be its value, by index.
+    # The operands that follow an unknown option and so may be its value, by index.
     maybe_values: set[int] = field(default_factory=set)
     end_of_options: int | None = None  # How many operands stand before `--`.
+    may_be_a_command: bool = False  # The program is not known, so it may be a wrapper.
 
     def has(self, flags: str) -> bool:
         return not self.flags.isdisjoint(flags.split("|"))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from kward_host.base.repository import repository_top
 from kward_host.effects.arguments import Arguments
-from kward_host.effects.runs import command_pattern
+from kward_host.effects.runs import CommandPattern, command_pattern
 from kward_host.effects.unknown import is_known, show
 
 
@@ -22,6 +23,11 @@ class Command:
         stdin: str,
         certain: bool,
         is_wrapped: bool,
+        *,
+        is_dry_run: bool,
+        is_remote: bool,
+        usual_name: str,
+        ignores_case: Callable[[], bool],
     ) -> None:
         self.program = show(program)
         self.cwd = show(cwd)
@@ -29,7 +35,11 @@ class Command:
         # False if the program is unknown, or the command was picked out of text that cannot be parsed.
         self.certain = certain and is_known(program)
         self.is_wrapped = is_wrapped  # Another program starts it, as `sudo`, `xargs` and `sh -c` do.
+        self.is_dry_run = is_dry_run  # It only shows its help, or what it would do.
+        self.is_remote = is_remote  # It runs on another machine or in a container, so its paths are not ours.
         self._program = program
+        self._usual_name = usual_name  # `rm` for Homebrew's `grm`.
+        self._ignores_case = ignores_case
         self._words = words
         self._stdin = stdin
         self._arguments = arguments
@@ -42,7 +52,7 @@ class Command:
     @property
     def repository(self) -> str | None:
         """The top of the repository, worktree or submodule that holds `directory`, if one does."""
-        return repository_top(self.directory) if self.directory.startswith("/") else None
+        return repository_top(self.directory) if self.directory.startswith("/") and not self.is_remote else None
 
     @property
     def stdin(self) -> str:
@@ -73,12 +83,24 @@ class Command:
 
     def fits(self, *patterns: str) -> bool:
         """Whether it fits a text of the `runs` selector, supposing nothing about its arguments."""
-        program, arguments = self._program, self._arguments
-        return any(command_pattern(each).fits(program, arguments, suppose_arguments=False) for each in patterns)
+        return any(
+            each.fits(self._name_for(each), self._arguments, suppose_arguments=False)
+            for each in map(command_pattern, patterns)
+        )
 
     def may_fit(self, pattern: str) -> bool:
         """As `fits`, but an unknown argument may be whatever is needed."""
-        return command_pattern(pattern).fits(self._program, self._arguments, suppose_arguments=True)
+        wanted, arguments = command_pattern(pattern), self._arguments
+        if wanted.fits(self._name_for(wanted), arguments, suppose_arguments=True):
+            return True
+        return arguments.may_be_a_command and wanted.may_be_wrapped(arguments)
+
+    def _name_for(self, pattern: CommandPattern) -> str:
+        """The program as the pattern spells it, if that is the same program."""
+        if self._program in pattern.programs:
+            return self._program
+        spelt = pattern.by_lower_case.get(self._usual_name.lower())
+        return spelt if spelt and (spelt == self._usual_name or self._ignores_case()) else self._program
 
     def to_dict(self) -> dict[str, Any]:
         return {"program": self.program, "args": self.args, "cwd": self.cwd}

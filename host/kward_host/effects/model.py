@@ -27,6 +27,7 @@ class Surroundings:
 
     root: str
     environment: Mapping[str, str] = field(repr=False)
+    wrappers: tuple[str, ...] = ()  # Those that the config declares.
 
     @cached_property
     def home(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -25,6 +26,7 @@ class CommandPattern:
             raise ValueError('"|" cannot offer both a flag and an operand. Give a list of two texts')
         self.source = source
         self.programs = words[0]
+        self.by_lower_case = {program.lower(): program for program in self.programs}
         # Each operand, and how it is spelled if it turns out to be the value of the flag before it.
         self._operands = [
             (choices, {f"{flag}={choice}" for flag in before for choice in choices})
@@ -47,6 +49,15 @@ class CommandPattern:
             return False
         something_is_there = program_is_there or operands_there or len(missing_flags) < len(self._flags)
         return bool(something_is_there) and _could_lead(wanted, arguments) and _could_be_given(missing_flags, arguments)
+
+    def may_be_wrapped(self, arguments: Arguments) -> bool:
+        """Whether it fits the operands from its program on. One plain word is more often a subcommand."""
+        for at, operand in enumerate(arguments.operands):
+            name = operand.rpartition("/")[2]
+            if name in self.programs and (self._operands or self._flags or (at == 0 and "." in name)):
+                rest = replace(arguments, operands=arguments.operands[at + 1 :], maybe_values=set())
+                return self.fits(name, rest, suppose_arguments=False)
+        return False
 
     def is_mentioned(self, text: str) -> bool:
         """Whether its program is a word of the text."""

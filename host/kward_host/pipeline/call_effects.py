@@ -34,7 +34,8 @@ class CallEffects:
     The effects library is imported on first use, so that hooks which never ask pay nothing for it.
     """
 
-    def __init__(self, origin: Origin, cwd: str) -> None:
+    def __init__(self, origin: Origin, cwd: str, wrappers: tuple[str, ...]) -> None:
+        self._wrappers = wrappers
         self._origin = origin
         self._cwd = cwd
         self._shell_effects: dict[tuple[str, str, str], Effects] = {}
@@ -73,7 +74,7 @@ class CallEffects:
     def _surroundings(self, root: str) -> Surroundings:
         from kward_host.effects import Surroundings
 
-        return Surroundings(root, self._origin.environment())
+        return Surroundings(root, self._origin.environment(), self._wrappers)
 
 
 def named_paths(payload: Mapping[str, Any]) -> list[str]:

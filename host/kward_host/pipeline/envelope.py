@@ -40,7 +40,12 @@ def sendable(value: Any, what: str) -> Mapping[str, Any]:
 
 
 def new_event(
-    chain: Chain, payload: Any, scope: Scope, context: Mapping[str, Any], call: CallEffects | None = None
+    chain: Chain,
+    payload: Any,
+    scope: Scope,
+    context: Mapping[str, Any],
+    call: CallEffects | None = None,
+    wrappers: tuple[str, ...] = (),
 ) -> Event:
     """`call` is given for the stages of a tool call, which share it."""
     session = scope.session
@@ -60,7 +65,7 @@ def new_event(
     if scope.origin.via:
         parts["frontend"] = FrozenDict(parts["frontend"], via=scope.origin.via)
     if call is None and chain.type.name in EFFECT_EVENTS:
-        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")))
+        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")), wrappers)
     return Event(
         id=scope.new_event_id(),
         name=chain.type.name,

@@ -15,11 +15,11 @@ _ALL, _SOME = "*", "**"
 _LEADING_OPTION = re.compile(r"-[HLPEXdsx]+|-O[0-9]|--")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename")
 _OTHER_TESTS = re.compile(
-    r"-(?:[acmB](?:time|min|newer)|newer\w*|size|perm|user|group|[ug]id|links|inum|samefile|used)"
+    r"-(?:[acmB](?:time|min|newer)|newer\w*|size|perm|user|group|[ug]id|links|inum|samefile|used|flags|xattrname|context)"
 )
 _PATTERN_TESTS = ("-regex", "-iregex", "-lname", "-ilname")
-_BARE_TESTS = ("-empty", "-nouser", "-nogroup", "-executable")
-_SETTINGS = ("-type", "-xtype", "-maxdepth", "-mindepth", "-fstype", "-regextype", "-printf", "-D")
+_BARE_TESTS = ("-empty", "-nouser", "-nogroup", "-executable", "-acl", "-xattr", "-sparse")
+_SETTINGS = ("-type", "-xtype", "-maxdepth", "-mindepth", "-fstype", "-regextype", "-printf", "-D", "-files0-from")
 _WRITERS = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
 
@@ -41,6 +41,8 @@ def find(call: Invocation) -> str | None:
     starts = list(takewhile(lambda word: not word.startswith("-") and word not in ("(", "!"), given))
     words = iter(given[len(starts) :])
     starts = starts or ["."]
+    if given[:1] == ["-f"]:  # BSD's way to name a start.
+        starts = list(takewhile(lambda word: not word.startswith("-") and word not in ("(", "!"), given[1:]))
     tests, is_negated, printed = _Tests(), False, []
     for word in words:
         if word in _NAME_TESTS:

@@ -78,6 +78,8 @@ def interpreter(language: str) -> Callable[[Invocation], None]:
             call.touch("read", path)
             if _INSTALLED_SCRIPT.search(path):
                 call.launch(call.rest)
+            elif path != "-" and not path.startswith("/dev/"):
+                call.starter.script(call.rest, call.process)
             codes = [call.content(path).replace(UNKNOWN_OUTPUT, "")]
         call.record.unknown(f"what the code given to {show(call.program)} does")
         for code in codes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -25,6 +26,11 @@ class Process(NamedTuple):
 class Starter(Protocol):
     """Follows what a program starts, and returns what that prints."""
 
+    is_remote: bool
+
+    def note(self, words: list[str], process: Process) -> object: ...
+    def script(self, words: list[str], process: Process) -> None: ...
+    def elsewhere(self, stdin: str) -> AbstractContextManager[Process]: ...
     def launch(self, words: list[str], process: Process) -> str: ...
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str: ...
 
@@ -39,6 +45,7 @@ class Invocation:
     uses: list[tuple[str, str]]  # The role and the word of each value and operand, in order.
     rest: list[str]  # All from the operand at which its own options end, such as the command of a wrapper.
     recursive: bool
+    started_in: str  # `process` has the folder that an option such as `-C` leads to.
     process: Process
     record: Record
     starter: Starter

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from kward_host.effects import limits
 from kward_host.effects.command import Command
 from kward_host.effects.programs.invocation import Invocation, Process
+from kward_host.effects.programs.names import is_found_in_any_case, program_name, row_name
 from kward_host.effects.programs.options import SortedWords
 from kward_host.effects.programs.roles import READING_ROLES, ROLES
 from kward_host.effects.programs.row import ALWAYS
-from kward_host.effects.programs.table import TABLE
+from kward_host.effects.programs.table import GNU_NAMES, NO_ROW
+from kward_host.effects.programs.wrappers import possible_commands, table_with
 from kward_host.effects.record import Record
-from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, is_known, show
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, hide, is_known, show
 
 Shell = Callable[[str, Process, tuple[str, ...] | None], str]
 
-# `$GIT`, `${GIT}`, `$(which git)`, `$(command -v git)`.
-_NAMED_IN_UNKNOWN = re.compile(r"\$\{?(\w+?)(?:_BIN|_CMD)?\}?|\$\((?:which|command -v|type -[pP]) (\S+?)\)")
-_SELDOM_SUBCOMMANDS = ("git", "kward-host", "npm", "sudo", "sh", "bash")
 _INTERPRETER = re.compile(r"#! ?\S*/(?:env )?([\w.]+)")
+_MOST_READINGS = 32
 
 
 class Launcher:
@@ -29,7 +31,9 @@ class Launcher:
     def __init__(self, record: Record, shell: Shell) -> None:
         self._record = record
         self._shell = shell
+        self._table = table_with(record.surroundings.wrappers)
         self._depth = 0  # How many programs the command that is being followed is inside.
+        self.is_remote = False
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
         with self._record.nesting:
@@ -37,58 +41,136 @@ class Launcher:
 
     def launch(self, words: list[str], process: Process) -> str:
         """Returns what the command prints."""
-        record, program = self._record, words[0].rpartition("/")[2]
+        record = self._record
         with record.nesting:
             script = record.content(words[0], process.cwd) if "/" in words[0] else UNKNOWN_OUTPUT
             if script != UNKNOWN_OUTPUT:  # The call has just written this program.
                 self.note(words, process)
                 interpreter = _INTERPRETER.match(script)
                 return self.launch([interpreter[1] if interpreter else "sh", *words], process)
+            program = words[0].rpartition("/")[2]
             if is_known(program):
-                output = self._apply(program, self.note(words, process), words[1:], process)
-            else:
-                record.unknown(f"the program {excerpt(show(program))}")
-                with record.guessing():
-                    self._apply(program, self.note(words, process), words[1:], process)
-                output = UNKNOWN_OUTPUT
-            if _may_be_a_wrapper(program, words[1:]):
-                record.unknown(f"whether {excerpt(show(program))} runs {words[1]}")
-                with record.guessing():
-                    self.launch(words[1:], process)
-        return output
+                return self._follow(words, process)
+            record.unknown(f"the program {excerpt(show(program))}")
+            with record.guessing():
+                self._follow(words, process)
+        return UNKNOWN_OUTPUT
+
+    def script(self, words: list[str], process: Process) -> None:
+        """A file that an interpreter is given counts as a program, as if it were run by its own name."""
+        if is_known(words[0].rpartition("/")[2]) and self._record.content(words[0], process.cwd) == UNKNOWN_OUTPUT:
+            self.note(words, process)
+            self._guess_wrapped(words, process)
 
     def note(self, words: list[str], process: Process) -> SortedWords:
         """Record the command itself, and nothing that it does."""
-        record, program = self._record, words[0].rpartition("/")[2]
+        program = program_name(words[0], process.cwd, self._record.surroundings)
+        reading = SortedWords(self._table, row_name(self._table, program, words[1:]), words[1:], process.cwd)
+        self._add_command(words[0], reading, process)
+        for word in reading.words:
+            if not is_known(word):
+                self._record.unknown(f"the argument {excerpt(show(word))}")
+        return reading
+
+    @contextmanager
+    def elsewhere(self, stdin: str) -> Iterator[Process]:
+        """Around what runs on another machine or in a container. Its commands count, but its paths are not ours."""
+        record = self._record
+        variables = {name: (hide(f"${name}"),) for name in ("HOME", *record.surroundings.environment)}
+        here = self.is_remote, record.accesses, record.contents
+        self.is_remote, record.accesses, record.contents = True, {}, {}
+        try:
+            yield Process(hide("(remote)"), stdin, variables)
+        finally:
+            self.is_remote, record.accesses, record.contents = here
+
+    def _add_command(self, word: str, reading: SortedWords, process: Process) -> None:
+        record = self._record
         record.spend(1, limits.COMMANDS, "commands")
-        record.spend(len(words), limits.WORDS, "words in its commands")
-        sorted_words = SortedWords(_row_name(program, words[1:]), words[1:], process.cwd)
+        record.spend(1 + len(reading.words), limits.WORDS, "words in its commands")
+        program = program_name(word, process.cwd, record.surroundings)
+        reading.arguments.may_be_a_command = reading.row.usage is NO_ROW.usage
         record.commands.append(
             Command(
-                program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain, self._depth > 0
+                program,
+                reading.words,
+                reading.arguments,
+                process.cwd,
+                process.stdin,
+                record.certain,
+                self._depth > 0,
+                is_dry_run=reading.is_dry_run,
+                is_remote=self.is_remote,
+                usual_name=GNU_NAMES.get(program, program),
+                ignores_case=partial(is_found_in_any_case, word, process.cwd, record.surroundings),
             )
         )
-        for word in words[1:]:
-            if not is_known(word):
-                record.unknown(f"the argument {excerpt(show(word))}")
-        return sorted_words
 
-    def _apply(self, program: str, words: SortedWords, given: list[str], process: Process) -> str:
+    def _follow(self, words: list[str], process: Process) -> str:
+        reading = self.note(words, process)
+        program = program_name(words[0], process.cwd, self._record.surroundings)
+        output = self._apply(program, reading, process)
+        if reading.forks:
+            self._guess_other_readings(words[0], program, reading, process)
+        if reading.arguments.may_be_a_command and reading.words:
+            self._guess_wrapped(words, process)
+        return output
+
+    def _guess_other_readings(self, word: str, program: str, first: SortedWords, process: Process) -> None:
+        """Only those that run or touch something more."""
+        record, seen = self._record, set(first.uses())
+        for count, reading in enumerate(first.other_readings()):
+            if count == _MOST_READINGS:
+                record.unparsed(" ".join([word, *first.words]), "too many of its options are unknown")
+                return
+            record.spend(len(reading.words), limits.WORDS, "words in its commands")
+            if reading.lacks_operands and not (reading.arguments.operands and reading.row is not first.row):
+                continue
+            new = {use for use in reading.uses() if use[0] != "text"} - seen
+            is_other_subcommand = any(turn.may_be_subcommand for turn in reading.turns)
+            if new or is_other_subcommand or reading.rest != first.rest:
+                record.unknown(f"whether {excerpt(show(f'{program} {reading.turns[-1].option}'))} takes a value")
+                with record.guessing():
+                    if is_other_subcommand:
+                        self._add_command(word, reading, process)
+                    self._apply(program, reading, process)
+                seen |= new
+
+    def _guess_wrapped(self, words: list[str], process: Process) -> None:
+        """As in `$SUDO rm` and `retry 3 git push`."""
+        record, program = self._record, words[0].rpartition("/")[2]
+
+        def has_row(word: str) -> bool:
+            name = program_name(word, process.cwd, record.surroundings)
+            return is_known(name) and bool(row_name(self._table, name, []))
+
+        is_prefix = not is_known(program) and words[1] in self._table
+        for command in [words[1:]] if is_prefix else possible_commands(words[1:], has_row):
+            shown = command if isinstance(command, str) else command[0]
+            record.unknown(f"whether {excerpt(show(program))} runs {excerpt(show(shown))}")
+            with record.guessing():
+                if isinstance(command, str):
+                    self.shell(command, process, None)
+                else:
+                    self.launch(command, process)
+
+    def _apply(self, program: str, words: SortedWords, process: Process) -> str:
         row = words.row
         call = Invocation(
-            program=program,
-            words=given,
+            program=GNU_NAMES.get(program, program),
+            words=words.words,
             arguments=words.arguments,
             own_flags=words.own_flags,
             operands=words.operands,
             uses=words.uses(),
             rest=words.rest,
             recursive=row.recursive == ALWAYS or words.has_own(row.recursive),
+            started_in=process.cwd,
             process=process._replace(cwd=words.arguments.directory),
             record=self._record,
             starter=self,
         )
-        is_dry = words.has_own(f"--help|{row.dry}")
+        is_dry = words.is_dry_run
         self._depth += 1
         try:
             outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
@@ -97,22 +179,3 @@ class Launcher:
         finally:
             self._depth -= 1
         return next((output for output in reversed(outputs) if output is not None), UNKNOWN_OUTPUT)
-
-
-def _may_be_a_wrapper(program: str, args: list[str]) -> bool:
-    """As in `$SUDO rm` and `retry git push`."""
-    candidates = _SELDOM_SUBCOMMANDS if is_known(program) else TABLE
-    return bool(args) and args[0] in candidates and not _row_name(program, args)
-
-
-def _row_name(program: str, args: list[str]) -> str:
-    """The row for `python3.12` is that of `python`. For a program that is unknown, its words may give a hint."""
-    if program in TABLE:
-        return program
-    if is_known(program):
-        names = [program.rstrip("0123456789.-")]
-    else:
-        named = _NAMED_IN_UNKNOWN.fullmatch(show(program))
-        names = [(named[1] or named[2]).lower()] if named else []
-        names += ["rm"] if args[:1] in (["-rf"], ["-fr"], ["-Rf"]) else []
-    return next((name for name in names if name in TABLE), "")

@@ -13,11 +13,7 @@ from kward_host.effects.programs.roles import read_if_existing
 from kward_host.effects.unknown import UNKNOWN_OUTPUT, excerpt, hide, show
 
 _UNKNOWN_ITEM = hide("(input)")
-# Programs from packages that matter to guards. Any other word after `yarn` may as well be a script's name.
-_PACKAGED_TOOLS = re.compile(
-    r"rimraf|del|del-cli|premove|shx|cross-env|dotenvx?|env-cmd|node|tsx|ts-node|prettier"
-    r"|lerna|changeset|semantic-release|release-it|np|vsce|ovsx|jsr|nx|rush"
-)
+_NOT_ESCAPED_BY_SUDO = re.compile(r"[\w$=-]|[^\x00-\x7f]")
 
 
 def shell(call: Invocation) -> str | None:
@@ -28,6 +24,8 @@ def shell(call: Invocation) -> str | None:
         path, arguments = "-", call.rest
     else:
         path, *arguments = call.rest
+        if path != "-" and not path.startswith("/dev/"):
+            call.starter.script(call.rest, call.process)
     script = call.content(path)
     if UNKNOWN_OUTPUT in script:
         call.record.unknown(
@@ -77,11 +75,25 @@ def after_dashes(call: Invocation) -> str:
     return call.launch(call.words[call.words.index("--") + 1 :] if "--" in call.words else [])
 
 
-def packaged_tool(call: Invocation) -> None:
-    """`yarn TOOL` and `yarn run TOOL` start a program of an installed package, as does pnpm."""
-    name = next((word for word in call.operands[:2] if word != "run"), "")
-    if _PACKAGED_TOOLS.fullmatch(name):
-        call.launch(call.words[call.words.index(name) :])
+def sudo(call: Invocation) -> str | None:
+    """With `-i` or `-s` a shell gets the words, with all but `$` escaped. With no words, it reads its input."""
+    if not call.has("-s|--shell|-i|--login"):
+        return None
+    if not call.rest:
+        return call.shell(call.process.stdin.replace(UNKNOWN_OUTPUT, ""), stdin=UNKNOWN_OUTPUT)
+    if len(call.rest) == 1:  # Whoever writes `sudo -s 'a b'` means a command, and old versions run it as one.
+        return call.shell(call.rest[0])
+    return call.shell(" ".join("".join(map(_escaped, word)) for word in call.rest))
+
+
+def _escaped(character: str) -> str:
+    return character if _NOT_ESCAPED_BY_SUDO.match(character) else "'\n'" if character == "\n" else f"\\{character}"
+
+
+def source(call: Invocation) -> None:
+    """A shell script counts as a program. A file of settings, such as `.env`, does not."""
+    if call.operands and call.operands[0].endswith("sh"):
+        call.starter.script(call.words, call.process)
 
 
 def passes_to(program: str) -> Callable[[Invocation], str]:
