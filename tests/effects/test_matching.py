@@ -10,7 +10,7 @@ from support.effects import Project
 
 
 def fit(project, pattern, text):
-    command = project.effects(text).commands[-1]
+    command = project.effects(text).commands[0]
     return "yes" if command.certain and command.fits(pattern) else "doubt" if command.may_fit(pattern) else "no"
 
 
