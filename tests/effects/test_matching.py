@@ -10,7 +10,7 @@ from support.effects import Project
 
 
 def fit(project, pattern, text):
-    command = project.effects(text).commands[0]
+    command = next(each for each in reversed(project.effects(text).commands) if each.program != "manage.py")
     return "yes" if command.certain and command.fits(pattern) else "doubt" if command.may_fit(pattern) else "no"
 
 
