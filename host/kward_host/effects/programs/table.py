@@ -554,7 +554,8 @@ _ROWS: dict[str, Row | str] = {
         also=package_scripts.script_or_tool,
     ),
     "bun publish": Row("existing...", dry="--dry-run", help=_HELP),
-    "npx, pnpx, bunx, npm exec|x, pnpm|yarn exec|dlx, bun x": "-p|--package -w|--workspace -c|--call=script --registry --loglevel --cache [-yq|--yes|--no|--quiet|--silent|--bun] package",
+    "npx, pnpx, bunx, npm exec|x, pnpm|yarn exec|dlx, bun x": """-p|--package -w|--workspace -c|--call=script
+        --registry --loglevel --cache [-yq|--yes|--no|--quiet|--silent|--bun] package""",
     "pip, pipx": """-r|--requirement|-c|--constraint=read -i|--index-url --extra-index-url -f|--find-links -e|--editable
         -t|--target=write --python --log=write --proxy --cache-dir text...""",
     "venv, virtualenv, uv venv": "--prompt -p|--python text...",
