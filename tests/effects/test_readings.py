@@ -135,7 +135,7 @@ def test_a_package_script_is_followed_once(tmp_path):
 
 @pytest.mark.parametrize("ignores_case", [True, False])
 def test_a_name_follows_the_disk_on_case(project, monkeypatch, ignores_case):
-    monkeypatch.setattr(names, "_ignores_case", lambda _path: ignores_case)
+    monkeypatch.setattr(names, "ignores_case", lambda _path: ignores_case)
     assert bool(project.effects("RM a").deletes) is ignores_case
     assert bool(project.effects("./Deploy.sh").runs("deploy.sh")) is ignores_case
 

@@ -32,6 +32,11 @@ def plain_start(glob: str) -> str:
     return glob[: glob.rfind("/", 0, end) + 1]
 
 
+def ignores_case(path: str) -> bool:
+    """Whether the disk that holds the absolute `path` does."""
+    return _has_other_name(path, str.swapcase)
+
+
 def _as_written(text: str) -> str:
     return text
 
@@ -46,7 +51,7 @@ def _without_either(text: str) -> str:
 
 def _fold_at(path: str) -> Fold:
     """No disk that ignores case minds the form, and no Mac's does."""
-    if _has_other_name(path, str.swapcase):
+    if ignores_case(path):
         return _without_either
     return _without_form if sys.platform == "darwin" or _has_other_name(path, _other_form) else _as_written
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from kward_host.effects.globs import _ignores_case
+from kward_host.base.paths import ignores_case
 from kward_host.effects.model import Surroundings
 from kward_host.effects.programs.row import Row
 from kward_host.effects.programs.table import TABLE
@@ -33,7 +33,7 @@ def is_found_in_any_case(word: str, cwd: str, surroundings: Surroundings) -> boo
     """A program that is not on the PATH that we know is taken to be on the workspace's disk."""
     folders = [cwd] if "/" in word else surroundings.environment.get("PATH", "").split(":")
     paths = (joined(folder, word) for folder in folders if folder)
-    return _ignores_case(next(filter(os.path.isfile, paths), surroundings.root))
+    return ignores_case(next(filter(os.path.isfile, paths), surroundings.root))
 
 
 def row_name(table: Mapping[str, Row], program: str, args: list[str]) -> str:
