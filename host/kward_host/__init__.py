@@ -25,12 +25,14 @@ _HOMES = {
     "PluginHost": "plugins.python.host",
     "Result": "plugins.records",
     "Session": "session",
+    "of_shell": "effects",
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
+    from kward_host.effects import of_shell as of_shell
     from kward_host.effects.command import Command as Command
     from kward_host.effects.model import Access as Access
     from kward_host.effects.model import Effects as Effects

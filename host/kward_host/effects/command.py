@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.repository import repository_top
@@ -22,6 +23,7 @@ class Command:
         stdin: str,
         certain: bool,
         is_wrapped: bool,
+        variables: Mapping[str, tuple[str, ...]],
     ) -> None:
         self.program = show(program)
         self.cwd = show(cwd)
@@ -29,6 +31,8 @@ class Command:
         # False if the program is unknown, or the command was picked out of text that cannot be parsed.
         self.certain = certain and is_known(program)
         self.is_wrapped = is_wrapped  # Another program starts it, as `sudo`, `xargs` and `sh -c` do.
+        # Those that the call itself exports to it. None for a value that is unknown.
+        self.variables = {name: value[0] if is_known(value[0]) else None for name, value in variables.items() if value}
         self._program = program
         self._words = words
         self._stdin = stdin

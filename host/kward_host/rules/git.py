@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from kward_host import Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._repository import current_branch, is_file_and_no_branch
+from kward_host import Context, Decision, Event, Plugin
+from kward_host.rules._git.call import Call
+from kward_host.rules._git.files import is_file_and_no_branch
+from kward_host.rules._git.line import Line
+from kward_host.rules._git.process import Unknown
+from kward_host.rules._git.push import EVERY_BRANCH, Loss, losses
+from kward_host.rules._git.push_options import push_options
 from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
 
 SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is discarded"
@@ -34,14 +39,11 @@ _DISCARDS = {
     "git prune": "deletes unreachable commits at once. Use plain `git gc`.",
     "git filter-branch|filter-repo": "rewrites all history. Do it in a fresh clone.",
 }
-_BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"push": [], "send-pack": [], "restore": []}
+_BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"restore": []}
+_PUSHES = ("push", "send-pack")
 _IN_TEXT = re.compile(r"(?<![\w.-])git\b")
 # Unknown words that are file names far more often than a branch. The last is what `xargs` passes on.
 _LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ", "(input)")
-_PLAIN_NAME = re.compile(r"[\w./-]+")
-_CURRENT_BRANCH = re.compile(
-    r"HEAD|@|\$\(git (?:branch --show-current|rev-parse --abbrev-ref HEAD|symbolic-ref --short HEAD)\)"
-)
 
 
 def plugin(protected: Sequence[str]) -> Plugin:
@@ -49,29 +51,58 @@ def plugin(protected: Sequence[str]) -> Plugin:
 
     @rule.hook("shell_command_before", id="git", description=SUMMARY, order=ORDER, recheck=True)
     async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("git", _objections(event.effects, protected), event, ctx)
+        call = Call(event.effects, str(event["command"]))
+        return decide("git", [each async for each in _objections(call, protected)], event, ctx)
 
     return rule
 
 
-def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objection]:
-    for at, command in enumerate(effects.commands):
-        subcommand = next(iter(command.operands), "")
-        if subcommand not in _BY_SUBCOMMAND or command.has("-h|--help|-n|--dry-run|--analyze"):
-            continue
-        if command.fits("git push|send-pack"):
-            yield from _push(command, effects.commands[:at], protected)
-        elif _overwrites_files(command):
-            yield Objection.ask(f"{quoted(command)} discards changes to files. {_STASH_FIRST}", command.certain)
-        elif command.fits("git clean") and any(arg.lower() == "clean.requireforce=false" for arg in command.args):
-            yield Objection.ask(f"{quoted(command)} {_DISCARDS['git clean -f|--force']}", command.certain)
-        for pattern in _BY_SUBCOMMAND[subcommand]:
-            if command.fits(pattern):
-                yield Objection.ask(f"{quoted(command)} {_DISCARDS[pattern]}", command.certain)
-    yield from in_unparsed_text(effects, _IN_TEXT, "force a push or discard work")
+async def _objections(call: Call, protected: Sequence[str]) -> AsyncIterator[Objection]:
+    async for line in call.lines():
+        command = line.command
+        if command.fits("git push|send-pack") and not _is_dry_run(line):
+            for objection in _push(line, *await losses(line, call), protected):
+                yield objection
+        elif not _is_dry_run(line) and (loss := await _discarded(line, call)):
+            yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
+    for line, why in call.unknown[:1]:
+        yield Objection.ask(f"{quoted(line.command)} may force a push or discard work: {why}. Write it out plainly.")
+    for effects in call.effects:
+        for objection in in_unparsed_text(effects, _IN_TEXT, "force a push or discard work"):
+            yield objection
 
 
-def _overwrites_files(command: Command) -> bool:
+def _is_dry_run(line: Line) -> bool:
+    if line.subcommand in _PUSHES:
+        return not push_options(line.words).on.isdisjoint(("dry-run", "help"))
+    return line.command.has("-h|--help|-n|--dry-run|--analyze")
+
+
+async def _discarded(line: Line, call: Call) -> str | None:
+    """What the command discards, and a safer way."""
+    command = line.command
+    patterns = _BY_SUBCOMMAND.get(next(iter(command.operands), ""))
+    if patterns is None:
+        return None
+    if _overwrites_files(line):
+        return f"discards changes to files. {_STASH_FIRST}"
+    for pattern in patterns:
+        if command.fits(pattern):
+            return _DISCARDS[pattern]
+    if command.fits("git clean") and not await _clean_needs_force(line, call):
+        return _DISCARDS["git clean -f|--force"]
+    return None
+
+
+async def _clean_needs_force(line: Line, call: Call) -> bool:
+    try:
+        return all(config.is_on("clean.requireForce", default=True) for config in await call.configs(line))
+    except Unknown:
+        return False
+
+
+def _overwrites_files(line: Line) -> bool:
+    command = line.command
     if command.fits("git restore"):
         return command.has("-W|--worktree") or not command.has("-S|--staged")
     if not command.fits("git checkout"):
@@ -83,53 +114,34 @@ def _overwrites_files(command: Command) -> bool:
         return len(names) > 1
     if names[0].startswith(_LISTS_OF_FILES):
         return True
-    return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], command)
+    return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], line)
 
 
-def _push(command: Command, earlier: Sequence[Command], protected: Sequence[str]) -> Iterator[Objection]:
-    forces = command.has("-f|--force|--force-with-lease")
-    if command.has("--mirror") or (command.has("--all|--branches") and (forces or command.has("--prune"))):
-        yield Objection.deny(f"{quoted(command)} overwrites every branch. {_PUSH_ELSEWHERE}", command.certain)
-    refspecs = command.operands[2:]
-    if not refspecs and not command.has("--tags"):
-        refspecs = ["HEAD"]
-    for refspec in refspecs:
-        deletes = _deletes(command, refspec)
-        if not (forces or deletes or refspec.startswith("+")):
+def _push(line: Line, found: list[Loss], doubt: Unknown | None, protected: Sequence[str]) -> Iterator[Objection]:
+    command = quoted(line.command)
+    for loss in dict.fromkeys(found):
+        if not any(_overlap(loss.reference, f"refs/heads/{name}") for name in protected):
             continue
-        action = f"{quoted(command)} {'deletes' if deletes else 'rewrites'}"
-        branch = _target_branch(command, refspec, earlier, protected)
-        if branch is None:
-            yield Objection.ask(f"{action} a branch that may be protected. Name the branch.")
-        elif _is_protected(branch, protected):
-            yield Objection.deny(f"{action} the protected branch {branch}. {_PUSH_ELSEWHERE}", command.certain)
+        verb = "delete" if loss.deletes else "rewrite"
+        branch = loss.reference.removeprefix("refs/heads/")
+        what = "every branch" if loss.reference == EVERY_BRANCH else f"the protected branch {branch}"
+        if not loss.is_known:
+            yield Objection.ask(f"{command} {verb}s a branch that may be protected. Name the branch.")
+        elif not loss.is_sure:
+            yield Objection.ask(f"{command} may {verb} {what}. Name the branch, and join the commands with `&&`.")
+        else:
+            yield Objection.deny(f"{command} {verb}s {what}. {_PUSH_ELSEWHERE}", line.certain)
+    if doubt:
+        yield Objection.ask(f"{command} may rewrite a protected branch: {doubt}. Name both sides, as in `topic:topic`.")
 
 
-def _deletes(command: Command, refspec: str) -> bool:
-    if command.has("--prune") and "*" in refspec:
-        return True
-    return command.has("-d|--delete") or (refspec.lstrip("+").startswith(":") and not refspec.endswith(":"))
-
-
-def _target_branch(command: Command, refspec: str, earlier: Sequence[Command], protected: Sequence[str]) -> str | None:
-    """None if it is unknown, and may be protected."""
-    written = refspec.removeprefix("+").rpartition(":")[2] or "*"  # A bare colon means every branch of both sides.
-    if _CURRENT_BRANCH.fullmatch(written):
-        return current_branch(command, earlier)
-    only_source_is_unknown = ":" in refspec and _PLAIN_NAME.fullmatch(written)
-    if command.is_known(refspec) or only_source_is_unknown or _rules_out(written, protected):
-        return re.sub(r"^(refs/)?heads/", "", written)
-    return None
-
-
-def _is_protected(branch: str, protected: Sequence[str]) -> bool:
+def _overlap(reference: str, protected: str) -> bool:
     """Either side may have a wildcard: `release/*` among the protected, or `refs/*` in a refspec."""
-    reference = branch if branch.startswith("refs/") else f"refs/heads/{branch}"
-    return any(fnmatchcase(branch, name) or fnmatchcase(f"refs/heads/{name}", reference) for name in protected)
-
-
-def _rules_out(written: str, protected: Sequence[str]) -> bool:
-    """Whether the known start of a name, as in `feature/$TICKET`, fits no protected branch."""
-    start = re.sub(r"^(refs/)?(heads/)?", "", re.split(r"[$(]", written)[0])
-    fixed_starts = [re.split(r"[*?\[]", name)[0] for name in protected]
-    return not any(fixed.startswith(start) or start.startswith(fixed) for fixed in fixed_starts)
+    start, star, end = reference.partition("*")
+    if not star:
+        return fnmatchcase(reference, protected)
+    fixed = re.split(r"[*?]|\[.*\]", protected)
+    if len(fixed) == 1:
+        return protected.startswith(start) and protected[len(start) :].endswith(end)
+    starts_alike = start.startswith(fixed[0]) or fixed[0].startswith(start)
+    return starts_alike and (end.endswith(fixed[-1]) or fixed[-1].endswith(end))

@@ -65,7 +65,14 @@ class Launcher:
         sorted_words = SortedWords(_row_name(program, words[1:]), words[1:], process.cwd)
         record.commands.append(
             Command(
-                program, words[1:], sorted_words.arguments, process.cwd, process.stdin, record.certain, self._depth > 0
+                program,
+                words[1:],
+                sorted_words.arguments,
+                process.cwd,
+                process.stdin,
+                record.certain,
+                self._depth > 0,
+                process.variables,
             )
         )
         for word in words[1:]:

@@ -1,0 +1,67 @@
+"""Goes through the Git commands of one call in order, and keeps what each changes for the next."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+import anyio.to_thread
+
+from kward_host import Effects, of_shell
+from kward_host.rules._git.aliases import expansion, may_be_alias
+from kward_host.rules._git.config import Config, Configs
+from kward_host.rules._git.heads import Heads
+from kward_host.rules._git.line import Line
+from kward_host.rules._git.process import Git, Unknown
+
+_MOST_EXPANSIONS = 64
+
+
+class Call:
+    """While `lines` waits at a command, the other members answer for the moment at which that command starts."""
+
+    def __init__(self, effects: Effects, text: str) -> None:
+        self.git = Git()
+        self.heads = Heads(self.git, text)
+        self.effects = [effects]  # The call's own, and then those of each alias.
+        self.unknown: list[tuple[Line, Unknown]] = []  # The commands that may be an alias for anything.
+        self._configs = Configs(self.git)
+        self._configs.note_writes(effects)
+
+    async def configs(self, line: Line) -> list[Config]:
+        """As `Configs.possible`."""
+        return await self._configs.possible(line, changed_branch=self.heads.have_moved)
+
+    def lines(self) -> AsyncIterator[Line]:
+        """Each command that may be Git's, and after an alias the commands that it stands for."""
+        return self._lines(self.effects[0], None)
+
+    async def _lines(self, effects: Effects, outer: Line | None) -> AsyncIterator[Line]:
+        for command in effects.commands:
+            if not (command.program == "git" or not command.certain or command.fits("gh pr checkout")):
+                continue
+            line = Line(command, effects.surroundings.environment, outer)
+            yield line
+            self._configs.note(line)
+            self.heads.note(line)
+            if may_be_alias(line):
+                try:
+                    for inner in await self._expand(line):
+                        async for each in self._lines(inner, line):
+                            yield each
+                except Unknown as why:
+                    self.unknown.append((line, why))
+
+    async def _expand(self, line: Line) -> list[Effects]:
+        texts = dict.fromkeys(expansion(line, config) for config in await self.configs(line))
+        start = len(self.effects)
+        for text in filter(None, texts):
+            if len(self.effects) > _MOST_EXPANSIONS:
+                raise Unknown("the call uses too many aliases")
+            self.git.seconds_left()
+            known = {name: value for name, value in line.variables.items() if value is not None}
+            surroundings = replace(self.effects[0].surroundings, environment=known)
+            effects = await anyio.to_thread.run_sync(of_shell, text, line.command.directory, surroundings)
+            self._configs.note_writes(effects)
+            self.effects.append(effects)
+        return self.effects[start:]
