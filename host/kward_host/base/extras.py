@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import os
 import shlex
 import sys
 from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from kward_host.base.repository import repository_top
@@ -28,6 +28,7 @@ class Command:
         is_remote: bool,
         usual_name: str,
         ignores_case: Callable[[], bool],
+        variables: Mapping[str, tuple[str, ...]],
     ) -> None:
         self.program = show(program)
         self.cwd = show(cwd)
@@ -37,6 +38,8 @@ class Command:
         self.is_wrapped = is_wrapped  # Another program starts it, as `sudo`, `xargs` and `sh -c` do.
         self.is_dry_run = is_dry_run  # It only shows its help, or what it would do.
         self.is_remote = is_remote  # It runs on another machine or in a container, so its paths are not ours.
+        # Those that the call itself exports to it. None for a value that is unknown.
+        self.variables = {name: value[0] if is_known(value[0]) else None for name, value in variables.items() if value}
         self._program = program
         self._usual_name = usual_name  # `rm` for Homebrew's `grm`.
         self._ignores_case = ignores_case

@@ -101,6 +101,7 @@ class Launcher:
                 self._depth > 0,
                 is_dry_run=reading.is_dry_run,
                 is_remote=self.is_remote,
+                variables=process.variables,
                 usual_name=GNU_NAMES.get(program, program),
                 ignores_case=partial(is_found_in_any_case, word, process.cwd, record.surroundings),
             )
