@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import json
 import subprocess
 import sys
+import threading
 from itertools import cycle
+from pathlib import Path
 
 import stacks
 from kward_host import Host, Session
 from measuring import Work, bare_round_trip, environment, scratch_home, side_by_side
+from warm_hosts import GuardedAgent, guarded
 
 EVERYDAY = [
     "bundle exec rake test",
@@ -21,6 +25,14 @@ EVERYDAY = [
     "sed -n 1,80p README.md",
     "rm -rf build && make > build.log",
 ]
+WORST = {
+    "braces": "rm -rf " + " ".join(f"x{n}/{{1..999}}" for n in range(48)),
+    "refspecs": "git push -f origin " + " ".join(f"topic{n}" for n in range(5000)),
+    "loops": "for a in {1..999}; do for b in {1..999}; do cp $a $b; done; done",
+    "a pipeline": "a | " * 20_000 + "a",
+    "inline code": "python -c '" + "open(a);" * 39_000 + "'",
+    "a text past the limit": "echo " + "a " * 1_000_000,
+}
 _IMPORTS = """
 import sys, kward_host
 with kward_host.BlockingHost() as host:
@@ -73,6 +85,41 @@ async def measure(rounds: int) -> bool:
     )
 
 
+async def measure_corpus(path: Path) -> bool:
+    commands = [json.loads(line)["command"] for line in path.read_text().splitlines()]
+    with scratch_home({}, stacks.RULES) as home:
+        async with Host(home=home) as host, bare_round_trip(stacks.envelope(stacks.SMALL)) as trip:
+            (home / "project").mkdir()
+            session = host.session(home / "project", env={"HOME": str(home)})
+            call, bare = await side_by_side([checking(session, *commands), trip], len(commands) // 100 + 1, 100)
+    median = report(f"a whole tool call, over {path.name}", call.median, "RT", bare.median, 15)
+    return report("the same, at the 99th percentile", call.p99, "RT", bare.median, 60) and median
+
+
+def keep_sending(agent: GuardedAgent, command: str, done: threading.Event) -> None:
+    event = stacks.AGENT_EVENT | {"session_id": "slow", "cwd": str(agent.project), "tool_input": {"command": command}}
+    env, text = agent.env | {"CLAUDE_PROJECT_DIR": str(agent.project)}, json.dumps(event).encode()
+    while not done.is_set():
+        subprocess.run(agent.installed, input=text, env=env, cwd=agent.project, capture_output=True)
+
+
+async def measure_neighbours(rounds: int) -> bool:
+    met = []
+    with guarded({}, stacks.RULES) as agent:
+        for name, command in WORST.items():
+            [usual] = await side_by_side([agent.call()], rounds, 1)
+            done = threading.Event()
+            sender = threading.Thread(target=keep_sending, args=(agent, command, done))
+            sender.start()
+            try:
+                [beside] = await side_by_side([agent.call()], rounds, 1, rest_seconds=0.02)
+            finally:
+                done.set()
+                sender.join()
+            met.append(report(f"the slowest hook call beside {name}", beside.p99, "usual", usual.median, 5))
+    return all(met)
+
+
 def imports_nothing() -> bool:
     with scratch_home({"a.py": stacks.python_hooks(1, "def")}) as home:
         done = subprocess.run([sys.executable, "-c", _IMPORTS], env=environment(home), capture_output=True, check=True)
@@ -83,5 +130,12 @@ def imports_nothing() -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=30)
-    results = [asyncio.run(measure(parser.parse_args().rounds)), imports_nothing()]
+    parser.add_argument("--commands", type=Path, help='real commands, as JSON lines with the key "command"')
+    options = parser.parse_args()
+    results = [
+        asyncio.run(measure(options.rounds)),
+        options.commands is None or asyncio.run(measure_corpus(options.commands)),
+        asyncio.run(measure_neighbours(options.rounds)),
+        imports_nothing(),
+    ]
     sys.exit(0 if all(results) else 1)

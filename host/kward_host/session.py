@@ -77,7 +77,7 @@ class Session(Operations):
         """Send an event through its hooks. `context` may give its `session`, `turn`, `frontend` and `agent`."""
         with Check(self._scope, self._resources.audit, self._resources.recorder) as check:
             with await self._gate.lease() as generation:
-                stage = self._stage(check, generation, name, EMPTY if payload is None else payload, context)
+                stage = await self._stage(check, generation, name, EMPTY if payload is None else payload, context)
                 if stage.matched:
                     disabled = self._resources.disabled.current()
                     await stage.run(disabled)
@@ -108,7 +108,7 @@ class Session(Operations):
                 except (tool_calls.MalformedCall, Unsendable) as error:  # An unsendable context raises again.
                     if not check.stages:
                         payload = self._tools.payload(name, EMPTY, *about)
-                        self._stage(check, generation, "tool_call_before", payload, context)
+                        await self._stage(check, generation, "tool_call_before", payload, context)
                     check.policy, args = Decision("deny", self._tools.in_own_names(name, error)), EMPTY
             own_arguments = self._own_arguments(check, name, args) if args and name in self._tools.mapped else None
             outcome = await check.outcome()
@@ -136,7 +136,7 @@ class Session(Operations):
                     name, args, generation.registry.tools, tool_call_id, server_name, remote_name
                 )
                 for event in tool_calls.ending_events(call, cwd or self._scope.root, result, error):
-                    stage = self._stage(check, generation, *event, context)
+                    stage = await self._stage(check, generation, *event, context)
                     await stage.run(self._resources.disabled.current())
             return await check.outcome()
 
@@ -190,11 +190,11 @@ class Session(Operations):
     ) -> None:
         disabled = self._resources.disabled.current()
         check.cwd = cwd
-        effects = CallEffects(self._scope.origin, cwd)
-        call = self._stage(check, generation, "tool_call_before", payload, context, effects)
+        effects = CallEffects(self._scope.origin, cwd, self._scope.workers)
+        call = await self._stage(check, generation, "tool_call_before", payload, context, effects)
         await call.run(disabled)
         if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
-            own = self._stage(check, generation, *following, context, effects)
+            own = await self._stage(check, generation, *following, context, effects)
             own.add_metadata(call.event.metadata)
             await own.run(disabled)
             await own.recheck(disabled)
@@ -205,7 +205,7 @@ class Session(Operations):
             call.rewrite({"arguments": {key: after[key] for key in after if after[key] != before.get(key)}})
         await call.recheck(disabled)
         if not call.denied:
-            decision = generation.permissions.decide(call.event)
+            decision = await effects.promptly(lambda: generation.permissions.decide(call.event))
             check.policy = None if decision is ALLOW else decision
 
     def _own_arguments(self, check: Check, name: str, given: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -216,7 +216,7 @@ class Session(Operations):
             check.policy = Decision("deny", f"A hook changed the arguments of {name}, but {error}.")
             return None
 
-    def _stage(
+    async def _stage(
         self,
         check: Check,
         generation: Generation,
@@ -228,7 +228,10 @@ class Session(Operations):
         table = self._hooks.table()
         chain = table.chains.get(name) or table.chain_for_unknown_event(name, self._resources.report)
         check.secrets = generation.environment.secrets
-        stage = Stage(chain, new_event(chain, payload, self._scope, context, effects), self._scope)
+        event = new_event(chain, payload, self._scope, context, effects)
+        if chain.needs_effects:
+            await event.promptly(lambda: chain.look_ahead(event))
+        stage = Stage(chain, event, self._scope)
         check.stages.append(stage)
         return stage
 

@@ -123,7 +123,7 @@ def test_an_inner_text_that_cannot_be_parsed_leaves_the_outer_one_certain(projec
         ("a " + "{1,2}" * 20, "braces"),
         ("a {1..999999999}", "braces"),
         ("x=1;" + "x=$x$x;" * 60, "once it is expanded"),
-        ("for x in {1..300}; do a; done", "rounds"),
+        ("for x in {1..600} {1..600}; do a; done", "rounds"),
         ("cat " + "a/" * 3000, "a path has"),
     ],
     ids=lambda value: value[:20],
@@ -144,7 +144,7 @@ def test_a_parse_that_outlasts_the_deadline_is_stopped(project, monkeypatch):
 
 
 def test_a_glob_with_too_many_matches_is_unknown_in_its_folder(project, monkeypatch):
-    monkeypatch.setattr(limits, "GLOB_MATCHES", 1)
+    monkeypatch.setattr(limits, "ENTRIES_PER_SEARCH", 1)
     effects = project.effects("rm ~/.ssh/*")
     assert [(access.known, project.short(access.without_unknown)) for access in effects.accesses] == [
         (False, "~/.ssh/")

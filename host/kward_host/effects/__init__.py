@@ -12,10 +12,10 @@ from kward_host.effects.record import Record
 __all__ = ["Access", "Command", "Effects", "Surroundings", "of_shell"]
 
 
-def of_shell(text: str, cwd: str, surroundings: Surroundings) -> Effects:
-    """The effects of shell text that starts in the absolute folder `cwd`."""
+def of_shell(text: str, cwd: str, surroundings: Surroundings, shell: str = "") -> Effects:
+    """The effects of shell text that starts in the absolute folder `cwd`. With no `shell`, it is for the caller's."""
     from kward_host.effects.shell.walk import follow
 
     record = Record(surroundings)
-    follow(text, cwd, record)
+    follow(text, cwd, record, shell)
     return record.finish()

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from kward_host.effects import limits
 from kward_host.effects.limits import PastLimit
+from kward_host.effects.unknown import NUMBER
 
 _TOKEN = re.compile(r"\\.|[{},]", re.DOTALL)
 _NUMBERS = re.compile(r"(-?[0-9]{1,9})\.\.(-?[0-9]{1,9})(?:\.\.-?([0-9]{1,9}))?")
@@ -31,6 +32,11 @@ def expand_braces(text: str) -> list[str]:
         if len(done) + len(pending) > limits.BRACE_WORDS or characters > limits.TEXT_CHARACTERS:
             raise _too_many()
     return done
+
+
+def without_ranges(text: str) -> str:
+    """The text with an unknown number for each range of numbers."""
+    return re.sub(rf"\{{{_NUMBERS.pattern}\}}", NUMBER, text)
 
 
 def _expand_first(word: str) -> list[str] | None:

@@ -2,7 +2,11 @@
 
 import re
 
-_ESCAPE = re.compile(r"""\\(?:x([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{1,4})|(0?[0-7]{1,3})|([abefnrtv\\'"]))""")
+from kward_host.effects.unknown import disarmed
+
+_ESCAPE = re.compile(
+    r"""\\(?:x([0-9A-Fa-f]{1,2})|(u[\dA-Fa-f]{1,4}|U[\dA-Fa-f]{1,8})|(0?[0-7]{1,3})|([abefnrtv\\'"]))"""
+)
 _LETTERS = dict(zip("abefnrtv", "\a\b\x1b\f\n\r\t\v", strict=True))
 
 
@@ -14,5 +18,5 @@ def _decode(escape: re.Match[str]) -> str:
     byte, code_point, octal, letter = escape.groups()
     if letter:
         return _LETTERS.get(letter, letter)
-    code = int(octal, 8) if octal else int(byte or code_point, 16)
-    return "?" if 0xD800 <= code <= 0xDFFF else chr(code)
+    code = int(octal, 8) if octal else int(byte or code_point[1:], 16)
+    return "?" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else disarmed(chr(code))

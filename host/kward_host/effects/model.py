@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from kward_host.base.repository import repository_top, repository_tops
 from kward_host.effects.command import Command
 from kward_host.effects.globs import PathGlobs, path_globs
-from kward_host.effects.unknown import is_known, known_parts, show
+from kward_host.effects.limits import Clock, PastLimit
+from kward_host.effects.unknown import NUMBER, is_known, known_parts, show
 
 AccessKind = Literal["read", "write", "delete", "move"]
+EVERYTHING = "everything"
+
+T = TypeVar("T")
 
 
 def tidied(path: str) -> str:
@@ -96,6 +101,9 @@ class Effects:
     unknown: tuple[str, ...] = ()  # A short text for each thing that could not be worked out.
     # In full, each text that cannot be parsed or is past a limit, with the reason.
     unparsed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    _unseen: Mapping[str, str] = field(default_factory=dict, repr=False)  # Why, by kind of access or EVERYTHING.
+    _clock: Clock = field(default_factory=Clock, repr=False, compare=False)
+    _examined: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def reads(self) -> list[str]:
@@ -115,6 +123,33 @@ class Effects:
         for reason in self.unparsed.values():
             return f"some of it was not followed: {reason}"
         return f"{self.unknown[0]} is unknown" if self.unknown else "its options are unknown"
+
+    def unseen(self, kinds: Sequence[str] = (), globs: Sequence[str] = ()) -> str | None:
+        """Why the call may run commands, or make accesses of these kinds, that `paced` has not given. Ask it last."""
+        for kind in (EVERYTHING, *kinds) if self._unseen else ():
+            if kind in self._unseen:
+                return self._unseen[kind]
+        if globs and self.unparsed and self._may_be_numbered(kinds, globs):
+            return "it has a range of numbers that is too long to list"
+        return self._clock.reason if self._clock.has_cut_short else None
+
+    def examine(self, judge: Callable[[Effects], T]) -> T:
+        """What `judge` says. It is asked once, and its time counts against the call's limit."""
+        if judge not in self._examined:
+            with self._clock.resumed():
+                self._examined[judge] = judge(self)
+        verdict: T = self._examined[judge]
+        return verdict
+
+    def paced(self, items: Iterable[T]) -> Iterator[T]:
+        """Inside `examine`: the items, until the call's time is up. `unseen` then says so."""
+        for item in items:
+            try:
+                self._clock.check()
+            except PastLimit:
+                self._clock.has_cut_short = True
+                return
+            yield item
 
     def runs(self, *patterns: str) -> list[Command]:
         """The commands that fit a text of the `runs` selector, supposing nothing about their arguments."""
@@ -151,6 +186,16 @@ class Effects:
         compiled = path_globs(sources, root, home)
         tops = repository_tops(path) if compiled.has_relative and path.startswith("/") else []
         return [compiled, *(path_globs(sources, top, home) for top in tops if top != root)]
+
+    def _may_be_numbered(self, kinds: Sequence[str], globs: Sequence[str]) -> bool:
+        """Whether a path with an unknown number in it would meet the globs, if that were one of their own numbers."""
+        numbers = {"1", *re.findall("[0-9]+", " ".join(globs))}
+        return any(
+            self.meets(replace(access, spelling=access.spelling.replace(NUMBER, number)), globs)
+            for access in self.paced(self.accesses)
+            if access.kind in kinds and NUMBER in access.spelling
+            for number in numbers
+        )
 
     def _paths(self, *kinds: AccessKind) -> list[str]:
         return list(dict.fromkeys(access.path for access in self.accesses if access.kind in kinds and access.known))

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import takewhile
 
 from kward_host.effects import limits
@@ -13,11 +14,20 @@ from kward_host.effects.braces import expand_braces
 from kward_host.effects.command import Command
 from kward_host.effects.disk import Disk, name_matcher
 from kward_host.effects.limits import PastLimit
-from kward_host.effects.model import Access, AccessKind, Effects, Surroundings, tidied
-from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, excerpt, is_known, known_parts, show
+from kward_host.effects.model import EVERYTHING, Access, AccessKind, Effects, Surroundings, tidied
+from kward_host.effects.unknown import (
+    FOUND,
+    UNKNOWN_OUTPUT,
+    UNLISTED,
+    disarmed,
+    excerpt,
+    is_known,
+    known_parts,
+    looks_disarmed,
+    show,
+)
 
 _NO_FILE = re.compile(r"-?|/dev/(?:null|zero|tty|u?random|std(?:in|out|err)|fd/[0-9]+)")
-_SPENDINGS_PER_LOOK_AT_CLOCK = 64
 _NOT_SEARCHED = (".git", "node_modules", ".venv")
 
 
@@ -26,9 +36,12 @@ class Record:
 
     def __init__(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
-        self.disk = Disk()
+        self.clock = limits.Clock()
+        self.disk = Disk(self.clock)
         self.nesting = limits.Nesting()
         self.certain = True  # False while following what is only a guess.
+        self.shells_differ = False  # Whether zsh has read something otherwise than bash would.
+        self.is_running_low = False  # Whether half of some limit is spent.
         self.commands: list[Command] = []
         self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
         self.accesses: dict[Access, None] = {}
@@ -37,17 +50,16 @@ class Record:
         self._unknown: dict[str, None] = {}
         self._unparsed: dict[str, str] = {}
         self._spent: dict[str, int] = {}
-        self._spendings = 0
-        self.clock = limits.Clock()
+        self._unseen: dict[str, str] = {}
 
     def spend(self, amount: int, limit: int, unit: str) -> None:
         """Count work against a limit for the whole call. Raises PastLimit."""
         self._spent[unit] = spent = self._spent.get(unit, 0) + amount
         if spent > limit:
             raise PastLimit(f"it has over {limit:,} {unit}")
-        self._spendings += 1
-        if self._spendings % _SPENDINGS_PER_LOOK_AT_CLOCK == 0:
-            self.clock.check()
+        if 2 * spent > limit:
+            self.is_running_low = True
+        self.clock.tick()
 
     def spend_characters(self, count: int) -> None:
         """Count text that an expansion, a command's output or inline code has produced. Raises PastLimit."""
@@ -57,8 +69,10 @@ class Record:
     def guessing(self) -> Iterator[None]:
         """What is recorded inside is not certain."""
         outer, self.certain = self.certain, False
-        yield
-        self.certain = outer
+        try:
+            yield
+        finally:
+            self.certain = outer
 
     @contextmanager
     def without_repeats(self) -> Iterator[None]:
@@ -68,13 +82,30 @@ class Record:
         unique = {(each.program, each.cwd, each.certain, *each.args): each for each in self.commands[start:]}
         self.commands[start:] = unique.values()
 
+    @contextmanager
+    def reading_again(self) -> Iterator[None]:
+        """Around another reading of the same text. It adds only what is new, as a guess."""
+        commands, accesses = len(self.commands), len(self.accesses)
+        with self.guessing(), self.without_repeats():
+            yield
+        seen = {(each.program, each.cwd, *each.args) for each in self.commands[:commands]}
+        self.commands[commands:] = [c for c in self.commands[commands:] if (c.program, c.cwd, *c.args) not in seen]
+        for access in list(self.accesses)[accesses:]:
+            if replace(access, certain=True) in self.accesses:
+                del self.accesses[access]
+
     def touch(self, kind: AccessKind, word: str, cwd: str, *, recursive: bool = False) -> None:
+        self.clock.tick()
         path = joined(cwd, word)
         if _NO_FILE.fullmatch(word) or "\0" in path:
             return
         if len(path) > limits.PATH_CHARACTERS:
-            self.unparsed(word, f"a path has over {limits.PATH_CHARACTERS:,} characters")
+            self.lose_sight(word, f"a path has over {limits.PATH_CHARACTERS:,} characters", kind)
             return
+        if UNLISTED in path:
+            self.lose_sight(word, "it names too many files to list", kind)
+        if looks_disarmed(path):
+            self.lose_sight(word, "a path has a private-use character", kind)
         if not is_known(path):
             self.unknown(f"the path {excerpt(show(path))}")
         if FOUND in path:
@@ -106,7 +137,7 @@ class Record:
         try:
             choices = [] if glob.startswith("!") else expand_braces(glob)
         except PastLimit as error:
-            self.unparsed(glob, str(error))
+            self.lose_sight(glob, str(error), "read")
             return
         for choice in choices:
             *steps, name = choice.split("/")
@@ -121,10 +152,15 @@ class Record:
         self._unparsed[show(text)] = why
         self.unknown(f"{excerpt(show(text[:200]))}: {why}")
 
+    def lose_sight(self, text: str, why: str, of: str = EVERYTHING) -> None:
+        """The text may do anything, or do one kind of access to any path. No guard may take it for harmless."""
+        self.unparsed(text, why)
+        self._unseen.setdefault(of, why)
+
     def finish(self) -> Effects:
-        return Effects(
-            self.surroundings, tuple(self.commands), tuple(self.accesses), tuple(self._unknown), self._unparsed
-        )
+        self.clock.stop()
+        found = tuple(self.commands), tuple(self.accesses), tuple(self._unknown)
+        return Effects(self.surroundings, *found, self._unparsed, self._unseen, self.clock)
 
     def _add(self, kind: AccessKind, path: str, recursive: bool, pattern: str | None = None) -> None:
         self.accesses[Access(kind, path, recursive, pattern, self.certain)] = None
@@ -152,9 +188,12 @@ class Record:
             matches = name_matcher(name, re.IGNORECASE).match
             for found in self.disk.walk(folder, skipping=_NOT_SEARCHED):
                 if matches(os.path.basename(found)):
-                    self._add(kind, found + slash + below, recursive)
+                    self._add(kind, disarmed(found) + slash + below, recursive)
         except PastLimit as error:
-            self.unparsed(rest, str(error))
+            if name.endswith(("*", "?", "]")):  # Then the glob does not even say what sort of file is meant.
+                self.lose_sight(rest, str(error), kind)
+            else:
+                self.unparsed(rest, str(error))
 
 
 def joined(cwd: str, word: str) -> str:

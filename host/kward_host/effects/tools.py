@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from kward_host.effects.limits import PastLimit
 from kward_host.effects.model import AccessKind, Effects, Surroundings
 from kward_host.effects.record import Record, with_home_expanded
+from kward_host.effects.unknown import disarmed
 
 _PATH_ARGUMENT = re.compile(r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|filePath|source|destination")
 _ABOUT_FILES = re.compile("file|dir|folder|move|rename", re.IGNORECASE)
@@ -29,12 +31,15 @@ class FileUse(NamedTuple):
 
 def of_file_uses(uses: Iterable[FileUse], cwd: str, surroundings: Surroundings, unknown: str | None = None) -> Effects:
     record = Record(surroundings)
-    for kind, path, glob in uses:
-        # Some tools expand `~`, and a folder that is really named `~` is far rarer.
-        path = os.path.join(cwd, with_home_expanded(path, surroundings.home))
-        record.touch(kind, path, cwd, recursive=os.path.isdir(path))
-        if glob:
-            record.search(path, glob, cwd)
+    try:
+        for kind, path, glob in uses:
+            # Some tools expand `~`, and a folder that is really named `~` is far rarer.
+            path = disarmed(os.path.join(cwd, with_home_expanded(path, surroundings.home)))
+            record.touch(kind, path, cwd, recursive=os.path.isdir(path))
+            if glob:
+                record.search(path, disarmed(glob), cwd)
+    except PastLimit as error:
+        record.lose_sight("its paths", str(error))
     if unknown:
         record.unknown(unknown)
     return record.finish()

@@ -15,6 +15,20 @@ _LONGEST_SOURCE = 80
 FOUND = chr(_FIRST + 128)
 _SHOW: dict[int, int | str] = {hidden: code for code, hidden in _HIDE.items()} | {ord(FOUND): "**/"}
 
+# All that we use as marks, here and in `shell`. In what comes from outside, they move to another private plane.
+_MARKS = re.compile("[\U0010ff00-\U0010ffff]")
+_DISARMED = re.compile("[\U000fff00-\U000fffff]")
+_PLANE = 0x10000
+
+
+def disarmed(text: str) -> str:
+    """Text from outside, in which no character is one of our marks."""
+    return text if text.isascii() else _MARKS.sub(lambda mark: chr(ord(mark[0]) - _PLANE), text)
+
+
+def looks_disarmed(text: str) -> bool:
+    return not text.isascii() and _DISARMED.search(text) is not None
+
 
 def hide(source: str) -> str:
     """The unknown value of `source`, as a part of a word."""
@@ -60,3 +74,6 @@ def excerpt(text: str) -> str:
 
 # What a program prints, if we cannot tell.
 UNKNOWN_OUTPUT = hide("(output)") + "\n"
+# Past a limit: any number of a long range, and any of the names or words that were not listed.
+NUMBER = hide("(number)")
+UNLISTED = hide("(many)")

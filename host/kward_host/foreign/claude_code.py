@@ -6,7 +6,8 @@ import asyncio
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from kward_host.base.repository import repository_top
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
 from kward_host.foreign.settings import Settings, has_our_entries
-from kward_host.foreign.tools import Fields, Reader
-from kward_host.pipeline.tools.tool_map import Counterpart
+from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _SESSION_STARTS = {
     "session_create": "startup",
@@ -155,6 +156,10 @@ class ClaudeCode(ForeignAgent):
     can_ask = True
     shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
+
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool]) -> ToolCall:
+        call = super().tool_call(event, root, tool_map)
+        return replace(call, facts={"shell": "powershell"}) if event.get("tool_name") == "PowerShell" else call
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
         if tool == "Monitor" and "command" not in tool_input:  # It watches a WebSocket.

@@ -60,7 +60,7 @@ def new_event(
     if scope.origin.via:
         parts["frontend"] = FrozenDict(parts["frontend"], via=scope.origin.via)
     if call is None and chain.type.name in EFFECT_EVENTS:
-        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")))
+        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")), scope.workers)
     return Event(
         id=scope.new_event_id(),
         name=chain.type.name,

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kward_host.base.errors import UsageError
 from kward_host.base.values import EMPTY, to_text
@@ -14,6 +13,8 @@ from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS,
 
 if TYPE_CHECKING:
     from kward_host.effects import Effects
+
+T = TypeVar("T")
 
 ENVELOPE = ("session", "turn", "workspace", "frontend", "agent")
 
@@ -53,12 +54,28 @@ class Event:
     def timestamp(self) -> datetime:
         return datetime.fromtimestamp(self.created, UTC)
 
-    @cached_property
+    @property
     def effects(self) -> Effects:
         """What the call will run, read, write and delete. It is worked out on first use, and kept for this payload."""
+        kept = vars(self)  # Before Python 3.12, `cached_property` would make all events wait for one that is slow.
+        if "effects" not in kept:
+            root = to_text(self.workspace.get("root")) or "/"
+            kept["effects"] = self._its_call().of(self.name, self.payload, self.turn, root)
+        effects: Effects = kept["effects"]
+        return effects
+
+    async def examine(self, judge: Callable[[Effects], T]) -> T:
+        """`effects.examine(judge)`, moved to a thread if the call is a slow one. So `judge` may be begun twice."""
+        return await self.promptly(lambda: self.effects.examine(judge))
+
+    async def promptly(self, work: Callable[[], T]) -> T:
+        """The same for any work that reads `effects`."""
+        return await self._its_call().promptly(work)
+
+    def _its_call(self) -> CallEffects:
         if self._call is None:
             raise UsageError(f"{self.name} has no effects. These events do: {NAMED_EFFECT_EVENTS}.")
-        return self._call.of(self.name, self.payload, self.turn, to_text(self.workspace.get("root")) or "/")
+        return self._call
 
     def to_dict(self) -> dict[str, Any]:
         """The event as command and HTTP hooks get it."""

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from kward_host.base.errors import Diagnostic, Failure, Report, UsageError, unexpected_failure
 from kward_host.base.values import valid_text
 from kward_host.patterns import PatternError, any_of
+from kward_host.pipeline.call_effects import EFFECT_EVENTS
 from kward_host.pipeline.catalog import Catalog, EventType, phase_of
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook
-from kward_host.pipeline.selecting.selectors import command_of
+from kward_host.pipeline.selecting.selectors import EFFECT_KEYS, command_of
 from kward_host.pipeline.stand_ins import NotLoaded
 
 _MOST_CHAINS = 1000  # A caller that invents names without end must not fill the memory.
@@ -27,6 +29,18 @@ class Chain:
         self.observed = observed
         self._selective = any(hook.selector for hook in hooks)
         self._without_regexps = [hook for hook in hooks if not _has_only_valid_regexps(hook)]
+        self.needs_effects = event_type.name in EFFECT_EVENTS and any(
+            hook.sends_effects or not hook.match.keys().isdisjoint(EFFECT_KEYS) for hook in hooks
+        )
+
+    def look_ahead(self, event: Event) -> None:
+        """Work out what `select` will ask about the effects, since it cannot wait. A fault is left for it to meet."""
+        for hook in self.hooks:
+            with suppress(Exception):
+                if hook.selector:
+                    hook.selector.findings(event)
+                if hook.sends_effects:
+                    _ = event.effects
 
     @cached_property
     def _some_regexp_may_match(self) -> Callable[[str], bool]:

@@ -143,7 +143,8 @@ class Callbacks:
     def _event(self, process: ShimProcess, _name: str, call_id: int) -> Any:
         if call_id not in process.events:
             raise RuntimeError("Read event.effects for the first time while the hook is still running")
-        return process.events[call_id].effects.to_dict()
+        event = process.events[call_id]
+        return event.promptly(lambda: event.effects.to_dict())
 
     def _terminal(self, process: ShimProcess, name: str) -> Any:
         return process.terminal.lend(process.pid) if name == "lend" else process.terminal.take_back()

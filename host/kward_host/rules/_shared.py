@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from kward_host import Command, Context, Decision, Effects, Event
 
@@ -12,7 +13,10 @@ from kward_host import Command, Context, Decision, Effects, Event
 ORDER = 900
 # The events at which a call can touch a file.
 FILE_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
+CHANGES = ("write", "delete", "move")
+_QUOTES: WeakKeyDictionary[Command, str] = WeakKeyDictionary()  # A rule may quote a command for each of its words.
 _LONGEST_QUOTE = 120
+_DOUBT = "\nThis is not certain: "
 _FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,6}\Z")
 
 
@@ -30,6 +34,31 @@ class Objection(NamedTuple):
         return cls(False, message, certain)
 
 
+def checker(
+    rule: str, objections: Callable[[Effects], Iterable[Objection]], kinds: Sequence[str] = ()
+) -> Callable[[Event, Context], Awaitable[Decision | None]]:
+    """A rule's hook. `objections` takes what it loops over from `effects.paced`.
+
+    It need not think of what was not followed: that is asked about here, if it could be a command, or an access of one
+    of these kinds.
+    """
+
+    def judge(effects: Effects) -> list[Objection]:
+        first: list[Objection] = []
+        for objection in objections(effects):
+            if objection.denies and objection.certain:
+                return [objection]
+            first = first or [objection]
+        if not first and (why := effects.unseen(kinds)):
+            return [Objection.ask(f"this could not be checked. Write it as shorter, plainer commands.{_DOUBT}{why}.")]
+        return first
+
+    async def check(event: Event, ctx: Context) -> Decision | None:
+        return decide(rule, await event.examine(judge), event, ctx)
+
+    return check
+
+
 def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Context) -> Decision | None:
     """The first deny, else the first ask."""
     found = list(objections)
@@ -41,7 +70,7 @@ def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Contex
     # Such a call has an event of its own next, and the user should be asked once.
     if event.name == "tool_call_before" and event["tool_name"] == "run_shell_command":
         return None
-    doubt = "" if found[0].certain else f"\nThis is not certain: {event.effects.why_unsure}."
+    doubt = "" if found[0].certain else f"{_DOUBT}{event.effects.why_unsure}."
     return ctx.ask(f"Rule {rule}: {found[0].message}{doubt}")
 
 
@@ -62,6 +91,12 @@ def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:
 
 def quoted(command: Command) -> str:
     """For a message, which is logged. So it lacks the values of options and a URL's user, which may be secrets."""
+    if command not in _QUOTES:
+        _QUOTES[command] = _quoted(command)
+    return _QUOTES[command]
+
+
+def _quoted(command: Command) -> str:
     operands = set(command.operands)
     words = [
         arg if arg in operands else arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)

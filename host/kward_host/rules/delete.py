@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from kward_host import Access, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, decide, in_unparsed_text
+from kward_host import Access, Effects, Plugin
+from kward_host.rules._shared import ORDER, Objection, checker
 
 SUMMARY = "Denies a recursive delete outside the project and the temporary folders, or of the project itself"
 OPTIONS: dict[str, list[str]] = {"allow": []}
@@ -16,39 +16,35 @@ _FEW = 2  # A project may hold so little that deleting its build folders leaves 
 _TEMPORARY = ("/tmp", "/var/tmp")
 # All of `.git`, but for what a command that was cut short leaves behind.
 _HISTORY = re.compile(r"\.git(?:/(?!rebase-(?:merge|apply)\Z|sequencer\Z|.*\.lock\Z).*)?")
-_IN_TEXT = re.compile(r"(?<![\w.-])(?:rm|rimraf|rmtree)\b|\s-delete\b")
 
 
 def plugin(allow: Sequence[str]) -> Plugin:
     rule = Plugin()
-
-    @rule.hook("shell_command_before", id="delete", description=SUMMARY, order=ORDER, recheck=True)
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("delete", _objections(event.effects, allow), event, ctx)
-
+    check = checker("delete", lambda effects: _objections(effects, allow))
+    rule.hook("shell_command_before", id="delete", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
 def _objections(effects: Effects, allow: Sequence[str]) -> Iterator[Objection]:
     removals = [access for access in effects.accesses if access.recursive and access.kind in ("delete", "move")]
-    removals = [access for access in removals if not (access.known and effects.fits(access.real, allow))]
+    removals = [access for access in effects.paced(removals) if not (access.known and effects.fits(access.real, allow))]
     if removals:
-        yield from _objections_to(removals, _Places(effects))
-    yield from in_unparsed_text(effects, _IN_TEXT, "be a recursive delete")
+        yield from _objections_to(removals, effects)
 
 
-def _objections_to(removals: Sequence[Access], places: _Places) -> Iterator[Objection]:
+def _objections_to(removals: Sequence[Access], effects: Effects) -> Iterator[Objection]:
+    places = _Places(effects)
     deletes = [access for access in removals if access.kind == "delete"]
-    for access in deletes:
+    for access in effects.paced(deletes):
         harm = places.harm_of(access)
         if harm and access.known:
             safer = "Name what should go inside the project, or ask the user to delete it."
             yield Objection.deny(f"this deletes {access.pattern or access.path}, {harm}. {safer}", access.certain)
         elif harm:
             yield Objection.ask(f"this deletes {access.path}, and what that is cannot be told. Write the path out.")
-    if places.is_emptied_by(deletes):
+    if places.is_emptied_by(effects.paced(deletes)):
         yield Objection.deny("this deletes all that is in the project. Name only what should go.", deletes[0].certain)
-    for access in removals:
+    for access in effects.paced(removals):
         harm = places.harm_at(access.real) if access.kind == "move" and os.path.isdir(access.real) else None
         if harm:  # Nothing is lost, so this only asks.
             yield Objection.ask(f"this moves away {access.path}, {harm}. Copy it instead.", access.certain)
@@ -74,7 +70,7 @@ class _Places:
             return "which is all that is in the project"
         return self.harm_at(access.real)
 
-    def is_emptied_by(self, deletes: Sequence[Access]) -> bool:
+    def is_emptied_by(self, deletes: Iterable[Access]) -> bool:
         """Whether they name each of the project's several visible entries."""
         names = {os.path.basename(each.real) for each in deletes if os.path.dirname(each.real) == self._project}
         if len(names) <= _FEW or not os.path.isdir(self._project):

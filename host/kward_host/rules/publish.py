@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from kward_host import Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
+from kward_host import Command, Effects, Plugin
+from kward_host.rules._shared import ORDER, Objection, by_word, checker, quoted
 
 SUMMARY = "Asks before a package is published or withdrawn"
 OPTIONS: dict[str, list[str]] = {}
@@ -60,27 +60,20 @@ _OTHER_DRY_RUNS = {
     "semantic-release": "-d",
     "release-it": "-d|--release-version|--changelog",
 }
-_IN_TEXT = re.compile(
-    rf"(?<![\w.-])(?:{'|'.join([*_BY_PROGRAM, 'sbt'])})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b"
-)
 
 
 def plugin() -> Plugin:
     rule = Plugin()
-
-    @rule.hook("shell_command_before", id="publish", description=SUMMARY, order=ORDER, recheck=True)
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("publish", _objections(event.effects), event, ctx)
-
+    check = checker("publish", _objections)
+    rule.hook("shell_command_before", id="publish", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
 def _objections(effects: Effects) -> Iterator[Objection]:
-    for command in effects.commands:
+    for command in effects.paced(effects.commands):
         if _publishes(command) and not _is_dry(command):
             message = f"{quoted(command)} changes what a registry offers, for everyone. Try a dry run first."
             yield Objection.ask(message, command.certain)
-    yield from in_unparsed_text(effects, _IN_TEXT, "publish a package")
 
 
 def _publishes(command: Command) -> bool:

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from kward_host import Access, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import FILE_EVENTS, ORDER, Objection, decide, in_unparsed_text
+from kward_host import Access, Effects, Plugin
+from kward_host.rules._shared import CHANGES, FILE_EVENTS, ORDER, Objection, checker
 
 SUMMARY = "Denies reading or writing .env files, ~/.ssh, cloud credentials and private keys"
 OPTIONS: dict[str, list[str]] = {"paths": [], "allow": []}
@@ -28,32 +28,23 @@ _ANYWHERE = (
 )
 _EXAMPLE = re.compile(r"(?:^|[._-])(?:examples?|sample|template|tmpl|tpl|dist|defaults?|schema|d\.ts)(?:$|[._-])")
 _CERTIFICATE = re.compile(r"cert|chain|crt|csr|pub|bundle|dhparam|(?:^|[._-]|root)ca[._-]", re.IGNORECASE)
-_IN_TEXT = re.compile(
-    r"(?<!\w)\.(?:env|ssh|aws|azure|gnupg|netrc)\b|\bid_(?:rsa|dsa|ecdsa|ed25519)|\.(?:pem|p12|pfx)\b"
-)
 _KEY_BYTES = 1024 * 1024
 
 
 def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
     rule = Plugin()
-
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("secrets", _objections(event.effects, paths, allow), event, ctx)
-
+    check = checker("secrets", lambda effects: _objections(effects, paths, allow), ("read", *CHANGES))
     for event_name in FILE_EVENTS:
         rule.hook(event_name, id="secrets", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
 def _objections(effects: Effects, paths: Sequence[str], allow: Sequence[str]) -> Iterator[Objection]:
-    for access in effects.accesses:
+    for access in effects.paced(effects.accesses):
         if _touches_a_secret(access, effects, paths, allow):
             action = "reads" if access.kind == "read" else "changes"
             safer = "Use an example file such as .env.example, or ask the user for what you need."
             yield Objection.deny(f"this {action} {access.path}, which may hold secrets. {safer}", access.certain)
-    yield from in_unparsed_text(effects, _IN_TEXT, "read or change a file that holds secrets")
-    if paths and effects.mentions(paths):
-        yield Objection.ask("this may touch a file that holds secrets. Write it as plainer commands.", certain=False)
 
 
 def _touches_a_secret(access: Access, effects: Effects, paths: Sequence[str], allow: Sequence[str]) -> bool:

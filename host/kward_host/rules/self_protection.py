@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from kward_host import Access, Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import FILE_EVENTS, ORDER, Objection, by_word, decide, in_unparsed_text, literal, quoted
+from kward_host import Access, Command, Effects, Plugin
+from kward_host.rules._shared import CHANGES, FILE_EVENTS, ORDER, Objection, by_word, checker, literal, quoted
 
 SUMMARY = "Denies what switches the guards off: their commands, their files and the clients' hook settings"
 OPTIONS: dict[str, list[str]] = {}
@@ -49,23 +48,19 @@ _MOVED = {
     "GEMINI_CLI_HOME": ".gemini/settings.json",
 }
 _BESIDE_CONFIG = "{host/**,logs/**,plugin_state/**,trusted_workspace_hooks.json}"
-_IN_TEXT = re.compile(r"\bkward[-_]host\s|\.kward\b|\.lxz/|\.(?:claude|gemini)/settings|\.codex/(?:hooks|config)")
 _SAFER = "Only the user may do that. Tell them what you need, and why."
 
 
 def plugin() -> Plugin:
     rule = Plugin()
-
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("self", _objections(event.effects), event, ctx)
-
+    check = checker("self", _objections, CHANGES)
     for event_name in FILE_EVENTS:
         rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
 def _objections(effects: Effects) -> Iterator[Objection]:
-    for command in effects.commands:
+    for command in effects.paced(effects.commands):
         if (command.certain and command.program not in _PROGRAMS) or command.has("-h|--help"):
             continue
         if command.fits(f"{_HOST} uninstall --dry-run"):
@@ -77,13 +72,12 @@ def _objections(effects: Effects) -> Iterator[Objection]:
     changes = [access for access in effects.accesses if access.kind != "read"]
     if changes:
         yield from _objections_to(changes, effects)
-    yield from in_unparsed_text(effects, _IN_TEXT, "switch the guards off")
 
 
 def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objection]:
     root, home = effects.surroundings.root, effects.surroundings.home
     guarded = _guarded_files(effects)
-    for access in changes:
+    for access in effects.paced(changes):
         replaces_folder = access.recursive and os.path.basename(access.path) in _SETTINGS_FOLDERS
         if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(root, home)):
             yield Objection.deny(f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)

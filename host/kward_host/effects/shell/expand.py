@@ -5,22 +5,24 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from kward_host.effects import limits
-from kward_host.effects.braces import expand_braces
+from kward_host.effects.braces import expand_braces, without_ranges
 from kward_host.effects.disk import name_matcher
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.record import Record, joined
-from kward_host.effects.shell import syntax
+from kward_host.effects.shell import syntax, zsh
 from kward_host.effects.shell.state import State, Value
 from kward_host.effects.shell.syntax import Computed, Parameter, ProcessSubstitution, Substitution, Text, Word
-from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, hide, is_known
+from kward_host.effects.unknown import FOUND, UNKNOWN_OUTPUT, UNLISTED, hide, is_known
 
 _SPECIAL = re.compile(r"[{~*?\[]")
 _WILDCARDS = re.compile(r"[*?]+|\[[^/][^\[\]/]*+\]")
 _TILDE = re.compile(r"(?P<name>[A-Za-z_]\w*=)?~(?P<user>[\w.+-]*)(?P<slash>/|\Z)")
+_SPLIT_OR_GLOBBED = re.compile(r"[\s*?\[]")
 _LONGEST_VALUE = 300  # Every prefix or suffix is tried in turn.
 
 
@@ -48,7 +50,7 @@ class Expander:
                 expanded.append(only.text)
                 continue
             before = len(expanded)
-            for choice in _brace_choices(word):
+            for choice in self._brace_choices(word):
                 for pieces in _split(self._pieces(choice, splits=True)):
                     expanded += self._globbed(pieces)
             self._record.spend(len(expanded) - before + 1, limits.WORDS, "words")
@@ -57,6 +59,29 @@ class Expander:
     def text(self, word: Word) -> str:
         """As one word with no globs, as for an assignment."""
         return "".join(" " if piece is _BREAK else piece.text for piece in self._pieces(word, splits=False))
+
+    def _brace_choices(self, word: Word) -> list[Word]:
+        """Only unquoted text has braces that count. The other parts go through as their numbers, between null bytes."""
+        plain = [part.text if isinstance(part, Text) and not part.quoted else None for part in word]
+        if not any(text and "{" in text for text in plain):
+            return [word]
+        numbered = "".join(f"\0{index}\0" if text is None else text for index, text in enumerate(plain))
+        return [
+            [word[int(text)] if at % 2 else Text(text, False) for at, text in enumerate(choice.split("\0")) if text]
+            for choice in self._within_braces(numbered)
+        ]
+
+    def _within_braces(self, text: str) -> list[str]:
+        self._record.clock.check()
+        try:
+            return expand_braces(text)
+        except PastLimit as error:
+            why, shown = str(error), text.replace("\0", "")
+        with suppress(PastLimit):
+            self._record.unparsed(shown, why)
+            return expand_braces(without_ranges(text))
+        self._record.lose_sight(shown, why)
+        return [UNLISTED]
 
     def _pieces(self, word: Word, *, splits: bool) -> list[_Piece]:
         pieces: list[_Piece] = []
@@ -110,11 +135,15 @@ class Expander:
     def _parameter(self, parameter: Parameter, splits: bool) -> list[_Piece]:
         value = self._lookup(parameter.name)
         selector = parameter.index or parameter.name
-        is_list = selector in ("@", "*")
-        if value is not None and not is_list and all(map(is_known, value)):
+        is_zsh = self._state.is_zsh
+        is_list = selector in ("@", "*") or (is_zsh and not parameter.index)
+        if value is not None and not is_list and is_zsh:
+            value = zsh.element(value, int(selector[:9]), parameter.source, self._record)
+        elif value is not None and not is_list and all(map(is_known, value)):
             value = value[int((parameter.index or "0")[:9]) :][:1]
         elif value is not None and not is_list and (len(value) > 1 or parameter.index):
             value = (hide(parameter.source),)
+        flags = ""  # With `=` zsh splits the value, and with `~` it globs it. Otherwise it does neither.
         operator = parameter.operator.lstrip(":")
         if operator in ("-", "=", "+"):
             is_set = bool(value) and (parameter.operator == operator or any(value or ()))
@@ -126,16 +155,38 @@ class Expander:
             self.text(parameter.argument)
         elif operator and value is not None:
             pattern = self.text(parameter.argument)
-            value = tuple(edited(item, operator, pattern, parameter.source) for item in value)
+            if pattern.startswith(zsh.MODIFIERS):
+                flags, letters = pattern[1:], pattern[1:].lstrip("=~")
+                value = zsh.modified(value, letters, f"${parameter.name}", self._state, self._record)
+            else:
+                value = tuple(edited(item, operator, pattern, parameter.source) for item in self._each(value))
         if value is None:
-            value = (hide(parameter.source),)
+            value = (hide(parameter.source.replace(f"%{zsh.MODIFIERS}", ":")),)
+        if is_zsh and not flags:
+            return self._zsh_value(value, parameter.quoted, selector)
         if selector != "@" and (parameter.quoted or not is_list):
             value = (" ".join(value),)
-        return self._value(value, parameter.quoted, splits)
+        return self._value(value, parameter.quoted and "=" not in flags, splits)
+
+    def _zsh_value(self, value: Value, quoted: bool, selector: str) -> list[_Piece]:
+        """An array gives all its items, and none of them is split or globbed."""
+        if len(value) > 1 or (not quoted and value and _SPLIT_OR_GLOBBED.search(value[0])):
+            self._record.shells_differ = True
+        self._record.shells_differ |= "IFS" in self._state.variables
+        if quoted and selector != "@":
+            value = (" ".join(value),)
+        return self._value(value if quoted else tuple(filter(None, value)), quoted=True, splits=False)
+
+    def _each(self, value: Value) -> Iterator[str]:
+        for item in value:
+            self._record.clock.check()
+            yield item
 
     def _argument(self, parameter: Parameter, splits: bool) -> list[_Piece]:
         pieces = [_Piece("", parameter.quoted)]
         for piece in self._pieces(parameter.argument, splits=splits):
+            if self._state.is_zsh and re.search(r"\s", piece.text):
+                self._record.shells_differ, splits = True, False
             pieces += [piece] if piece is _BREAK else self._value((piece.text,), piece.quoted, splits)
         return pieces
 
@@ -159,25 +210,15 @@ class Expander:
         if not is_known(whole):
             return [word]
         pattern = "".join(glob.escape(piece.text) if piece.quoted else piece.text for piece in pieces)
+        options = self._state.options
+        deep = "**/" in pattern and (self._state.is_zsh or "globstar" in options)
         try:
-            matches = self._record.disk.glob(pattern, cwd, dots="dotglob" in self._state.options) or [word]
+            matches = self._record.disk.glob(pattern, cwd, dots="dotglob" in options, deep=deep) or [word]
         except PastLimit as error:
             self._record.unparsed(word, str(error))
-            return [_WILDCARDS.sub(lambda wildcard: hide(wildcard[0]), word if "/" in word else f"./{word}")]
-        self._record.globbed |= {joined(cwd, match): os.path.normpath(whole) for match in matches}
+            return [_WILDCARDS.sub(UNLISTED, word if "/" in word else f"./{word}")]
+        self._record.globbed |= dict.fromkeys((joined(cwd, match) for match in matches), os.path.normpath(whole))
         return matches
-
-
-def _brace_choices(word: Word) -> list[Word]:
-    """Only unquoted text has braces that count. The other parts go through as their numbers, between null bytes."""
-    plain = [part.text if isinstance(part, Text) and not part.quoted else None for part in word]
-    if not any(text and "{" in text for text in plain):
-        return [word]
-    numbered = "".join(f"\0{index}\0" if text is None else text for index, text in enumerate(plain))
-    return [
-        [word[int(text)] if at % 2 else Text(text, quoted=False) for at, text in enumerate(choice.split("\0")) if text]
-        for choice in expand_braces(numbered)
-    ]
 
 
 def _split(pieces: list[_Piece]) -> list[list[_Piece]]:
@@ -193,6 +234,8 @@ def _split(pieces: list[_Piece]) -> list[list[_Piece]]:
 
 def edited(value: str, operator: str, argument: str, source: str) -> str:
     """The value after the edit, or unknown."""
+    if UNLISTED in value:
+        return UNLISTED
     if not is_known(value) or FOUND in value or len(value) + len(argument) > _LONGEST_VALUE:
         return hide(source)
     if operator.startswith("/"):

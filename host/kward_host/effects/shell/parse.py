@@ -18,6 +18,7 @@ from kward_host.effects.shell.parse_words import WordParser
 from kward_host.effects.shell.respell import HERE_TEXT, NEGATION, READ_WRITE, respell
 from kward_host.effects.shell.syntax import Assignment, Redirection, Text, Word
 from kward_host.effects.shell.tree import parse_tree
+from kward_host.effects.shell.zsh import Forms
 
 _FLATTENED = frozenset(
     {"list", "pipeline", "redirected_statement", "negated_command", "command", "command_name", "concatenation"}
@@ -43,23 +44,24 @@ _CHANGED_BY_ARITHMETIC = re.compile(r"\b(\w++)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)|(?:
 _Link = tuple[str, list[Node]]
 
 
-def parse(text: str, clock: limits.Clock) -> tuple[syntax.Node, bool]:
+def parse(text: str, clock: limits.Clock, zsh: Forms | None = None) -> tuple[syntax.Node, bool]:
     """The text's syntax, and whether all of it was understood. If not, it holds what could be. Raises PastLimit."""
-    source = respell(text).encode(errors="replace") + b"\n"
+    source = respell(text, clock, zsh).encode(errors="replace") + b"\n"
     root = parse_tree(source, clock)
-    if root.has_error and (ends := sorted(set(_ends_without_program(root, source)))):
+    if root.has_error and (ends := sorted(set(_ends_without_program(root, source, clock)))):
         pieces = (source[start:end] for start, end in pairwise([0, *ends, len(source)]))
         source = (b" " + _NO_PROGRAM).join(pieces)
         root = parse_tree(source, clock)
-    parser = _StatementParser(source)
+    parser = _StatementParser(source, clock)
     script = parser.block(root.children)
     return script, not (root.has_error or parser.words.misread)
 
 
-def _ends_without_program(root: Node, source: bytes) -> Iterator[int]:
+def _ends_without_program(root: Node, source: bytes, clock: limits.Clock) -> Iterator[int]:
     """Where each command ends that has only assignments and redirections."""
     pending = [root]
     while pending:
+        clock.tick()
         children = pending.pop().children
         pending += children
         kinds: set[str] = set()
@@ -83,8 +85,9 @@ def _end_before_error(node: Node) -> int:
 
 
 class _StatementParser:
-    def __init__(self, source: bytes) -> None:
-        self.words = WordParser(source, self.block)
+    def __init__(self, source: bytes, clock: limits.Clock) -> None:
+        self.words = WordParser(source, self.block, clock)
+        self._clock = clock
         self._source = source
         self._depth = 0
         self._tokens = 0
@@ -123,6 +126,7 @@ class _StatementParser:
             if node.type in _FLATTENED:
                 pending += node.children[::-1]
                 continue
+            self._clock.tick()
             self._tokens += 1
             if self._tokens > limits.TOKENS:
                 raise limits.too_many_tokens()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from tree_sitter import Node
 
 from kward_host.effects.escapes import decode_escapes
+from kward_host.effects.limits import Clock
 from kward_host.effects.shell import syntax
 from kward_host.effects.shell.respell import UNDISGUISE
 from kward_host.effects.shell.syntax import Computed, Parameter, Part, ProcessSubstitution, Substitution, Text, Word
@@ -25,7 +26,8 @@ _PLAIN_VARIABLE = re.compile(r"\$\{(\w+)\}")
 class WordParser:
     """Lives as long as the parse of one text. `block` parses the statements inside a substitution."""
 
-    def __init__(self, source: bytes, block: Callable[[Iterable[Node]], syntax.Node]) -> None:
+    def __init__(self, source: bytes, block: Callable[[Iterable[Node]], syntax.Node], clock: Clock) -> None:
+        self._clock = clock
         self.misread = False  # Whether the parser has hidden something in what it calls plain text.
         self._source = source
         self._block = block
@@ -49,6 +51,7 @@ class WordParser:
         return words
 
     def parts(self, node: Node, *, quoted: bool = False) -> list[Part]:
+        self._clock.tick()
         kind = node.type
         if kind == "string":
             return self._double_quoted(node)
@@ -74,6 +77,7 @@ class WordParser:
         substitutions = []
         pending = [node]
         while pending:
+            self._clock.tick()
             inner = pending.pop()
             if inner.type in _SUBSTITUTIONS:
                 substitutions.append(self._block(inner.children[1:-1]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kward_host.effects.record import Record
 from kward_host.effects.shell.expand import Expander
-from kward_host.effects.shell.state import Result
+from kward_host.effects.shell.state import Result, State
 from kward_host.effects.shell.syntax import Redirection
 from kward_host.effects.unknown import UNKNOWN_OUTPUT
 
@@ -18,19 +18,25 @@ class Streams(NamedTuple):
     stdin: str
     stdout: str | None = None  # A file or a descriptor, if it no longer is the pipe or the substitution around.
     appends: bool = False
+    earlier: tuple[str, ...] = ()  # Where it was sent before that.
 
-    def deliver(self, result: Result, record: Record, cwd: str) -> Result:
-        """Send what the command prints to where it goes."""
+    def deliver(self, result: Result, record: Record, state: State) -> Result:
+        """Send what the command prints to where it goes. zsh sends it to each target, and down a pipe as well."""
         if self.stdout is None:
             return result
-        if self.stdout.isdecimal():  # That descriptor may lead back to the pipe.
-            return result._replace(output=result.output and UNKNOWN_OUTPUT)
-        record.fill(self.stdout, cwd, result.output, appends=self.appends)
-        return result._replace(output="")
+        for target in self.earlier if state.is_zsh else ():
+            record.fill(target, state.cwd, result.output, appends=True)
+        if not self.stdout.isdecimal():
+            record.fill(self.stdout, state.cwd, result.output, appends=self.appends)
+        if state.is_zsh and result.output:
+            return result._replace(output=UNKNOWN_OUTPUT + result.output)
+        # A descriptor may lead back to the pipe.
+        return result._replace(output=UNKNOWN_OUTPUT if result.output and self.stdout.isdecimal() else "")
 
 
 def redirect(redirections: list[Redirection], expander: Expander, record: Record, cwd: str, stdin: str) -> Streams:
-    stdout, appends = None, False
+    outputs: list[str] = []
+    appends = False
     for redirection in redirections:
         operator = redirection.operator
         is_input = operator.startswith("<")
@@ -44,7 +50,8 @@ def redirect(redirections: list[Redirection], expander: Expander, record: Record
             if descriptor == "0":
                 stdin = record.content(target, cwd)
             if descriptor == "1" and target not in ("1", "/dev/stdout"):
-                stdout, appends = target, operator.endswith(">>")
+                outputs.append(target)
+                appends = operator.endswith(">>")
             if operator in ("<&", ">&") and _DESCRIPTOR.fullmatch(target):
                 continue
             path = "./-" if target == "-" else target  # Only to a program does `-` mean a stream.
@@ -52,4 +59,4 @@ def redirect(redirections: list[Redirection], expander: Expander, record: Record
                 record.touch("read", path, cwd)
             if not is_input or operator == "<>":
                 record.touch("write", path, cwd)
-    return Streams(stdin, stdout, appends)
+    return Streams(stdin, outputs[-1], appends, tuple(outputs[:-1])) if outputs else Streams(stdin)

@@ -11,7 +11,8 @@ import re
 from dataclasses import dataclass, field
 
 from kward_host.effects import limits
-from kward_host.effects.shell.tokens import ARITHMETIC, BRACED, CODE, QUOTED
+from kward_host.effects.shell.tokens import tokens_of
+from kward_host.effects.shell.zsh import MODIFIERS, Forms
 
 # A heredoc, `<<<` and `<>` all become `<`. One of these marks at the start of the target tells which it was.
 HERE_TEXT = "\U0010ff81"
@@ -24,6 +25,8 @@ UNDISGUISE = str.maketrans({disguise: bracket for bracket, disguise in _DISGUISE
 
 _UNFINISHED = re.compile(r"(?:[;&|(\n]|(?<![^\s;&|(])(?:do|then|else|elif|if|while|until|in|time|!|\{))\Z")
 _PLAIN_PATTERN = re.compile(r"""\s*+(?!esac\b)\(?(?>(?:[^()$`'"\\\n;#]|\\.|'[^']*+'|"[^"$`\\]*+")+)\)""", re.DOTALL)
+_NARROWING_QUALIFIERS = re.compile(r"(?:[./@*^N,-]|[oO][nLmac]|[mac][Mwhms]?[+-]?[0-9]+|\[[0-9,-]+\])+")
+_CHOICES = re.compile(r"[\w.*?-]*+(?:\|[\w.*?-]*+)+")
 _PARENTHESIS = re.compile(r"[()]")
 _DELIMITER_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""", re.DOTALL)
 
@@ -47,9 +50,9 @@ class _Place:
     in_pipeline: bool = False
 
 
-def respell(text: str) -> str:
-    """Raises PastLimit."""
-    speller = _Speller(text, depth=0)
+def respell(text: str, clock: limits.Clock, zsh: Forms | None) -> str:
+    """With `zsh`, the text is that shell's, and its own forms are noted there. Raises PastLimit."""
+    speller = _Speller(text, 0, clock, zsh)
     speller.code()
     return "".join(speller.output)
 
@@ -57,7 +60,10 @@ def respell(text: str) -> str:
 class _Speller:
     """One pass over one text. Each public method reads one kind of quoting, to its end."""
 
-    def __init__(self, text: str, depth: int) -> None:
+    def __init__(self, text: str, depth: int, clock: limits.Clock, zsh: Forms | None) -> None:
+        self._clock = clock
+        self._zsh = zsh
+        self._tokens = tokens_of(zsh=zsh is not None)
         self.output: list[str] = []
         self._text = text
         self._at = 0
@@ -67,7 +73,7 @@ class _Speller:
     def code(self, *, in_substitution: bool = False) -> None:
         outer_heredocs, self._heredocs = self._heredocs, []
         place = _Place()
-        while token := self._next(CODE):
+        while token := self._next(self._tokens.code):
             if in_substitution and token.lastgroup == "close" and not place.opened:
                 self.output.append(")")
                 break
@@ -78,7 +84,7 @@ class _Speller:
 
     def double_quoted(self, *, in_heredoc: bool = False) -> None:
         self.output.append('"')
-        while token := self._next(QUOTED):
+        while token := self._next(self._tokens.quoted):
             if token.lastgroup == "quote" and not in_heredoc:
                 self.output.append('"')
                 return
@@ -92,7 +98,7 @@ class _Speller:
             self.output.append('"')
 
     def braced(self) -> None:
-        while token := self._next(BRACED):
+        while token := self._next(self._tokens.braced):
             if token.lastgroup == "close":
                 self.output.append("}")
                 return
@@ -100,7 +106,7 @@ class _Speller:
 
     def arithmetic(self) -> None:
         parentheses = 2
-        while parentheses and (token := self._next(ARITHMETIC)):
+        while parentheses and (token := self._next(self._tokens.arithmetic)):
             parentheses += {"open": 1, "close": -1}.get(token.lastgroup or "", 0)
             self._respell(token)
 
@@ -108,6 +114,7 @@ class _Speller:
         """Copy plain text up to the next token, and return that."""
         if len(self.output) > 2 * limits.TOKENS:
             raise limits.too_many_tokens()
+        self._clock.tick()
         token = tokens.search(self._text, self._at)
         self.output.append(self._text[self._at : token.start() if token else None])
         self._at = token.end() if token else len(self._text)
@@ -143,6 +150,12 @@ class _Speller:
                 place.in_test = text == "[["
             case "comparison" if place.in_test:
                 pass
+            case "zsh_group" if place.in_test:
+                text, self._at = "(", token.start() + 1
+                place.opened.append(text)
+            case "zsh_file":
+                text = "<("
+                place.opened.append("(")
             case "prefix" if not place.in_test and not self._ends_a_command():
                 text = f"{NEGATION} |" if text == "!" else ""
             case "extended_glob" if text[0] == "@" or self._ends_a_command():  # Else it is a negated subshell.
@@ -187,8 +200,37 @@ class _Speller:
                 write("$( " + "".join(inner.output) + "\n)")
             case "double_quote" | "parameter" | "substitution" | "arithmetic" | "calculation":
                 self._descend(token)
+            case str(kind) if self._zsh and kind.startswith("zsh_"):
+                self._respell_zsh(token, self._zsh)
             case _:
                 write(text)
+
+    def _respell_zsh(self, token: re.Match[str], forms: Forms) -> None:
+        text = token[0]
+        match token.lastgroup:
+            case "zsh_variable":
+                changes = token["flags"] + token["modifiers"].replace(":", "")
+                self.output.append(f"${{{token['name']}{token['index'] or ''}{changes and '%' + MODIFIERS + changes}}}")
+                forms.differ |= bool(changes or token["index"])
+                return
+            case "zsh_clobber":
+                text = ("&" if "&" in text else "") + text.rstrip("&!|") + " "
+            case "zsh_disown":
+                text = "& "
+            case "zsh_program":  # It is somewhere on the PATH, and a program counts by its base name.
+                text = "/usr/bin/"
+            case "zsh_numbers":
+                text = "*"
+            case "zsh_dollar":
+                text = _quote(text)
+            case "zsh_group" if _CHOICES.fullmatch(token["inside"]):
+                text = _plain_glob("@", token["inside"])
+            case "zsh_group" if _NARROWING_QUALIFIERS.fullmatch(token["inside"]):
+                text = ""
+            case _:
+                forms.are_read = False
+        forms.differ = True
+        self.output.append(text)
 
     def _descend(self, token: re.Match[str]) -> None:
         self._depth = _deeper(self._depth)
@@ -223,6 +265,7 @@ class _Speller:
         """Whether the `((` just read is arithmetic, and not two subshells."""
         depth = 1
         for parenthesis in _PARENTHESIS.finditer(self._text, self._at):
+            self._clock.tick()
             depth = _deeper(depth) if parenthesis[0] == "(" else depth - 1
             if depth == 0:
                 return self._text.startswith(")", parenthesis.end())
@@ -257,7 +300,7 @@ class _Speller:
         return re.sub(r"(?m)^\t+", "", body) if heredoc.strips_tabs else body
 
     def _inner(self, text: str) -> _Speller:
-        return _Speller(text, _deeper(self._depth))
+        return _Speller(text, _deeper(self._depth), self._clock, self._zsh)
 
 
 def _plain_glob(operator: str, choices: str) -> str:

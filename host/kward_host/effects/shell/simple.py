@@ -10,12 +10,12 @@ from typing import Protocol
 from kward_host.effects.programs.invocation import Process
 from kward_host.effects.programs.launch import Launcher
 from kward_host.effects.record import Record
-from kward_host.effects.shell import syntax
+from kward_host.effects.shell import syntax, zsh
 from kward_host.effects.shell.builtins import BUILTINS, BuiltinCall
 from kward_host.effects.shell.expand import Expander
 from kward_host.effects.shell.redirections import redirect
 from kward_host.effects.shell.state import Result, State, Value, distinct
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, UNLISTED
 
 _SAME_SHELL_WRAPPERS = ("command", "builtin", "time")
 
@@ -75,12 +75,19 @@ class SimpleCommands:
         if not words:
             is_bare_input = bool(node.redirections) and not assigned  # As in `$(< file)`.
             return Result.either([state.assign(assigned)], UNKNOWN_OUTPUT if is_bare_input else "")
+        if UNLISTED in words[0]:
+            self._record.lose_sight(words[0], "it runs too many programs to list")
+        if state.is_zsh and words[0] not in state.functions:
+            words = zsh.as_bash_command(words, state, self._record)
         if words[0] in syntax.DECLARATIONS:
             assigned |= {name: (value,) for name, equals, value in (w.partition("=") for w in words[1:]) if equals}
             words += [f"{each.name}={' '.join(assigned[each.name])}" for each in node.assignments]
             state, assigned = state.assign(assigned), {}
         result = self._dispatch(words, assigned, state, streams.stdin)
-        return streams.deliver(result, self._record, state.cwd)
+        if state.is_zsh and "\\" in result.output:
+            self._record.shells_differ = True
+            result = result._replace(output=zsh.printed(words, result.output))
+        return streams.deliver(result, self._record, state)
 
     def _assignments(self, assignments: list[syntax.Assignment], state: State, stdin: str) -> dict[str, Value]:
         assigned: dict[str, Value] = {}

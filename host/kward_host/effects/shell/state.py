@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kward_host.base.secret_variables import has_url_with_password, suggests_a_secret
 from kward_host.effects import limits
 from kward_host.effects.shell.syntax import Function
-from kward_host.effects.unknown import hide
+from kward_host.effects.unknown import disarmed, hide
 
 # Every variable is an array, as in bash: a plain one has one item, and one that is unset has none.
 Value = tuple[str, ...]
@@ -29,6 +29,7 @@ class State:
     local_names: frozenset[str] = frozenset()
     pushed_folders: tuple[str, ...] = ()
     options: frozenset[str] = frozenset()
+    is_zsh: bool = False
 
     def lookup(self, name: str, environment: Mapping[str, str]) -> Value | None:
         """None if nobody has set it. Effects go to other programs, so a secret in the environment stays unknown."""
@@ -45,7 +46,7 @@ class State:
             return None
         # A path stays known, since guards must see which file `$KEY_FILE` names.
         is_secret = (suggests_a_secret(name) and not value.startswith("/")) or has_url_with_password(value)
-        return (hide(f"${name}") if is_secret else value,)
+        return (hide(f"${name}") if is_secret else disarmed(value),)
 
     def assign(self, values: Mapping[str, Value]) -> State:
         return replace(self, variables={**self.variables, **values}) if values else self

@@ -31,7 +31,7 @@ def parse_tree(source: bytes, clock: Clock) -> Node:
 
     def read(offset: int, _point: object) -> bytes:
         """Past the deadline the text seems to end, which stops the parser."""
-        return b"" if clock.has_run_out() else source[offset : offset + _CHUNK_BYTES]
+        return b"" if clock.must_stop() else source[offset : offset + _CHUNK_BYTES]
 
     root = parser.parse(read).root_node
     clock.check()

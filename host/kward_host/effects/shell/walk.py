@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from kward_host.effects import limits
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.programs.invocation import Process
 from kward_host.effects.record import Record
-from kward_host.effects.shell import syntax
+from kward_host.effects.shell import powershell, syntax, zsh
 from kward_host.effects.shell.expand import Expander
 from kward_host.effects.shell.parse import parse
 from kward_host.effects.shell.redirections import redirect
 from kward_host.effects.shell.simple import SimpleCommands
+from kward_host.effects.shell.skim import possible_commands
 from kward_host.effects.shell.state import Result, State, distinct, merged
-from kward_host.effects.unknown import UNKNOWN_OUTPUT, hide, is_known
+from kward_host.effects.unknown import NUMBER, UNKNOWN_OUTPUT, UNLISTED, disarmed, hide, is_known, looks_disarmed
+
+_POWERSHELLS = ("pwsh", "powershell")
+# These give their text to the user's own shell. Any other program gives it to `sh`.
+_USE_THE_CALLERS_SHELL = ("", "su", "sudo", "script", "flock", "tmux", "screen", "parallel")
 
 
-def follow(text: str, cwd: str, record: Record) -> None:
+def follow(text: str, cwd: str, record: Record, shell: str) -> None:
     """Put what the text will do in the record."""
+    if len(text) > limits.TEXT_CHARACTERS:
+        record.lose_sight(text, f"it has over {limits.TEXT_CHARACTERS:,} characters")
+        return
+    plain = disarmed(text)
+    if plain != text and looks_disarmed(text):  # Then two words that differ may have become alike.
+        record.lose_sight(text, "it has private-use characters")
     try:
-        Walk(record).shell(text, Process(cwd, UNKNOWN_OUTPUT, {}), None)
+        Walk(record).in_shell(shell, plain, Process(disarmed(cwd), UNKNOWN_OUTPUT, {}), None)
     except PastLimit as error:
-        record.unparsed(text, str(error))
+        record.lose_sight(text, str(error))
     except RecursionError:  # The caller's own stack was deep already.
-        record.unparsed(text, "it nests too deep")
+        record.lose_sight(text, "it nests too deep")
 
 
 class Walk:
@@ -33,9 +46,33 @@ class Walk:
         self._simple = SimpleCommands(record, self)
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
-        """Follow a text in a shell of its own, and return what it prints."""
-        variables = process.variables
-        state = State(process.cwd, variables, frozenset(variables), arguments)
+        """Follow a text that the latest command gives to a shell, and return what it prints."""
+        return self.in_shell(self._record.commands[-1].program, text, process, arguments)
+
+    def in_shell(self, program: str, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
+        record, program = self._record, program.lower().rstrip("0123456789.-")
+        state = State(process.cwd, process.variables, frozenset(process.variables), arguments)
+        if program in _POWERSHELLS:
+            return self._powershell(text, state, process)
+        shell = record.surroundings.environment.get("SHELL", "")
+        is_callers = program in _USE_THE_CALLERS_SHELL or program in ("$shell", "${shell}")
+        if program != "zsh" and not (is_callers and shell.rpartition("/")[2].startswith("zsh")):
+            return self._to_its_end(text, state, process)
+        output = self._to_its_end(text, replace(state, is_zsh=True), process)
+        if is_callers and record.shells_differ:  # Some agents run bash whatever SHELL says.
+            with record.reading_again():
+                self._to_its_end(text, state, process)
+        return output
+
+    def _powershell(self, text: str, state: State, process: Process) -> str:
+        self._record.spend(len(text), limits.TEXT_CHARACTERS, "characters")
+        same = powershell.as_bash(text)
+        if same is not None:
+            return self._to_its_end(same, state, process)
+        self._record.lose_sight(text, "it is PowerShell, of which only plain commands are read")
+        return UNKNOWN_OUTPUT
+
+    def _to_its_end(self, text: str, state: State, process: Process) -> str:
         with self._simple.until_exit() as last_states:
             result = self.script(text, state, process.stdin)
             last_states += result.states or [state]
@@ -44,12 +81,20 @@ class Walk:
     def script(self, text: str, state: State, stdin: str) -> Result:
         record = self._record
         record.spend(len(text), limits.TEXT_CHARACTERS, "characters")
-        script, is_understood = parse(text.replace("\0", ""), record.clock)
-        if is_understood:
+        forms = zsh.Forms()
+        script, is_understood = parse(text.replace("\0", ""), record.clock, forms if state.is_zsh else None)
+        record.shells_differ |= forms.differ
+        if is_understood and forms.are_read:
             return self.run(script, state, stdin)
         record.unparsed(text, "it cannot be parsed")
+        if state.is_zsh:
+            zsh.not_read(text, record)
         with record.guessing():
-            return self.run(script, state, stdin)
+            result = self.run(script, state, stdin)
+        with record.reading_again():
+            pieces = [parse(piece, record.clock)[0] for piece in possible_commands(text.replace("\0", ""))]
+            self.run(syntax.Sequence(pieces), state, stdin)
+        return result
 
     def expander(self, state: State, stdin: str) -> Expander:
         return Expander(self._record, state, lambda body, its_state: self.run(body, its_state, stdin).output)
@@ -76,9 +121,7 @@ class Walk:
             case syntax.AndOr():
                 return self._and_or(node, state, stdin)
             case syntax.Pipeline(stages):
-                for stage in stages:
-                    stdin = self.run(stage, state, stdin).output
-                return Result.either([state], stdin)
+                return self._pipeline(stages, state, stdin)
             case syntax.Subshell(body):
                 return Result.either([state], self.run(body, state, stdin).output)
             case syntax.Not(body):
@@ -87,7 +130,7 @@ class Walk:
             case syntax.Redirected(body, redirections):
                 streams = redirect(redirections, self.expander(state, stdin), self._record, state.cwd, stdin)
                 result = self.run(body, state, streams.stdin)
-                return streams.deliver(result, self._record, state.cwd)
+                return streams.deliver(result, self._record, state)
             case syntax.If():
                 return self._if(node, state, stdin)
             case syntax.Case():
@@ -108,6 +151,16 @@ class Walk:
             return self.run_from(node, states, stdin)
         self.run_from(node, otherwise, stdin)
         return Result([], [])
+
+    def _pipeline(self, stages: list[syntax.Node], state: State, stdin: str) -> Result:
+        """zsh runs the last stage in the shell itself."""
+        for stage in stages:
+            result = self.run(stage, state, stdin)
+            stdin = result.output
+        if not state.is_zsh or result.states in ([], [state]):
+            return Result.either([state], stdin)
+        self._record.shells_differ = True
+        return Result.either(result.states, stdin)
 
     def _sequence(self, steps: list[syntax.Node], state: State, stdin: str) -> Result:
         result = Result.either([state])
@@ -152,23 +205,41 @@ class Walk:
 
     def _for(self, node: syntax.For, state: State, stdin: str) -> Result:
         values = self.expander(state, stdin).words(node.values)
-        if len(values) > limits.LOOP_ROUNDS:
-            self._record.unparsed(" ".join(values), f"a loop has over {limits.LOOP_ROUNDS} rounds")
-            values = []
-        if not values or not all(map(is_known, values)):  # Then the number of rounds is unknown too.
-            results = [
-                self._while(syntax.While(syntax.Sequence([]), node.body), state.assign({node.name: (value,)}), stdin)
-                for value in values or [hide(f"${node.name}")]
-            ]
-            return _any_of([Result.either([state]), *results])
+        if not values or not all(map(is_known, values)):
+            return self._any_rounds(node, values or [hide(f"${node.name}")], state, stdin)
         states, outputs = [state], []
         with self._simple.jumps() as jumped:
-            for value in values:
+            for done, value in enumerate(values):
+                jumped[:] = distinct(jumped)
+                if self._has_had_enough(done):
+                    start = merged((states + jumped) or [state])
+                    result = self._any_rounds(node, [self._stand_in(values[done:])], start, stdin)
+                    return Result.either(result.states, self._joined([*outputs, result.output]))
                 starts = distinct([each.assign({node.name: (value,)}) for each in (states + jumped) or [state]])
                 result = self.run_from(node.body, starts, stdin)
                 states = result.states
                 outputs.append(result.output)
         return Result.either(distinct(states + jumped), self._joined(outputs))
+
+    def _any_rounds(self, node: syntax.For, values: list[str], state: State, stdin: str) -> Result:
+        """For a loop whose number of rounds is unknown."""
+        loop, results = syntax.While(syntax.Sequence([]), node.body), [Result.either([state])]
+        for done, value in enumerate(values):
+            is_last = self._has_had_enough(done)
+            word = self._stand_in(values[done:]) if is_last else value
+            results.append(self._while(loop, state.assign({node.name: (word,)}), stdin))
+            if is_last:
+                break
+        return _any_of(results)
+
+    def _has_had_enough(self, rounds: int) -> bool:
+        """A loop leaves half of each limit to what comes after it."""
+        return rounds >= limits.LOOP_ROUNDS or (rounds > 0 and self._record.is_running_low)
+
+    def _stand_in(self, values: list[str]) -> str:
+        """One word for all the rounds that are left."""
+        self._record.unparsed(" ".join(values), "a loop has too many rounds")
+        return NUMBER if all(value.isdecimal() or value == NUMBER for value in values) else UNLISTED
 
     def _while(self, node: syntax.While, state: State, stdin: str) -> Result:
         """Follow the loop until its state stops changing. Whatever one round changes is unknown in the next."""

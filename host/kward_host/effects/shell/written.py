@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kward_host.effects import limits
 from kward_host.effects.shell import syntax
 from kward_host.effects.shell.parse import parse
+from kward_host.effects.unknown import disarmed
 
 
 class WrittenCommand(NamedTuple):
@@ -21,7 +22,7 @@ class WrittenCommand(NamedTuple):
 def written_commands(text: str) -> list[WrittenCommand] | None:
     """At any depth, whether or not they would run. None if the text is not understood."""
     try:
-        script, is_understood = parse(text, limits.Clock())
+        script, is_understood = parse(disarmed(text), limits.Clock())
         return list(_commands_in(script)) if is_understood else None
     except (limits.PastLimit, RecursionError):
         return None

@@ -54,6 +54,9 @@ class EffectSelector:
 
     def findings(self, effects: Effects) -> dict[str, Finding]:
         """For each key, up to the first that does not fit. Raises PatternError if a broken pattern might have."""
+        return effects.examine(self._findings)
+
+    def _findings(self, effects: Effects) -> dict[str, Finding]:
         findings = {}
         for key, sources in self._wanted.items():
             finding = _find_command(sources, effects) if key == "runs" else _find_path(key, sources, effects)
@@ -86,7 +89,7 @@ def _check(key: str, source: str) -> None:
 def _find_command(sources: list[str], effects: Effects) -> Finding:
     best = Finding(Fit.NO)
     for source in sources:
-        for command in effects.commands:
+        for command in effects.paced(effects.commands):
             if not command.may_fit(source):
                 continue
             if command.certain and command.fits(source):
@@ -95,22 +98,23 @@ def _find_command(sources: list[str], effects: Effects) -> Finding:
                 best = Finding(Fit.DOUBTFUL, f"it may run `{source}`")
         if not best.fit and any(map(command_pattern(source).is_mentioned, effects.unparsed)):
             best = Finding(Fit.DOUBTFUL, f"it may run `{source}`")
-    return _with_cause(best, effects)
+    return _with_cause(best, effects, f"it may run `{'` or `'.join(sources)}`", effects.unseen() if sources else None)
 
 
 def _find_path(key: str, globs: list[str], effects: Effects) -> Finding:
     best = Finding(Fit.NO)
-    for access in effects.accesses:
+    for access in effects.paced(effects.accesses):
         if access.kind in _KINDS[key] and effects.meets(access, globs):
             if access.certain:
                 return Finding(Fit.YES, f"it {key} {access.path}")
             best = Finding(Fit.DOUBTFUL, f"it may {key.removesuffix('s')} {access.path}")
+    supposed = f"it may {key.removesuffix('s')} {' or '.join(globs)}"
     if not best.fit and effects.mentions(globs):
-        best = Finding(Fit.DOUBTFUL, f"it may {key.removesuffix('s')} {' or '.join(globs)}")
-    return _with_cause(best, effects)
+        best = Finding(Fit.DOUBTFUL, supposed)
+    return _with_cause(best, effects, supposed, effects.unseen(_KINDS[key], globs) if globs else None)
 
 
-def _with_cause(finding: Finding, effects: Effects) -> Finding:
-    if not finding.is_doubtful:
-        return finding
-    return finding._replace(reason=f"{finding.reason}, but {effects.why_unsure}")
+def _with_cause(finding: Finding, effects: Effects, supposed: str, unseen: str | None) -> Finding:
+    if finding.is_doubtful:
+        return finding._replace(reason=f"{finding.reason}, but {effects.why_unsure}")
+    return Finding(Fit.DOUBTFUL, f"{supposed}, but some of it was not followed: {unseen}") if unseen else finding
