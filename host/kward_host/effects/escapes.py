@@ -5,7 +5,7 @@ import re
 from kward_host.effects.unknown import disarmed
 
 _ESCAPE = re.compile(
-    r"""\\(?:x([0-9A-Fa-f]{1,2})|(u[\dA-Fa-f]{1,4}|U[\dA-Fa-f]{1,8})|(0?[0-7]{1,3})|([abefnrtv\\'"]))"""
+    r"""\\(?:x([0-9A-Fa-f]{1,2})|(u[0-9A-Fa-f]{1,4}|U[0-9A-Fa-f]{1,8})|(0?[0-7]{1,3})|([abefnrtv\\'"]))"""
 )
 _LETTERS = dict(zip("abefnrtv", "\a\b\x1b\f\n\r\t\v", strict=True))
 

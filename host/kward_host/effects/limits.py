@@ -46,6 +46,7 @@ class Clock:
     def __init__(self) -> None:
         self.has_cut_short = False  # Whether something that judged the effects had to stop early.
         self._ticks = 0
+        self._left = self._deadline = self._pause_at = 0.0
         self._start(SECONDS)
 
     @property
