@@ -65,7 +65,9 @@ class Trial:
 
 def expression(word):
     """An unknown part may be anything."""
-    return ".*".join(re.sub(r"/dev/fd/\d+", r"/dev/fd/\\d+", re.escape(part)) for part in known_parts(word))
+    return ".*".join(
+        re.sub(r"/dev/fd/\d+", r"/(?:dev|proc/self)/fd/\\d+", re.escape(part)) for part in known_parts(word)
+    )
 
 
 def accounts_for(command, ran):

@@ -190,7 +190,9 @@ class Record:
                 if matches(os.path.basename(found)):
                     self._add(kind, disarmed(found) + slash + below, recursive)
         except PastLimit as error:
-            if name.endswith(("*", "?", "]")):  # Then the glob does not even say what sort of file is meant.
+            # Such a glob does not even say what sort of file is meant. The temporary folder is often huge.
+            is_temporary = tidied(folder) in ("/tmp", self.surroundings.temporary)
+            if name.endswith(("*", "?", "]")) and not is_temporary:
                 self.lose_sight(rest, str(error), kind)
             else:
                 self.unparsed(rest, str(error))
