@@ -14,7 +14,7 @@ from typing import Any
 from kward_host.base.errors import Diagnostic
 from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.base.repository import repository_top
-from kward_host.base.values import to_list, to_text
+from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
 from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.foreign.tools import Fields, Reader, ToolCall
@@ -157,7 +157,7 @@ class ClaudeCode(ForeignAgent):
     shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
 
-    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool]) -> ToolCall:
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
         call = super().tool_call(event, root, tool_map)
         return replace(call, facts={"shell": "powershell"}) if event.get("tool_name") == "PowerShell" else call
 

@@ -207,7 +207,8 @@ class Walk:
         values = self.expander(state, stdin).words(node.values)
         if not values or not all(map(is_known, values)):
             return self._any_rounds(node, values or [hide(f"${node.name}")], state, stdin)
-        states, outputs = [state], []
+        states = [state]
+        outputs: list[str] = []
         with self._simple.jumps() as jumped:
             for done, value in enumerate(values):
                 jumped[:] = distinct(jumped)
