@@ -20,6 +20,7 @@ _HOMES = {
     "Host": "host",
     "HostError": "base.errors",
     "KwardCapability": "embedding.capability",
+    "Masker": "base.secrets.masker",
     "Outcome": "pipeline.outcome",
     "Plugin": "plugins.python.plugin",
     "PluginHost": "plugins.python.host",
@@ -32,6 +33,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
+    from kward_host.base.secrets.masker import Masker as Masker
     from kward_host.effects import of_shell as of_shell
     from kward_host.effects.command import Command as Command
     from kward_host.effects.model import Access as Access

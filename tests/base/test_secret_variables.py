@@ -1,4 +1,4 @@
-from kward_host.base.secret_variables import secrets_in
+from kward_host.base.secrets.variables import secrets_in
 
 
 def test_a_secret_is_known_by_its_name_or_by_a_password_in_a_url():

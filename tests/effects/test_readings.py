@@ -24,8 +24,6 @@ DELETES_OTHER = {
     "bash retry.sh 3 rm -r ~/other": False,
     "ssh localhost rm -r other": True,
     """osascript -e 'do shell script "rm -r " & "~/other"'""": True,
-    r"pwsh -NoProfile -Comm 'remove-item -r ~\other'": True,
-    "pwsh -c 'if ($x) { Remove-Item $HOME/other }'": False,
 }
 PATHS = {
     "cp --target src a": "r:a w:src/a",

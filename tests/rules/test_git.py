@@ -3,7 +3,6 @@
 import os
 import time
 
-import anyio
 import pytest
 
 from kward_host import BlockingHost
@@ -47,13 +46,13 @@ def decision(work, tmp_path):
 
 @pytest.fixture
 def started(monkeypatch):
-    commands, run_process = [], anyio.run_process
+    commands, run_process = [], subprocess.run
 
     async def counting(command, **options):
         commands.append(command)
         return await run_process(command, **options)
 
-    monkeypatch.setattr(anyio, "run_process", counting)
+    monkeypatch.setattr(subprocess, "run", counting)
     return commands
 
 

@@ -12,7 +12,7 @@ from kward_host.backends.mcp import McpServer
 from kward_host.base.config import deadline
 from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.base.home import Home
-from kward_host.base.secret_variables import secrets_in
+from kward_host.base.secrets.variables import secrets_in
 from kward_host.bundles.hook import MODEL_ANSWERS, KairoHook
 from kward_host.bundles.revision import Revision
 from kward_host.bundles.store import read_entries

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 from kward_host.base.repository import repository_top
@@ -81,8 +82,12 @@ class Command:
 
     def is_known(self, text: str) -> bool:
         """Whether one of this command's arguments, values or its `directory` has no unknown part."""
+        return text not in self._unknown_words
+
+    @cached_property
+    def _unknown_words(self) -> set[str]:
         words = (self._arguments.directory, *self._words, *(value for _, value in self._arguments.options if value))
-        return all(show(word) != text for word in words if not is_known(word))
+        return {show(word) for word in words if not is_known(word)}
 
     def fits(self, *patterns: str) -> bool:
         """Whether it fits a text of the `runs` selector, supposing nothing about its arguments."""

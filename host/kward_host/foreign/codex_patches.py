@@ -97,7 +97,7 @@ def patches_in(command: str, cwd: str, environment: Mapping[str, str]) -> Iterat
             raise ValueError(
                 "this command applies a patch whose text or folder is not known yet. Use the apply_patch tool"
             )
-        if not run.has("-h|--help"):
+        if not run.is_dry_run:
             yield AppliedPatch(run.args[0] if run.args else run.stdin, run.cwd)
 
 

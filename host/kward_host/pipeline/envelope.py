@@ -65,7 +65,7 @@ def new_event(
     if scope.origin.via:
         parts["frontend"] = FrozenDict(parts["frontend"], via=scope.origin.via)
     if call is None and chain.type.name in EFFECT_EVENTS:
-        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")), wrappers)
+        call = CallEffects(scope.origin, to_text(parts["workspace"].get("root")), wrappers, scope.workers)
     return Event(
         id=scope.new_event_id(),
         name=chain.type.name,

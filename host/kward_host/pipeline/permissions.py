@@ -207,7 +207,7 @@ class _Call:
             return False
         effects, words = self.event.effects, re.match(r"[\w .:-]*", rule["command"].source)
         leading = [word for word in words[0].split() if word[0] != "-"] if words else []
-        if not leading:
+        if not leading or effects.unseen():
             return bool(effects.unparsed)
         is_in_unread_text = any(leading[0] in text for text in effects.unparsed)
         pattern = " ".join(leading)

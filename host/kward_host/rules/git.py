@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from kward_host import Context, Decision, Event, Plugin
+from kward_host import Effects, Plugin
 from kward_host.rules._git.call import Call
 from kward_host.rules._git.files import is_file_and_no_branch
 from kward_host.rules._git.line import Line
 from kward_host.rules._git.process import Unknown
 from kward_host.rules._git.push import EVERY_BRANCH, Loss, losses
-from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
+from kward_host.rules._shared import ORDER, Objection, by_word, checker, quoted
 
 SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is discarded"
 OPTIONS = {"protected": ["main", "master"]}
@@ -39,40 +39,36 @@ _DISCARDS = {
     "git filter-branch|filter-repo": "rewrites all history. Do it in a fresh clone.",
 }
 _BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"restore": []}
-_IN_TEXT = re.compile(r"(?<![\w.-])git\b")
 # Unknown words that are file names far more often than a branch. The last is what `xargs` passes on.
 _LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ", "(input)")
 
 
 def plugin(protected: Sequence[str]) -> Plugin:
     rule = Plugin()
-
-    @rule.hook("shell_command_before", id="git", description=SUMMARY, order=ORDER, recheck=True)
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        call = Call(event.effects, str(event["command"]))
-        return decide("git", [each async for each in _objections(call, protected)], event, ctx)
-
+    check = checker("git", lambda effects: _objections(effects, protected))
+    rule.hook("shell_command_before", id="git", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
-async def _objections(call: Call, protected: Sequence[str]) -> AsyncIterator[Objection]:
-    async for line in call.lines():
+def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objection]:
+    call = Call(effects)
+    for line in call.lines():
         command = line.command
         if command.is_dry_run:
             continue
         if command.fits("git push|send-pack"):
-            for objection in _push(line, *await losses(line, call), protected):
-                yield objection
-        elif loss := await _discarded(line, call):
+            found, doubt = losses(line, call)
+            yield from _push(line, effects.paced(found), doubt, protected)
+        elif loss := _discarded(line, call):
             yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
     for line, why in call.unknown[:1]:
         yield Objection.ask(f"{quoted(line.command)} may force a push or discard work: {why}. Write it out plainly.")
-    for effects in call.effects:
-        for objection in in_unparsed_text(effects, _IN_TEXT, "force a push or discard work"):
-            yield objection
+    for of_alias in call.effects[1:]:
+        if unseen := of_alias.unseen():
+            yield Objection.ask(f"an alias may force a push or discard work: {unseen}. Write it out plainly.")
 
 
-async def _discarded(line: Line, call: Call) -> str | None:
+def _discarded(line: Line, call: Call) -> str | None:
     """What the command discards, and a safer way."""
     command = line.command
     patterns = _BY_SUBCOMMAND.get(next(iter(command.operands), ""))
@@ -83,14 +79,14 @@ async def _discarded(line: Line, call: Call) -> str | None:
     for pattern in patterns:
         if command.fits(pattern):
             return _DISCARDS[pattern]
-    if command.fits("git clean") and not await _clean_needs_force(line, call):
+    if command.fits("git clean") and not _clean_needs_force(line, call):
         return _DISCARDS["git clean -f|--force"]
     return None
 
 
-async def _clean_needs_force(line: Line, call: Call) -> bool:
+def _clean_needs_force(line: Line, call: Call) -> bool:
     try:
-        return all(config.is_on("clean.requireForce", default=True) for config in await call.configs(line))
+        return all(config.is_on("clean.requireForce", default=True) for config in call.configs(line))
     except Unknown:
         return False
 
@@ -111,7 +107,7 @@ def _overwrites_files(line: Line) -> bool:
     return command.has("--ours|--theirs") or is_file_and_no_branch(names[0], line)
 
 
-def _push(line: Line, found: list[Loss], doubt: Unknown | None, protected: Sequence[str]) -> Iterator[Objection]:
+def _push(line: Line, found: Iterable[Loss], doubt: Unknown | None, protected: Sequence[str]) -> Iterator[Objection]:
     command = quoted(line.command)
     for loss in dict.fromkeys(found):
         if not any(_overlap(loss.reference, f"refs/heads/{name}") for name in protected):

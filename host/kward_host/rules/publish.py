@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
-from kward_host import Command, Context, Decision, Effects, Event, Plugin
-from kward_host.rules._shared import ORDER, Objection, by_word, decide, in_unparsed_text, quoted
+from kward_host import Command, Effects, Plugin
+from kward_host.rules._shared import ORDER, Objection, by_word, checker, quoted
 
 SUMMARY = "Asks before a package is published or withdrawn"
 OPTIONS: dict[str, list[str]] = {}
@@ -17,7 +16,6 @@ _PUBLISHES = (
     "npm pu|pub|publ|publi|publis",  # npm takes any prefix of a command that only one has.
     "yarn npm publish",
     "pnpm recursive publish",
-    "npm true|false publish|unpublish",  # A flag may have its value as a word of its own.
     "bun changeset|lerna publish",
     "nx release publish",
     "rush publish -p|--publish",
@@ -46,55 +44,31 @@ _PUBLISHES = (
 _GRADLE_TASK = re.compile(r"(.*:)?(publish(?!\w*MavenLocal)([A-Z]\w*)?|artifactoryPublish|uploadArchives)")
 # These take several goals, in any order.
 _GOALS = {
+    "setup.py": re.compile("upload"),
     **dict.fromkeys(("mvn", "mvnw"), re.compile(r"deploy(:.*)?|release:perform")),
     **dict.fromkeys(("gradle", "gradlew"), _GRADLE_TASK),
     "rake": re.compile(r"release(:rubygem_push|\[.*\])?"),
     "sbt": re.compile(r"\+?(\w+/)?(publish|publishSigned|ci-release|sonatypeBundleRelease)"),
 }
 _BY_PROGRAM = by_word(_PUBLISHES, 0)
-_OTHER_DRY_RUNS = {
-    **dict.fromkeys(("cargo", "dart", "flutter", "pub"), "-n"),
-    **dict.fromkeys(("gradle", "gradlew"), "-m"),
-    "rake": "-n|-T|-D",
-    "np": "--preview|--no-publish",
-    "semantic-release": "-d",
-    "release-it": "-d|--release-version|--changelog",
-}
-_IN_TEXT = re.compile(
-    rf"(?<![\w.-])(?:{'|'.join([*_BY_PROGRAM, 'sbt'])})\s[^\n]{{0,200}}\b(?:(?:un)?publish|upload|push|yank)\b"
-)
 
 
 def plugin() -> Plugin:
     rule = Plugin()
-
-    @rule.hook("shell_command_before", id="publish", description=SUMMARY, order=ORDER, recheck=True)
-    async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide("publish", _objections(event.effects), event, ctx)
-
+    check = checker("publish", _objections)
+    rule.hook("shell_command_before", id="publish", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
 def _objections(effects: Effects) -> Iterator[Objection]:
-    for command in effects.commands:
-        if _publishes(command) and not _is_dry(command):
+    for command in effects.paced(effects.commands):
+        if _publishes(command) and not command.is_dry_run:
             message = f"{quoted(command)} changes what a registry offers, for everyone. Try a dry run first."
             yield Objection.ask(message, command.certain)
-    yield from in_unparsed_text(effects, _IN_TEXT, "publish a package")
 
 
 def _publishes(command: Command) -> bool:
     program, operands = command.program, command.operands
     if program in _GOALS and any(map(_GOALS[program].fullmatch, operands)):
         return True
-    if program.startswith("python"):
-        return "upload" in operands and os.path.basename(operands[0]) == "setup.py"
     return command.fits(*(_BY_PROGRAM.get(program, ()) if command.certain else _PUBLISHES))
-
-
-def _is_dry(command: Command) -> bool:
-    if command.has("--dry-run=false|--no-dry-run"):
-        return False
-    only_shows_version = command.has("--version") and not command.operands
-    own_flags = _OTHER_DRY_RUNS.get(command.program)
-    return only_shows_version or command.has("--dry-run|--help|-h") or bool(own_flags and command.has(own_flags))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import make_private_folder, short_digest
-from kward_host.base.secret_variables import secrets_in
+from kward_host.base.secrets.variables import secrets_in
 from kward_host.base.spelling import nearest
 from kward_host.dialects.claude.background import DELIVERY_EVENTS, BackgroundHook, Mailbox
 from kward_host.dialects.claude.conditions import Condition

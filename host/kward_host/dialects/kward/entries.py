@@ -23,7 +23,7 @@ from kward_host.base.config import (
 )
 from kward_host.base.errors import Diagnostic, Failure, Level, Report
 from kward_host.base.files import short_digest
-from kward_host.base.secret_variables import secrets_in
+from kward_host.base.secrets.variables import secrets_in
 from kward_host.base.spelling import nearest, suggest
 from kward_host.base.values import to_integer, to_list, to_text
 from kward_host.dialects.fields import REMARK_KEYS, env_in

@@ -78,7 +78,7 @@ _ROWS: dict[str, Row | str] = {
     """dir, vdir, exa, eza, lsd, tree, stat, file, du, df, test, [, which, whereis, type, hash, man, tldr, help, info,
     whatis, apropos, sleep, wait, kill, pkill, killall, pgrep, ps, id, whoami, uname, hostname, printenv, seq, expr, tr,
     yes, alias, unalias, umask, ulimit, jobs, disown, lsof, fuser, getfacl, lsattr, namei, locate, mdfind, tput, clear,
-    history, logger, Write-Output, Write-Host, notify-send, ping, dig, nslookup, host, compgen, eval, cd,
+    history, logger, notify-send, ping, dig, nslookup, host, compgen, eval, cd,
         pushd, popd, export, local,
     declare, typeset, readonly, unset, set, shift, shopt, let, getopts, exit, mapfile, readarray, read""": "text...",
     "true, false, :, trap, break, continue, return": Row("text...", also=outputs.silence),
@@ -100,7 +100,7 @@ _ROWS: dict[str, Row | str] = {
     # ---- Programs that read files.
     "cat": Row("read...", also=outputs.cat),
     """tac, rev, less, more, most, zcat, bzcat, xzcat, zstdcat, zless, wc, sum, cksum, md5, md5sum, sha1sum, sha224sum,
-    sha256sum, sha384sum, sha512sum, b2sum, comm, view, base32, pygmentize, glow, Get-Content""": "read...",
+    sha256sum, sha384sum, sha512sum, b2sum, comm, view, base32, pygmentize, glow""": "read...",
     "source, .": Row("read text...", permutes=False, also=runners.source),
     "head, tail": Row("-n|--lines -c|--bytes -s|--sleep-interval --pid read...", also=outputs.some_lines),
     "sort": Row(
@@ -178,7 +178,7 @@ _ROWS: dict[str, Row | str] = {
     ),
     "sd": Row("-f|--flags -n|--max-replacements text text edit...", when={"-p|--preview": "text text read..."}),
     "tee": Row("write...", also=outputs.tee),
-    "sponge, mkfifo, Set-Content, Add-Content, Out-File": "write...",
+    "sponge, mkfifo": "write...",
     "touch": "-A [-h] -d|--date -t -r|--reference write...",
     "truncate": "-s|--size -r|--reference write...",
     "fallocate": "-l|--length -o|--offset write...",
@@ -239,9 +239,6 @@ _ROWS: dict[str, Row | str] = {
     "remove_directory": Row("delete...", recursive=ALWAYS),
     "copy_directory": Row("read... write", recursive=ALWAYS),
     "rclone purge|delete": Row("--include --exclude --min-age purge", recursive=ALWAYS, dry="-n|--dry-run"),
-    "Remove-Item": Row(
-        "-Path|-LiteralPath=delete -ErrorAction delete...", recursive="-Recurse", dry="-WhatIf", bundles=False
-    ),
     # ---- Archives.
     "tar, bsdtar": Row(
         """-f|--file=read -C|--directory=cd -T|--files-from=read -X|--exclude-from --exclude -I|--use-compress-program

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from dataclasses import replace
-
-import anyio.to_thread
 
 from kward_host import Effects, of_shell
 from kward_host.rules._git.aliases import expansion, may_be_alias
@@ -20,24 +18,24 @@ _MOST_EXPANSIONS = 64
 class Call:
     """While `lines` waits at a command, the other members answer for the moment at which that command starts."""
 
-    def __init__(self, effects: Effects, text: str) -> None:
-        self.git = Git()
-        self.heads = Heads(self.git, text)
+    def __init__(self, effects: Effects) -> None:
+        self.git = Git(effects)
+        self.heads = Heads(self.git, effects.text)
         self.effects = [effects]  # The call's own, and then those of each alias.
         self.unknown: list[tuple[Line, Unknown]] = []  # The commands that may be an alias for anything.
         self._configs = Configs(self.git)
         self._configs.note_writes(effects)
 
-    async def configs(self, line: Line) -> list[Config]:
+    def configs(self, line: Line) -> list[Config]:
         """As `Configs.possible`."""
-        return await self._configs.possible(line, changed_branch=self.heads.have_moved)
+        return self._configs.possible(line, changed_branch=self.heads.have_moved)
 
-    def lines(self) -> AsyncIterator[Line]:
+    def lines(self) -> Iterator[Line]:
         """Each command that may be Git's, and after an alias the commands that it stands for."""
         return self._lines(self.effects[0], None)
 
-    async def _lines(self, effects: Effects, outer: Line | None) -> AsyncIterator[Line]:
-        for command in effects.commands:
+    def _lines(self, effects: Effects, outer: Line | None) -> Iterator[Line]:
+        for command in self.effects[0].paced(effects.commands):
             if not (command.program == "git" or not command.certain or command.fits("gh pr checkout")):
                 continue
             line = Line(command, effects.surroundings.environment, outer)
@@ -46,14 +44,13 @@ class Call:
             self.heads.note(line)
             if may_be_alias(line):
                 try:
-                    for inner in await self._expand(line):
-                        async for each in self._lines(inner, line):
-                            yield each
+                    for inner in self._expand(line):
+                        yield from self._lines(inner, line)
                 except Unknown as why:
                     self.unknown.append((line, why))
 
-    async def _expand(self, line: Line) -> list[Effects]:
-        texts = dict.fromkeys(expansion(line, config) for config in await self.configs(line))
+    def _expand(self, line: Line) -> list[Effects]:
+        texts = dict.fromkeys(expansion(line, config) for config in self.configs(line))
         start = len(self.effects)
         for text in filter(None, texts):
             if len(self.effects) > _MOST_EXPANSIONS:
@@ -61,7 +58,7 @@ class Call:
             self.git.seconds_left()
             known = {name: value for name, value in line.variables.items() if value is not None}
             surroundings = replace(self.effects[0].surroundings, environment=known)
-            effects = await anyio.to_thread.run_sync(of_shell, text, line.command.directory, surroundings)
+            effects = of_shell(text, line.command.directory, surroundings)
             self._configs.note_writes(effects)
             self.effects.append(effects)
         return self.effects[start:]

@@ -97,9 +97,9 @@ class Configs:
             for edit in _config_edits(line) if line.subcommand == "config" else _remote_edits(line):
                 self._edits.append((shared_folder(line) if edit.scope in ("local", "worktree") else None, edit))
 
-    async def possible(self, line: Line, *, changed_branch: bool) -> list[Config]:
+    def possible(self, line: Line, *, changed_branch: bool) -> list[Config]:
         """First the config if all goes as written, then those that a failure on the way leaves. Raises Unknown."""
-        listing = await self._read(line.place)
+        listing = self._read(line.place)
         folder = shared_folder(line) if self._edits or self._has_odd_clone else None
         if (
             self._writes_config
@@ -113,9 +113,9 @@ class Configs:
         edits = [edit for where, edit in self._edits if where is None or folder in (where, None)]
         return [Config(listing, edits[:count]) for count in range(len(edits), -1, -1)]
 
-    async def _read(self, place: Place) -> Listing:
+    def _read(self, place: Place) -> Listing:
         if place not in self._listings:
-            listing = await self._git.ask(place, "config", "--list", "--null", "--show-scope", "--show-origin")
+            listing = self._git.ask(place, "config", "--list", "--null", "--show-scope", "--show-origin")
             self._listings[place] = _parsed(listing, place.directory)
         return self._listings[place]
 

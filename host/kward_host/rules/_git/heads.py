@@ -40,22 +40,22 @@ class Heads:
             if len(moves) > _MOST_BRANCHES:
                 moves[_MOST_BRANCHES:] = [None]
 
-    async def possible(self, line: Line) -> list[str | None]:
+    def possible(self, line: Line) -> list[str | None]:
         """First the branch if all goes as written, then those that a failure leaves. None is one that is unknown."""
         folder = git_folder(line)
         branches = list(self._moves.get(folder, ()))
         if not branches or not self._runs_only_after_success(line):
-            branches.append(linked_branch(folder, "HEAD") or await self._ask(line, folder))
+            branches.append(linked_branch(folder, "HEAD") or self._ask(line, folder))
         else:
             del branches[1:]
         if None in self._moves and folder is not None:  # That repository may be this one.
             branches += self._moves[None]
         return list(dict.fromkeys(branches))
 
-    async def _ask(self, line: Line, folder: Path | None) -> str | None:
+    def _ask(self, line: Line, folder: Path | None) -> str | None:
         with suppress(Unknown):
             if folder is not None or line.place.directory == line.command.directory:
-                return (await self._git.ask(line.place, "symbolic-ref", "HEAD")).strip().removeprefix("refs/heads/")
+                return (self._git.ask(line.place, "symbolic-ref", "HEAD")).strip().removeprefix("refs/heads/")
         return None
 
     def _runs_only_after_success(self, line: Line) -> bool:

@@ -19,7 +19,6 @@ RELEVANT_KEY = re.compile(
 )
 _RELEVANT_VARIABLE = re.compile(r"HOME|XDG_CONFIG_HOME|GIT_(CONFIG_\w+|DIR|COMMON_DIR|CEILING_\w+|DISCOVERY_\w+)")
 MAYBE_UNKNOWN = re.compile(r"[$`(]")
-_MOST_WORDS_TO_LOOK_UP = 64
 
 Variables = Mapping[str, str | None]  # None for a value that is unknown.
 
@@ -43,11 +42,9 @@ class Line:
             at += 1
         self.subcommand = "".join(words[at : at + 1])
         self.words = words[at + 1 :]
-        self._is_long = len(words) > _MOST_WORDS_TO_LOOK_UP
 
     def is_known(self, word: str) -> bool:
-        # `Command.is_known` reads every word, which for each word of a long command would be quadratic.
-        return not MAYBE_UNKNOWN.search(word) if self._is_long else self.command.is_known(word)
+        return self.command.is_known(word)
 
     @cached_property
     def variables(self) -> Variables:
@@ -63,7 +60,8 @@ class Line:
     @cached_property
     def is_located(self) -> bool:
         """Whether it is known which repository it works on."""
-        return self.command.is_known(self.command.directory) and self.variables.get("GIT_DIR", "") is not None
+        is_here = not self.command.is_remote and self.command.is_known(self.command.directory)
+        return is_here and self.variables.get("GIT_DIR", "") is not None
 
     @cached_property
     def place(self) -> Place:

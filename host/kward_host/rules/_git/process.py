@@ -8,7 +8,7 @@ import subprocess
 import time
 from typing import NamedTuple
 
-import anyio
+from kward_host import Effects
 
 SECONDS = 2.0
 PROCESSES = 16
@@ -40,7 +40,8 @@ class Place(NamedTuple):
 class Git:
     """Lives for one call, whose questions share one deadline and a few processes. Each is asked only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, effects: Effects) -> None:
+        self._effects = effects
         self._answers: dict[tuple[Place, tuple[str, ...]], str | None] = {}
         self._deadline: float | None = None
 
@@ -52,31 +53,35 @@ class Git:
             raise Unknown("Git took too long to answer")
         return left
 
-    async def ask(self, place: Place, *words: str) -> str:
+    def ask(self, place: Place, *words: str) -> str:
         """What a command that only reads prints. Raises Unknown."""
         question = (place, words)
         if question not in self._answers:
             if len(self._answers) >= PROCESSES:
                 raise Unknown("the call uses too many repositories or settings")
-            self._answers[question] = await self._run(place, words)
+            self._answers[question] = self._run(place, words)
         answer = self._answers[question]
         if answer is None:
             raise Unknown(f"`git {words[0]}` gave no answer")
         return answer
 
-    async def _run(self, place: Place, words: tuple[str, ...]) -> str | None:
+    def _run(self, place: Place, words: tuple[str, ...]) -> str | None:
+        self._effects.before_waiting()
         program = shutil.which("git")  # By the host's PATH, since the call may set its own.
         if program is None:
             raise Unknown("the host cannot find Git")
         settings = [word for setting in place.settings for word in ("-c", setting)]
         command = [os.path.abspath(program), *settings, *_HARMLESS_OPTIONS, *words]
         variables = {"PATH": os.environ.get("PATH", os.defpath), **dict(place.variables), **_HARMLESS_VARIABLES}
-        with anyio.move_on_after(self.seconds_left()):
-            try:
-                done = await anyio.run_process(
-                    command, stdin=subprocess.DEVNULL, cwd=place.directory, env=variables, check=False
-                )
-            except (OSError, ValueError):
-                return None
-            return os.fsdecode(done.stdout) if done.returncode == 0 else None
-        return None
+        try:
+            done = subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                cwd=place.directory,
+                env=variables,
+                timeout=self.seconds_left(),
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return None
+        return os.fsdecode(done.stdout) if done.returncode == 0 else None

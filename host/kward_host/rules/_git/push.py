@@ -35,7 +35,7 @@ class Loss(NamedTuple):
     is_sure: bool = True  # Or else it takes a failure of an earlier command, or a certain value of an unknown word.
 
 
-async def losses(line: Line, call: Call) -> tuple[list[Loss], Unknown | None]:
+def losses(line: Line, call: Call) -> tuple[list[Loss], Unknown | None]:
     """With the reason, if there may be more."""
     options = push_options(line.words)
     if "mirror" in options.on or ("all" in options.on and (options.forces or "prune" in options.on)):
@@ -43,7 +43,7 @@ async def losses(line: Line, call: Call) -> tuple[list[Loss], Unknown | None]:
     refspecs = options.operands[1:]
     is_explicit = "delete" in options.on or (bool(refspecs) and all(":" in each for each in refspecs))
     needs_head = not refspecs or any(_names_head(each) for each in refspecs)
-    branches = await call.heads.possible(line) if needs_head else [None]
+    branches = call.heads.possible(line) if needs_head else [None]
     found: list[Loss] = []
     doubt = Unknown("it has an option that is unknown") if options.has_unknown and options.forces else None
 
@@ -56,7 +56,7 @@ async def losses(line: Line, call: Call) -> tuple[list[Loss], Unknown | None]:
         add(None, is_sure=True)
         return found, doubt
     try:
-        for at, config in enumerate(await call.configs(line)):
+        for at, config in enumerate(call.configs(line)):
             add(config, is_sure=at == 0)
     except Unknown as why:
         add(None, is_sure=True)
