@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from kward_host.base.repository import repository_top
 from kward_host.effects.arguments import Arguments
@@ -41,6 +41,8 @@ class Command:
         self.is_remote = is_remote  # It runs on another machine or in a container, so its paths are not ours.
         # Those that the call itself exports to it. None for a value that is unknown.
         self.variables = {name: value[0] if is_known(value[0]) else None for name, value in variables.items() if value}
+        # What becomes of what it prints: the caller sees it, a program only uses it, or it goes to a file or a program.
+        self.output: Literal["shown", "used", "passed"] = "shown"
         self._program = program
         self._usual_name = usual_name  # `rm` for Homebrew's `grm`.
         self._ignores_case = ignores_case

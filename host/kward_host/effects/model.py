@@ -19,6 +19,7 @@ from kward_host.effects.limits import Clock, PastLimit
 from kward_host.effects.unknown import NUMBER, is_known, known_parts, show
 
 AccessKind = Literal["read", "write", "delete", "move"]
+Purpose = Literal["content", "use", "names", "copy", "stage", "diff", "keep"]
 EVERYTHING = "everything"
 
 T = TypeVar("T")
@@ -61,6 +62,8 @@ class Access:
     recursive: bool = False  # It is done to all that is in the folder too.
     pattern: str | None = None  # The glob that gave the path, if one did.
     certain: bool = True  # As for the command that does it.
+    purpose: Purpose = "content"  # Any other says that the content is not shown, sent or replaced outright.
+    target: str | None = None  # Where a read for a copy puts the content.
 
     @cached_property
     def path(self) -> str:

@@ -13,8 +13,9 @@ from kward_host.effects import limits
 from kward_host.effects.braces import expand_braces
 from kward_host.effects.command import Command
 from kward_host.effects.disk import Disk, name_matcher
+from kward_host.effects.flow import Flow
 from kward_host.effects.limits import PastLimit
-from kward_host.effects.model import EVERYTHING, Access, AccessKind, Effects, Surroundings, tidied
+from kward_host.effects.model import EVERYTHING, Access, AccessKind, Effects, Purpose, Surroundings, tidied
 from kward_host.effects.unknown import (
     FOUND,
     UNKNOWN_OUTPUT,
@@ -45,6 +46,7 @@ class Record:
         self.commands: list[Command] = []
         self.globbed: dict[str, str] = {}  # For each path that a glob gave, that glob. Both are absolute.
         self.accesses: dict[Access, None] = {}
+        self.flow = Flow()
         self.contents: dict[str, str] = {}  # By path, what each `<(...)` prints and what the call writes to a file.
         self._links: dict[str, str] = {}
         self._unknown: dict[str, None] = {}
@@ -97,7 +99,9 @@ class Record:
             if replace(access, certain=True) in self.accesses:
                 del self.accesses[access]
 
-    def touch(self, kind: AccessKind, word: str, cwd: str, *, recursive: bool = False) -> None:
+    def touch(
+        self, kind: AccessKind, word: str, cwd: str, *, recursive: bool = False, purpose: Purpose = "content"
+    ) -> None:
         self.clock.tick()
         path = joined(cwd, word)
         if _NO_FILE.fullmatch(word) or "\0" in path:
@@ -112,11 +116,11 @@ class Record:
         if not is_known(path):
             self.unknown(f"the path {excerpt(show(path))}")
         if FOUND in path:
-            self._touch_found(kind, path, recursive)
+            self._touch_found(kind, path, recursive, purpose)
         else:
-            self._add(kind, path, recursive, self.globbed.get(path))
+            self._add(kind, path, recursive, purpose, self.globbed.get(path))
         if self._links:
-            self._touch_through_links(kind, path, recursive)
+            self._touch_through_links(kind, path, recursive, purpose)
 
     def link(self, word: str, target: str, cwd: str) -> None:
         """Remember a symbolic link that the call makes, since the disk does not have it yet."""
@@ -162,36 +166,41 @@ class Record:
 
     def finish(self) -> Effects:
         self.clock.stop()
-        found = tuple(self.commands), tuple(self.accesses), tuple(self._unknown)
+        found = tuple(self.commands), self.flow.finish(self.accesses), tuple(self._unknown)
         return Effects(self.surroundings, *found, self._unparsed, self._unseen, self.clock)
 
-    def _add(self, kind: AccessKind, path: str, recursive: bool, pattern: str | None = None) -> None:
-        self.accesses[Access(kind, path, recursive, pattern, self.certain)] = None
+    def _add(self, kind: AccessKind, path: str, recursive: bool, purpose: Purpose, pattern: str | None = None) -> None:
+        access = Access(kind, path, recursive, pattern, self.certain, purpose)
+        self.accesses[access] = None
+        if kind == "write":
+            self.flow.written.append(access)
+        elif kind == "read" and purpose == "content":
+            self.flow.opened.append(access)
 
-    def _touch_through_links(self, kind: AccessKind, path: str, recursive: bool) -> None:
+    def _touch_through_links(self, kind: AccessKind, path: str, recursive: bool, purpose: Purpose) -> None:
         tidy = os.path.normpath(path)
         follows_last = kind in ("read", "write") or path.endswith("/")
         link = tidy if follows_last else os.path.dirname(tidy)
         while link.strip("/") and link not in self._links:
             link = os.path.dirname(link)
         if link in self._links:
-            self._add(kind, self._links[link] + tidy.removeprefix(link), recursive)
+            self._add(kind, self._links[link] + tidy.removeprefix(link), recursive, purpose)
 
-    def _touch_found(self, kind: AccessKind, path: str, recursive: bool) -> None:
+    def _touch_found(self, kind: AccessKind, path: str, recursive: bool, purpose: Purpose) -> None:
         """The glob stands for itself too, since the call may make such files before it looks for them."""
         folder, _, rest = path.partition(FOUND)
         name, slash, below = rest.partition("/")
         if rest == "*":
-            self._add(kind, folder, recursive=True)
+            self._add(kind, folder, True, purpose)
             return
-        self._add(kind, path, recursive or kind == "delete")
+        self._add(kind, path, recursive or kind == "delete", purpose)
         if not name.strip("*") or not is_known(path):
             return
         try:
             matches = name_matcher(name, re.IGNORECASE).match
             for found in self.disk.walk(folder, skipping=_NOT_SEARCHED):
                 if matches(os.path.basename(found)):
-                    self._add(kind, disarmed(found) + slash + below, recursive)
+                    self._add(kind, disarmed(found) + slash + below, recursive, purpose)
         except PastLimit as error:
             # Such a glob does not even say what sort of file is meant. The temporary folder is often huge.
             is_temporary = tidied(folder) in ("/tmp", self.surroundings.temporary)

@@ -73,6 +73,7 @@ def new_event(
         created=time.time(),
         payload=sendable(payload, "The payload"),
         _call=call if chain.type.name in EFFECT_EVENTS else None,
+        _origin=scope.origin,
         **parts,
     )
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from kward_host.base.errors import UsageError
 from kward_host.base.values import EMPTY, to_text
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, NAMED_EFFECT_EVENTS, CallEffects
+from kward_host.pipeline.origin import Origin
 
 if TYPE_CHECKING:
-    from kward_host.effects import Effects
+    from kward_host.effects import Effects, Surroundings
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ class Event:
     payload: Mapping[str, Any]
     metadata: Mapping[str, Any]  # What earlier hooks have passed on with their decisions.
     _call: CallEffects | None = field(default=None, repr=False, compare=False)  # Only where there are effects.
+    _origin: Origin = field(default=Origin(), repr=False, compare=False)
     _sends_effects: bool = field(default=False, repr=False, compare=False)  # Whether `to_dict` has them.
 
     def __init__(self, **fields: Any) -> None:
@@ -63,6 +65,13 @@ class Event:
             kept["effects"] = self._its_call().of(self.name, self.payload, self.turn, root)
         effects: Effects = kept["effects"]
         return effects
+
+    @property
+    def surroundings(self) -> Surroundings:
+        """The workspace and the caller's environment. Unlike `effects`, every event has them."""
+        from kward_host.effects import Surroundings
+
+        return Surroundings(to_text(self.workspace.get("root")) or "/", self._origin.environment())
 
     async def examine(self, judge: Callable[[Effects], T]) -> T:
         """`effects.examine(judge)`, moved to a thread if the call is a slow one. So `judge` may be begun twice."""

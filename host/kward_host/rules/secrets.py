@@ -2,86 +2,66 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
-from kward_host import Access, Effects, Plugin
-from kward_host.rules._shared import CHANGES, FILE_EVENTS, ORDER, Objection, checker
+from kward_host import Context, Decision, Effects, Event, Plugin
+from kward_host.rules._secrets import handling, printers, unmaskable, write_back
+from kward_host.rules._secrets.formats import TooLarge
+from kward_host.rules._secrets.inventory import Inventory
+from kward_host.rules._secrets.places import Places
+from kward_host.rules._shared import CHANGES, FILE_EVENTS, ORDER, Objection, checker, decide
 
-SUMMARY = "Denies reading or writing .env files, ~/.ssh, cloud credentials and private keys"
+SUMMARY = "Masks secret values in results, and denies showing, sending or changing .env files, keys and credentials"
 OPTIONS: dict[str, list[str]] = {"paths": [], "allow": []}
 
-_IN_HOME = (
-    "~/{.ssh,.gnupg,.aws,.azure,.oci,.config/gcloud,.config/doctl}/**",
-    "~/{.kube/config,.docker/config.json,.config/gh/hosts.yml,.config/rclone/rclone.conf}",
-    "~/{.netrc,.git-credentials,.pgpass,.npmrc,.pypirc,.boto,.s3cfg,.vault-token,.gem/credentials}",
-    "~/{.cargo/credentials,.cargo/credentials.toml,.terraform.d/credentials.tfrc.json}",
-    "~/{.claude/.credentials.json,.codex/auth.json,.gemini/oauth_creds.json,.kward/auth.json}",
+_RESULTS = {"tool_call_after": "content", "tool_call_error": "error"}
+_TOO_LARGE = (
+    "the secret file {} is too large to mask its values. Ask the user to shrink it, or to list it under `allow`."
 )
-_ANYWHERE = (
-    r"**/{.env,.env.*,.env-*,.env_*,.env\*,*.env}",
-    "**/id_{rsa,dsa,ecdsa,ed25519}*",
-    "**/ssh_host_*_key",
-    "**/*.{key,pem,p8,p12,pfx,ppk,jks,keystore}",
-    "**/{.ssh/**,.aws/credentials,application_default_credentials.json}",
-)
-_EXAMPLE = re.compile(r"(?:^|[._-])(?:examples?|sample|template|tmpl|tpl|dist|defaults?|schema|d\.ts)(?:$|[._-])")
-_CERTIFICATE = re.compile(r"cert|chain|crt|csr|pub|bundle|dhparam|(?:^|[._-]|root)ca[._-]", re.IGNORECASE)
-_KEY_BYTES = 1024 * 1024
 
 
 def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
-    rule = Plugin()
-    check = checker("secrets", lambda effects: _objections(effects, paths, allow), ("read", *CHANGES))
-    for event_name in FILE_EVENTS:
-        rule.hook(event_name, id="secrets", description=SUMMARY, order=ORDER, recheck=True)(check)
+    rule, inventory = Plugin(), Inventory()
+
+    def objections(effects: Effects) -> Iterator[Objection]:
+        if effects.accesses:
+            yield from handling.objections(effects, Places(effects, paths, allow))
+        yield from printers.objections(effects, allow)
+
+    check_effects = checker("secrets", objections, ("read", *CHANGES))
+
+    def by_value(effects: Effects, masks: set[str], errors_pass: bool) -> list[Objection]:
+        places = Places(effects, paths, allow)
+        written = write_back.objections(masks, effects, places, inventory) if masks else ()
+        shown = unmaskable.objections(effects, places, inventory) if errors_pass else ()
+        try:
+            return list(islice(chain(written, shown), 1))
+        except TooLarge as error:
+            return [Objection.deny(_TOO_LARGE.format(error))]
+
+    async def check(event: Event, ctx: Context) -> Decision | None:
+        masks, errors_pass = write_back.masks_in(event.payload), event.turn.get("can_rewrite_errors") is False
+        if (masks or errors_pass) and (
+            found := await event.promptly(lambda: by_value(event.effects, masks, errors_pass))
+        ):
+            return decide("secrets", found, event, ctx)
+        return await check_effects(event, ctx)
+
+    def mask(event: Event, ctx: Context) -> Decision | None:
+        """It is not async, so that it waits for the disk in a thread."""
+        field = _RESULTS[event.name]
+        if not event[field]:
+            return None
+        text = str(event[field])
+        try:
+            masked = inventory.masker(Places(Effects(event.surroundings), paths, allow)).mask(text)
+        except TooLarge as error:
+            masked = f"Rule secrets: the result is withheld, since {_TOO_LARGE.format(error)}"
+        return None if masked == text else ctx.modify({field: masked})
+
+    for name in FILE_EVENTS:
+        rule.hook(name, id="secrets", description=SUMMARY, order=ORDER, recheck=True)(check)
+    for name in _RESULTS:
+        rule.hook(name, id="secrets", description=SUMMARY, order=ORDER, recheck=True, failure_policy="deny")(mask)
     return rule
-
-
-def _objections(effects: Effects, paths: Sequence[str], allow: Sequence[str]) -> Iterator[Objection]:
-    for access in effects.paced(effects.accesses):
-        if _touches_a_secret(access, effects, paths, allow):
-            action = "reads" if access.kind == "read" else "changes"
-            safer = "Use an example file such as .env.example, or ask the user for what you need."
-            yield Objection.deny(f"this {action} {access.path}, which may hold secrets. {safer}", access.certain)
-
-
-def _touches_a_secret(access: Access, effects: Effects, paths: Sequence[str], allow: Sequence[str]) -> bool:
-    if access.wholly_unknown:
-        return False
-    spellings = [path for path in {access.path, access.real} if not (allow and effects.fits(path, allow))]
-    listed = (*_IN_HOME, *paths)
-    if any(effects.fits(path, listed) or (effects.fits(path, _ANYWHERE) and _is_secret(path)) for path in spellings):
-        return True
-    # A folder that goes is not searched for the names above, or no node_modules with a test key could be deleted.
-    is_folder_that_goes = access.recursive and access.kind in ("delete", "move")
-    return is_folder_that_goes and bool(spellings) and effects.meets(access, listed)
-
-
-def _is_secret(path: str) -> bool:
-    """For a path whose name suggests it."""
-    name = os.path.basename(path).lower()
-    if "/.ssh/" in f"{path}/":
-        return True
-    if _EXAMPLE.search(name) or name.endswith((".pub", ".md", ".py", ".rb", ".go", ".rs")):
-        return False
-    if os.path.isdir(path):  # A virtualenv may be called .env.
-        return False
-    if not name.endswith((".pem", ".key")):
-        return True
-    start = _start_of(path)
-    if b"-----BEGIN" in start:
-        return b"PRIVATE KEY" in start
-    is_named_a_key = "key" in name and "pub" not in name
-    return is_named_a_key or not _CERTIFICATE.search(name)
-
-
-def _start_of(path: str) -> bytes:
-    try:
-        if not os.path.isfile(path):
-            return b""
-        with open(path, "rb") as file:
-            return file.read(_KEY_BYTES)
-    except OSError:
-        return b""

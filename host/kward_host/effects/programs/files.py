@@ -65,7 +65,7 @@ def ssh_options(call: Invocation) -> None:
     for option in call.arguments.values("-o"):
         name, _, path = option.replace("=", " ", 1).partition(" ")
         if name.lower() == "identityfile":
-            call.touch("read", with_home_expanded(path.strip(), call.record.surroundings.home))
+            call.touch("read", with_home_expanded(path.strip(), call.record.surroundings.home), purpose="use")
 
 
 def remote_shell(call: Invocation) -> None:
@@ -96,8 +96,9 @@ def git_checkout(call: Invocation) -> None:
 def permissions(call: Invocation) -> None:
     """The first operand of `chmod` is the mode, unless that looks like an option, as `-x` does."""
     has_mode_as_option = any(re.fullmatch(r"-[rwxXst]+", word) for word in call.words)
+    makes_private = call.program == "chmod" and re.fullmatch(r"0?[4-7]00|(?:go|og)-rwx?", "".join(call.operands[:1]))
     for path in call.operands if has_mode_as_option or call.has("--reference") else call.operands[1:]:
-        call.touch("write", path, recursive=call.recursive)
+        call.touch("write", path, recursive=call.recursive, purpose="keep" if makes_private else "content")
 
 
 def download(call: Invocation) -> None:

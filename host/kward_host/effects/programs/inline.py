@@ -21,7 +21,7 @@ _RUNS = """
 _READS = """
     readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file file_get_contents readfile
     File.read File.readlines File.foreach File.binread IO.read IO.readlines IO.foreach load_file parse_ini_file
-    load_dotenv dotenv_values Dotenv.load Dotenv.parse read_csv read_json read_text read_bytes read readLines io.lines
+    dotenv_values Dotenv.parse read_csv read_json read_text read_bytes read readLines io.lines
 """
 _WRITES = """
     writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile writeTextFileSync Bun.write
@@ -39,6 +39,7 @@ _CALLS = {
     for action, names in {
         "run": _RUNS,
         "read": _READS,
+        "load": "load_dotenv Dotenv.load",
         "write": _WRITES,
         "open": "open fopen openSync File.new",
         "delete": _DELETES,
@@ -51,6 +52,7 @@ _CALLS = {
 _LAST_NAMES = {name.rpartition(".")[2] for name in _CALLS}
 _KINDS: dict[str, tuple[AccessKind, ...]] = {
     "read": ("read",),
+    "load": ("read",),
     "write": ("write",),
     "delete": ("delete",),
     "delete tree": ("delete",),
@@ -129,7 +131,9 @@ def _follow_call(call: Invocation, code: Code, action: str, arguments: list[list
     paths = [value if _has_literal(value) else "" for value in values[:2]]
     is_recursive = action == "delete tree" or any("recursive" in token.text for each in arguments for token in each)
     for kind, path in zip(_KINDS[action], paths, strict=False):
-        call.touch(kind, path, recursive=is_recursive or kind == "move")
+        call.touch(
+            kind, path, recursive=is_recursive or kind == "move", purpose="use" if action == "load" else "content"
+        )
 
 
 def _run(call: Invocation, words: list[str]) -> None:

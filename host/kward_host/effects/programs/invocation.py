@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from kward_host.effects.arguments import Arguments
-from kward_host.effects.model import AccessKind
+from kward_host.effects.model import AccessKind, Purpose
 from kward_host.effects.record import Record
 
 
@@ -61,8 +61,8 @@ class Invocation:
     def with_role(self, *roles: str) -> list[str]:
         return [word for role, word in self.uses if role in roles]
 
-    def touch(self, kind: AccessKind, word: str, *, recursive: bool = False) -> None:
-        self.record.touch(kind, word, self.process.cwd, recursive=recursive)
+    def touch(self, kind: AccessKind, word: str, *, recursive: bool = False, purpose: Purpose = "content") -> None:
+        self.record.touch(kind, word, self.process.cwd, recursive=recursive, purpose=purpose)
 
     def content(self, path: str) -> str:
         return self.process.content(path, self.record)

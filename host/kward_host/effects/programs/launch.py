@@ -9,6 +9,8 @@ from functools import partial
 
 from kward_host.effects import limits
 from kward_host.effects.command import Command
+from kward_host.effects.flow import taken
+from kward_host.effects.programs import purposes
 from kward_host.effects.programs.invocation import Invocation, Process
 from kward_host.effects.programs.names import is_found_in_any_case, program_name, row_name
 from kward_host.effects.programs.options import SortedWords
@@ -172,6 +174,8 @@ class Launcher:
             starter=self,
         )
         is_dry = words.is_dry_run
+        flow, command = self._record.flow, self._record.commands[-1]
+        piped, opened, written = taken(flow.input), len(flow.opened), len(flow.written)
         self._depth += 1
         try:
             outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
@@ -179,4 +183,8 @@ class Launcher:
                 outputs.append(row.also(call))
         finally:
             self._depth -= 1
+        if sources := piped + taken(flow.opened, opened):
+            purposes.settle(call, sources, flow.written[written:])
+        if command.program == program and command.output == "shown":
+            flow.printed.append(command)
         return next((output for output in reversed(outputs) if output is not None), UNKNOWN_OUTPUT)

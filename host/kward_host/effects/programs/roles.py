@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from kward_host.effects.programs.invocation import Invocation
 from kward_host.effects.record import joined
@@ -14,6 +15,14 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _ON_ANOTHER_MACHINE = re.compile(r"[^/]+:")
 _SOURCE_ROLES = ("read", "move", "link", "send")
 _LONGEST_NAME = 1000
+_MOST_WORDS = 200
+# The options, of any program, that name a file for it to load.
+_LOADING_OPTION = re.compile(
+    r"""(?!-*from)(?:-*|[\w.-]{0,40}[_.-])
+    (?:(?:dot)?env|conf|(?:kube)?config|settings|(?:ca|ssl|tls)?(?:cert|certificate|key)|ca|identity|credentials?
+        |keystore|truststore|password)(?:[_-]?(?:file|path))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def _nothing(_call: Invocation, _word: str) -> None:
@@ -22,6 +31,14 @@ def _nothing(_call: Invocation, _word: str) -> None:
 
 def _read(call: Invocation, word: str) -> None:
     call.touch("read", word, recursive=call.recursive)
+
+
+def _use(call: Invocation, word: str) -> None:
+    call.touch("read", word, purpose="use")
+
+
+def _keep(call: Invocation, word: str) -> None:
+    call.touch("write", word, purpose="keep")
 
 
 def _write(call: Invocation, word: str) -> None:
@@ -49,7 +66,19 @@ def read_if_existing(call: Invocation, word: str) -> None:
         path = joined(call.process.cwd, name)
         may_exist = os.path.exists(path) if is_known(path) else "/" in name or is_known(name)
         if name and "://" not in name and (may_exist or FOUND in name):
-            _read(call, name)
+            (_use if _is_loaded(call, name) else _read)(call, name)
+
+
+def _is_loaded(call: Invocation, name: str) -> bool:
+    """Whether the name only ever follows an option such as `--ssl-key`."""
+    if len(call.words) > _MOST_WORDS:
+        return False
+    options = [
+        word.removesuffix(f"={name}") if word != name else before if before.startswith("-") else ""
+        for before, word in pairwise(["", *call.words])
+        if word == name or word.endswith(f"={name}")
+    ]
+    return bool(options) and all(map(_LOADING_OPTION.fullmatch, options))
 
 
 def existing_in_options(call: Invocation) -> None:
@@ -86,7 +115,10 @@ def _mount(call: Invocation, word: str) -> None:
     source = re.search(r"(?:^|,)(?:source|src)=([^,]+)", word)
     path = source[1] if source else word.partition(":")[0]
     if source or path.startswith(("/", ".")):
-        call.touch("read", path, recursive=True)
+        # Under its own name, it is there for the program that expects it.
+        keeps_name = f"/{os.path.basename(path)}:" in f"{word.partition(':')[2]}:"
+        is_used = keeps_name or word in call.arguments.values("--secret")
+        call.touch("read", path, recursive=True, purpose="use" if is_used else "content")
 
 
 def _send(call: Invocation, word: str) -> None:
@@ -112,8 +144,9 @@ def _targets(call: Invocation, word: str, *, is_folder: bool = False) -> list[st
 
 def _target(call: Invocation, word: str) -> None:
     paths = _targets(call, word)
+    keeps = call.program == "cp" and call.has("-n|--no-clobber|--update=none")
     for path in paths:
-        _write(call, path)
+        call.touch("write", path, recursive=call.recursive, purpose="keep" if keeps else "copy")
     for path, source in zip(paths, call.with_role("link"), strict=False):
         if call.has("-s|--symbolic"):
             call.record.link(path, source, call.process.cwd)
@@ -184,6 +217,8 @@ ROLES: dict[str, Callable[[Invocation, str], str | None]] = {
     "existing": read_if_existing,
     "read": _read,
     "consult": _read,  # A file that it reads for its own use: nothing to search in, or to copy.
+    "use": _use,  # The same, and nothing of it is printed or passed on: a key, a certificate, settings.
+    "keep": _keep,  # It is made if it is missing, and keeps its content if not.
     "write": _write,
     "edit": _edit,
     "delete": _delete,
@@ -206,4 +241,4 @@ ROLES: dict[str, Callable[[Invocation, str], str | None]] = {
     "module": _module,
 }
 # These count in a dry run too, and beside `--help`, which not every system's tools know.
-READING_ROLES = frozenset({"read", "consult", "existing"})
+READING_ROLES = frozenset({"read", "consult", "use", "existing"})

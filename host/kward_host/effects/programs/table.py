@@ -20,7 +20,7 @@ from kward_host.effects.programs.roles import existing_in_options
 from kward_host.effects.programs.row import ALWAYS, Row
 
 NO_ROW = Row(
-    "--exclude --exclude-dir --extend-exclude --ignore --ignore-pattern --env-file=read existing...",
+    "--exclude --exclude-dir --extend-exclude --ignore --ignore-pattern --env-file=use existing...",
     also=existing_in_options,
 )
 
@@ -33,21 +33,21 @@ _WITH_PATTERN = {"-e|--regexp|-f|--file": "read..."}
 _GIT_LOG = """-n|--max-count -S -G -L=revision --author --committer --grep --since|--after --until|--before --skip
     --diff-filter --output=write"""
 _GIT_MESSAGE = "-m|--message -F|--file=consult"
-_NODE_PACKAGES = """--registry --tag --access --otp --loglevel --cache --userconfig=read --scope --reporter --auth-type
+_NODE_PACKAGES = """--registry --tag --access --otp --loglevel --cache --userconfig=use --scope --reporter --auth-type
     --proxy --https-proxy --network-timeout --prefix|-C|--dir|--cwd=cd
     [-sgydDErq|--silent|--quiet|--verbose|--global|--yes|--force|--json|--recursive|--parallel|--stream|--if-present]
     [--workspaces|--ws|--offline|--ignore-scripts|--frozen-lockfile|--dry-run|--bun|--watch]"""
-_UV = """--directory=cd --project -p|--python --cache-dir --config-file=read --color --index --default-index
+_UV = """--directory=cd --project -p|--python --cache-dir --config-file=use --color --index --default-index
     -i|--index-url --extra-index-url --extra --group --only-group --no-group --package --with|-w --with-editable
-    --with-requirements=read --env-file=read --from --token -u|--username --password --publish-url --link-mode
+    --with-requirements=read --env-file=use --from --token -u|--username --password --publish-url --link-mode
     --prerelease --resolution [-qvnU|--quiet|--verbose|--frozen|--locked|--offline|--isolated|--active|--dev|--script]
     [--all-extras|--all-groups|--all-packages|--refresh]"""
-_CONTAINER = """-v|--volume|--mount=mount --env-file=read -e|--env -p|--publish -w|--workdir -u|--user --name
+_CONTAINER = """-v|--volume|--mount=mount --env-file=use -e|--env -p|--publish -w|--workdir -u|--user --name
     --network|--net --entrypoint --platform -l|--label -m|--memory --cpus --gpus --restart -h|--hostname --add-host
     --device --cap-add --cap-drop --tmpfs --shm-size --ulimit --security-opt --pull --log-driver --volumes-from --index
     --detach-keys [-ditTP|--rm|--detach|--interactive|--tty|--privileged|--init|--read-only|--build|--service-ports]
     rest"""
-_SSH = "-i=read -F=read -o -c -J -l -S [-46ACqv]"
+_SSH = "-i=use -F=use -o -c -J -l -S [-46ACqv]"
 _HELP = "-h|--help"
 _DRY = "-n|--dry-run"
 _RAKE = "-f|--rakefile=read -C|--directory=cd -I|--libdir -r|--require -R|--rakelibdir -e|--execute -E -p -j|--jobs?"
@@ -179,10 +179,10 @@ _ROWS: dict[str, Row | str] = {
     "sd": Row("-f|--flags -n|--max-replacements text text edit...", when={"-p|--preview": "text text read..."}),
     "tee": Row("write...", also=outputs.tee),
     "sponge, mkfifo": "write...",
-    "touch": "-A [-h] -d|--date -t -r|--reference write...",
+    "touch": "-A [-h] -d|--date -t -r|--reference keep...",
     "truncate": "-s|--size -r|--reference write...",
     "fallocate": "-l|--length -o|--offset write...",
-    "mkdir": "-m|--mode write...",
+    "mkdir": "-m|--mode keep...",
     "dd": Row("text...", also=files.dd),
     "chmod, chown, chgrp, chattr, chflags": Row(
         "--reference text...", recursive="-R|--recursive", also=files.permissions
@@ -214,7 +214,7 @@ _ROWS: dict[str, Row | str] = {
     "rsync": Row(
         """-e|--rsh --exclude --include --exclude-from --include-from --files-from -f|--filter --chmod --chown --port
         --bwlimit --timeout --link-dest --backup-dir --suffix --max-size --min-size --rsync-path --log-file=write
-        --password-file=consult -T|--temp-dir --max-delete --info --debug --out-format --partial-dir --compare-dest
+        --password-file=use -T|--temp-dir --max-delete --info --debug --out-format --partial-dir --compare-dest
         --copy-dest -M|--remote-option -B|--block-size [-vzhPulptgoDHAXSxcLkKRWqimbE|--verbose|--compress|--progress]
         [--partial|--stats|--checksum|--update|--human-readable|--itemize-changes] send... receive""",
         when={
@@ -312,18 +312,19 @@ _ROWS: dict[str, Row | str] = {
     "xcrun": Row("--sdk|-sdk --toolchain|-toolchain [-vlnkr] command", dry="-f|--find|-find", bundles=False),
     # ---- The network, and containers.
     "curl": Row(
-        """-o|--output=write -D|--dump-header=write -c|--cookie-jar=write -T|--upload-file=read -K|--config=read
+        """-o|--output=write -D|--dump-header=write -c|--cookie-jar=write -T|--upload-file=read -K|--config=use
         -d|--data|--data-binary|--data-ascii|--data-urlencode|--json|-F|--form|-H|--header=upload --url=url
-        -b|--cookie=existing -E|--cert|--key|--cacert|--netrc-file=read --data-raw --form-string -X|--request -u|--user
+        -b|--cookie=existing -E|--cert|--key|--cacert|--netrc-file=use --data-raw --form-string -X|--request -u|--user
         -A|--user-agent -e|--referer -m|--max-time --connect-timeout --retry --retry-delay -w|--write-out -x|--proxy
         -r|--range -C|--continue-at --resolve --output-dir --proto --limit-rate --unix-socket
-        --trace|--trace-ascii|--stderr|--libcurl|--etag-save=write --url-query|--proxy-header=upload --proxy-key=read
+        --trace|--trace-ascii|--stderr|--libcurl|--etag-save=write --url-query|--proxy-header=upload --proxy-key=use
         url...""",
         also=files.download,
     ),
     "wget": Row(
         """-O|--output-document=write -o|--output-file=write -a|--append-output=write -i|--input-file=read
-        --post-file|--body-file|--private-key|--load-cookies=read -P|--directory-prefix --post-data --header
+        --post-file|--body-file=read --private-key|--certificate|--ca-certificate|--load-cookies=use
+        -P|--directory-prefix --post-data --header
         -U|--user-agent -t|--tries -T|--timeout --user --password -e|--execute text...""",
         also=files.download,
     ),
@@ -336,12 +337,15 @@ _ROWS: dict[str, Row | str] = {
     "adb shell": Row("[-ntTx] rest", also=remote.line),
     "lxc|incus|multipass exec": Row("text...", also=remote.pod),
     "scp, sftp": Row(f"{_SSH} -P [-3BOpT] send... receive", recursive="-r", also=files.ssh_options),
+    "ssh-copy-id": "-i=use -F=use -o -p -t [-fnsx] text...",
     "ssh-keygen": Row(
-        "-t -b -C -N -P -R -F -E -m -a -f=write text...", when={"-y|-l|-e|-F": "-f=read text...", "-p": "-f=edit"}
+        "-t -b -C -N -P -R -F -E -m -a -f=write text...", when={"-y|-l|-e|-F": "-f=use text...", "-p": "-f=edit"}
     ),
     "openssl": Row(
-        """-in|-inkey|-key|-signkey|-CAkey|-CA|-CAfile|-config|-extfile|-kfile=read -out|-keyout=write -subj -days
+        """-in=read -inkey|-key|-signkey|-CAkey|-CA|-CAfile|-config|-extfile|-kfile|-sign=use
+        -out|-keyout=write -subj -days
         -newkey -connect -servername -pass|-passin|-passout existing...""",
+        when={"-text": "-in=read", "-pubout|-noout": "-in=use"},
         bundles=False,
     ),
     "docker, podman, nerdctl": Row(
@@ -354,13 +358,13 @@ _ROWS: dict[str, Row | str] = {
     "docker|podman|nerdctl build, docker buildx": "-f|--file=read -t|--tag --build-arg --target --secret=mount text...",
     "docker|podman|nerdctl cp": Row("send receive", recursive=ALWAYS),
     "docker|podman compose, docker-compose": Row(
-        "-f|--file=read --env-file=read -p|--project-name --profile --project-directory --progress --ansi text...",
+        "-f|--file=read --env-file=use -p|--project-name --profile --project-directory --progress --ansi text...",
         dry="--dry-run",
     ),
     "docker|podman compose run|exec, docker-compose run|exec": Row(_CONTAINER, dry="--dry-run", also=remote.container),
     "kubectl, oc": Row(
-        """-n|--namespace --context --cluster --user --kubeconfig=read -f|--filename=existing -o|--output
-        -l|--selector -c|--container --from-file|--from-env-file=existing --from-literal --cert|--key=read
+        """-n|--namespace --context --cluster --user --kubeconfig=use -f|--filename=existing -o|--output
+        -l|--selector -c|--container --from-file|--from-env-file=existing --from-literal --cert|--key=use
         [-it] text...""",
         dry="--dry-run",
         help=_HELP,
@@ -369,11 +373,11 @@ _ROWS: dict[str, Row | str] = {
     "oc rsh": Row("[-T] rest", also=remote.container),
     "kubectl|oc cp": Row("send receive", recursive=ALWAYS),
     "helm": Row(
-        "-n|--namespace --kube-context --kubeconfig=read -f|--values=read --set --set-file=existing text...", help=_HELP
+        "-n|--namespace --kube-context --kubeconfig=use -f|--values=read --set --set-file=existing text...", help=_HELP
     ),
     "helm install|upgrade|uninstall|delete|rollback": Row("text...", dry="--dry-run", help=_HELP),
     "terraform, tofu": Row(
-        "-chdir=cd -var -var-file=read -target -out=write text...",
+        "-chdir=cd -var -var-file=use -target -out=write text...",
         help="-h|-help|--help",
         bundles=False,
         has_subcommands=True,
@@ -472,14 +476,14 @@ _ROWS: dict[str, Row | str] = {
     "strace, ltrace": "-e -o=write -p -s -u -E -P [-fctTvy] command",
     "caffeinate": "-t -w [-dimsu] command",
     "xvfb-run": "-n|--server-num -s|--server-args -e -f [-a|--auto-servernum] command",
-    "sshpass": "-p -f=read -d -P command",
+    "sshpass": "-p -f=use -d -P command",
     "systemd-run": "-u|--unit -p|--property -E|--setenv --uid --gid --slice command",
     """builtin, nohup, setsid, busybox, toybox, unbuffer, chronic, fakeroot, unshare, firejail, proxychains, torsocks,
     valgrind, noglob, nocorrect, corepack, cross-env, shx, entr, prlimit, eatmydata""": "command",
     # Keywords that the parser leaves as commands, in `coproc { a; }` and in text that it cannot parse.
     "coproc, do, then, else, elif, if, while, until, {, !": "command",
-    "dotenv, dotenv-cli, env-cmd": "-e|-f|--file=read -v -c command",
-    "dotenv run, dotenvx run": "-f|--env-file=read command",
+    "dotenv, dotenv-cli, env-cmd": "-e|-f|--file=use -v -c command",
+    "dotenv run, dotenvx run": "-f|--env-file=use command",
     "dotenv|dotenvx list|get|set|unset": Row("-f|--file|--env-file text...", also=files.dotenv),
     "watch": "-n|--interval line",
     "su, sg": "-c|--command|--session-command=script -s|--shell -g|--group text...",
@@ -510,12 +514,12 @@ _ROWS: dict[str, Row | str] = {
     # ---- Interpreters.
     "python, pypy, py": Row("-c=rest -m=module -W -X [-bBdEiIOPqsSuvx] rest", also=interpreter("python")),
     "node, nodejs, tsx, ts-node": Row(
-        "-e|--eval|-p|--print|-pe=code -r|--require --import --loader --input-type --env-file=read --run "
+        "-e|--eval|-p|--print|-pe=code -r|--require --import --loader --input-type --env-file=use --run "
         "[-c|--check|--test|--watch|--inspect|--enable-source-maps|--experimental-strip-types] rest",
         also=package_scripts.node,
     ),
     "deno eval": Row("code text...", also=interpreter("javascript")),
-    "deno": "--env-file?=read existing...",
+    "deno": "--env-file?=use existing...",
     "ruby": Row("-e=code -r -I -C=cd -E -i? -F? -W? -S=command [-acdlnpsvwy] rest", also=interpreter("ruby")),
     "perl": Row("-e|-E=code -I -M|-m? -i? -F? [-aclnpstTwW] rest", also=interpreter("perl")),
     "php": Row("-r=code -d -c -f=read -S -t rest", also=interpreter("php")),
@@ -546,7 +550,7 @@ _ROWS: dict[str, Row | str] = {
         "--from --include --exclude -j|--jobs [-AptviR|--all] rest", also=runners.passes_to("yarn")
     ),
     "bun": Row(
-        f"{_NODE_PACKAGES} -e|--eval|-p|--print=code --env-file=read -F|--filter existing...",
+        f"{_NODE_PACKAGES} -e|--eval|-p|--print=code --env-file=use -F|--filter existing...",
         permutes=False,
         also=package_scripts.script_or_tool,
     ),
@@ -570,9 +574,9 @@ _ROWS: dict[str, Row | str] = {
     "bundle|rbenv|pyenv|nodenv|asdf|opam|stack|cabal exec, volta run": "--gemfile command",
     "direnv exec, rustup run": "text command",
     "mise exec|x": Row("-C|--cd=cd -c|--command=script text...", also=runners.after_dashes),
-    "op|doppler|infisical run, aws-vault exec": Row("--env-file=read text...", also=runners.after_dashes),
+    "op|doppler|infisical run, aws-vault exec": Row("--env-file=use text...", also=runners.after_dashes),
     "twine": Row(
-        "-r|--repository --repository-url -u|--username -p|--password --config-file=read existing...",
+        "-r|--repository --repository-url -u|--username -p|--password --config-file=use existing...",
         help=_HELP,
         has_subcommands=True,
     ),
@@ -585,7 +589,7 @@ _ROWS: dict[str, Row | str] = {
     ),
     "cargo publish": Row("text...", dry=_DRY, help=_HELP),
     "cargo workspaces|ws": Row("text...", dry="--dry-run", help=_HELP),
-    "gem": Row("-k|--key --host --otp -v|--version --config-file=read text...", help=_HELP, has_subcommands=True),
+    "gem": Row("-k|--key --host --otp -v|--version --config-file=use text...", help=_HELP, has_subcommands=True),
     "make": Row(
         "-C|--directory=cd -f|--file|--makefile=read -j|--jobs? -I -o -W text...",
         dry="-n|--dry-run|--just-print|--recon|-q|--question",
@@ -605,9 +609,7 @@ _ROWS: dict[str, Row | str] = {
     "mix do": Row("--app rest", also=tasks.mix_do),
     "mix cmd": "--app --cd=cd line",
     "mix hex.publish": _tool("--dry-run"),
-    "mvn, mvnw": Row(
-        "-f|--file=read -s|--settings=read -pl|--projects -P -T -rf -D text...", help=_HELP, bundles=False
-    ),
+    "mvn, mvnw": Row("-f|--file=read -s|--settings=use -pl|--projects -P -T -rf -D text...", help=_HELP, bundles=False),
     "gradle, gradlew": Row(
         "-p|--project-dir=cd -x|--exclude-task --tests --task -P -D text...", dry="-m|--dry-run", help=_HELP
     ),

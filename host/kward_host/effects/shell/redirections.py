@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from kward_host.effects.record import Record
+from kward_host.effects.flow import taken
+from kward_host.effects.record import Record, folder_after
 from kward_host.effects.shell.expand import Expander
 from kward_host.effects.shell.state import Result, State
 from kward_host.effects.shell.syntax import Redirection
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, show
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
 
@@ -20,10 +21,22 @@ class Streams(NamedTuple):
     appends: bool = False
     earlier: tuple[str, ...] = ()  # Where it was sent before that.
 
-    def deliver(self, result: Result, record: Record, state: State) -> Result:
-        """Send what the command prints to where it goes. zsh sends it to each target, and down a pipe as well."""
+    def deliver(self, result: Result, record: Record, state: State, printed: int) -> Result:
+        """Send what the command prints to where it goes. zsh sends it to each target, and down a pipe as well.
+
+        `printed` is how much was on its way to standard output before the command.
+        """
         if self.stdout is None:
             return result
+        if not self.stdout.isdecimal() and self.stdout != "/dev/stderr":
+            sources = taken(record.flow.printed, printed)
+            files = [target for target in (*self.earlier, self.stdout) if target != "/dev/null"]
+            for target in files:
+                record.flow.settle(sources, "copy", show(folder_after(state.cwd, target)))
+            if not files:
+                record.flow.settle(sources, "use")
+        else:  # No pipe or substitution around it will catch that.
+            record.flow.escaped += taken(record.flow.printed, printed)
         for target in self.earlier if state.is_zsh else ():
             record.fill(target, state.cwd, result.output, appends=True)
         if not self.stdout.isdecimal():

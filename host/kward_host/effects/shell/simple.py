@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Protocol
 
+from kward_host.effects.flow import taken
 from kward_host.effects.programs.invocation import Process
 from kward_host.effects.programs.launch import Launcher
+from kward_host.effects.programs.purposes import uses_substitutions
 from kward_host.effects.record import Record
 from kward_host.effects.shell import syntax, zsh
 from kward_host.effects.shell.builtins import BUILTINS, BuiltinCall
@@ -69,10 +71,21 @@ class SimpleCommands:
 
     def run(self, node: syntax.Simple, state: State, stdin: str) -> Result:
         expander = self._walker.expander(_with_doubt_about_prefix(node, state), stdin)
+        flow = self._record.flow
+        piped, printed, opened = taken(flow.input), len(flow.printed), len(flow.opened)
         words = expander.words(node.words)
+        if len(flow.printed) > printed and words and words[0] not in ("echo", "printf"):
+            flow.settle(taken(flow.printed, printed), "use" if uses_substitutions(words) else "content")
+        echoed = len(flow.printed)
         assigned = self._assignments(node.assignments, state, stdin)
+        flow.settle(taken(flow.printed, echoed), "use")
         streams = redirect(node.redirections, expander, self._record, state.cwd, stdin)
+        piped += taken(flow.opened, opened) + taken(flow.printed, echoed)
         if not words:
+            if streams.stdout is None:
+                flow.printed += piped
+            else:
+                flow.settle(piped)
             is_bare_input = bool(node.redirections) and not assigned  # As in `$(< file)`.
             return Result.either([state.assign(assigned)], UNKNOWN_OUTPUT if is_bare_input else "")
         if UNLISTED in words[0]:
@@ -83,11 +96,16 @@ class SimpleCommands:
             assigned |= {name: (value,) for name, equals, value in (w.partition("=") for w in words[1:]) if equals}
             words += [f"{each.name}={' '.join(assigned[each.name])}" for each in node.assignments]
             state, assigned = state.assign(assigned), {}
+        if words[0] in state.functions:  # Any of its commands may read the input.
+            flow.settle(piped)
+        else:
+            flow.input += piped
         result = self._dispatch(words, assigned, state, streams.stdin)
+        flow.settle(taken(flow.input))
         if state.is_zsh and "\\" in result.output:
             self._record.shells_differ = True
             result = result._replace(output=zsh.printed(words, result.output))
-        return streams.deliver(result, self._record, state)
+        return streams.deliver(result, self._record, state, printed)
 
     def _assignments(self, assignments: list[syntax.Assignment], state: State, stdin: str) -> dict[str, Value]:
         assigned: dict[str, Value] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from kward_host.effects import limits
+from kward_host.effects.flow import taken
 from kward_host.effects.limits import PastLimit
 from kward_host.effects.programs.invocation import Process
 from kward_host.effects.record import Record
@@ -129,8 +130,9 @@ class Walk:
                 return Result(failed, passed, output)
             case syntax.Redirected(body, redirections):
                 streams = redirect(redirections, self.expander(state, stdin), self._record, state.cwd, stdin)
+                printed = len(self._record.flow.printed)
                 result = self.run(body, state, streams.stdin)
-                return streams.deliver(result, self._record, state)
+                return streams.deliver(result, self._record, state, printed)
             case syntax.If():
                 return self._if(node, state, stdin)
             case syntax.Case():
@@ -154,7 +156,13 @@ class Walk:
 
     def _pipeline(self, stages: list[syntax.Node], state: State, stdin: str) -> Result:
         """zsh runs the last stage in the shell itself."""
+        flow = self._record.flow
+        printed = len(flow.printed)
         for stage in stages:
+            if isinstance(stage, syntax.Simple):
+                flow.input += taken(flow.printed, printed)
+            else:  # Any of its commands may read the input.
+                flow.settle(taken(flow.printed, printed))
             result = self.run(stage, state, stdin)
             stdin = result.output
         if not state.is_zsh or result.states in ([], [state]):
