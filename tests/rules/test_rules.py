@@ -92,7 +92,8 @@ def test_a_rule_can_be_observed(open_session):
     ("tool", "path", "rule"),
     [
         ("read_file", ".env", "secrets"),
-        ("write_file", "app/.env.test", "secrets"),
+        ("write_file", "app/.env.production", "secrets"),
+        ("write_file", "app/.env.test", None),
         ("read_file", "~/.ssh/config", "secrets"),
         ("edit_file", ".claude/settings.json", "self"),
         ("write_file", "../.kward/plugins/a.rb", "self"),
