@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kward_host.base.errors import Failure, Report, UsageError
+from kward_host.base.errors import Diagnostic, Failure, Report, UsageError
 from kward_host.base.home import Home
-from kward_host.base.values import EMPTY, thaw
+from kward_host.base.values import EMPTY, thaw, to_text, valid_text
 from kward_host.dialects.workspace import trust, untrust
 from kward_host.generations.generation import Generation
 from kward_host.generations.workspaces import WorkspaceHooks
 from kward_host.operations import HostParts, Operations
 from kward_host.pipeline.call_effects import CallEffects
+from kward_host.pipeline.catalog import RESULT_FIELDS
 from kward_host.pipeline.check import Check
 from kward_host.pipeline.decision import ALLOW, Decision
 from kward_host.pipeline.dispatch import Stage
@@ -22,13 +24,14 @@ from kward_host.pipeline.envelope import Unsendable, new_event, sendable
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.origin import Origin
-from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.outcome import Outcome, guard_failures
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import HookTable
 from kward_host.pipeline.tools import tool_calls
 from kward_host.pipeline.tools.session_tools import SessionTools
 from kward_host.pipeline.tools.tool_map import ToolMap
-from kward_host.pipeline.tools.tool_result import ToolResult, refusal, report_hints
+from kward_host.pipeline.tools.tool_result import RewrittenError, ToolResult, refusal, report_hints
+from kward_host.pipeline.tools.withholding import TOO_LARGE, guards_in_force, withhold_if_unchecked
 from kward_host.plugins import operations
 from kward_host.plugins.calls.call import Call
 from kward_host.plugins.calls.cancellation import Cancellation
@@ -79,10 +82,7 @@ class Session(Operations):
             with await self._gate.lease() as generation:
                 stage = await self._stage(check, generation, name, EMPTY if payload is None else payload, context)
                 if stage.matched:
-                    disabled = self._resources.disabled.current()
-                    await stage.run(disabled)
-                    if stage.event is not stage.emitted:
-                        await stage.recheck(disabled)
+                    await self._run(stage)
             return await check.outcome()
 
     async def check_tool(
@@ -129,16 +129,16 @@ class Session(Operations):
         cwd: str | None = None,
         **context: Any,
     ) -> Outcome:
-        """Send the events that follow a tool which you ran, with its `result`, or with the `error` that it raised."""
-        with Check(self._scope, self._resources.audit) as check:
-            with await self._gate.lease() as generation:
-                call = self._tools.payload(
-                    name, args, generation.registry.tools, tool_call_id, server_name, remote_name
-                )
-                for event in tool_calls.ending_events(call, cwd or self._scope.root, result, error):
-                    stage = await self._stage(check, generation, *event, context)
-                    await stage.run(self._resources.disabled.current())
-            return await check.outcome()
+        """Send the events that follow a tool which you ran, with its `result`, or with the `error` that it raised.
+
+        Give the model `outcome.result`.
+        """
+        tools = (await self.started_generation()).registry.tools
+        call = self._tools.payload(name, args, tools, tool_call_id, server_name, remote_name)
+        ending = tool_calls.Ending.reported(call, cwd or self._scope.root, result, error)
+        outcome = await self.end_tool(ending, **context)
+        report_failures(self, outcome)
+        return outcome
 
     async def call_tool(self, name: str, args: Mapping[str, Any] | None = None) -> str:
         """Check a plugin tool's call and run it. A refusal is the text `Declined: <why>`."""
@@ -208,6 +208,13 @@ class Session(Operations):
             decision = await effects.promptly(lambda: generation.permissions.decide(call.event))
             check.policy = None if decision is ALLOW else decision
 
+    async def _run(self, stage: Stage) -> None:
+        disabled = self._resources.disabled.current()
+        await stage.run(disabled)
+        if stage.event is not stage.emitted:
+            await stage.recheck(disabled)
+        withhold_if_unchecked(stage, disabled)
+
     def _own_arguments(self, check: Check, name: str, given: Mapping[str, Any]) -> dict[str, Any] | None:
         """A rewrite that the mapped tool cannot take denies the call, since it may have been a redaction."""
         try:
@@ -255,6 +262,30 @@ class Session(Operations):
     @property
     def has_usable_hooks(self) -> bool:
         return self._hooks.is_usable
+
+    @property
+    def guards_results(self) -> bool:
+        """Whether a result that cannot be checked must be withheld. Raises HostError, as `hook_table` does."""
+        chains = [self._hooks.table().chains[name] for name in RESULT_FIELDS]
+        off = self._resources.disabled.current
+        return any(guards_in_force(chain.hooks, chain, off()) for chain in chains if chain.hooks)
+
+    async def end_tool(self, ending: tool_calls.Ending, **context: Any) -> Outcome:
+        """Send the events that follow a tool. The outcome's `result` is for the model."""
+        with Check(self._scope, self._resources.audit) as check:
+            with await self._gate.lease() as generation:
+                try:
+                    payload = ending.payload(ending.result.text)
+                    stage = await self._stage(check, generation, ending.event, payload, context)
+                except Unsendable:
+                    if not self.guards_results:
+                        raise
+                    stage = await self._stage(check, generation, ending.event, ending.payload(TOO_LARGE), context)
+                await self._run(stage)
+                own = ending.own_event(to_text(stage.event[RESULT_FIELDS[ending.event]]))
+                if own:
+                    await self._run(await self._stage(check, generation, *own, context))
+            return await check.outcome()
 
     def with_origin(self, origin: Origin) -> Session:
         """A new session in this workspace, which does not read its hook files again."""
@@ -309,23 +340,32 @@ async def run_checked_tool(
     on_outcome: Callable[[Outcome], object] | None = None,
     **context: Any,
 ) -> ToolResult:
-    """Do the work of an allowed tool call, and emit the events that follow it. `on_outcome` gets their outcomes.
+    """Do the work of an allowed tool call, and return its result as the hooks leave it. Its error is theirs too.
 
-    `context` is as for `Session.emit`.
+    `on_outcome` gets the outcome of the events that follow the tool. `context` is as for `Session.emit`.
     """
-    root = str(session.workspace)
 
-    async def emit_all(events: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
-        for name, payload in events:
-            outcome = await session.emit(name, payload, **context)
-            if on_outcome:
-                on_outcome(outcome)
+    async def end(result: ToolResult, *, raised: bool) -> str:
+        ending = tool_calls.Ending(checked.payload, str(session.workspace), result, raised)
+        outcome = await session.end_tool(ending, **context)
+        report_failures(session, outcome)
+        if on_outcome:
+            on_outcome(outcome)
+        return outcome.result
 
     try:
         result = await work
     except Exception as error:
-        reason = error.quote if isinstance(error, Failure) and error.quote else str(error)
-        await emit_all(tool_calls.error_events(checked.payload, root, reason))
-        raise
-    await emit_all(tool_calls.after_events(checked.payload, root, result))
-    return result
+        reason = valid_text(error.quote if isinstance(error, Failure) and error.quote else str(error))
+        final = await end(ToolResult(reason, "failed"), raised=True)
+        if final == reason:
+            raise
+        if isinstance(error, Failure) and error.quote:
+            raise type(error)(error.cause, final, error.note, error.path, error.line) from None
+        raise RewrittenError(final, type(error)) from None
+    return replace(result, text=await end(result, raised=False))
+
+
+def report_failures(session: Session, outcome: Outcome) -> None:
+    for text in guard_failures(outcome):
+        session.report(Diagnostic(text))

@@ -28,8 +28,8 @@ async def test_a_whole_turn_has_kwards_order_of_events(world, model):
     assert recorder.heard == [
         *("turn_start", "turn_context_build_before", "turn_context_build_after"),
         *(*ROUND, "T model_retry", "T reasoning_delta", *PARSED),
-        *("T tool_call", "tool_call_before", "shell_command_before", "shell_command_after", "tool_call_after", *FITTED),
-        *("T tool_call", "tool_call_before", "file_change_before", "file_change_after", "tool_call_after", *FITTED),
+        *("T tool_call", "tool_call_before", "shell_command_before", "tool_call_after", "shell_command_after", *FITTED),
+        *("T tool_call", "tool_call_before", "file_change_before", "tool_call_after", "file_change_after", *FITTED),
         *(*ROUND, "T assistant_delta", "T assistant_delta", *PARSED),
         *("T answer", "turn_end"),
     ]

@@ -6,7 +6,16 @@ import sys
 import pytest
 from fastmcp.client import StdioTransport
 from pydantic import BaseModel
-from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, DeferredToolResults, ExternalToolset, ToolDefinition
+from pydantic_ai import (
+    Agent,
+    BinaryContent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ExternalToolset,
+    ModelRetry,
+    ToolDefinition,
+    ToolReturn,
+)
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
@@ -234,3 +243,26 @@ def test_a_missing_extra_is_named(world):
     assert (
         "needs the extra [agent]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize(
+    "result", ["a s3cret", {"a": ["s3cret"]}, ToolReturn("a", content=["s3cret"]), ModelRetry("a s3cret")]
+)
+async def test_their_model_gets_a_result_of_any_kind_as_the_hooks_left_it(world, result):
+    world.ruby("""
+        p.hook("tool_call_after") { |e, ctx| ctx.modify({ content: e[:content].sub("s3cret", "[hidden]") }) }
+        p.hook("tool_call_error") { |e, ctx| ctx.modify({ error: e[:error].sub("s3cret", "[hidden]") }) }
+    """)
+    model = replying(("look", {}), "done")
+    async with world.session() as session:
+        agent = Agent(model, capabilities=[KwardCapability(session)])
+
+        @agent.tool_plain
+        def look() -> object:
+            if isinstance(result, Exception):
+                raise result
+            return result
+
+        await agent.run("go")
+    sent = str(model.seen[-1][0])
+    assert "[hidden]" in sent and "s3cret" not in sent

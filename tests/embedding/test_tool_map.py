@@ -82,9 +82,9 @@ async def test_nothing_is_reported_with_no_shell_hook_or_for_a_tool_mapped_to_it
 @pytest.mark.parametrize(
     ("name", "ending", "events"),
     [
-        ("terminal", {"result": "text"}, ["shell_command_after", "tool_call_after"]),
-        ("terminal", {"error": "text"}, ["shell_command_after", "tool_call_after"]),
-        ("patch", {"result": "text"}, ["file_change_after", "tool_call_after"]),
+        ("terminal", {"result": "text"}, ["tool_call_after", "shell_command_after"]),
+        ("terminal", {"error": "text"}, ["tool_call_after", "shell_command_after"]),
+        ("patch", {"result": "text"}, ["tool_call_after", "file_change_after"]),
         ("patch", {"error": "text"}, ["tool_call_error"]),
         ("other", {"result": "text"}, ["tool_call_after"]),
     ],

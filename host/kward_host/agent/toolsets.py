@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolReturn
-from pydantic_ai.messages import ToolCallPart, ToolReturnPart
+from pydantic_ai import ApprovalRequired, CallDeferred, ModelRetry, RunContext, ToolReturn
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.messages import TextContent, ToolCallPart, ToolReturnPart
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
@@ -22,7 +23,7 @@ from kward_host.backends.model_types import Message
 from kward_host.base.values import valid_text
 from kward_host.pipeline.outcome import Outcome
 from kward_host.pipeline.tools.tool_map import NEEDED, MappedTool, read_tool_map
-from kward_host.pipeline.tools.tool_result import ToolResult
+from kward_host.pipeline.tools.tool_result import RewrittenError, ToolResult
 
 UNLIMITED = 1_000_000  # A model's mistake is told to it, and never ends the turn.
 _GUARDS_OF_MAPPED_TOOLS = ("shell_command_before", "file_change_before")
@@ -113,8 +114,7 @@ class Guarded(WrapperToolset[Any]):
                 raise _Postponed from deferral
             if isinstance(result, ToolResult):
                 return result
-            value = result.return_value if isinstance(result, ToolReturn) else result
-            return ToolResult.from_text(valid_text(ToolReturnPart(name, value).model_response_str()))
+            return ToolResult.from_text(_text_of(name, result))
 
         try:
             text, context = await turn.perform(checked, work())
@@ -123,11 +123,18 @@ class Guarded(WrapperToolset[Any]):
             raise postponed.__cause__ from None
         except McpError as error:
             return await turn.end_call(call, ToolResult.failed(error).text, [])
+        except RewrittenError as error:
+            if issubclass(error.kind, McpError):
+                return await turn.end_call(call, ToolResult.failed(error).text, [])
+            for told_to_the_model in (ModelRetry, ToolFailed):
+                if issubclass(error.kind, told_to_the_model):
+                    raise told_to_the_model(str(error)) from None
+            raise
         if isinstance(result, str | ToolResult):
             return await turn.end_call(call, text, context)
         turn.context += context  # The result is not text, so the system message takes it.
         await turn.end_call(call, text, [])
-        return result
+        return result if text == _text_of(name, result) else _with_text(result, text)
 
     def _tool_map(self) -> dict[str, MappedTool]:
         """The session applies its own map when it checks a call."""
@@ -174,6 +181,26 @@ async def check_call(
         return call, checked, mapped.from_kward(checked.arguments, [*parameters, *given])
     except ValueError as error:
         return call, _unusable(tool.name, error), None
+
+
+def _text_of(tool: str, result: object) -> str:
+    """All the text that the model would get of a tool's return value."""
+    value = result.return_value if isinstance(result, ToolReturn) else result
+    extras = [each.content if isinstance(each, TextContent) else each for each in _extras(result)]
+    texts = [ToolReturnPart(tool, value).model_response_str(), *(each for each in extras if isinstance(each, str))]
+    return valid_text("\n".join(texts))
+
+
+def _with_text(result: object, text: str) -> object:
+    if not isinstance(result, ToolReturn):
+        return text
+    media = [each for each in _extras(result) if not isinstance(each, str | TextContent)]
+    return replace(result, return_value=text, content=media or None)
+
+
+def _extras(result: object) -> list[Any]:
+    content = result.content if isinstance(result, ToolReturn) else None
+    return [content] if isinstance(content, str) else list(content or ())
 
 
 def _unusable(name: str, error: ValueError) -> ToolResult:

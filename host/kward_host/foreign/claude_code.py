@@ -16,6 +16,7 @@ from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
+from kward_host.foreign.results import with_text
 from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.foreign.tools import Fields, Reader, ToolCall
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
@@ -154,6 +155,7 @@ class ClaudeCode(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     context_limit = ContextLimit(10_000, "characters", "its model gets only the first 2,000 and the name of a file")
     can_ask = True
+    can_rewrite_errors = False
     shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
 
@@ -206,6 +208,17 @@ class ClaudeCode(ForeignAgent):
 
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         return {"updatedInput": tool_input}
+
+    def new_result(self, event: Fields, text: str) -> object | None:
+        """It must have the tool's own shape. An event that was too large to read has only the tool's name."""
+        if "tool_response" in event:
+            return with_text(event["tool_response"], text)
+        tool = to_text(event.get("tool_name"))
+        shaped = tool_response(tool, {"file_path": ""}, text, is_mcp=tool.startswith("mcp__"))
+        return None if isinstance(shaped, str) else shaped
+
+    def new_result_fields(self, result: object) -> dict[str, Any]:
+        return {"updatedToolOutput": result}
 
     def answer_to_stranger(self, event: str) -> dict[str, Any] | None:
         """Cursor reads Claude Code's form of a deny as well as its own."""

@@ -92,9 +92,17 @@ class Gemini(ForeignAgent):
     def working_folder(self, tool_input: Fields, cwd: str) -> str:
         return os.path.normpath(os.path.join(cwd, to_text(tool_input.get("dir_path"))))
 
+    def result_text(self, response: object) -> str:
+        """The rest is for its screen."""
+        return super().result_text(response.get("llmContent") if isinstance(response, dict) else response)
+
     def tool_error(self, response: object) -> str | None:
+        """The model may get the message or the content, so hooks see both."""
         error = response.get("error") if isinstance(response, dict) else None
-        return to_text(error.get("message")) if isinstance(error, dict) else None
+        if not isinstance(error, dict):
+            return None
+        message, content = to_text(error.get("message")), self.result_text(response)
+        return message if content in message else content if message in content else f"{message}\n{content}"
 
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         return {"decision": "deny" if event == "BeforeTool" else "block", "reason": reason}

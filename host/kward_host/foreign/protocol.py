@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.values import EMPTY, to_text
+from kward_host.foreign.results import result_text
 from kward_host.foreign.settings import Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
@@ -27,6 +28,8 @@ Role = Literal[
     "subagent_stop",
 ]
 _TAKE_CONTEXT = ("start", "prompt", "before_tool", "after_tool", "tool_failure")
+# An agent that takes a new result only as the reason of a block would otherwise seem to have refused the call.
+_NOT_A_REFUSAL = "The call was not refused. This is its result, as a hook rewrote it:"
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Reply:
     block: str | None = None
     ask: str | None = None
     new_input: Mapping[str, Any] | None = None
+    new_result: object = None  # From `ForeignAgent.new_result`.
     context: list[str] = field(default_factory=list)  # For the model.
     notes: list[str] = field(default_factory=list)  # For the user.
 
@@ -93,6 +97,7 @@ class ForeignAgent(ABC):
     other_tools: Collection[str]  # Those that run no command and use no file of the user's.
     context_limit: ContextLimit | None = None
     can_ask = False  # Whether a hook can make it ask the user.
+    can_rewrite_errors = True  # Whether a hook can replace what its model gets from a tool that failed.
     shell_variable: str  # One that it sets for the commands that it runs.
     timeout_unit = 1  # How many of a hook's `timeout` make a second.
     obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
@@ -176,6 +181,14 @@ class ForeignAgent(ABC):
         """The id of a shell call whose `file_changes` this event announces a second time. Empty if there is none."""
         return ""
 
+    def result_text(self, response: object) -> str:
+        """What the model would read of the `tool_response` of an `after_tool` event."""
+        return result_text(response)
+
+    def new_result(self, event: Fields, text: str) -> object | None:
+        """`text` in the form that replaces the result in an `after_tool` event. None if nothing can."""
+        return text
+
     def tool_error(self, response: object) -> str | None:
         """The error in the `tool_response` of an `after_tool` event, if the tool failed."""
         return None
@@ -192,6 +205,11 @@ class ForeignAgent(ABC):
         if reply.block is not None:
             return self.blocking_answer(event, "\n".join([reply.block, *reply.context])) | _for_the_user(notes)
         specific: dict[str, Any] = {}
+        if reply.new_result is not None:
+            specific = self.new_result_fields(reply.new_result)
+            if not specific:
+                reason = "\n".join([_NOT_A_REFUSAL, to_text(reply.new_result), *reply.context])
+                return self.blocking_answer(event, reason) | _for_the_user(notes)
         if reply.context and self.role_of(event) in _TAKE_CONTEXT:
             specific["additionalContext"] = "\n\n".join(reply.context)
             notes += self._context_warnings(specific["additionalContext"])
@@ -222,6 +240,10 @@ class ForeignAgent(ABC):
     @abstractmethod
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         """The fields of `hookSpecificOutput` that replace a tool's input."""
+
+    def new_result_fields(self, result: object) -> dict[str, Any]:
+        """Those that replace a tool's result. Without any, the reason of a block replaces it."""
+        return {}
 
     # Settings
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -83,18 +82,3 @@ def their_input(counterpart: Counterpart, arguments: Fields, root: str) -> dict[
     if "path" in arguments:
         arguments = {**arguments, "path": os.path.join(root, to_text(arguments["path"]))}
     return counterpart.from_kward(arguments)
-
-
-def result_text(response: Any) -> str:
-    """A tool's result as text, whichever way its agent wraps it."""
-    if isinstance(response, list):
-        return "\n".join(map(result_text, response))
-    if not isinstance(response, dict):
-        return to_text(response)
-    if "stdout" in response:
-        return "\n".join(filter(None, (to_text(response["stdout"]), to_text(response.get("stderr")))))
-    if "filePath" not in response or "numLines" in response:  # A change's `content` is the file's, and no result.
-        for key in ("llmContent", "file", "content", "text"):
-            if key in response:
-                return result_text(response[key])
-    return json.dumps(response, ensure_ascii=False)

@@ -12,6 +12,8 @@ from kward_host.base.spelling import nearest, suggest
 FailurePolicy = Literal["allow", "warn", "deny", "ask"]
 POLICIES: tuple[FailurePolicy, ...] = get_args(FailurePolicy)
 GUARDING = ("deny", "ask")  # The policies that make a hook a guard.
+# The events at which hooks can rewrite what a model gets from a tool, each with the field that holds it.
+RESULT_FIELDS = {"tool_call_after": "content", "tool_call_error": "error"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class EventType:
 
 
 def _notice(name: str, fields: str) -> EventType:
-    return EventType(name, tuple(fields.split()))
+    return EventType(name, tuple(fields.split()), modifiable=(RESULT_FIELDS[name],) if name in RESULT_FIELDS else ())
 
 
 def _gate(name: str, fields: str, policy: FailurePolicy = "deny", modifiable: str = "") -> EventType:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kward_host.pipeline.catalog import EventType
+from kward_host.pipeline.catalog import RESULT_FIELDS, EventType, phase_of
 from kward_host.pipeline.decision import Decision, merge
 
 _SHOWN_FIELDS = 10
@@ -29,12 +29,16 @@ def why_it_cannot_stop(word: str, event: EventType) -> str | None:
         return None
     if event.name == "turn_end":
         return None if word == "deny" else "nobody is asked at turn_end. A deny there means one more round."
+    if event.name in RESULT_FIELDS:
+        return f"the tool has run already. To keep its result from the model, modify {RESULT_FIELDS[event.name]}."
     return f"nothing waits for the outcome of {event.name}. Use warn here, or an event that can stop the action."
 
 
 def _what_can_change(event: EventType) -> str:
     if event.modifiable:
         return f"only {' and '.join(event.modifiable)} can be modified at {event.name}."
+    if event.name in ("shell_command_after", "file_change_after", "mcp_tool_after", "mcp_tool_error"):
+        return f"nothing can be modified at {event.name}. Modify a result at tool_call_{phase_of(event.name)} instead."
     instead = (
         " Modify the arguments at tool_call_before instead." if event.stops and "tool_name" in event.fields else ""
     )

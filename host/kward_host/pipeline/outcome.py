@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from kward_host.base.values import thaw
+from kward_host.base.values import thaw, to_text
+from kward_host.pipeline.catalog import RESULT_FIELDS
 from kward_host.pipeline.decision import ALLOW, BY_STRICTNESS, Decision, DecisionName, message_for_the_user
 from kward_host.pipeline.dispatch import Stage
 
@@ -76,6 +77,12 @@ class Outcome:
         return arguments
 
     @cached_property
+    def result(self) -> str:
+        """After a tool, the text to give the model: the result or the error, as the hooks left it."""
+        event = self._stages[0].event
+        return to_text(event.payload.get(RESULT_FIELDS.get(event.name, "")))
+
+    @cached_property
     def hints(self) -> list[str]:
         """For the user alone: how to go on without each failed guard that has a part in the decision."""
         return list(dict.fromkeys(each._hint for _, each in deciders(self) if each._hint))
@@ -109,6 +116,12 @@ class Outcome:
 
     def __repr__(self) -> str:
         return f"Outcome(decision={self.decision!r}, allowed={self.allowed}, message={self.message!r})"
+
+
+def guard_failures(outcome: Outcome) -> list[str]:
+    """For the user, where a model gets no reason: why each guard failed, and how to go on without it."""
+    decided = [decision for stage in outcome._stages for _, decision in stage.decisions]
+    return [to_text(message_for_the_user(decision)) for decision in decided if decision._hint]
 
 
 def deciders(outcome: Outcome) -> list[tuple[str, Decision]]:

@@ -149,7 +149,7 @@ async def test_new_input_that_cannot_be_applied_denies(world, new, tool, argumen
         ("SessionStart", "session_create", 'Use "decision": "block".', ("allow", ['Use "decision": "block".'])),
         ("UserPromptSubmit", "turn_start", own("UserPromptSubmit", additionalContext="C"), ("allow", ["C"])),
         ("PostToolUse", "tool_call_after", {"decision": "block", "reason": "R"}, ("warn", ["R"])),
-        ("PostToolUse", "tool_call_after", own("PostToolUse", updatedToolOutput={}), ("warn", [])),
+        ("PostToolUse", "tool_call_after", own("PostToolUse", updatedToolOutput="new"), ("modify", [])),
         ("SubagentStop", "worker_job_failed", {"decision": "block", "reason": "R"}, ("warn", [])),
         ("Stop", "turn_end", {"decision": "block", "reason": "R"}, ("deny", [])),
         ("Stop", "turn_end", own("Stop", additionalContext="C"), ("deny", [])),

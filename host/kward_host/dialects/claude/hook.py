@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from kward_host.base.errors import Failure
 from kward_host.base.values import to_text
 from kward_host.dialects.claude.decisions import decision_on_refusal
-from kward_host.dialects.claude.inputs import hook_inputs
+from kward_host.dialects.claude.inputs import hook_inputs, text_of_output
 from kward_host.dialects.claude.replies import Reply, ReplyFormat, read_reply
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS
 from kward_host.dialects.fields import Fields
@@ -17,6 +17,7 @@ from kward_host.foreign import claude_code
 from kward_host.handlers.model import ModelHook
 from kward_host.handlers.output import HookOutput, looks_like_a_refusal
 from kward_host.handlers.runners import Handler
+from kward_host.pipeline.catalog import RESULT_FIELDS
 from kward_host.pipeline.decision import ALLOW, EXCERPT, Decision, DecisionName
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.outcome import combine
@@ -26,7 +27,8 @@ LANGUAGE = claude_code.AGENT.name
 CONTEXT = "hookSpecificOutput.additionalContext"
 _EVENT_NAME = "hookSpecificOutput.hookEventName"
 _PERMISSION = "hookSpecificOutput.permissionDecision"
-_NEW_OUTPUTS = ("hookSpecificOutput.updatedToolOutput", "hookSpecificOutput.updatedMCPToolOutput")
+_NEW_OUTPUT = "hookSpecificOutput.updatedToolOutput"
+_NEW_MCP_OUTPUT = "hookSpecificOutput.updatedMCPToolOutput"
 # These steer Claude Code's own screen, classifier or scheduling.
 _NO_DIFFERENCE = (
     "suppressOutput",
@@ -46,7 +48,7 @@ PROGRAM_REPLIES = ReplyFormat(
     },
     reasons=("hookSpecificOutput.permissionDecisionReason", "reason", "stopReason"),
     new_inputs=("hookSpecificOutput.updatedInput",),
-    others=("systemMessage", CONTEXT, _EVENT_NAME, *_NEW_OUTPUTS, *_NO_DIFFERENCE),
+    others=("systemMessage", CONTEXT, _EVENT_NAME, _NEW_OUTPUT, _NEW_MCP_OUTPUT, *_NO_DIFFERENCE),
     expected="decision is approve or block, permissionDecision is allow, deny, ask or defer, and continue is a boolean",
 )
 MODEL_ANSWERS = '{"ok": true} or {"ok": false, "reason": "<why>"}'
@@ -111,10 +113,13 @@ class ClaudeHook:
         return replace(reply, verdicts=frozenset({"halt"})) if gives_up else reply
 
     def _decision(self, reply: Reply, given: Fields, is_one_of_several: bool, event: Event, scope: Scope) -> Decision:
+        new_output = self._new_output(reply, event, scope)
+        if new_output not in (None, given.get("tool_response")):
+            if reply.refuses and reply.reason:  # It would have been the message of a warning.
+                scope.show("say", reply.reason)
+            return Decision("modify", payload={RESULT_FIELDS[event.name]: text_of_output(new_output, event)})
         if reply.refuses:
             return decision_on_refusal(reply, claude_code.EVENTS[self.event], claude_code.AGENT.title)
-        if any(reply.fields.get(key) is not None for key in _NEW_OUTPUTS):
-            return Decision("warn", f"Hook {self.notes.hook_id} cannot replace a tool's output, so it stays as it was.")
         if self.event == "Stop" and reply.fields.get(CONTEXT):  # Claude Code goes on working with it.
             return Decision("deny", to_text(reply.fields[CONTEXT]))
         decision = Decision("ask", reply.reason or None) if "ask" in reply.verdicts else ALLOW
@@ -128,6 +133,16 @@ class ClaudeHook:
             return Decision("deny", f"A Claude Code hook changed this call in a way that cannot be applied. {failure}")
         word: DecisionName = "ask" if decision.decision == "ask" else "modify"
         return replace(decision, decision=word, payload={"arguments": arguments})
+
+    def _new_output(self, reply: Reply, event: Event, scope: Scope) -> object | None:
+        key = next((key for key in (_NEW_OUTPUT, _NEW_MCP_OUTPUT) if reply.fields.get(key) is not None), None)
+        if key is None:
+            return None
+        if event.name in RESULT_FIELDS and (key == _NEW_OUTPUT or event["source"] == "mcp"):
+            output: object = reply.fields[key]
+            return output
+        self.notes.report([f"its {key.partition('.')[2]} is not applied, since this event has no such output."], scope)
+        return None
 
     def _changed_arguments(self, new: Fields, shown: Fields, event: Event, scope: Scope) -> Fields:
         left_out = [key for key in CLAUDE_TOOLS.changes_left_out(new, shown, event) if key != "description"]

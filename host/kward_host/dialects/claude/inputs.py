@@ -11,6 +11,8 @@ from kward_host.dialects.claude.events import VIA, from_claude, is_about_a_tool,
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS
 from kward_host.dialects.fields import Fields
 from kward_host.foreign import claude_code
+from kward_host.foreign.results import result_text, with_text
+from kward_host.pipeline.catalog import RESULT_FIELDS
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.scope import Scope
 
@@ -36,11 +38,22 @@ def hook_inputs(name: str, event: Event, scope: Scope) -> list[dict[str, Any]]:
         given[VIA] = scope.origin.via
     if not is_about_a_tool(event.name):
         return [given]
+    if "error" in native and event.name in RESULT_FIELDS:
+        given["error"] = event[RESULT_FIELDS[event.name]]
     extras = native.get("tool_input", {}) if CLAUDE_TOOLS.counterpart(event) else {}
     inputs = [given | {"tool_input": {**extras, **call}} for call in CLAUDE_TOOLS.inputs(event, scope.root)]
-    if event.name != "tool_call_after" or "tool_response" in native:
+    if event.name != "tool_call_after":
         return inputs
-    return [each | {"tool_response": _tool_response(each["tool_input"], event)} for each in inputs]
+    return [each | {"tool_response": _tool_response(each, event)} for each in inputs]
+
+
+def text_of_output(output: object, event: Event) -> str:
+    """A hook's new `tool_response` as the event's text. A result of Kward's shell tool keeps its form."""
+    old = to_text(event.payload.get("content"))
+    if not (_KWARD_SHELL_RESULT.fullmatch(old) and isinstance(output, dict) and "stdout" in output):
+        return result_text(output)
+    streams = [f"{name.upper()}:\n{to_text(output[name])}" for name in ("stdout", "stderr") if output.get(name)]
+    return "\n\n".join([old.partition("\n")[0], *streams])
 
 
 def _event_fields(name: str, event: Event) -> dict[str, Any]:
@@ -69,8 +82,11 @@ def _tool_fields(event: Event) -> dict[str, Any]:
     return fields
 
 
-def _tool_response(tool_input: Fields, event: Event) -> object:
-    text = to_text(event["content"])
+def _tool_response(given: Fields, event: Event) -> object:
+    text, tool_input = to_text(event["content"]), given["tool_input"]
+    if "tool_response" in given:
+        native = given["tool_response"]
+        return native if text == result_text(native) else with_text(native, text) or text
     response = claude_code.tool_response(CLAUDE_TOOLS.name(event), tool_input, text, is_mcp=event["source"] == "mcp")
     streams = _KWARD_SHELL_RESULT.fullmatch(text)
     if streams and isinstance(response, dict) and "stdout" in response:

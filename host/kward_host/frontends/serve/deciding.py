@@ -20,12 +20,14 @@ from kward_host.frontends.serve.bodies import HttpError, Request, field, json_re
 from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
-from kward_host.pipeline.catalog import Catalog
+from kward_host.frontends.shared.translation.undecided import undecided_answer
+from kward_host.pipeline.catalog import RESULT_FIELDS, Catalog
 from kward_host.pipeline.decision import merge
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.event import ENVELOPE
 from kward_host.pipeline.outcome import Outcome, deciders
 from kward_host.pipeline.tools.tool_result import report_hints
+from kward_host.pipeline.tools.withholding import NOT_CHECKED
 
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
@@ -54,6 +56,10 @@ class DecisionRoutes:
             raise
         except HostError as error:
             reply = undecided_reply(body.get("name"), str(error))
+            result_field = RESULT_FIELDS.get(_text_in(body, "name"))
+            if result_field and self._guards_results():
+                message = f"kward-host could not check this result, so it is withheld: {error}"
+                reply = {"decision": "modify", "message": message, "payload": {result_field: NOT_CHECKED}}
             if reply["decision"] == "deny":
                 # With the payload left out, since only a payload that is unfit to be read gets this far.
                 self._record(body, self._served.refusals().reason_for_log(error))
@@ -81,7 +87,8 @@ class DecisionRoutes:
             raise
         except HostError as error:
             refusals = self._served.refusals(claude_code.project_of(event))
-            answer = refusals.safe_answer(agent.name, "", data, error, event.get("tool_input"))
+            tool_input, guarded = event.get("tool_input"), self._guards_results()
+            answer = undecided_answer(refusals, agent.name, "", data, error, tool_input, guards_results=guarded)
             return Response(answer, media_type="application/json")
 
     async def emit(self, event: Mapping[str, Any], request: Request) -> Outcome | None:
@@ -112,6 +119,13 @@ class DecisionRoutes:
                 return await self._responder.answer(claude_code.AGENT, name, event, session, workspace=workspace)
         except TimeoutError:
             raise HostError(f"the hooks took more than {_CLAUDE_SECONDS}s.") from None
+
+    def _guards_results(self) -> bool:
+        """Without its hooks a server cannot tell, and another replica may have allowed the call."""
+        try:
+            return not self._served.is_open or self._served.session("").guards_results
+        except HostError:
+            return True
 
     @contextmanager
     def _counted(self) -> Iterator[None]:
@@ -169,7 +183,7 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
         return ALLOWED
     reply: dict[str, Any] = {"decision": outcome.decision}
     if outcome.decision != "allow":
-        reply |= _decision_other_than_allow(freeze(sent), outcome)
+        reply |= _decision_other_than_allow(name, freeze(sent), outcome)
     elif name not in _KWARD.known and not outcome.trace:  # In this order: a trace costs a tenth of a request.
         meant = _KWARD.meant(name)
         if meant:
@@ -178,14 +192,16 @@ def kward_reply(name: str, sent: Mapping[str, Any], outcome: Outcome | None) -> 
     return reply | {"context": outcome.context} if outcome.context else reply
 
 
-def _decision_other_than_allow(sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
+def _decision_other_than_allow(name: str, sent: Mapping[str, Any], outcome: Outcome) -> dict[str, Any]:
     """There is room for one message, so it holds every ask and every warning. Kward gives it to its model."""
     decision, final = outcome.decision, outcome.payload
     asks = [ask.message for _, ask in deciders(outcome)] if decision == "ask" else []
     texts = [outcome.reason, *asks, *outcome.warnings]
     changes = {key: value for key, value in final.items() if key not in sent or value != sent[key]}
     # A change that is lost on the way may have been a redaction, so the original must not run.
-    if changes and decision == "ask":
+    if changes and name in RESULT_FIELDS:  # The tool has run, and only a modify keeps its result from the model.
+        decision = "modify"
+    elif changes and decision == "ask":
         decision = "deny"
         texts.append(f"A hook also changed {', '.join(changes)}, and a reply cannot both ask and modify.")
     elif decision == "modify" and merge(sent, changes) != final:

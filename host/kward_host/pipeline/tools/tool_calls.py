@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.values import to_text
+from kward_host.pipeline.catalog import RESULT_FIELDS
 from kward_host.pipeline.tools.tool_result import ToolResult
 
 SHELL_SECONDS = 30
@@ -63,31 +65,43 @@ def own_event(call: Payload, cwd: str) -> tuple[str, Payload] | None:
     return None
 
 
-def after_events(call: Payload, cwd: str, result: ToolResult) -> Iterator[tuple[str, Payload]]:
-    """The events that follow a tool which returned, in Kward's order."""
-    own = own_event(call, cwd)
-    if own:
+@dataclass(frozen=True)
+class Ending:
+    """How a tool call ended: with a result, or with an error that the tool raised."""
+
+    call: Payload
+    cwd: str
+    result: ToolResult
+    raised: bool = False
+
+    @classmethod
+    def reported(cls, call: Payload, cwd: str, result: str, error: str | None) -> Ending:
+        """Of somebody else's tool. To Kward a command that fails has a result, and no error."""
+        if error is None:
+            return cls(call, cwd, ToolResult.from_text(to_text(result)))
+        if call["tool_name"] == "run_shell_command":
+            return cls(call, cwd, ToolResult.from_text(to_text(result or error)))
+        return cls(call, cwd, ToolResult(to_text(error), "failed"), raised=True)
+
+    @property
+    def event(self) -> str:
+        """The one at which hooks can rewrite the text. It comes first, so that no other event shows the original."""
+        return "tool_call_error" if self.raised else "tool_call_after"
+
+    def payload(self, text: str) -> Payload:
+        return {**self.call, RESULT_FIELDS[self.event]: text}
+
+    def own_event(self, text: str) -> tuple[str, Payload] | None:
+        """The shell, file or MCP event that follows, if there is one."""
+        own = own_event(self.call, self.cwd)
+        if own is None:
+            return None
         name, payload = own
-        if name != "file_change_before" or result.status == "done":
-            yield name.replace("_before", "_after"), {**payload, "content": result.text}
-    yield "tool_call_after", {**call, "content": result.text}
-
-
-def error_events(call: Payload, cwd: str, error: str) -> Iterator[tuple[str, Payload]]:
-    """The events that follow a tool which raised."""
-    own = own_event(call, cwd)
-    if own and call["source"] == "mcp":
-        yield "mcp_tool_error", {**own[1], "error": error}
-    yield "tool_call_error", {**call, "error": error}
-
-
-def ending_events(call: Payload, cwd: str, result: str, error: str | None) -> Iterator[tuple[str, Payload]]:
-    """The events that follow somebody else's tool. To Kward a command that fails has a result, and no error."""
-    if error is None:
-        return after_events(call, cwd, ToolResult.from_text(to_text(result)))
-    if call["tool_name"] == "run_shell_command":
-        return after_events(call, cwd, ToolResult.from_text(to_text(result or error)))
-    return error_events(call, cwd, to_text(error))
+        if self.raised:
+            return ("mcp_tool_error", {**payload, "error": text}) if name == "mcp_tool_before" else None
+        if name == "file_change_before" and self.result.status != "done":
+            return None
+        return name.replace("_before", "_after"), {**payload, "content": text}
 
 
 def _text(call: Payload, key: str) -> str:

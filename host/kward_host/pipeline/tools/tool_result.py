@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from kward_host.base.errors import Diagnostic, Report
+from kward_host.base.errors import Diagnostic, HostError, Report
 from kward_host.pipeline.outcome import Outcome
 
 DECLINED = "Declined: "
@@ -32,6 +32,14 @@ class ToolResult:
     def from_text(cls, text: str) -> ToolResult:
         """For a tool that is not ours and returns only text. Kward's convention is then all that marks a failure."""
         return cls(text, "failed" if text.startswith(_FAILED) else "done")
+
+
+class RewrittenError(HostError):
+    """Stands for an error that a tool raised, and whose text a hook has changed."""
+
+    def __init__(self, text: str, kind: type[Exception]) -> None:
+        super().__init__(text)
+        self.kind = kind
 
 
 def refusal(outcome: Outcome, tool: str) -> str:

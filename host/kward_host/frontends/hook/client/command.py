@@ -13,6 +13,7 @@ from kward_host.frontends.hook.client.run_folder import (
     enter_run_folder,
     host_environment,
     host_name,
+    result_guards_mark,
     run_folder,
 )
 
@@ -39,6 +40,7 @@ def answer(client: str, event: str, timeout: int) -> None:
     deadline = time.monotonic() + seconds
     parts: list[bytes] = []
     workspace = config = ""
+    variables: dict[str, str] = {}
     try:
         _read_stdin(parts, deadline)
         config = config_path()
@@ -51,7 +53,7 @@ def answer(client: str, event: str, timeout: int) -> None:
         request = link.HookCall(client, event, seconds, deadline, variables, parts[0])
         reply = _ask_host(request)
     except Exception as error:
-        reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config)
+        reply = _refuse(client, event, b"".join(parts), _explain(error, seconds), workspace, config, variables)
     sys.stdout.buffer.write(reply + b"\n")
     sys.stdout.flush()
 
@@ -91,7 +93,9 @@ def _most_to_read() -> int:
     return JSON_BYTES
 
 
-def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, config: str) -> bytes:
+def _refuse(
+    client: str, event: str, data: bytes, reason: str, workspace: str, config: str, variables: dict[str, str]
+) -> bytes:
     if sys.flags.no_site:  # That is how the installed command starts, and what follows needs our dependencies.
         import site
 
@@ -101,13 +105,15 @@ def _refuse(client: str, event: str, data: bytes, reason: str, workspace: str, c
     from kward_host.base.errors import HostError
     from kward_host.base.home import Home
     from kward_host.frontends.shared.refusals import Refusals, audit_writer
+    from kward_host.frontends.shared.translation.undecided import undecided_answer
 
     try:
         home = Home(Path.home(), Path(config or config_path()))
         write = audit_writer(home, lambda _diagnostic: None)  # The agent would take stderr for a hook's error.
     except OSError:  # The config's path is relative to a folder that is gone.
         write = None
-    return Refusals(write, workspace).safe_answer(client, event, data, HostError(reason))
+    refusals, guarded = Refusals(write, workspace), posix.access(result_guards_mark(variables), posix.F_OK)
+    return undecided_answer(refusals, client, event, data, HostError(reason), None, guards_results=guarded)
 
 
 def _explain(error: Exception, seconds: int) -> str:

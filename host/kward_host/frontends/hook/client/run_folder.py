@@ -1,6 +1,7 @@
 """The folder where each warm host has its socket, lock and log, and their names. See `link` on imports.
 
 A host has `NAME.sock` while it takes calls, holds `NAME.PID.lock` while it lives, and writes to `NAME.log`.
+It leaves `NAME.guards` while a guard checks tools' results, for whoever must answer when it cannot.
 """
 
 import posix
@@ -41,6 +42,11 @@ def host_environment(variables: dict[str, str]) -> dict[str, str]:
 def host_name(environment: dict[str, str]) -> str:
     """Calls share a host if they give it the same environment, whose variables name the workspace and the config."""
     return this_machine() + _digest("\0".join(sorted(f"{name}={value}" for name, value in environment.items())), 12)
+
+
+def result_guards_mark(variables: dict[str, str]) -> str:
+    """The path of `NAME.guards`, for a call with these variables."""
+    return f"{run_folder()}/{host_name(host_environment(variables))}.guards"
 
 
 def this_machine() -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
@@ -18,11 +19,12 @@ from kward_host.base.json_input import check_json_size
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign.known import AGENTS
 from kward_host.frontends.hook.client.link import HookCall
-from kward_host.frontends.hook.client.run_folder import run_folder
+from kward_host.frontends.hook.client.run_folder import result_guards_mark, run_folder
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.frontends.shared.terminal.log import Log
 from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
 from kward_host.frontends.shared.translation.translation import SessionMemory
+from kward_host.frontends.shared.translation.undecided import undecided_answer
 from kward_host.generations.sources import UNATTENDED, LoadMode
 from kward_host.host import Host
 from kward_host.pipeline.envelope import sendable
@@ -52,6 +54,7 @@ class Answerer:
         self._home = Home.of_user()
         self._opening = asyncio.Lock()
         self._responder = Responder()
+        self._guards_results: bool | None = None  # None until the hooks have loaded.
 
     async def answer(self, client: str, event: str, data: bytes, env: Mapping[str, str], seconds: float) -> bytes:
         """`answer_request`, for a call that begins now."""
@@ -65,9 +68,7 @@ class Answerer:
                 event = _parse(request.data)
                 answer = await self._ask_hooks(request, event)
         except Exception as error:
-            refusal = self._as_host_error(error, request)
-            tool_input = event.get("tool_input")
-            return self._refusals(request).safe_answer(request.client, request.event, request.data, refusal, tool_input)
+            return self._undecided(request, self._as_host_error(error, request), event.get("tool_input"))
         return json.dumps(answer).encode()
 
     async def _ask_hooks(self, request: HookCall, event: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -81,11 +82,28 @@ class Answerer:
         variables = {name: to_text(value) for name, value in request.variables.items()}
         origin = Origin(env=variables, inherits_env=False, native=event)
         session = host.session_from(origin, self._root, has_caught_up=True)
+        if session.has_usable_hooks:
+            self._note_result_guards(session.guards_results, request)
         session_id = to_text(event.get("session_id"))
         memory = self._responder.memory_of(agent.name, session_id)
         counts_rounds = agent.role_of(name) in ("prompt", "stop")
         with rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext():
             return await self._responder.answer(agent, name, event, session)
+
+    def _note_result_guards(self, are_there: bool, request: HookCall) -> None:
+        """A tool runs only after a host has allowed it, so the mark is current when its result comes."""
+        if are_there != self._guards_results:
+            self._guards_results, mark = are_there, Path(result_guards_mark(request.variables))
+            with suppress(OSError):
+                if are_there:
+                    mark.touch()
+                else:
+                    mark.unlink()
+
+    def _undecided(self, request: HookCall, error: HostError, tool_input: object) -> bytes:
+        guarded = self._guards_results or os.path.exists(result_guards_mark(request.variables))
+        call = request.client, request.event, request.data
+        return undecided_answer(self._refusals(request), *call, error, tool_input, guards_results=guarded)
 
     @cached_property
     def _root(self) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kward_host.base.errors import HostError
 from kward_host.base.values import thaw, to_text
-from kward_host.foreign.tools import ToolCall, result_text, their_input
+from kward_host.foreign.tools import ToolCall, their_input
 from kward_host.frontends.shared.translation.approval_codes import (
     CALL_CHARACTERS,
     ApprovalCodes,
@@ -18,7 +18,7 @@ from kward_host.frontends.shared.translation.approval_codes import (
 )
 from kward_host.frontends.shared.translation.translation import Translation
 from kward_host.pipeline.outcome import deciders
-from kward_host.pipeline.tools.tool_calls import call_payload, ending_events
+from kward_host.pipeline.tools.tool_calls import Ending, call_payload
 from kward_host.pipeline.tools.tool_map import may_run_commands, may_use_files, read_tool_map
 from kward_host.pipeline.tools.tool_result import refusal
 
@@ -38,6 +38,8 @@ class ToolEvents:
         self._asking_event_id = ""
 
     async def before(self) -> None:
+        if not self._agent.can_rewrite_errors:
+            self._translation.turn["can_rewrite_errors"] = False
         call = self._call_in(self._event)
         if not call.is_classified:
             self._report_unknown(call)
@@ -50,10 +52,22 @@ class ToolEvents:
 
     async def after(self) -> None:
         response = self._event.get("tool_response")
-        await self._ended(result_text(response), self._agent.tool_error(response))
+        text = await self._ended(self._agent.result_text(response), self._agent.tool_error(response))
+        if text is not None:
+            self._reply.new_result = self._agent.new_result(self._event, text)
+            if self._reply.new_result is None:
+                self._report_lost_rewrite("a result that holds no text")
 
     async def failure(self) -> None:
-        await self._ended("", to_text(self._event.get("error")))
+        self._translation.turn["can_rewrite_result"] = False
+        if await self._ended("", to_text(self._event.get("error"))) is not None:
+            self._report_lost_rewrite("the output of a tool that failed")
+
+    def _report_lost_rewrite(self, what: str) -> None:
+        self._reply.notes.append(
+            f"kward-host: a hook changed the result of {self._event['tool_name']}, but {self._agent.title} lets no "
+            f"hook replace {what}. Its model got the original, with anything that the hook meant to hide."
+        )
 
     def _call_in(self, event: Mapping[str, Any]) -> ToolCall:
         tool_map = read_tool_map(self._translation.session.generation.settings.tools)
@@ -140,13 +154,19 @@ class ToolEvents:
         if fields:
             self._reply.new_input = {**self._event["tool_input"], **fields}
 
-    async def _ended(self, result: str, error: str | None) -> None:
-        call = self._call_in(self._event)
+    async def _ended(self, result: str, error: str | None) -> str | None:
+        """The text for the model, if the hooks changed it."""
+        call, changed = self._call_in(self._event), None
         for each in self._file_changes(call) if self._agent.is_patch(call) else [call]:
             call_id = self._event.get("tool_use_id")
             payload = call_payload(each.name, each.arguments, False, call_id, each.server, each.remote)
-            for name, fields in ending_events(payload, each.cwd, result, error):
-                await self._translation.emit(name, fields)
+            ending = Ending.reported(payload, each.cwd, result, error)
+            if changed is not None:  # The files of a patch share one result.
+                ending = replace(ending, result=replace(ending.result, text=changed))
+            text = await self._translation.end_tool(ending)
+            if text != ending.result.text:
+                changed = text
+        return changed
 
 
 async def deny_unless_approved(translation: Translation, call: ToolCall, asks: list[list[str]], event_id: str) -> None:

@@ -12,7 +12,8 @@ from kward_host.foreign.tools import ToolCall
 from kward_host.frontends.shared.refusals import Refusals
 from kward_host.pipeline.extra_rounds import ExtraRounds
 from kward_host.pipeline.frontend import Frontend
-from kward_host.pipeline.outcome import Outcome
+from kward_host.pipeline.outcome import Outcome, guard_failures
+from kward_host.pipeline.tools.tool_calls import Ending
 from kward_host.session import Session
 
 
@@ -78,6 +79,12 @@ class Translation:
             **self._context,
         )
         return self._gather(outcome)
+
+    async def end_tool(self, ending: Ending) -> str:
+        """The text that the model should get."""
+        outcome = self._gather(await self.session.end_tool(ending, turn=self.turn, **self._context))
+        self.reply.notes += guard_failures(outcome)
+        return outcome.result
 
     def refuse(self, event: str, reason: str, *, audited_as: str, event_id: str | None = None) -> None:
         """Deny what the hooks did not, and log what the agent got. `audited_as` holds no hook's or user's words."""
