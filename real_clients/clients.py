@@ -28,6 +28,7 @@ class Use:
 
     tool: str
     arguments: Json | str
+    namespace: str | None = None  # Codex keeps each MCP server's tools in one.
 
 
 Call = Shell | Write | Use
@@ -161,6 +162,7 @@ class Codex(Client):
         elif use:
             arguments = json.dumps(use.arguments)
             item = {"type": "function_call", "call_id": f"c{number}", "name": use.tool, "arguments": arguments}
+            item |= {"namespace": use.namespace} if use.namespace else {}
         return _named_events(
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": f"r{number}"}},

@@ -15,12 +15,14 @@ class Model:
     def __init__(self, client: Client, calls: Sequence[Call], before: Callable[[Call], None] | None = None) -> None:
         """`before` runs just ahead of each call, while the client waits."""
         self.results: list[str] = []
+        self.requests: list[str] = []
         self.offered: dict[str, list[str]] = {}
         self._client = client
         self._calls = calls
         self._before = before
 
     def answer(self, request: bytes) -> bytes:
+        self.requests.append(request.decode())
         # Each request repeats the whole conversation, so a client that retries cannot skip a call.
         self.results = self._client.results(json.loads(request))
         self.offered |= self._client.offered(json.loads(request))

@@ -17,6 +17,7 @@ from pathlib import Path
 import approving
 import checks
 import hook_files
+import masking
 import network
 import places
 import replaying
@@ -43,6 +44,8 @@ CHECKS: dict[str, Check] = {
     "places": places.check,
     "switches": switches.check,
     "rules": rules.check,
+    "rewrites": masking.check_rewrites,
+    "secrets": masking.check_secrets,
     "approving": approving.check,
     "replaying": replaying.check,
     "hook-files": _check_hook_files,
