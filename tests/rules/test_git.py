@@ -1,6 +1,7 @@
 """The rule `git` in a real repository. The commands are only checked, never run."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -48,9 +49,9 @@ def decision(work, tmp_path):
 def started(monkeypatch):
     commands, run_process = [], subprocess.run
 
-    async def counting(command, **options):
+    def counting(command, **options):
         commands.append(command)
-        return await run_process(command, **options)
+        return run_process(command, **options)
 
     monkeypatch.setattr(subprocess, "run", counting)
     return commands

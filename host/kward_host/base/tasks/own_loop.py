@@ -15,6 +15,9 @@ from typing import Any, NoReturn, TypeVar
 from kward_host.base.limits import EXIT_SECONDS
 from kward_host.base.tasks.containment import end_if_forked
 
+# Beside a busy thread the loop waits this long at each of a call's many wake-ups. Python's default is five times it.
+_TURN_SECONDS = 0.001
+
 T = TypeVar("T")
 
 _LEFTOVER_SECONDS = 0.5
@@ -26,6 +29,7 @@ def run_own_loop(work: Coroutine[Any, Any, T]) -> T:
 
     Ctrl-C cancels the work and then raises KeyboardInterrupt. A second one raises at once.
     """
+    sys.setswitchinterval(_TURN_SECONDS)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     main = loop.create_task(work)
