@@ -21,6 +21,7 @@ _HOMES = {
     "HostError": "base.errors",
     "KwardCapability": "embedding.capability",
     "Masker": "base.secrets.masker",
+    "hide_secrets": "base.secrets.known",
     "Outcome": "pipeline.outcome",
     "Plugin": "plugins.python.plugin",
     "PluginHost": "plugins.python.host",
@@ -33,6 +34,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from kward_host.base.errors import Diagnostic as Diagnostic
     from kward_host.base.errors import HostError as HostError
+    from kward_host.base.secrets.known import hide_secrets as hide_secrets
     from kward_host.base.secrets.masker import Masker as Masker
     from kward_host.effects import of_shell as of_shell
     from kward_host.effects.command import Command as Command

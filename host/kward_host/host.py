@@ -13,6 +13,7 @@ from kward_host.backends.model_types import ModelName
 from kward_host.base.errors import Diagnostic, UsageError
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.base.process.forks import refuse_in_a_fork
+from kward_host.base.secrets.variables import inherited_secrets
 from kward_host.base.tasks.concurrency import uninterrupted
 from kward_host.base.values import to_text
 from kward_host.foreign.other_names import kward_event_for, kward_tool_for
@@ -131,6 +132,7 @@ class Host(Operations):
 
     def session_from(self, origin: Origin, root: Path, *, has_caught_up: bool = False) -> Session:
         """For our own frontends. Just after `catch_up`, the last read of the workspace's hook files may still do."""
+        self._parts.resources.secrets.update(inherited_secrets(origin.env))
         workspaces = self._parts.keeper.workspaces
         return Session(self._parts, (workspaces.reopen if has_caught_up else workspaces.open)(root), origin)
 

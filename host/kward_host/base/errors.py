@@ -9,7 +9,10 @@ from typing import Literal
 
 
 class HostError(Exception):
-    """A call was refused or failed. The message names the cause."""
+    """A call was refused or failed. The message names the cause, and holds no known secret."""
+
+    def __str__(self) -> str:
+        return _redacted(super().__str__())
 
 
 class UsageError(HostError):
@@ -39,7 +42,7 @@ class Failure(HostError):
     def render(self, quote: str, *, located: bool = True) -> str:
         text = ": ".join(filter(None, (self.cause, quote)))
         aside = " at ".join(filter(None, (self.note, place(self.path, self.line) if located else "")))
-        return f"{text} ({aside})" if aside else text
+        return _redacted(f"{text} ({aside})" if aside else text)
 
     def diagnostic(self, lead: str, path: str, level: Level = "warning") -> Diagnostic:
         """Report this against the plugin file `path`, or against the line that failed if it is in that file."""
@@ -57,7 +60,7 @@ class Crash(Failure):
 
 
 def describe_os_error(error: OSError) -> str:
-    return f"{error.filename or 'The system refused'}: {error.strerror}."
+    return _redacted(f"{error.filename or 'The system refused'}: {error.strerror}.")
 
 
 def describe_defect(error: BaseException) -> str:
@@ -91,6 +94,9 @@ class Diagnostic:
     line: int | None = None
     level: Level = "warning"
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", _redacted(self.message))
+
     def __str__(self) -> str:
         return f"{place(self.path, self.line)}: {self.message}" if self.path else self.message
 
@@ -100,3 +106,9 @@ Report = Callable[[Diagnostic], object]
 
 def place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}" if path and line else path or ""
+
+
+def _redacted(text: str) -> str:
+    from kward_host.base.secrets.known import redacted  # A run in which nothing goes wrong is spared the import.
+
+    return redacted(text)

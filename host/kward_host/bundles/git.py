@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.process.child_run import Output, run_to_end
+from kward_host.base.secrets.known import redacted
 from kward_host.bundles.revision import check_size
 
 FETCH_SECONDS = 300
@@ -127,4 +128,5 @@ class _Refused(HostError):
 
 
 def _without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
+    """Over HTTP they are left out, so that the URL can be used again."""
+    return redacted(_CREDENTIALS.sub("", text))

@@ -91,6 +91,7 @@ class Loader:
             self._report,
             models,
             self._record.by_plugins,
+            resources.secrets,
             copies_storage=self._sources.mode.rehearses,
         )
         self._registry = Registry(resources.catalog, environment)

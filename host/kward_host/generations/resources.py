@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from kward_host.backends.mcp import McpPool
 from kward_host.base.errors import Diagnostic, Report
 from kward_host.base.process.child import next_depth
+from kward_host.base.secrets.known import close_secrets, open_secrets
 from kward_host.base.tasks.concurrency import Workers
 from kward_host.generations.sources import Sources
 from kward_host.handlers.http import Connections
@@ -42,6 +43,7 @@ class HostResources:
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
         self.observed_ids = ObservedIds(self.home.observed if self.home and sources.config_file else None)
         self.memory: dict[str, dict[str, Any]] = {}
+        self.secrets = open_secrets()  # A key that a reload has replaced may still be valid, so it stays.
 
     def report(self, diagnostic: Diagnostic) -> None:
         """Any thread may call this. The user's callback runs on the loop."""
@@ -64,6 +66,7 @@ class HostResources:
         await self.workers.close()
         if self.audit:
             self.audit.close()
+        close_secrets(self.secrets)
 
     def _deliver(self, diagnostic: Diagnostic) -> None:
         log = logging.getLogger("kward_host")

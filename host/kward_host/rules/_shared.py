@@ -17,7 +17,9 @@ CHANGES = ("write", "delete", "move")
 _QUOTES: WeakKeyDictionary[Command, str] = WeakKeyDictionary()  # A rule may quote a command for each of its words.
 _LONGEST_QUOTE = 120
 _DOUBT = "\nThis is not certain: "
-_FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,6}\Z")
+_FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,4}\Z")
+# Where one ends cannot be told from its text, which may be cut short. So all that follows it goes too.
+_SUBSTITUTION = re.compile(r"(?:[$<>]\(|`|\$\{(?!\w*\})).*", re.DOTALL)
 
 
 class Objection(NamedTuple):
@@ -64,14 +66,36 @@ def decide(rule: str, objections: Iterable[Objection], event: Event, ctx: Contex
     found = list(objections)
     for objection in found:
         if objection.denies and objection.certain:
-            return ctx.deny(f"Rule {rule}: {objection.message}")
+            return ctx.deny(f"Rule {rule}: {_with_plain_paths(objection.message, event.effects)}")
     if not found:
         return None
     # Such a call has an event of its own next, and the user should be asked once.
     if event.name == "tool_call_before" and event["tool_name"] == "run_shell_command":
         return None
-    doubt = "" if found[0].certain else f"{_DOUBT}{event.effects.why_unsure}."
-    return ctx.ask(f"Rule {rule}: {found[0].message}{doubt}")
+    doubt = "" if found[0].certain else f"{_DOUBT}{_why_unsure(event.effects)}."
+    return ctx.ask(f"Rule {rule}: {_with_plain_paths(found[0].message, event.effects)}{doubt}")
+
+
+def _with_plain_paths(message: str, effects: Effects) -> str:
+    paths = {access.path for access in effects.accesses if not access.known}
+    for path in sorted(paths, key=len, reverse=True):
+        message = message.replace(path, _without_substitutions(path))
+    return message
+
+
+def _why_unsure(effects: Effects) -> str:
+    why = effects.why_unsure
+    if effects.unparsed or not effects.unknown:
+        return why
+    what = effects.unknown[0]
+    if what.startswith("the argument ") and not re.fullmatch(r"the argument \$\{?\w+\}?", what):
+        return "an argument is unknown"  # It may be an option's value, of which a part is known.
+    return why.replace(what, re.sub(r"=\S+", "", _without_substitutions(what)))
+
+
+def _without_substitutions(text: str) -> str:
+    """A command in one may be given a password."""
+    return _SUBSTITUTION.sub("$(...)", text)
 
 
 def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:
@@ -84,18 +108,18 @@ def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:
 
 
 def quoted(command: Command) -> str:
-    """For a message, which is logged. So it lacks the values of options and a URL's user, which may be secrets."""
+    """For a message, which is logged. So it lacks values, substitutions and a URL's user, which may be secrets."""
     if command not in _QUOTES:
         _QUOTES[command] = _quoted(command)
     return _QUOTES[command]
 
 
 def _quoted(command: Command) -> str:
-    operands = set(command.operands)
-    words = [
-        arg if arg in operands else arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)
-    ]
-    text = re.sub(r"://[^/\s]*@", "://", " ".join([command.program, *words]))
+    maybe_values = command._arguments.maybe_values  # What follows an unknown option.
+    operands = {word for index, word in enumerate(command.operands) if index not in maybe_values}
+    shown = [arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)]
+    words = map(_without_substitutions, [command.program, *shown])
+    text = re.sub(r"://[^/\s]*@", "://", " ".join(words))
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '...'}`"
 
 

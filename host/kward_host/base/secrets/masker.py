@@ -50,7 +50,8 @@ class Masker:
 
 
 def replaced(text: str, findings: Iterable[Finding], replacement: Callable[[Finding], str]) -> str:
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     for found in findings:
         parts += (text[at : found.start], replacement(found))
         at = found.end

@@ -93,8 +93,16 @@ _LOOSE_SHAPES = (
 NAMES = frozenset(shape.name for shape in (*_SHAPES, *_LOOSE_SHAPES))
 
 
+_ANY_CLUE = re.compile(
+    "|".join(re.escape(clue) for shape in (*_SHAPES, *_LOOSE_SHAPES) for clue in shape.clues.split())
+)
+_SHORT_TEXT = 1000  # Up to here, one search for every clue is faster than a search for each.
+
+
 def find_shapes(text: str, *, loosely: bool) -> Iterator[Finding]:
     """`loosely` also finds what is cut short, and what may be only a sample or a word."""
+    if len(text) <= _SHORT_TEXT and not _ANY_CLUE.search(text):
+        return
     for shape in (*_SHAPES, *_LOOSE_SHAPES) if loosely else _SHAPES:
         is_sure = loosely and shape.is_real in (_is_no_sample, _is_password)
         for found in _matches(shape, text):

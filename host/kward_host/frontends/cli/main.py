@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 import click
@@ -9,6 +10,7 @@ from click.shell_completion import get_completion_class
 
 from kward_host import __version__
 from kward_host.base.errors import HostError, describe_os_error
+from kward_host.base.secrets.known import redacted
 from kward_host.frontends.cli.support.groups import LazyGroup
 from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.output import complain
@@ -94,7 +96,8 @@ def run() -> int:
         click.echo(error.format_message())
         return 0
     except click.ClickException as error:
-        error.show()  # Click would exit with 2, which here means "not allowed".
+        error.show(said := io.StringIO())  # Click would exit with 2, which here means "not allowed".
+        click.echo(redacted(said.getvalue()), err=True, nl=False)
     except click.Abort:
         return _INTERRUPTED
     except HostError as error:

@@ -9,10 +9,11 @@ from typing import Any
 
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.json_input import check_json_size
+from kward_host.base.secrets.known import known_masker
+from kward_host.base.secrets.masker import REDACTED, Masker, replaced
 from kward_host.base.values import freeze
 from kward_host.frontends.rpc.framing import BadFrame, frame
 from kward_host.frontends.shared.remote.turns import Json, describe_error
-from kward_host.pipeline.audit.redaction import REDACTED, redact_tokens
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 
@@ -50,18 +51,19 @@ Method = Callable[[Params], Awaitable[Any]]
 
 def encode(message: Json) -> bytes:
     """An id is the client's own, and must come back as it came."""
-    redacted = {key: value if key == "id" else _redacted(value) for key, value in message.items()}
+    masker = known_masker()
+    redacted = {key: value if key == "id" else _redacted(value, masker) for key, value in message.items()}
     return frame(json.dumps({"jsonrpc": "2.0", **redacted}).encode())
 
 
-def _redacted(value: Any, key: str = "") -> Any:
+def _redacted(value: Any, masker: Masker, key: str = "") -> Any:
     if _SECRET_KEY.search(key) and not (type(value) is int and _COUNT_KEY.search(key)):
         return REDACTED
     if isinstance(value, Mapping):
-        return {key: _redacted(item, key) for key, item in value.items()}
+        return {key: _redacted(item, masker, key) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
-    return redact_tokens(value) if isinstance(value, str) else value
+        return [_redacted(item, masker) for item in value]
+    return replaced(value, masker.find(value, loosely=True), lambda _: REDACTED) if isinstance(value, str) else value
 
 
 async def answer(body: bytes | BadFrame, methods: Mapping[str, Method]) -> Json | None:

@@ -2,33 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-REDACTED = "[REDACTED]"
+from kward_host.base.secrets.known import masker_for
+from kward_host.base.secrets.masker import REDACTED
+from kward_host.base.secrets.spellings import quoted
+
 TEXT_LENGTH = 500
 _SHORT_VALUE = 3  # A value this short, such as `ls`, turns up by chance inside ordinary words.
 _WINDOWS = 8  # Each costs a search for every value, so a text with more long values than this is cut early.
-_TOKENS = (re.compile(r"""(?i)Bearer\s+([^\s"']+)"""), re.compile(r"(sk-[A-Za-z0-9_-]{8,})"))  # Kward's own rule.
+_REACH = 16_384  # How far from a shown part of a text a secret's shape may begin or end.
+_LONGEST_ESCAPE = 12
+_SHORTEST_PIECE = 5  # Among many secrets, some will hold any shorter word.
 
 Span = tuple[int, int]
-
-
-def redact_tokens(text: str) -> str:
-    """For a text that is not cut, and whose payload is not known."""
-    for pattern in _TOKENS:
-        text = pattern.sub(lambda found: found[0].removesuffix(found[1]) + REDACTED, text)
-    return text
 
 
 class Redactor:
     """Knows the values of one event and the host's secrets, and takes them out of a text."""
 
     def __init__(self, payloads: Iterable[object], secrets: Collection[str]) -> None:
-        self._secrets = {spelling for secret in secrets for spelling in _spellings(secret)}
-        values = {text for payload in payloads for text in _texts_in(payload)}
-        self._values = self._secrets.union(*map(_spellings, values)) - {""}
+        self._secrets = tuple(secrets)
+        self._values = {each for payload in payloads for text in _texts_in(payload) for each in quoted(text)} - {""}
 
     def message(self, text: str) -> str:
         """A hook's own words, cut to length, without any whole payload value or secret.
@@ -36,11 +32,10 @@ class Redactor:
         Every value is looked for in the original text. So neither a replacement nor the cut can break a value in
         two and leave a half, whatever their order and length.
         """
-        tokens = [found.span(1) for pattern in _TOKENS for found in pattern.finditer(text)]
         shown, at = "", 0
         for _ in range(_WINDOWS):
             end = min(at + TEXT_LENGTH, len(text))
-            spans = [*self._occurrences(text, at, end), *(span for span in tokens if span[0] < end and span[1] > at)]
+            spans = [*self._occurrences(text, at, end), *self._secrets_at(text, at, end)]
             for start, stop in sorted(spans):
                 if start > at or not shown.endswith(REDACTED):
                     shown += text[at:start] + REDACTED
@@ -54,12 +49,22 @@ class Redactor:
     def quote(self, text: str) -> str:
         """An error's or a program's words. They may hold a cut or escaped value, so every shared word goes."""
         values = "\n".join(self._values).casefold()
+        secrets = "\n".join(self._secrets).casefold()
 
         def hide_if_shared(word: re.Match[str]) -> str:
-            return REDACTED if word[0].casefold() in values else word[0]
+            folded = word[0].casefold()
+            return REDACTED if folded in values or (len(folded) >= _SHORTEST_PIECE and folded in secrets) else word[0]
 
         text = re.sub(r"\\(u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{2}|[a-z])", " ", self.message(text))
         return re.sub(r"\[REDACTED\]|[^\W_]{3,}", hide_if_shared, text)
+
+    def _secrets_at(self, text: str, start: int, end: int) -> Iterator[Span]:
+        """Each secret that overlaps `text[start:end]`. Most of a huge text is never shown, and so is not searched."""
+        reach = _REACH + _LONGEST_ESCAPE * max(map(len, self._secrets), default=0)
+        offset = max(start - _WINDOWS * reach, 0)
+        for found in masker_for(self._secrets).find(text[offset : end + reach], loosely=True):
+            if offset + found.start < end and offset + found.end > start:
+                yield offset + found.start, offset + found.end
 
     def _occurrences(self, text: str, start: int, end: int) -> Iterator[Span]:
         """Each place where a value overlaps `text[start:end]`."""
@@ -67,7 +72,7 @@ class Redactor:
             size = len(value)
             at = text.find(value, max(start - size + 1, 0), end + size - 1)
             while at >= 0:
-                counts = size > _SHORT_VALUE or value in self._secrets or _stands_alone(text, at, at + size)
+                counts = size > _SHORT_VALUE or _stands_alone(text, at, at + size)
                 if counts:
                     yield at, at + size
                 at = text.find(value, at + (size if counts else 1), end + size - 1)
@@ -77,13 +82,6 @@ def _stands_alone(text: str, start: int, stop: int) -> bool:
     """Whether this is a word of its own, and not punctuation or a part of a longer word."""
     is_word = any(char.isalnum() for char in text[start:stop])
     return is_word and not text[max(start - 1, 0) : start].isalnum() and not text[stop : stop + 1].isalnum()
-
-
-def _spellings(value: str) -> tuple[str, ...]:
-    """As it is, and as a hook gives it by `inspect`, `repr` or JSON."""
-    if value.isascii() and value.isprintable() and not any(char in value for char in "\"'\\"):
-        return (value,)
-    return value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1]
 
 
 def _texts_in(value: object) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from kward_host.base.clock import timestamp
 from kward_host.base.files import append_lines, end_last_line, make_private_folder
 from kward_host.base.limits import MIB, RECORDED_CALL_BYTES, RECORDING_BYTES, RECORDING_DAYS
 from kward_host.pipeline.recording.call import FORMAT, RecordedCall
+from kward_host.pipeline.recording.masking import masked_call
 
 _DAY_SECONDS = 86400
 
@@ -24,10 +26,10 @@ class RecordingFiles:
         self._pruned_for: Path | None = None
         self._bytes_since_pruning = 0
 
-    def append(self, call: RecordedCall) -> None:
+    def append(self, call: RecordedCall, secrets: Collection[str] = ()) -> None:
         """Raises OSError."""
         path = self.folder / f"{time.strftime('%Y-%m-%dT%H', time.gmtime())}.jsonl"
-        line = _line(call)
+        line = _line(call, secrets)
         make_private_folder(self.folder)
         if path != self._pruned_for or self._bytes_since_pruning > MIB:
             self._prune()
@@ -52,11 +54,17 @@ def recording_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("????-??-??T??.jsonl"))
 
 
-def _line(call: RecordedCall) -> bytes:
+def _line(call: RecordedCall, secrets: Collection[str]) -> bytes:
+    """Masking never makes a call longer, so one that is too large is dropped without that work."""
     head = {"format": FORMAT, "id": call.id, "time": timestamp(call.time)}
-    verdict = vars(call.verdict) | {"steps": [vars(step) for step in call.verdict.steps]}
-    fields = head | vars(call) | {"time": head["time"], "verdict": verdict}
-    line = json.dumps(fields, separators=(",", ":"))
+    line = _json(head, call)
     if len(line) > RECORDED_CALL_BYTES:
         line = json.dumps(head | {"too_large": True})
+    elif (masked := masked_call(call, secrets)) is not call:
+        line = _json(head, masked)
     return f"{line}\n".encode()
+
+
+def _json(head: dict[str, object], call: RecordedCall) -> str:
+    verdict = vars(call.verdict) | {"steps": [vars(step) for step in call.verdict.steps]}
+    return json.dumps(head | vars(call) | {"time": head["time"], "verdict": verdict}, separators=(",", ":"))

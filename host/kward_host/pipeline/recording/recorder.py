@@ -14,7 +14,6 @@ from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.dispatch import Stage
 from kward_host.pipeline.recording.call import RecordedCall, recorded_call
 from kward_host.pipeline.recording.files import RecordingFiles
-from kward_host.pipeline.recording.masking import masked_call
 from kward_host.pipeline.scope import Scope
 
 
@@ -39,7 +38,7 @@ class Recorder:
             self.in_memory.append(call)
         if self.writes and self._files:
             if self._room.acquire(blocking=False):
-                self._writer.submit(self._write, self._files, call, tuple(secrets))
+                self._writer.submit(self._write, self._files, call, secrets)
             else:
                 self._complain(f"{RECORDED_CALLS_WAITING} calls already wait to be written")
 
@@ -50,7 +49,7 @@ class Recorder:
 
     def _write(self, files: RecordingFiles, call: RecordedCall, secrets: Collection[str]) -> None:
         try:
-            files.append(masked_call(call, secrets))
+            files.append(call, secrets)
         except Exception as error:
             self._complain(str(error.strerror) if isinstance(error, OSError) else describe_defect(error))
         finally:

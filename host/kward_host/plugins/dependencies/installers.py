@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kward_host.base.errors import HostError
 from kward_host.base.process.child import describe_exit
+from kward_host.base.secrets.known import redacted
 
 _QUOTED_LINES = 40
 _BACKTRACE = re.compile(r"\s+(from )?\S.*:\d+:in [`'].*'$")  # Bundler's own, which would push the cause out of view.
@@ -22,6 +23,6 @@ def run_installer(argv: Sequence[str | Path], folder: Path, env: Mapping[str, st
     done = subprocess.run(argv, cwd=folder, env=env, input="", capture_output=True, errors="replace", check=False)
     if done.returncode == 0:
         return done.stdout
-    lines = (done.stdout + done.stderr).splitlines()
+    lines = redacted(done.stdout + done.stderr).splitlines()
     said = [line for line in lines if line.strip() and not _BACKTRACE.match(line)][-_QUOTED_LINES:]
     raise HostError("\n".join([*(said or [describe_exit(done.returncode)]), *asked.splitlines()]))

@@ -38,7 +38,7 @@ class Environment:
     report: Report
     models: Models
     files: UsedFiles
-    secrets: set[str] = field(default_factory=set)  # What the audit log must never hold.
+    secrets: set[str] = field(default_factory=set)  # What the host must never write or say.
     copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
 
     def storage(self, kind: str, owner: str, prefix: str) -> Storage:

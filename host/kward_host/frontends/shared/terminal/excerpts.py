@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kward_host.base.errors import HostError
 from kward_host.base.files import read_bytes
+from kward_host.base.secrets.known import redacted
 
 _PLACE = re.compile(r"(?:^|(?<=[\s(]))(/[^\n:()]{1,1024}\.(?:rb|py)):([0-9]{1,9})\b", re.MULTILINE)
 _MOST = 3
@@ -21,5 +22,5 @@ def excerpts(message: str) -> Iterator[str]:
         except HostError:
             continue
         at = min(int(number), len(lines))  # A parser that runs out of text points past the end.
-        if at and (line := lines[at - 1].rstrip()) and line.strip() not in message:
+        if at and (line := redacted(lines[at - 1].rstrip())) and line.strip() not in message:
             yield f"{at:>4} | {line[:_WIDTH]}"

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kward_host.base.errors import Diagnostic, place
+from kward_host.base.secrets.known import redacted
 from kward_host.frontends.shared.terminal.text import safe
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class _Stderr:
     """structlog's last step."""
 
     def _write(self, line: str) -> None:
-        sys.stderr.write(safe(line) + "\n")
+        sys.stderr.write(safe(redacted(line)) + "\n")
         sys.stderr.flush()
 
     info = warning = error = _write

@@ -13,6 +13,7 @@ import click
 
 from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic
+from kward_host.base.secrets.known import redacted
 from kward_host.base.text_width import text_width
 from kward_host.frontends.shared.terminal.excerpts import excerpts
 from kward_host.frontends.shared.terminal.text import one_line, safe
@@ -108,6 +109,7 @@ def write_json(value: Any) -> None:
 def complain(level: str, text: str, *, to_stderr: bool = True) -> None:
     """A plugin's fault comes with the source that it points at."""
     lead = "" if level == "log" else f"{coloured(level)}: "
+    text = redacted(text)
     source = excerpts(text) if level in ("error", "warning", "not allowed") else ()
     lines = [lead + safe(text).replace("\n", "\n  "), *(click.style(safe(line), dim=True) for line in source)]
     write("\n".join(lines), to_stderr=to_stderr)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 import time
 from collections.abc import Iterator
@@ -13,6 +14,9 @@ from typing import Any, Literal
 from kward_host.base.errors import UsageError
 from kward_host.base.files import digest, locked, read_bytes, write_json
 from kward_host.base.home import Home
+from kward_host.base.secrets.known import known_masker
+from kward_host.base.secrets.masker import REDACTED, Masker, replaced
+from kward_host.base.secrets.shapes import NAMES
 from kward_host.pipeline.audit.fields import fields, timestamp
 
 WAITING_MINUTES = 15  # From the denial until the user approves.
@@ -21,6 +25,7 @@ CALL_CHARACTERS = 200_000  # Nobody can review a longer call.
 KEPT_CODES = 100
 _ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # Without those that look alike.
 _LENGTH = 6
+_SHELL_SYNTAX = re.compile(r"[;|&$(]")
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class AskedCall:
 @dataclass
 class _Code:
     fingerprint: str
-    call: dict[str, Any] | None  # Dropped when it is no longer needed, since a call may hold secrets.
+    call: dict[str, Any] | None  # Masked, and dropped when no longer needed, since it may hold unknown secrets too.
     event_id: str
     state: Literal["waiting", "approved", "used"]
     expires: float
@@ -61,6 +66,7 @@ class ApprovalCodes:
     def use_or_issue(self, call: AskedCall, event_id: str) -> tuple[str, bool]:
         """The call's code, and whether the user had approved it. If so, the approval is now used up."""
         fingerprint = digest(call.text().encode())
+        shown = _masked(asdict(call), known_masker())
         with self._changing() as codes:
             for name, code in codes.items():
                 if code.fingerprint == fingerprint and code.state != "used" and not code.is_expired:
@@ -68,7 +74,7 @@ class ApprovalCodes:
                         code.state = "used"
                     return name, code.state == "used"
             name = _new_name(codes)
-            codes[name] = _Code(fingerprint, asdict(call), event_id, "waiting", time.time() + WAITING_MINUTES * 60)
+            codes[name] = _Code(fingerprint, shown, event_id, "waiting", time.time() + WAITING_MINUTES * 60)
             return name, False
 
     def waiting_call(self, name: str) -> AskedCall:
@@ -107,6 +113,22 @@ def approval_line(kind: Literal["approve", "approval_used"], code: str, event_id
     """The audit record of an approval, or of the call that it let through."""
     record = {"timestamp": timestamp(), "kind": kind, "event_id": event_id, "event": "tool_call_before", "code": code}
     return f"{{{fields(record)}}}\n"
+
+
+def _masked(value: Any, masker: Masker) -> Any:
+    if isinstance(value, dict):
+        return {_masked(key, masker): _masked(item, masker) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, masker) for item in value]
+    if not isinstance(value, str):
+        return value
+    # What only looks like a password could be a command, and the user must see all that they approve.
+    hidden = (
+        found
+        for found in masker.find(value)
+        if not (found.name in NAMES and _SHELL_SYNTAX.search(value, found.start, found.end))
+    )
+    return replaced(value, hidden, lambda _: REDACTED)
 
 
 def _new_name(taken: dict[str, _Code]) -> str:
