@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from kward_host.effects.flow import Source
 from kward_host.effects.model import Access, Purpose
 from kward_host.effects.programs.invocation import Invocation
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
+from kward_host.effects.unknown import is_known, show
 
 _ALWAYS = ""
 _QUIET = "-q|--quiet|--silent|-c|--count|-l|--files-with-matches|--files-without-match"
@@ -41,13 +41,13 @@ _ONLY_NAMES = {
 }
 # These take their words as variables, or as the address of a database.
 _LOADERS = frozenset(
-    {"export", "declare", "typeset", "local", "readonly", "eval", "env", "source", ".", "test", "[", "[["}
+    {"export", "declare", "typeset", "local", "readonly", "eval", "source", ".", "test", "[", "[["}
     | {"psql", "pg_dump", "pg_restore", "mysql", "mongosh", "redis-cli"}
 )
 _LOGS_IN = re.compile(
     r"--[\w-]*(?:token|password|api-key|user)(?:=|\Z)|-u\Z|(?:authorization|[\w-]*(?:api-?key|token)):", re.I
 )
-_OUTPUT = UNKNOWN_OUTPUT.strip()
+_SUBSTITUTION = re.compile(r"\$\(|`|\(output\)")
 
 
 def settle(call: Invocation, sources: list[Source], written: list[Access]) -> None:
@@ -77,8 +77,16 @@ def uses_substitutions(words: list[str]) -> bool:
     """Whether what `$(...)` puts among these words only sets variables, or logs in."""
     if words[0] in _LOADERS:
         return True
-    holders = [(before, word) for before, word in pairwise(words) if _OUTPUT in word]
+    if words[0] == "env":  # Its own words end where the command starts.
+        words = list(dropwhile(lambda word: "=" in word or word[:1] == "-" or _is_substituted(word), words[1:]))
+        if not any(map(_is_substituted, words)):
+            return True
+    holders = [(before, word) for before, word in pairwise(words) if _is_substituted(word)]
     return bool(holders) and all(_LOGS_IN.fullmatch(before) or _LOGS_IN.match(word) for before, word in holders)
+
+
+def _is_substituted(word: str) -> bool:
+    return "/dev/fd/" in word or (not is_known(word) and _SUBSTITUTION.search(show(word)) is not None)
 
 
 def _may_run_a_command(call: Invocation) -> bool:

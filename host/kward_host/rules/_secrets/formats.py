@@ -95,7 +95,7 @@ def _settings(file: str, text: str) -> Pairs:
                 return iter(list(_leaves(file, tomllib.loads(text))))
             if file.endswith((".yml", ".yaml")) or re.match(r"---|apiVersion:", text):
                 return iter(list(_yaml(text)))
-    if re.fullmatch(r"[^\s=:]+=*", text.strip()):  # The file is one token.
+    if re.fullmatch(r"[^\s=:<]+=*", text.strip()):  # The file is one token.
         return iter([(file if re.search("key$|token$", file) else "token", text)])
     return _lines(text)
 

@@ -81,7 +81,7 @@ def _may_show(command: Command) -> bool:
             {"-p", "-x", "-0"} if command.program != "set" else set()
         )
         return is_bare or command.program == "printenv"
-    return _is_search(command)
+    return _is_search(command) and not command.has("-q|--quiet|-c|--count|-l|-L|--files-with-matches")
 
 
 def _is_search(command: Command) -> bool:
