@@ -155,7 +155,6 @@ class ClaudeCode(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     context_limit = ContextLimit(10_000, "characters", "its model gets only the first 2,000 and the name of a file")
     can_ask = True
-    can_rewrite_errors = False
     shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
 
@@ -208,6 +207,9 @@ class ClaudeCode(ForeignAgent):
 
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         return {"updatedInput": tool_input}
+
+    def can_rewrite_errors(self, call: ToolCall) -> bool:
+        return False
 
     def new_result(self, event: Fields, text: str) -> object | None:
         """It must have the tool's own shape. An event that was too large to read has only the tool's name."""

@@ -72,6 +72,9 @@ class Codex(ForeignAgent):
     def command_behind(self, event: Fields) -> str:
         return to_text(event.get("parent_tool_use_id")) if event.get("tool_name") == _PATCH_TOOL else ""
 
+    def can_rewrite_errors(self, call: ToolCall) -> bool:
+        return call.server is None
+
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         if event == "PreCompact":
             return {"continue": False, "stopReason": reason}

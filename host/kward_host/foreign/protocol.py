@@ -97,7 +97,6 @@ class ForeignAgent(ABC):
     other_tools: Collection[str]  # Those that run no command and use no file of the user's.
     context_limit: ContextLimit | None = None
     can_ask = False  # Whether a hook can make it ask the user.
-    can_rewrite_errors = True  # Whether a hook can replace what its model gets from a tool that failed.
     shell_variable: str  # One that it sets for the commands that it runs.
     timeout_unit = 1  # How many of a hook's `timeout` make a second.
     obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
@@ -188,6 +187,10 @@ class ForeignAgent(ABC):
     def new_result(self, event: Fields, text: str) -> object | None:
         """`text` in the form that replaces the result in an `after_tool` event. None if nothing can."""
         return text
+
+    def can_rewrite_errors(self, call: ToolCall) -> bool:
+        """Whether a hook can replace what the model gets if this call fails."""
+        return True
 
     def tool_error(self, response: object) -> str | None:
         """The error in the `tool_response` of an `after_tool` event, if the tool failed."""

@@ -13,7 +13,7 @@ PROJECT_THEN = "/home/user/project"
 
 
 def stages(own, before=True):
-    return ["tool_call_before", f"{own}_before"] if before else [f"{own}_after", "tool_call_after"]
+    return ["tool_call_before", f"{own}_before"] if before else ["tool_call_after", f"{own}_after"]
 
 
 SHELL, FILE, MCP = map(stages, ("shell_command", "file_change", "mcp_tool"))

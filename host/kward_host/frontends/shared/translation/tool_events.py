@@ -38,9 +38,9 @@ class ToolEvents:
         self._asking_event_id = ""
 
     async def before(self) -> None:
-        if not self._agent.can_rewrite_errors:
-            self._translation.turn["can_rewrite_errors"] = False
         call = self._call_in(self._event)
+        if not self._agent.can_rewrite_errors(call):
+            self._translation.turn["can_rewrite_errors"] = False
         if not call.is_classified:
             self._report_unknown(call)
         if not self._agent.is_patch(call):
