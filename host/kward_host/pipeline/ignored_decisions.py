@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kward_host.pipeline.catalog import RESULT_FIELDS, EventType, phase_of
+from kward_host.pipeline.catalog import GUARDING, RESULT_FIELDS, EventType, phase_of
 from kward_host.pipeline.decision import Decision, merge
 
 _SHOWN_FIELDS = 10
@@ -15,6 +15,8 @@ def unheeded_parts(decision: Decision, event: EventType, payload: Mapping[str, A
     """A sentence about the hook for each part of its decision that is not acted on."""
     yield from (f"{reason}." for reason in decision._left_out)
     reason = why_it_cannot_stop(decision.decision, event)
+    if event.name in RESULT_FIELDS and decision.decision in GUARDING:
+        reason = f"the tool has run already. To keep its result from the model, modify {RESULT_FIELDS[event.name]}."
     if reason:
         yield f"its {decision.decision} stops nothing, because {reason}"
     if decision.payload and event.modifiable is not None:
@@ -25,12 +27,11 @@ def unheeded_parts(decision: Decision, event: EventType, payload: Mapping[str, A
 
 
 def why_it_cannot_stop(word: str, event: EventType) -> str | None:
-    if event.stops or word not in ("deny", "ask"):
+    """None too at the events of a result, since a guard that fails there withholds it."""
+    if event.stops or event.name in RESULT_FIELDS or word not in GUARDING:
         return None
     if event.name == "turn_end":
         return None if word == "deny" else "nobody is asked at turn_end. A deny there means one more round."
-    if event.name in RESULT_FIELDS:
-        return f"the tool has run already. To keep its result from the model, modify {RESULT_FIELDS[event.name]}."
     return f"nothing waits for the outcome of {event.name}. Use warn here, or an event that can stop the action."
 
 
