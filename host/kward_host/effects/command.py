@@ -74,6 +74,11 @@ class Command:
         """The arguments that are neither options nor their values. Subcommands are among them."""
         return [show(word) for word in self._arguments.operands]
 
+    @property
+    def sure_operands(self) -> list[str]:
+        """Without those that follow an unknown option, and so may be its value."""
+        return [word for index, word in enumerate(self.operands) if index not in self._arguments.maybe_values]
+
     def has(self, flags: str) -> bool:
         """Whether one of the flags is given, alone or in a bundle: `command.has("-f|--force")`."""
         return self._arguments.has(flags)

@@ -115,8 +115,7 @@ def quoted(command: Command) -> str:
 
 
 def _quoted(command: Command) -> str:
-    maybe_values = command._arguments.maybe_values  # What follows an unknown option.
-    operands = {word for index, word in enumerate(command.operands) if index not in maybe_values}
+    operands = set(command.sure_operands)
     shown = [arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)]
     words = map(_without_substitutions, [command.program, *shown])
     text = re.sub(r"://[^/\s]*@", "://", " ".join(words))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from kward_host import Masker
+from kward_host import Masker, hide_secrets
 from kward_host.rules._secrets.formats import TooLarge, values_in
 from kward_host.rules._secrets.places import HOME_FILES, HOME_FOLDERS, Places, has_secret_name
 from kward_host.rules._secrets.values import secrets_of
@@ -80,6 +80,7 @@ class Inventory:
         values: dict[str, str] = {}
         for found in (self.variables(places), *self.files(places).values()):
             values = found | values
+        hide_secrets(values)  # From the host's own files and messages too.
         return self._masker(tuple(values.items()))
 
     def variables(self, places: Places) -> dict[str, str]:
