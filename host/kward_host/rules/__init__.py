@@ -3,6 +3,16 @@
 A module states what it does in `SUMMARY`, and its options, with their defaults, in `OPTIONS`.
 """
 
-from kward_host.rules import delete, git, publish, secrets, self_protection
+from kward_host.rules import database, delete, git, infrastructure, publish, secrets, self_protection, system, undo
 
-RULES = {"git": git, "delete": delete, "secrets": secrets, "publish": publish, "self": self_protection}
+RULES = {
+    "git": git,
+    "delete": delete,
+    "secrets": secrets,
+    "database": database,
+    "infrastructure": infrastructure,
+    "system": system,
+    "publish": publish,
+    "self": self_protection,
+    "undo": undo,
+}
