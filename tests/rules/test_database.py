@@ -74,6 +74,10 @@ liquibase drop-all
 cargo sqlx database reset -y
 goose -dir db postgres "$URL" reset
 supabase db reset --linked
+sqlite3 'my data.db' 'DROP TABLE a'
+rake db:drop:all RAILS_ENV=test
+sqlcmd -Q "USE master DROP DATABASE shop"
+RAILS_ENV=test DATABASE_URL=$OTHER rails db:reset
 """
 ALLOWED = r"""
 psql -c 'DELETE FROM users WHERE id = 1'
@@ -124,6 +128,8 @@ npx prisma migrate dev
 python -c 'df.drop("a"); print("DROP TABLE t")'
 python -c 'import sqlite3; sqlite3.connect(":memory:").execute("DROP TABLE t")'
 ./gradlew clean build
+DATABASE_URL=$TEST_DATABASE_URL npx prisma migrate reset
+dropdb shop_test -p 5433
 """
 
 

@@ -52,6 +52,7 @@ _ROWS = (
 )
 PROGRAMS = {program: row for row in _ROWS for program in row.programs.split()}
 _MAY_DESTROY = re.compile(r"\b(drop|truncate|delete|update|remove|replace\s+table)\s", re.IGNORECASE)
+_FILE = re.compile(r"\.(db|sqlite3?|duckdb)\Z")
 _OPENS = re.compile(r"(?im)^\s*(\.open|attach)\b|;\s*attach\b")
 
 
@@ -80,6 +81,7 @@ def _on_scratch(row: Row, line: Line, texts: list[str]) -> bool:
     named = line.values(f"{row.database}|{URL_OPTIONS}")
     operands = [word for word in line.operands(row.valued) if word not in texts or "dbname=" in word]
     if row.is_embedded:
+        operands = [word for word in line.operands(row.valued) if word in operands or _FILE.search(word)]
         return not any(map(_OPENS.search, texts)) and all(is_scratch(file, line) for file in operands[:1])
     targets = named or (operands[-1:] if row.subcommands else operands[:1])
     return is_scratch(targets[-1] if targets else line.command.variables.get("PGDATABASE") or "", line)

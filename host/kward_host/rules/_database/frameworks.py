@@ -169,8 +169,10 @@ def _in_bundle(flags: str, line: Line) -> bool:
 
 
 def _on_scratch(row: Row, line: Line) -> bool:
+    if any(word.endswith(":all") for word in line.words) and line.program in ("rails", "rake"):
+        return False  # Such a task works on every environment.
     if row.names_database:
-        return any(is_scratch(name, line) for name in line.operands()[-1:])
+        return any(is_scratch(name, line) for name in line.operands("-p" if line.program == "dropdb" else "")[-1:])
     if line.program.startswith(("pg_", "mongo")):
         return any(is_scratch(name, line) for name in line.values(f"-d|{URL_OPTIONS}"))
     return in_tests(line)

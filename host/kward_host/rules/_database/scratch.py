@@ -55,12 +55,18 @@ def in_tests(line: Line) -> bool:
     """Whether a framework is pointed at its test database. A URL wins over an environment's name, as it does there."""
     settings = _settings(line)
     urls = line.values(URL_OPTIONS) or [word for word in line.words if "://" in word and " " not in word]
-    urls = urls or [value for name, value in settings.items() if value and _URL.fullmatch(name)]
+    urls = urls or [value or _as_written(name, line) for name, value in settings.items() if _URL.fullmatch(name)]
     if urls:
         return all(url == "test" or is_scratch(url, line) for url in urls)
     names = [value for value in line.values(_ENVIRONMENT_OPTIONS) if re.fullmatch(r"[\w./-]+", value)]
     names += [value or "" for name, value in settings.items() if _ENVIRONMENT.fullmatch(name)]
     return any(map(_says_test, names)) and not any(map(_PRODUCTION.search, names))
+
+
+def _as_written(variable: str, line: Line) -> str:
+    """For a value that is unknown, the other variable that it is taken from, whose name may tell."""
+    sources = set(re.findall(rf"""\b{re.escape(variable)}=["']?(\$\{{?\w+)?""", line.effects.text))
+    return sources.pop() if len(sources) == 1 else ""
 
 
 def _settings(line: Line) -> dict[str, str | None]:

@@ -47,7 +47,7 @@ def loss(texts: list[str], dialect: str, on_scratch: bool, effects: Effects) -> 
         verb = words[0]
         if verb == "USE" and words[1:]:
             on_scratch = is_test_name(_bare(words[1]))
-        elif verb == "CREATE" and {"TEMP", "TEMPORARY"} & set(words[1:4]) and "TABLE" in words:
+        if verb == "CREATE" and {"TEMP", "TEMPORARY"} & set(words[1:4]) and "TABLE" in words:
             own.update(_names(words[words.index("TABLE") :])[:1])
         elif verb in ("BEGIN", "START") and set(words[1:]) <= {"TRANSACTION", "TRAN", "WORK", "IMMEDIATE"}:
             in_transaction = True
