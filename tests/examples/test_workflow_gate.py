@@ -154,12 +154,18 @@ SHELL_LINES = {
         "az repos pr update --id 1",
     ],
     "part of the gate": ["rm -r .kward", "echo {} > ~/.kward/plugin_state/org.example.workflow/state.json"],
-    "may change a protected file": ['echo "open; rm uv.lock'],
+    "may change a protected file": ['echo "open uv.lock'],
     "for the user only": [
         "kward-host emit turn_start input=approve",
         "python -m kward_host hooks disable workflow-shell",
     ],
-    "is protected": ["echo x >>uv.lock", "rm -r db", "cd db && sed -i s/a/b/ 1.sql", "f=a/b.lock; rm $f"],
+    "is protected": [
+        "echo x >>uv.lock",
+        "rm -r db",
+        "cd db && sed -i s/a/b/ 1.sql",
+        "f=a/b.lock; rm $f",
+        'echo "open; rm uv.lock',
+    ],
     None: [
         "git status 2>&1",
         "git stash push",
