@@ -355,9 +355,10 @@ _ROWS: dict[str, Row | str] = {
         _CONTAINER, also=remote.container
     ),
     "docker|podman container": "text...",
+    "docker|podman|nerdctl volume|system": Row("--filter text...", dry="--dry-run", help=_HELP),
     "docker|podman|nerdctl build, docker buildx": "-f|--file=read -t|--tag --build-arg --target --secret=mount text...",
     "docker|podman|nerdctl cp": Row("send receive", recursive=ALWAYS),
-    "docker|podman compose, docker-compose": Row(
+    "docker|podman|nerdctl compose, docker-compose, podman-compose": Row(
         "-f|--file=read --env-file=use -p|--project-name --profile --project-directory --progress --ansi text...",
         dry="--dry-run",
     ),
@@ -375,22 +376,46 @@ _ROWS: dict[str, Row | str] = {
     "helm": Row(
         "-n|--namespace --kube-context --kubeconfig=use -f|--values=read --set --set-file=existing text...", help=_HELP
     ),
-    "helm install|upgrade|uninstall|delete|rollback": Row("text...", dry="--dry-run", help=_HELP),
-    "terraform, tofu": Row(
-        "-chdir=cd -var -var-file=use -target -out=write text...",
+    "helm install|upgrade|uninstall|un|delete|del|rollback": Row("text...", dry="--dry-run", help=_HELP),
+    "terraform, tofu, terragrunt": Row(
+        """-chdir=cd -var -var-file=use -target -replace -parallelism -lock-timeout -state -out=write
+        --working-dir|--terragrunt-working-dir [--all|--non-interactive|--terragrunt-non-interactive] text...""",
+        dry="-dry-run",
         help="-h|-help|--help",
         bundles=False,
         has_subcommands=True,
     ),
-    "aws": Row("--profile --region --output --endpoint-url --query text...", also=files.aws_parameters),
+    "pulumi": _tool("--preview-only"),
+    """cdk, cdktf, sst, serverless, sls, sam, amplify, copilot, eb, azd, doctl, hcloud, oci, linode-cli, vultr-cli, scw,
+    civo, ibmcloud, openstack, fly, flyctl, heroku, vercel, netlify, railway, firebase, supabase, neon, neonctl, pscale,
+    turso, kind, k3d, minikube, velero, argocd, kamal""": _tool(),
+    "wrangler, eksctl, flux, kustomize, skaffold, azcopy, s5cmd, mcli": _tool("--dry-run"),
+    "restic, borg, s3cmd": _tool(_DRY),
+    "rclone": _tool(_DRY),
+    "gsutil": Row("-h -o -i -u [-mqD] existing...", has_subcommands=True, shares_options=False),
+    "gsutil rsync": Row("-x -y -a -j [-cCdeEiJpPrRuU] existing...", dry="-n"),
+    "gcloud storage": _tool("--dry-run"),
+    "aws": Row(
+        "--profile --region --output --endpoint-url --query --color --ca-bundle=use [--debug] text...",
+        dry="--dry-run|--generate-cli-skeleton",
+        also=files.aws_parameters,
+    ),
     "aws s3": "text...",
     "aws s3 rm": Row("--exclude --include text...", dry="--dryrun"),
     "aws s3 cp|sync|mv": Row("--exclude --include --acl send receive", recursive="--recursive", dry="--dryrun"),
     "gh, glab": """-R|--repo -t|--title -b|--body -F|--body-file|--notes-file=existing -m|--message -n|--notes -B|--base
         -H|--head -l|--label -a|--assignee -q|--jq --json --description --search text...""",
-    "gh api": "-F|--field=upload -f|--raw-field --input=read -X|--method -H|--header text...",
+    "gh|glab api": "-F|--field=upload -f|--raw-field --input=read -X|--method -H|--header text...",
     "gh gist|release": "existing...",
     "gh secret|variable": "-f|--env-file=read text...",
+    # ---- Disks.
+    "wipefs": Row("-o|--offset -t|--types -O|--output text...", dry="-n|--no-act", help=_HELP),
+    "mke2fs, mkfs.ext2, mkfs.ext3, mkfs.ext4": Row("-t -T -L -b -m -O -E -U -d existing...", dry="-n"),
+    "mkfs.xfs, newfs, newfs_hfs, newfs_msdos": Row("existing...", dry="-N"),
+    "sfdisk": Row("existing...", dry="-n|--no-act", help=_HELP),
+    "sgdisk": Row("existing...", dry="-P|--pretend"),
+    "lvremove, vgremove, pvremove, lvreduce, pvcreate": Row("text...", dry="-t|--test", help=_HELP),
+    "zfs, zpool": Row("-o -O text...", dry="-n", has_subcommands=True),
     # ---- Git.
     "git": Row(
         """-C=cd -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix --exec-path?

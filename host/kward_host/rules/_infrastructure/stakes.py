@@ -1,0 +1,13 @@
+"""What each kind of command puts at stake, and a safer way."""
+
+RESOURCE = "deletes a resource or its data, maybe for good. List what would go and back it up, or leave it to the user."
+DATA = "deletes stored data, maybe the only copy. Try a dry run or a listing first, or leave it to the user."
+STACK = "destroys what the stack manages, with its data. Show the user a plan or a preview first."
+STATE = "drops or replaces the record of what is deployed. Back up the state, and show the user first."
+UNREVIEWED = "applies changes that nobody has seen, which may destroy resources. Save a plan, show it, and apply that."
+CLUSTER = "deletes from a cluster, where volumes and their data may go too. Check the context, and try a dry run."
+VOLUMES = "deletes volumes, with any database in them. Stop or remove only the containers, or back the volumes up."
+CONTAINERS = "removes every container, those of other projects too. Name the containers, or filter them."
+FORGE = "deletes from the code host, for everyone. Leave it to the user, or archive it instead."
+PUBLIC = "makes a repository and all its history public, which cannot be taken back. Leave it to the user."
+REQUEST = "asks a provider's API to delete something, maybe for good. Fetch it first, and show the user what would go."
