@@ -31,6 +31,7 @@ curl -sXDELETE https://api.example.com/v2/droplets/1
 curl https://api.example.com/graphql -d '{"query":"mutation { volumeDelete(id: 1) }"}'
 restic forget --keep-last 1 --prune
 vault kv destroy -versions=1 secret/shop
+vault secrets disable shop
 rabbitmqctl purge_queue jobs
 """
 DENIED = """
@@ -48,6 +49,7 @@ sudo pfctl -d
 echo '* * * * * job' | crontab -
 pkill -9 -f python3
 pkill -u me
+sudo kill -9 1
 pgrep node | xargs kill
 kill $(pgrep node)
 for p in $(pgrep node); do kill $p; done
@@ -115,6 +117,11 @@ def test_the_rule_holds_each_of_its_commands(check, rule, text):
 def test_neither_holds_a_look_alike(check):
     results = check(["infrastructure", "system"], ALLOWED)
     assert [command for command, result in results.items() if not result.allowed] == []
+
+
+def test_only_a_disk_is_denied(check):
+    results = check(["system"], DENIED + SYSTEM[1:])
+    assert [command for command, result in results.items() if result.decision == "deny"] == DENIED.strip().split("\n")
 
 
 def test_allow_spares_only_what_it_names(check):

@@ -42,6 +42,7 @@ _STAKES = {
     stakes.RESOURCE: ("docker stack rm|remove|down", "docker service|secret rm|remove"),
     stakes.DATA: (
         "gsutil rsync -d",
+        "vault|bao secrets|auth disable",
         "gcloud storage rsync --delete-unmatched-destination-objects",
         "azcopy sync --delete-destination",
         "s3cmd sync --delete-removed",
@@ -49,6 +50,7 @@ _STAKES = {
         "kafka-topics|kafka-topics.sh|kafka-consumer-groups|kafka-consumer-groups.sh --delete",
         "kafka-delete-records|kafka-delete-records.sh",
     ),
+    stakes.FORGE: ("gh repo deploy-key delete",),
     stakes.PUBLIC: ("gh|glab repo edit|update --visibility=public",),
 }
 # These make the last operand a mirror of the first, which on this machine is only a folder.

@@ -32,7 +32,11 @@ def harm(command: Command, effects: Effects) -> str | None:
         is_broad = command.program == "killall5" or _selects_broadly(command)
     else:  # A first `-1` is the signal.
         targets = args[2:] if args[:1] in (["-s"], ["-n"]) else args[1:]
-        is_broad = "-1" in targets or _list_broadly(sources_of_arguments(command, effects))
+        is_broad = (
+            "-1" in targets
+            or ("1" in args[-1:] and not command.is_remote)
+            or _list_broadly(sources_of_arguments(command, effects))
+        )
     return _STAKE if is_broad else None
 
 
