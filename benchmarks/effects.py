@@ -60,26 +60,34 @@ def heredoc(kilobytes: int) -> str:
 def report(work: str, seconds: float, baseline: str, baseline_seconds: float, target: float | None) -> bool:
     ratio = seconds / baseline_seconds
     verdict = "| | |" if target is None else f"| ≤ {target} | {'yes' if ratio <= target else 'no'} |"
-    print(f"| {work} | {seconds * 1e6:,.0f} µs | {baseline}: {baseline_seconds * 1e6:,.0f} µs | {ratio:.1f} {verdict}")
+    print(f"| {work} | {seconds * 1e6:,.0f} µs | {baseline}: {baseline_seconds * 1e6:,.0f} µs | {ratio:.2f} {verdict}")
     return target is None or ratio <= target
 
 
 async def measure(rounds: int) -> bool:
     print("| work | median | baseline | ratio | target | met |\n| --- | --- | --- | --- | --- | --- |")
-    with scratch_home({}, stacks.RULES) as home:
-        async with Host(home=home) as host, bare_round_trip(stacks.envelope(stacks.SMALL)) as trip:
+    with scratch_home({}, stacks.RULES) as home, scratch_home({}, stacks.ALL_RULES) as other:
+        async with (
+            Host(home=home) as host,
+            Host(home=other) as full,
+            bare_round_trip(stacks.envelope(stacks.SMALL)) as trip,
+        ):
             (home / "project").mkdir()
             session = host.session(home / "project")
+            with_all = full.session(home / "project")
             for command in (*EVERYDAY, heredoc(100)):
                 outcome = await session.emit(stacks.EVENT, {"command": command})
                 assert [run.decision for run in outcome.trace] == ["allow"] * 5, outcome.trace
-            works = [emitting(session, *EVERYDAY), checking(session, *EVERYDAY), trip]
-            event, call, bare = await side_by_side(works, rounds, 20 * len(EVERYDAY))
+                assert (await with_all.emit(stacks.EVENT, {"command": command})).allowed
+            works = [work(each, *EVERYDAY) for each in (session, with_all) for work in (emitting, checking)]
+            event, call, full_event, full_call, bare = await side_by_side([*works, trip], rounds, 20 * len(EVERYDAY))
             small, large = await side_by_side([emitting(session, heredoc(size)) for size in (10, 100)], rounds, 10)
     return all(
         [
             report("an everyday command, five rules", event.median, "RT", bare.median, 10),
             report("the same as a whole tool call, with both its events", call.median, "RT", bare.median, None),
+            report("an everyday command, all rules", full_event.median, "five rules", event.median, 1.2),
+            report("the same as a whole tool call", full_call.median, "five rules", call.median, 1.2),
             report("a 100 KB heredoc, five rules", large.median, "a 10 KB one", small.median, 10),
         ]
     )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from kward_host.rule_settings import built_in_rules
+
 EVENT = "shell_command_before"
 SMALL = {"tool_name": "run_shell_command", "command": "bundle exec rake test", "timeout_seconds": 30, "cwd": "/work"}
 
@@ -50,6 +52,7 @@ OTHERS = {"others.rb": ruby_hooks(1000, event="%w[turn_start turn_end tool_call_
 TWENTY = {f"p{n}.rb": ruby_hooks(1, identity=f'id: "p{n}", version: "1", api: 1') for n in range(20)}
 TEN_OF_EACH = TEN | {"ten.py": python_hooks(10, "def")}
 RULES = {"kward_host": {"rules": ["git", "delete", "secrets", "publish", "self"]}}
+ALL_RULES = {"kward_host": {"rules": list(built_in_rules())}}
 COUNTER = {
     "counter.rb": """
 Kward.plugin(id: "counter", version: "1", api: 1) do |plugin|

@@ -12,8 +12,6 @@ from kward_host.plugins.python.plugin import Plugin
 
 Options = dict[str, list[str]]
 
-_PATH_OPTIONS = ("paths", "allow")
-
 
 def built_in_rules() -> Mapping[str, Any]:
     """Each rule's module, by the rule's name. A host with no rule is spared their import."""
@@ -48,25 +46,46 @@ def chosen_rules(config: Document) -> dict[str, Options]:
     return chosen
 
 
-def _options(config: Document, rule: str, given: Mapping[str, Any]) -> Options:
-    from kward_host.effects.globs import path_globs
+def unnamed_rules(config: Document) -> list[str]:
+    """Those that are off only because the config names others, as one from before they existed does."""
+    given = config.section("kward_host").get("rules")
+    return [name for name in built_in_rules() if name not in given] if given else []
 
-    options: Options = dict(built_in_rules()[rule].OPTIONS)
+
+def _options(config: Document, rule: str, given: Mapping[str, Any]) -> Options:
+    module = built_in_rules()[rule]
+    options: Options = dict(module.OPTIONS)
+    kinds = {"paths": "paths", **getattr(module, "KINDS", {})}
     for name, value in given.items():
         if name not in options:
-            offered = f"It has: {', '.join(options)}." if options else "It has none."
-            raise _refusal(config, f"gives {rule} the unknown option {name}. {offered}")
+            raise _refusal(config, f"gives {rule} the unknown option {name}. It has: {', '.join(options)}.")
         values = [value] if isinstance(value, str) else value
         if not isinstance(values, list) or not all(isinstance(each, str) and each for each in values):
             raise _refusal(config, f"must give the option {name} of {rule} a list of texts.")
         for spaced in (each for each in values if each != each.strip()):
             raise _refusal(config, f"gives the option {name} of {rule} {spaced!r}. Remove the space around it.")
-        try:
-            path_globs(tuple(values) if name in _PATH_OPTIONS else (), "/", "/")
-        except ValueError as error:
-            raise _refusal(config, f"gives the option {name} of {rule} a glob that cannot be used: {error}.") from None
+        for text in values:
+            if fault := _fault(text, kinds.get(name, "commands and paths")):
+                raise _refusal(config, f"gives the option {name} of {rule} {fault}.")
         options[name] = list(values)
     return options
+
+
+def _fault(text: str, kind: str) -> str | None:
+    from kward_host.effects.globs import path_globs
+    from kward_host.effects.runs import command_pattern
+    from kward_host.rules._shared import is_path
+
+    try:
+        path_globs((text,) if kind in ("paths", "commands and paths") else (), "/", "/")
+    except ValueError as error:
+        return f"a glob that cannot be used: {error}"
+    try:
+        if kind == "commands" or (kind == "commands and paths" and not is_path(text)):
+            command_pattern(text)
+    except ValueError as error:
+        return f"the command {text!r}, which cannot be used: {error}"
+    return None
 
 
 def _refusal(config: Document, problem: str) -> HostError:

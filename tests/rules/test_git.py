@@ -18,6 +18,9 @@ def work(tmp_path):
     git(tmp_path, "init", "-q", "-b", "topic", "work")
     git(work, "commit", "-q", "--allow-empty", "-m", "first")
     git(work, "worktree", "add", "-q", "-b", "main", "../trunk")
+    for name in ("staged", "untracked"):
+        (work / name).write_text("work")
+    git(work, "add", "staged")
     with (work / ".git/config").open("a") as config:
         config.write("""
             [remote "origin"]

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+import kward_host.rules
 from kward_host import BlockingHost
 from support.effects import Project
 
-RULES = ["git", "delete", "secrets", "publish", "self"]
+RULES = list(kward_host.rules.RULES)
 
 
 def sections(name):

@@ -2,6 +2,7 @@
 
 import json
 
+from kward_host.rules import RULES
 from support.world import SHELL
 
 
@@ -32,7 +33,13 @@ def test_the_rest_of_the_config_and_its_form_are_kept(world):
 def test_the_list_shows_what_is_observed_or_disabled(world):
     world.config(kward_host={"rules": ["git", "delete", "self"], "observe": ["delete"]})
     world.cli("hooks", "disable", "self")
-    assert states(world) == {"git": "on", "delete": "observed", "secrets": "off", "publish": "off", "self": "disabled"}
+    assert states(world) == dict.fromkeys(RULES, "off") | {"git": "on", "delete": "observed", "self": "disabled"}
+
+
+def test_doctor_mentions_the_rules_that_the_config_does_not_name(world):
+    world.config(kward_host={"rules": dict.fromkeys(RULES.keys() - {"undo"}, True) | {"git": False}})
+    done = world.cli("hooks", "doctor")
+    assert done.returncode == 0 and "kward-host rules on undo\n" in done.stdout
 
 
 def test_a_misspelt_rule_changes_nothing(world):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ ORDER = 900
 FILE_EVENTS = ("tool_call_before", "shell_command_before", "file_change_before")
 CHANGES = ("write", "delete", "move")
 _QUOTES: WeakKeyDictionary[Command, str] = WeakKeyDictionary()  # A rule may quote a command for each of its words.
+_TEMPORARY = ("/tmp", "/var/tmp")
 _LONGEST_QUOTE = 120
 _DOUBT = "\nThis is not certain: "
 _FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,4}\Z")
@@ -105,6 +107,25 @@ def by_word(patterns: Iterable[str], position: int) -> dict[str, list[str]]:
         for word in pattern.split()[position].split("|"):
             index.setdefault(word, []).append(pattern)
     return index
+
+
+def is_allowed(command: Command, allow: Sequence[str]) -> bool:
+    """By the option `allow`. A program that is unknown may be another than the one that the user meant."""
+    return bool(allow) and command.certain and command.fits(*allow)
+
+
+def is_path(text: str) -> bool:
+    """Whether an entry of an option that takes both globs and texts for `runs` can only be a glob."""
+    return "/" in text.split()[0] or text.startswith(("~", "*"))
+
+
+def is_scratch(path: str, effects: Effects) -> bool:
+    """Whether a real path is inside a temporary folder, and apart from the project and the home folder."""
+    surroundings, below = effects.surroundings, effects.below
+    temporary = {os.path.realpath(folder) for folder in (*_TEMPORARY, surroundings.temporary)} - {"/"}
+    kept = [os.path.realpath(folder) for folder in (surroundings.project, surroundings.home)]
+    is_apart = all(below(path, folder) is None and below(folder, path) is None for folder in kept)
+    return is_apart and any(below(path, folder) for folder in temporary)
 
 
 def quoted(command: Command) -> str:

@@ -7,14 +7,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from kward_host import Access, Effects, Plugin
-from kward_host.rules._shared import ORDER, Objection, checker
+from kward_host.rules._shared import ORDER, Objection, checker, is_scratch
 
-SUMMARY = "Denies a recursive delete outside the project and the temporary folders, or of the project itself"
+SUMMARY = "Denies a recursive or wildcard delete outside the project, or of the project itself or its history"
 OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "paths"}
 
+_HISTORY = "which is the project's history"
+_BY_GIT = "Use Git's own commands, such as `git gc` or `git branch -d`, or ask the user to delete it."
 _FEW = 2  # A project may hold so little that deleting its build folders leaves nothing.
-_TEMPORARY = ("/tmp", "/var/tmp")
-_LEFT_BEHIND = re.compile(r"rebase-(?:merge|apply)|sequencer|.*\.lock")  # In `.git`, by a command that was cut short.
+# Other programs keep files in `.git` too, and one of those may be deleted by its name.
+_OF_GIT = re.compile(r"HEAD|index|config|packed-refs|shallow|(?:objects|refs|reftable|logs|worktrees|modules|lfs)/.*")
+# In `.git`: what a command that was cut short leaves behind, and single hooks.
+_NO_HISTORY = re.compile(
+    r"(?:rebase-(?:merge|apply)|sequencer)(?:/.*)?|.*\.(?:lock|sw[op])|gc\.(?:log|pid)|hooks/[^/]+"
+    r"|(?:MERGE|REBASE|CHERRY_PICK|REVERT)_HEAD|MERGE_MODE|[A-Z_]+MSG|objects/.*/tmp_\w+"
+)
 
 
 def plugin(allow: Sequence[str]) -> Plugin:
@@ -25,10 +33,24 @@ def plugin(allow: Sequence[str]) -> Plugin:
 
 
 def _objections(effects: Effects, allow: Sequence[str]) -> Iterator[Objection]:
-    removals = [access for access in effects.accesses if access.recursive and access.kind in ("delete", "move")]
-    removals = [access for access in effects.paced(removals) if not (access.known and effects.fits(access.real, allow))]
+    removals = [access for access in effects.accesses if access.kind in ("delete", "move")]
+    removals = [
+        access
+        for access in effects.paced(removals)
+        if _is_sweeping(access, effects) and not (access.known and effects.fits(access.real, allow))
+    ]
     if removals:
         yield from _objections_to(removals, effects)
+
+
+def _is_sweeping(access: Access, effects: Effects) -> bool:
+    """Whether it takes more than one named file, or one that the project's history may depend on."""
+    if access.recursive or access.kind == "move":
+        return access.recursive
+    if not access.known:
+        return access.path.endswith("*") or "/*." in access.path
+    history = os.path.join(os.path.realpath(effects.surroundings.project), ".git")
+    return access.pattern is not None or bool(_OF_GIT.fullmatch(effects.below(access.real, history) or ""))
 
 
 def _objections_to(removals: Sequence[Access], effects: Effects) -> Iterator[Objection]:
@@ -37,7 +59,9 @@ def _objections_to(removals: Sequence[Access], effects: Effects) -> Iterator[Obj
     for access in effects.paced(deletes):
         harm = places.harm_of(access)
         if harm and access.known:
-            safer = "Name what should go inside the project, or ask the user to delete it."
+            safer = (
+                _BY_GIT if harm == _HISTORY else "Name what should go inside the project, or ask the user to delete it."
+            )
             yield Objection.deny(f"this deletes {access.pattern or access.path}, {harm}. {safer}", access.certain)
         elif harm:
             yield Objection.ask(f"this deletes {access.path}, and what that is cannot be told. Write the path out.")
@@ -54,11 +78,11 @@ class _Places:
 
     def __init__(self, effects: Effects) -> None:
         surroundings = effects.surroundings
+        self._effects = effects
         self._below = effects.below
         self._project = os.path.realpath(surroundings.project)
         self._workspace = os.path.realpath(surroundings.root)  # It may be a folder inside the project.
         self._home = os.path.realpath(surroundings.home)
-        self._temporary = {os.path.realpath(folder) for folder in (*_TEMPORARY, surroundings.temporary)} - {"/"}
 
     def harm_of(self, access: Access) -> str | None:
         """Why the path must stay. One that is partly unknown is judged as if that part were empty."""
@@ -87,11 +111,8 @@ class _Places:
             return "which holds the home folder" if to_home else "which is the home folder"
         if below(path, self._project):
             in_history = below(path, os.path.join(self._project, ".git"))
-            return (
-                None if in_history is None or _LEFT_BEHIND.fullmatch(in_history) else "which is the project's history"
-            )
-        is_temporary = any(below(path, folder) for folder in self._temporary)
-        return None if is_temporary and not below(path, self._home) else "which is outside the project"
+            return None if in_history is None or _NO_HISTORY.fullmatch(in_history) else _HISTORY
+        return None if is_scratch(path, self._effects) else "which is outside the project"
 
     def _is_the_project(self, path: str) -> bool:
         return "" in (self._below(path, self._project), self._below(path, self._workspace))

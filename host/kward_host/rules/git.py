@@ -12,16 +12,18 @@ from kward_host.rules._git.files import is_file_and_no_branch
 from kward_host.rules._git.line import Line
 from kward_host.rules._git.process import Unknown
 from kward_host.rules._git.push import EVERY_BRANCH, Loss, losses
-from kward_host.rules._shared import ORDER, Objection, by_word, checker, quoted
+from kward_host.rules._git.stakes import loses_nothing, removes_changes
+from kward_host.rules._shared import ORDER, Objection, by_word, checker, is_allowed, quoted
 
-SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is discarded"
-OPTIONS = {"protected": ["main", "master"]}
+SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is lost"
+OPTIONS = {"protected": ["main", "master"], "allow": []}
+KINDS = {"protected": "names", "allow": "commands"}
 
 _STASH_FIRST = "To keep them, run `git stash` first."
 _PUSH_ELSEWHERE = "Push to another branch, and open a pull request."
 # What discards work whatever its operands are, with what is lost and a safer way.
 _DISCARDS = {
-    "git reset --hard|--merge": f"discards uncommitted changes. {_STASH_FIRST}",
+    "git reset --hard|--merge": "discards changes or commits. Keep them first, with `git stash` or on a new branch.",
     "git checkout -f|--force|-p|--patch|--pathspec-from-file": f"discards uncommitted changes. {_STASH_FIRST}",
     "git switch -f|--force|--discard-changes": f"discards uncommitted changes. {_STASH_FIRST}",
     "git checkout-index -f|--force": f"discards uncommitted changes. {_STASH_FIRST}",
@@ -43,29 +45,44 @@ _BY_SUBCOMMAND: dict[str, list[str]] = by_word(_DISCARDS, 1) | {"restore": []}
 _LISTS_OF_FILES = ("$(git diff ", "$(git ls-files", "$(find ", "(input)")
 
 
-def plugin(protected: Sequence[str]) -> Plugin:
+def plugin(protected: Sequence[str], allow: Sequence[str]) -> Plugin:
     rule = Plugin()
-    check = checker("git", lambda effects: _objections(effects, protected))
+    check = checker("git", lambda effects: _objections(effects, protected, allow))
     rule.hook("shell_command_before", id="git", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
-def _objections(effects: Effects, protected: Sequence[str]) -> Iterator[Objection]:
+def _objections(effects: Effects, protected: Sequence[str], allow: Sequence[str]) -> Iterator[Objection]:
+    if all(command.certain and command.program != "git" for command in effects.commands):
+        return
     call = Call(effects)
     for line in call.lines():
         command = line.command
-        if command.is_dry_run:
+        if command.is_dry_run or _is_allowed(line, allow):
             continue
         if command.fits("git push|send-pack"):
             found, doubt = losses(line, call)
             yield from _push(line, effects.paced(found), doubt, protected)
-        elif loss := _discarded(line, call):
+        elif command.fits("git rm -f|--force") and not command.has("--cached") and removes_changes(line, call):
+            yield Objection.ask(f"{quoted(command)} deletes changed files. {_STASH_FIRST}", line.certain)
+        elif (loss := _discarded(line, call)) and (_names_protected(line, protected) or not loses_nothing(line, call)):
             yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
     for line, why in call.unknown[:1]:
         yield Objection.ask(f"{quoted(line.command)} may force a push or discard work: {why}. Write it out plainly.")
     for of_alias in call.effects[1:]:
         if unseen := of_alias.unseen():
             yield Objection.ask(f"an alias may force a push or discard work: {unseen}. Write it out plainly.")
+
+
+def _is_allowed(line: Line, allow: Sequence[str]) -> bool:
+    """Allowing an alias allows what it stands for."""
+    return is_allowed(line.command, allow) or (line.outer is not None and _is_allowed(line.outer, allow))
+
+
+def _names_protected(line: Line, protected: Sequence[str]) -> bool:
+    """That another branch has grown from `main` does not make `main` a merged branch."""
+    names = line.command.operands[1:] if line.subcommand == "branch" else ()
+    return any(fnmatchcase(name, each) for name in names for each in protected)
 
 
 def _discarded(line: Line, call: Call) -> str | None:

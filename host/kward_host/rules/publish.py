@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kward_host import Command, Effects, Plugin
-from kward_host.rules._shared import ORDER, Objection, by_word, checker, quoted
+from kward_host.rules._shared import ORDER, Objection, by_word, checker, is_allowed, quoted
 
 SUMMARY = "Asks before a package is published or withdrawn"
-OPTIONS: dict[str, list[str]] = {}
+OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "commands"}
 
 _PUBLISHES = (
     "npm|pnpm|yarn|bun publish|unpublish|deprecate",
@@ -53,16 +54,16 @@ _GOALS = {
 _BY_PROGRAM = by_word(_PUBLISHES, 0)
 
 
-def plugin() -> Plugin:
+def plugin(allow: Sequence[str]) -> Plugin:
     rule = Plugin()
-    check = checker("publish", _objections)
+    check = checker("publish", lambda effects: _objections(effects, allow))
     rule.hook("shell_command_before", id="publish", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
-def _objections(effects: Effects) -> Iterator[Objection]:
+def _objections(effects: Effects, allow: Sequence[str]) -> Iterator[Objection]:
     for command in effects.paced(effects.commands):
-        if _publishes(command) and not command.is_dry_run:
+        if _publishes(command) and not command.is_dry_run and not is_allowed(command, allow):
             message = f"{quoted(command)} changes what a registry offers, for everyone. Try a dry run first."
             yield Objection.ask(message, command.certain)
 
@@ -71,4 +72,5 @@ def _publishes(command: Command) -> bool:
     program, operands = command.program, command.operands
     if program in _GOALS and any(map(_GOALS[program].fullmatch, operands)):
         return True
-    return command.fits(*(_BY_PROGRAM.get(program, ()) if command.certain else _PUBLISHES))
+    patterns = _BY_PROGRAM.get(program) if command.certain else _PUBLISHES
+    return patterns is not None and command.fits(*patterns)

@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from kward_host import Access, Command, Effects, Plugin
-from kward_host.rules._shared import CHANGES, FILE_EVENTS, ORDER, Objection, by_word, checker, literal, quoted
+from kward_host.rules._shared import (
+    CHANGES,
+    FILE_EVENTS,
+    ORDER,
+    Objection,
+    by_word,
+    checker,
+    is_allowed,
+    is_path,
+    literal,
+    quoted,
+)
 
 SUMMARY = "Denies what switches the guards off: their commands, their files and the clients' hook settings"
-OPTIONS: dict[str, list[str]] = {}
+OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "commands and paths"}
 
 _HOST = "kward-host|kward_host|kward"
 _SWITCHES = (
@@ -51,23 +63,28 @@ _BESIDE_CONFIG = "{host/**,logs/**,plugin_state/**,trusted_workspace_hooks.json}
 _SAFER = "Only the user may do that. Tell them what you need, and why."
 
 
-def plugin() -> Plugin:
+def plugin(allow: Sequence[str]) -> Plugin:
+    commands = [text for text in allow if not is_path(text)]
     rule = Plugin()
-    check = checker("self", _objections, CHANGES)
+    check = checker("self", lambda effects: _objections(effects, commands, allow), CHANGES)
     for event_name in FILE_EVENTS:
         rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
 
 
-def _objections(effects: Effects) -> Iterator[Objection]:
+def _objections(effects: Effects, commands: Sequence[str], paths: Sequence[str]) -> Iterator[Objection]:
     for command in effects.paced(effects.commands):
         if (command.certain and command.program not in _PROGRAMS) or command.is_dry_run:
+            continue
+        if is_allowed(command, commands):
             continue
         if _switches_off(command):
             yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
         elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):
             yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
     changes = [access for access in effects.accesses if access.kind != "read"]
+    if paths:
+        changes = [each for each in effects.paced(changes) if not (each.known and effects.fits(each.real, paths))]
     if changes:
         yield from _objections_to(changes, effects)
 

@@ -46,6 +46,12 @@ class Line:
     def is_known(self, word: str) -> bool:
         return self.command.is_known(word)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether no option before the subcommand changes how Git sees the work tree."""
+        is_plain = all(name in ("-C", "-P", "--no-pager") for name, _ in self._options)
+        return is_plain and (self.outer is None or self.outer.is_plain)
+
     @cached_property
     def variables(self) -> Variables:
         variables: dict[str, str | None] = {**(self.outer.variables if self.outer else self._environment)}

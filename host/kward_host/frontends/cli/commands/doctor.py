@@ -21,6 +21,7 @@ from kward_host.frontends.hook.install.trial_call import trial_problems
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.hook import Hook
+from kward_host.rule_settings import unnamed_rules
 from kward_host.session import Session
 
 
@@ -39,6 +40,9 @@ def doctor(as_json: bool) -> int:
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         hooks, more = find_problems(session)
         findings.extend(more)
+        if off := unnamed_rules(generation.environment.config):
+            advice = f"your config leaves out some built-in rules. To add them: kward-host rules on {' '.join(off)}"
+            findings.append(Diagnostic(advice, level="notice"))
         findings.extend(tool_map_problems(generation.settings.tools))
         timeouts.update(hook_timeouts(hooks, generation.settings.hook_timeout_seconds))
         ruby = generation.ruby and generation.ruby.process.about
