@@ -73,7 +73,7 @@ def test_a_change_that_the_status_hides(expect, work):
 
 def test_commits(expect, work):
     expect("allow", "git checkout main && git branch -D merged", "git branch -D ahead")
-    expect("ask", "git branch -D ahead twin", "git branch -D ahead; git branch -D twin")
+    expect("ask", "git branch -D ahead twin", "git branch -D main", "git branch -D ahead; git branch -D twin")
     git(work, "commit", "-q", "--allow-empty", "-m", "only here")
     expect("ask", "git reset --hard HEAD~1")
 

@@ -58,7 +58,8 @@ def checker(
         return first
 
     async def check(event: Event, ctx: Context) -> Decision | None:
-        return decide(rule, await event.examine(judge), event, ctx)
+        found = await event.examine(judge)
+        return decide(rule, found, event, ctx) if found else None
 
     return check
 

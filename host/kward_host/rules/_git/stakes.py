@@ -78,7 +78,7 @@ def _finds_nothing(line: Line, call: Call) -> bool:
             tips = [f"refs/heads/{name}" for name in names]
             return bool(tips) and not tree.strands_commits(tips, _deleted(call))
         case "stash":
-            return not tree.has_stash()
+            return change < Change.MOVES and not tree.has_stash()  # A pull may leave changes in the stash.
         case "worktree":
             return change < Change.MOVES and len(names) == 2 and _worktree_is_empty(names[1], line, call)
     if call.writes_in(tree.top):
@@ -96,7 +96,8 @@ def _overwrites_nothing(line: Line, call: Call, tree: Tree, change: Change) -> b
     if paths and not tree.tracks(paths):
         return False
     keeps_index = source is None and bool(paths) and not command.has("-S|--staged")
-    if tree.has_changes(paths, staged=not keeps_index, conflicts=not command.has("--ours|--theirs")):
+    takes_a_side = bool(paths) and command.has("--ours|--theirs")
+    if tree.has_changes(paths, staged=not keeps_index, conflicts=not takes_a_side):
         return False
     if source is None or source == "HEAD":
         return True
