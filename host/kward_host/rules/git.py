@@ -64,7 +64,7 @@ def _objections(effects: Effects, protected: Sequence[str], allow: Sequence[str]
             found, doubt = losses(line, call)
             yield from _push(line, effects.paced(found), doubt, protected)
         elif command.fits("git rm -f|--force") and not command.has("--cached") and removes_changes(line, call):
-            yield Objection.ask(f"{quoted(command)} deletes changed files. {_STASH_FIRST}", line.certain)
+            yield Objection.ask(f"{quoted(command)} deletes files with their changes. Leave out --force.", line.certain)
         elif (loss := _discarded(line, call)) and (_names_protected(line, protected) or not loses_nothing(line, call)):
             yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
     for line, why in call.unknown[:1]:

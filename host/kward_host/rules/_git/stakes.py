@@ -40,10 +40,12 @@ def loses_nothing(line: Line, call: Call) -> bool:
 
 
 def removes_changes(line: Line, call: Call) -> bool:
-    """For `git rm -f`. Its files are meant to go, as with `rm`, so only changes that Git reports count."""
+    """For `git rm -f`. Its files are meant to go, as with `rm`, so only reported changes and submodules count."""
     try:
-        is_elsewhere = not os.path.isdir(line.command.directory) or _is_in_scratch(line, call)
-        return not is_elsewhere and Tree(call.git, line.place).has_changes(line.command.operands[1:])
+        if not os.path.isdir(line.command.directory) or _is_in_scratch(line, call):
+            return False
+        tree, paths = Tree(call.git, line.place), line.command.operands[1:]
+        return tree.has_changes(paths) or tree.has_submodules(paths)
     except Unknown:
         return False
 

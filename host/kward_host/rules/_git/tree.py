@@ -26,8 +26,8 @@ class Tree:
         """Raises Unknown unless each names a tracked file."""
         return bool(self._ask("ls-files", "--error-unmatch", "--", *paths))
 
-    def has_submodules(self) -> bool:
-        return any(entry.split()[1] == "160000" for entry in self._index(()))
+    def has_submodules(self, paths: Sequence[str] = ()) -> bool:
+        return any(entry.split()[1] == "160000" for entry in self._index(paths))
 
     def has_changes(self, paths: Sequence[str] = (), *, staged: bool = True, conflicts: bool = True) -> bool:
         """Whether a tracked file holds what Git could not give back. A deleted file holds nothing."""
