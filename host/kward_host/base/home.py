@@ -62,6 +62,10 @@ class Home:
         return self.own / "recordings"
 
     @property
+    def undo(self) -> Path:
+        return self.own / "undo"
+
+    @property
     def history(self) -> Path:
         return self.own / "history"
 

@@ -20,6 +20,7 @@ from kward_host.effects.unknown import NUMBER, is_known, known_parts, show
 
 AccessKind = Literal["read", "write", "delete", "move"]
 Purpose = Literal["content", "use", "names", "copy", "stage", "diff", "keep"]
+Redirected = Literal["", ">", ">>"]
 EVERYTHING = "everything"
 
 T = TypeVar("T")
@@ -64,6 +65,7 @@ class Access:
     certain: bool = True  # As for the command that does it.
     purpose: Purpose = "content"  # Any other says that the content is not shown, sent or replaced outright.
     target: str | None = None  # Where a read for a copy puts the content.
+    redirection: Redirected = ""  # For a write by the shell itself: whether it replaces the content, or adds to it.
 
     @cached_property
     def path(self) -> str:

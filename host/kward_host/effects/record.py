@@ -15,7 +15,7 @@ from kward_host.effects.command import Command
 from kward_host.effects.disk import Disk, name_matcher
 from kward_host.effects.flow import Flow
 from kward_host.effects.limits import PastLimit
-from kward_host.effects.model import EVERYTHING, Access, AccessKind, Effects, Purpose, Surroundings, tidied
+from kward_host.effects.model import EVERYTHING, Access, AccessKind, Effects, Purpose, Redirected, Surroundings, tidied
 from kward_host.effects.unknown import (
     FOUND,
     UNKNOWN_OUTPUT,
@@ -48,6 +48,7 @@ class Record:
         self.accesses: dict[Access, None] = {}
         self.flow = Flow()
         self.contents: dict[str, str] = {}  # By path, what each `<(...)` prints and what the call writes to a file.
+        self._redirection: Redirected = ""
         self._links: dict[str, str] = {}
         self._unknown: dict[str, None] = {}
         self._unparsed: dict[str, str] = {}
@@ -122,6 +123,14 @@ class Record:
         if self._links:
             self._touch_through_links(kind, path, recursive, purpose)
 
+    def redirect(self, word: str, cwd: str, *, appends: bool) -> None:
+        """A write by the shell itself."""
+        self._redirection = ">>" if appends else ">"
+        try:
+            self.touch("write", word, cwd)
+        finally:
+            self._redirection = ""
+
     def link(self, word: str, target: str, cwd: str) -> None:
         """Remember a symbolic link that the call makes, since the disk does not have it yet."""
         path = folder_after(cwd, word)
@@ -170,7 +179,7 @@ class Record:
         return Effects(self.surroundings, *found, self._unparsed, self._unseen, self.clock)
 
     def _add(self, kind: AccessKind, path: str, recursive: bool, purpose: Purpose, pattern: str | None = None) -> None:
-        access = Access(kind, path, recursive, pattern, self.certain, purpose)
+        access = Access(kind, path, recursive, pattern, self.certain, purpose, redirection=self._redirection)
         self.accesses[access] = None
         if kind == "write":
             self.flow.written.append(access)

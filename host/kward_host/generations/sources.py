@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from kward_host.base.config import Document
 from kward_host.base.home import Home
@@ -29,6 +29,7 @@ class LoadMode:
     without: Collection[Path] = ()  # Plugin files and folders that are not loaded, by their real paths.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
     rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
+    has_callers_files: bool = True  # False for a server, whose callers work on other machines.
     expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
@@ -50,6 +51,13 @@ REHEARSING = LoadMode(rehearses=True, hooks_above=True)
 INSPECTING = LoadMode(inspects=True, hooks_above=True)
 
 
+@runtime_checkable
+class KeepsCopies(Protocol):
+    """A built-in rule that stores files, if its host gives it a folder."""
+
+    def keep_copies(self, folder: Path, rules: Any) -> None: ...
+
+
 @dataclass(frozen=True)
 class Sources:
     """What a host was given. It is the same for all of the host's generations."""
@@ -59,8 +67,17 @@ class Sources:
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
     mode: LoadMode
-    rules: Callable[[Document], Sequence[Plugin]]  # The built-in rules that a config turns on. Raises HostError.
+    make_rules: Callable[[Document], Sequence[Plugin]]
     workspace: Path | None = None  # The one that the host serves, if it was told.
+
+    def rules(self, config: Document) -> Sequence[Plugin]:
+        """The built-in rules that a config turns on. Raises HostError."""
+        keeps_copies = self.mode.has_callers_files and not (self.mode.rehearses or self.mode.inspects)
+        rules = self.make_rules(config)
+        for rule in rules:
+            if isinstance(rule, KeepsCopies) and self.home and keeps_copies:
+                rule.keep_copies(self.home.undo, config.section("kward_host")["rules"])
+        return rules
 
     @property
     def folders(self) -> list[Path]:

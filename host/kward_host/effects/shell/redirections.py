@@ -71,5 +71,5 @@ def redirect(redirections: list[Redirection], expander: Expander, record: Record
             if is_input:
                 record.touch("read", path, cwd)
             if not is_input or operator == "<>":
-                record.touch("write", path, cwd)
+                record.redirect(path, cwd, appends=">>" in operator)
     return Streams(stdin, outputs[-1], appends, tuple(outputs[:-1])) if outputs else Streams(stdin)

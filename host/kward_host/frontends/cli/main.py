@@ -17,7 +17,7 @@ from kward_host.frontends.shared.terminal.output import complain
 
 _NAME = "kward-host"
 _INTERRUPTED = 130
-_IN_OWN_MODULE = "approve ask bundle daemon deps emit hooks mcp replay rpc rules serve transport"
+_IN_OWN_MODULE = "approve ask bundle daemon deps emit hooks mcp replay rpc rules serve transport undo"
 _MODULES = {
     **{name: name for name in _IN_OWN_MODULE.split()},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),

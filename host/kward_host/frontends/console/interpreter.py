@@ -41,11 +41,12 @@ BUILT_IN = {
     "tab": ("open TYPE|list|close|NUMBER", "Open, close and switch plugin tabs"),
     "reload": ("", "Load plugins and config afresh"),
     "replay": ("[on|off] [--since TIME]", "Show which past calls the hooks would now decide otherwise"),
+    "undo": ("[last|ID]", "List the calls whose files were kept, or bring them back"),
     "help": ("", "Show this"),
     "exit": ("", "Leave"),
     "quit": ("", "Leave"),
 }
-FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins", "replay")
+FROM_THE_CLI = ("emit", "tool", "action", "hooks", "plugins", "replay", "undo")
 _OURS = "host:"  # Before a built-in command's name, it reaches that command even if a plugin has taken the name.
 _NEVER_GIVEN_TO_A_TAB = ("tab", "exit", "quit")
 _ALSO_IN_TABS = ("reload", "help")

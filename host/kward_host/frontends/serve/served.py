@@ -70,7 +70,7 @@ class ServedHost:
         self.token = ""
         self.stream = Stream()
         self.metrics = Metrics()
-        mode = replace(options.get("mode", EMBEDDED), languages=only, expects_edits=False)
+        mode = replace(options.get("mode", EMBEDDED), languages=only, expects_edits=False, has_callers_files=False)
         self.host = Host(
             **{"watch": True, **options, "on_diagnostic": self.report, "mode": mode, "workspace": workspace}
         )

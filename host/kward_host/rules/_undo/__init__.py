@@ -1,0 +1,1 @@
+"""The parts of the rule `undo`. The command line reads the same store."""
