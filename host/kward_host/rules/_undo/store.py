@@ -111,8 +111,8 @@ class Store:
         with open(path, "rb", opener=_unfollowed) as source:
             return Copy(path, stat.S_IMODE(mode), self._put(source, flush=flush))
 
-    def _put(self, source: BinaryIO, *, flush: bool) -> str:
-        digest = hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
+    def _put(self, source: io.BufferedIOBase, *, flush: bool) -> str:
+        digest = hashlib.file_digest(source, "sha256").hexdigest()
         if digest_of(self._objects / digest) == digest:
             return digest
         source.seek(0)
@@ -121,10 +121,10 @@ class Store:
         draft.replace(self._objects / digest)
         return digest
 
-    def _write(self, file: Path, source: BinaryIO, *, flush: bool) -> None:
+    def _write(self, file: Path, source: io.BufferedIOBase, *, flush: bool) -> None:
         self._draft(source, flush=flush).replace(file)
 
-    def _draft(self, source: BinaryIO, *, flush: bool) -> Path:
+    def _draft(self, source: io.BufferedIOBase, *, flush: bool) -> Path:
         """One name will do under the lock, and a killed writer leaves no more than one."""
         draft = self._objects / "draft"
         with open(draft, "wb", opener=_private) as file:
