@@ -11,6 +11,7 @@ from kward_host.rules._shared import ORDER, Objection, checker
 
 SUMMARY = "Asks before a database is dropped, emptied or reset"
 OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "commands"}
 
 _Judge = Callable[[Line], Loss | None]
 _FAMILIES = (

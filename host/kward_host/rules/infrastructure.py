@@ -10,6 +10,7 @@ from kward_host.rules._shared import ORDER, Objection, checker, quoted
 
 SUMMARY = "Asks before a cloud resource, a volume, a repository or stored data is deleted"
 OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "commands"}
 
 # Each gives what is at stake and a safer way, if anything is.
 _JUDGES: dict[str, list[Callable[[Command, Effects], str | None]]] = {}

@@ -10,6 +10,7 @@ from kward_host.rules._system import disks, downloads, machine, permissions, pro
 
 SUMMARY = "Denies writing to a disk, and asks before a broad kill, a shutdown or running a download unseen"
 OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "commands"}
 
 # Each gives what is at stake and a safer way, if anything is.
 _JUDGES: dict[str, Callable[[Command, Effects], str | None]] = {

@@ -14,6 +14,7 @@ from kward_host.rules._undo.threats import Discard, Target, discards, targets
 
 SUMMARY = "Keeps a copy of what a call deletes, discards or overwrites, if Git could not give it back"
 OPTIONS: dict[str, list[str]] = {"allow": []}
+KINDS = {"allow": "paths"}
 
 _ORDER = 10_000  # After the other rules, so that a call which they deny costs no copy.
 _SECONDS = 30
@@ -57,7 +58,7 @@ class _Undo(Plugin):
 
     async def _check(self, event: Event, ctx: Context) -> Decision | None:
         folder = self._copies
-        if folder is None:
+        if folder is None or event.frontend.get("name") == "git":  # A commit destroys nothing.
             return None
         tool = _field(event, "tool_name")
         if event.name == "tool_call_before" and tool in _OWN_EVENT:
