@@ -80,6 +80,18 @@ def list_(paths: tuple[str, ...], as_json: bool) -> int:
     return int(any(row["state"] != "installed" for row in rows))
 
 
+def install_for(plugins: Sequence[Path]) -> None:
+    """Install what exactly these plugin files need together, unless it is there. Other sets stay. Raises HostError."""
+    for language, lists in _by_language(plugins).items():
+        installed = Store(language).best_for(lists)
+        if installed and all(map(installed.is_current_for, lists)):
+            continue
+        try:
+            _install(language, lists, plugins)
+        except HostError as error:
+            raise HostError(f"The {language.title()} dependencies were not installed.\n{error}") from None
+
+
 def _plugins(paths: Sequence[str]) -> list[Path]:
     named = [file for path in (*chosen_folders(), *paths) for file in plugins_at(absolute(path))]
     home = Home.of_user()
