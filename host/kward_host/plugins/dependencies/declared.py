@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -20,8 +21,17 @@ class DependencyList:
     """A Gemfile, or the PEP 723 block of a Python file."""
 
     language: str
-    path: str  # With links followed, so that every spelling of a plugin's folder finds the same set.
+    path: str  # With links followed.
     text: str | None  # None: the block is malformed.
+    lock: str | None  # The digest of its lock file, if it has one.
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path).parent
+
+    @property
+    def lock_path(self) -> str:
+        return f"{self.path}.lock"
 
 
 def dependency_lists(plugins: Iterable[Path]) -> list[DependencyList]:
@@ -39,10 +49,21 @@ def dependency_list(plugin: Path) -> DependencyList | None:
         return None
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     if plugin.suffix == ".rb":
-        return DependencyList("ruby", os.path.realpath(path), text)
+        return list_at("ruby", path, text)
     openings = _OPENING.findall(text)
     if not openings:
         return None
     block = _BLOCK.search(text) if len(openings) == 1 else None
     toml = re.sub(r"(?m)^# ?", "", block["content"]) if block else None
-    return DependencyList("python", os.path.realpath(path), toml)
+    return list_at("python", path, toml)
+
+
+def list_at(language: str, path: Path, text: str | None) -> DependencyList:
+    real = os.path.realpath(path)
+    try:
+        lock = hashlib.sha256(Path(f"{real}.lock").read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    except FileNotFoundError:
+        lock = None
+    except OSError:  # It is locked all the same, and the installer says what is wrong.
+        lock = "unreadable"
+    return DependencyList(language, real, text, lock)

@@ -22,7 +22,7 @@ def use_dependencies(plugins: Sequence[Path], report: Report) -> list[str]:
     python, ruby = (_installed(language, plugins, report) for language in ("python", "ruby"))
     if python and python.load_paths[0] not in _paths_in_use:
         _import_from(python.load_paths[0], report)
-    return ruby.load_paths if ruby else []
+    return ruby.load_paths_for(dependency_lists(path for path in plugins if path.suffix == ".rb")) if ruby else []
 
 
 def dependency_files(plugin: Path) -> set[str]:
@@ -31,7 +31,7 @@ def dependency_files(plugin: Path) -> set[str]:
     if declared is None:
         return set()
     stamp = str(Store(declared.language).stamp)
-    return {stamp, declared.path} if declared.language == "ruby" else {stamp}
+    return {stamp, declared.lock_path, *([declared.path] if declared.language == "ruby" else [])}
 
 
 def advice_for_missing_module(error: ModuleNotFoundError, plugin_path: str) -> str:
@@ -53,7 +53,7 @@ def _installed(language: str, plugins: Sequence[Path], report: Report) -> Librar
     lists = dependency_lists(path for path in plugins if (path.suffix == ".rb") == (language == "ruby"))
     installed = Store(language).best_for(lists) if lists else None
     for each in lists:
-        if installed and each.path in installed.lists and not installed.is_current_for(each):
+        if installed and installed.entry_for(each) and not installed.is_current_for(each):
             message = "its dependencies have changed since they were installed. Run: kward-host deps install"
             report(Diagnostic(f"{message} {shlex.quote(_plugin_of(each.path))}", each.path, level="notice"))
     return installed

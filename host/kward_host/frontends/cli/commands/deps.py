@@ -38,7 +38,8 @@ def deps() -> None:
 def install(paths: tuple[str, ...]) -> int:
     """Install the dependencies of your plugins, and of those at each PATH, in ~/.kward/host/deps.
 
-    Each run takes the newest versions that suit all the plugins. If it fails, what was installed before stays in use.
+    Locks are obeyed. Otherwise each run takes the newest versions that suit all the plugins. If it fails, what was
+    installed before stays in use.
     """
     plugins = _plugins(paths)
     wanted = _by_language(plugins)
@@ -94,9 +95,13 @@ def install_for(plugins: Sequence[Path]) -> None:
 
 def _plugins(paths: Sequence[str]) -> list[Path]:
     named = [file for path in (*chosen_folders(), *paths) for file in plugins_at(absolute(path))]
-    home = Home.of_user()
-    files = [*plugin_files(home.plugins, lambda _: None), *active_plugin_files(home), *named]
+    files = [*_plugins_in_use(), *named]
     return list({file.resolve(): file for file in files}.values())
+
+
+def _plugins_in_use() -> list[Path]:
+    home = Home.of_user()
+    return [*plugin_files(home.plugins, lambda _: None), *active_plugin_files(home)]
 
 
 def _by_language(plugins: Sequence[Path]) -> dict[str, list[DependencyList]]:
@@ -112,14 +117,14 @@ def _install(language: str, lists: Sequence[DependencyList], plugins: Sequence[P
         ruby = ruby_for([plugin for plugin in plugins if dependency_list(plugin)])
         installer = GemInstaller(ruby.path, ruby.env, SHIM / "dependencies", ruby_settings().get("gemfile")).install
     store = Store(language)
-    with store.new_folder() as folder:
+    with store.new_folder(_by_language(_plugins_in_use()).get(language, [])) as folder:
         installed = installer(lists, folder)
         store.commit(installed)
     return installed
 
 
 def _state(wanted: DependencyList, installed: LibrarySet | None) -> str:
-    if installed is None or wanted.path not in installed.lists:
+    if installed is None or not installed.entry_for(wanted):
         return "not installed"
     return "installed" if installed.is_current_for(wanted) else "changed since it was installed"
 
