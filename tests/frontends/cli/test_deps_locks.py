@@ -103,8 +103,10 @@ def test_pips_index_is_used_where_uv_has_none(world, public, monkeypatch):
 
 
 def test_a_gem_in_a_plugins_folder_moves_with_it(world):
-    world.write("a/Gemfile", 'gem "near", path: "near"')
-    world.write("a/near/near.gemspec", 'Gem::Specification.new("near", "1") { _1.summary = _1.author = "x" }')
-    install_for([world.write("a/plugin.rb", "Kward.plugin {}")])
+    world.write(world.work / "a/Gemfile", 'gem "near", path: "near"')
+    world.write(
+        world.work / "a/near/near.gemspec", 'Gem::Specification.new("near", "1") { _1.summary = _1.author = "x" }'
+    )
+    install_for([world.write(world.work / "a/plugin.rb", "Kward.plugin {}")])
     plugin = (world.work / "a").rename(world.work / "moved") / "plugin.rb"
     assert found(plugin).load_paths_for(dependency_lists([plugin])) == [str(plugin.parent / "near/lib")]
