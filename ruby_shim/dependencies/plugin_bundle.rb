@@ -20,6 +20,7 @@ module PluginBundle
     gemfile = Bundler.default_gemfile
     dsl = Bundler::Dsl.new
     dsl.eval_gemfile(gemfile, File.read(gemfile, encoding: "bom|utf-8"))
+    dsl.dependencies.reject! { |gem| gem.groups == [:development] } # Or their sources would have to be in reach.
     yield dsl if block_given?
     dsl.to_definition(lock && Pathname(lock), {})
   end

@@ -36,7 +36,7 @@ end
 
 # A gem that only another gem needs keeps the source that Bundler found it in.
 def limit(dsl, spec, requirement)
-  own = dsl.dependencies.find { |gem| gem.name == spec.name && gem.should_include? && gem.groups != [:development] }
+  own = dsl.dependencies.find { |gem| gem.name == spec.name && gem.should_include? }
   return own.requirement.concat([requirement]) if own
 
   dsl.dependencies << Bundler::Dependency.new(spec.name, requirement, "source" => spec.source)
