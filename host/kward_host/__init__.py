@@ -16,6 +16,7 @@ _HOMES = {
     "Effects": "effects.model",
     "Event": "pipeline.event",
     "Frontend": "pipeline.frontend",
+    "GitHook": "pipeline.tools.git_hook",
     "HookApp": "frontends.serve.app",
     "Host": "host",
     "HostError": "base.errors",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from kward_host.pipeline.event import Event as Event
     from kward_host.pipeline.frontend import Frontend as Frontend
     from kward_host.pipeline.outcome import Outcome as Outcome
+    from kward_host.pipeline.tools.git_hook import GitHook as GitHook
     from kward_host.plugins.calls.cancellation import Cancellation as Cancellation
     from kward_host.plugins.python.canvas import Canvas as Canvas
     from kward_host.plugins.python.context import Context as Context

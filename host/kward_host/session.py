@@ -27,7 +27,7 @@ from kward_host.pipeline.origin import Origin
 from kward_host.pipeline.outcome import Outcome, guard_failures
 from kward_host.pipeline.scope import Scope
 from kward_host.pipeline.table import HookTable
-from kward_host.pipeline.tools import tool_calls
+from kward_host.pipeline.tools import commits, tool_calls
 from kward_host.pipeline.tools.session_tools import SessionTools
 from kward_host.pipeline.tools.tool_map import ToolMap
 from kward_host.pipeline.tools.tool_result import RewrittenError, ToolResult, refusal, report_hints
@@ -193,6 +193,7 @@ class Session(Operations):
         effects = CallEffects(self._scope.origin, cwd, generation.settings.wrappers, self._scope.workers)
         call = await self._stage(check, generation, "tool_call_before", payload, context, effects)
         await call.run(disabled)
+        own = None
         if not call.denied and (following := tool_calls.own_event(call.event.payload, cwd)):
             own = await self._stage(check, generation, *following, context, effects)
             own.add_metadata(call.event.metadata)
@@ -207,6 +208,23 @@ class Session(Operations):
         if not call.denied:
             decision = await effects.promptly(lambda: generation.permissions.decide(call.event))
             check.policy = None if decision is ALLOW else decision
+            if own and own.event.name == "shell_command_before" and decision.decision != "deny":
+                await self._check_commits(check, generation, own, context)
+
+    async def _check_commits(
+        self, check: Check, generation: Generation, shell: Stage, context: Mapping[str, Any]
+    ) -> None:
+        """Fire the event of each commit that our Git hook will not fire it for."""
+        if not self._hooks.table().chains[commits.EVENT].hooks:
+            return
+        for commit in await shell.event.promptly(lambda: commits.unhooked_commits(shell.event.effects)):
+            payload = {"root": commit.root, "message": commit.message}
+            stage = await self._stage(check, generation, commits.EVENT, payload, context)
+            await self._run(stage)
+            if stage.denied:
+                return
+            if not commit.is_known and any(hook.is_guard for hook, *_ in stage.steps):
+                check.policy = check.policy or commits.UNKNOWN_MESSAGE
 
     async def _run(self, stage: Stage) -> None:
         disabled = self._resources.disabled.current()

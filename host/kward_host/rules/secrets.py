@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from kward_host import Context, Decision, Effects, Event, Plugin
+from kward_host import Context, Decision, Effects, Event, GitHook, Plugin
 from kward_host.rules._secrets import handling, printers, unmaskable, write_back
 from kward_host.rules._secrets.formats import TooLarge
 from kward_host.rules._secrets.inventory import Inventory
@@ -16,6 +16,10 @@ SUMMARY = "Masks secret values in results, and denies showing, sending or changi
 OPTIONS: dict[str, list[str]] = {"paths": [], "allow": []}
 
 _RESULTS = {"tool_call_after": "content", "tool_call_error": "error"}
+_COMMITTED = (
+    "this file may hold secrets. Take it out with `git rm --cached`, add it to .gitignore, and commit an example file. "
+    "If it holds none, list it under the rule's `allow`."
+)
 _TOO_LARGE = (
     "the secret file {} is too large to mask its values. Ask the user to shrink it, or to list it under `allow`."
 )
@@ -40,7 +44,14 @@ def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
         except TooLarge as error:
             return [Objection.deny(_TOO_LARGE.format(error))]
 
+    def committed(effects: Effects) -> list[Objection]:
+        """Taking a secret file out of the repository is welcome."""
+        places = Places(effects, paths, allow)
+        return [Objection.deny(_COMMITTED) for path in effects.writes if places.is_secret(path)]
+
     async def check(event: Event, ctx: Context) -> Decision | None:
+        if event.frontend.get("name") == GitHook.FRONTEND:
+            return decide("secrets", await event.promptly(lambda: committed(event.effects)), event, ctx)
         masks, errors_pass = write_back.masks_in(event.payload), event.turn.get("can_rewrite_errors") is False
         if (masks or errors_pass) and (
             found := await event.promptly(lambda: by_value(event.effects, masks, errors_pass))

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from kward_host import Access, Command, Effects, Plugin
+from kward_host import Access, Command, Context, Decision, Effects, Event, GitHook, Plugin
+from kward_host.rules import _git_hook
 from kward_host.rules._shared import (
     CHANGES,
     FILE_EVENTS,
@@ -66,7 +67,12 @@ _SAFER = "Only the user may do that. Tell them what you need, and why."
 def plugin(allow: Sequence[str]) -> Plugin:
     commands = [text for text in allow if not is_path(text)]
     rule = Plugin()
-    check = checker("self", lambda effects: _objections(effects, commands, allow), CHANGES)
+    check_effects = checker("self", lambda effects: _objections(effects, commands, allow), CHANGES)
+
+    async def check(event: Event, ctx: Context) -> Decision | None:
+        """A commit records a change that is made already, and its author may well be the user."""
+        return None if event.frontend.get("name") == GitHook.FRONTEND else await check_effects(event, ctx)
+
     for event_name in FILE_EVENTS:
         rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
     return rule
@@ -74,6 +80,8 @@ def plugin(allow: Sequence[str]) -> Plugin:
 
 def _objections(effects: Effects, commands: Sequence[str], paths: Sequence[str]) -> Iterator[Objection]:
     for command in effects.paced(effects.commands):
+        if not (command.is_dry_run or is_allowed(command, commands)) and _git_hook.gets_past(command, effects):
+            yield Objection.deny(f"{quoted(command)} gets past the guards of commits. {_SAFER}", command.certain)
         if (command.certain and command.program not in _PROGRAMS) or command.is_dry_run:
             continue
         if is_allowed(command, commands):
@@ -94,7 +102,8 @@ def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objectio
     guarded = _guarded_files(effects)
     for access in effects.paced(changes):
         replaces_folder = access.recursive and os.path.basename(access.path) in _SETTINGS_FOLDERS
-        if effects.meets(access, guarded) or (replaces_folder and os.path.dirname(access.path) in _bases(root, home)):
+        replaces_settings = replaces_folder and os.path.dirname(access.path) in _bases(root, home)
+        if effects.meets(access, guarded) or replaces_settings or _git_hook.is_changed_by(access, effects):
             yield Objection.deny(f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
 
 

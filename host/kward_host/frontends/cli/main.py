@@ -22,6 +22,7 @@ _MODULES = {
     **{name: name for name in _IN_OWN_MODULE.split()},
     **dict.fromkeys(("plugins", "run", "action", "tool"), "plugins"),
     "test": "testing",
+    "scan": "scan",
     **dict.fromkeys(("new", "check", "types"), "authoring"),
     **dict.fromkeys(("hook", "install", "uninstall"), "agents"),
 }

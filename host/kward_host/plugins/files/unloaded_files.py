@@ -38,6 +38,16 @@ def report_stray_plugins(folder: Path, loaded: Collection[str], report: Report) 
             report(Diagnostic(f"this plugin is not loaded, because its folder has no entry file. {fix}", str(stray)))
 
 
+def workspace_plugins(workspace: Path, loaded: Collection[str]) -> Iterator[Diagnostic]:
+    """A notice if the workspace has plugins of its own, unless the user has had them loaded."""
+    folder = workspace / ".kward/plugins"
+    real = {os.path.realpath(path) for path in loaded}
+    found = [os.path.realpath(path) for path in islice(_code_in(folder), _FILES_FOR_A_FOLDER)]
+    if found and real.isdisjoint(found) and os.path.realpath(workspace) != os.path.realpath(Path.home()):
+        text = "a repository's plugins are never loaded. To share them, make them a bundle: kward-host bundle --help"
+        yield Diagnostic(text, str(folder), level="notice")
+
+
 def _is_searched(name: str) -> bool:
     return not name.startswith(".") and name not in NOT_SOURCES
 

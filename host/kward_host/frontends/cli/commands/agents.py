@@ -21,8 +21,10 @@ from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import Settings, has_our_entries
 from kward_host.frontends.cli.commands.rules import switch_rules
 from kward_host.frontends.cli.support.opening import chosen_workspace, host_options
+from kward_host.frontends.git import installing as git_hook
 from kward_host.frontends.hook.client import command as hook_command
 from kward_host.frontends.hook.install import settings_files
+from kward_host.frontends.hook.install.entries import LAUNCHER
 from kward_host.frontends.hook.install.problems import switched_off
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write
 from kward_host.frontends.shared.terminal.text import safe
@@ -33,11 +35,11 @@ _INSTEAD_OF_OPTION = {
     "model": "Set kward_host.model in the config instead.",
 }
 
-client_argument = click.argument("client", type=click.Choice(list(AGENTS)))
+_GIT = "git"
 
 
 @click.command()
-@client_argument
+@click.argument("client", type=click.Choice(list(AGENTS)))
 @click.option("--event", default="", help="The event's name, for when stdin cannot be read.")
 @click.option(
     "--timeout", default=hook_command.INSTALLED_TIMEOUT_SECONDS, help="The client's timeout for this hook, in seconds."
@@ -51,7 +53,8 @@ def hook(client: str, event: str, timeout: int) -> None:
 def _edits_settings(command: Callable[..., None]) -> click.Command:
     project = click.option("--project", is_flag=True, help="Use the workspace's settings, and not the user's.")
     dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
-    return click.command()(client_argument(project(dry_run(host_options(command)))))
+    client = click.argument("client", type=click.Choice([*AGENTS, _GIT]))
+    return click.command()(client(project(dry_run(host_options(command)))))
 
 
 @_edits_settings
@@ -62,11 +65,14 @@ def _edits_settings(command: Callable[..., None]) -> click.Command:
     help="How long the agent waits for all the hooks of one event. Default: as it is now, or 60.",
 )
 def install(client: str, project: bool, dry_run: bool, timeout: int | None) -> None:
-    """Make your hooks guard Claude Code, Codex or Gemini CLI.
+    """Make your hooks guard Claude Code, Codex or Gemini CLI, or this repository's commits.
 
-    A first install turns the built-in rules on, unless your config says which are.
+    An agent's first install turns the built-in rules on, unless your config says which are.
     """
     _refuse_dropped_options()
+    if client == _GIT:
+        _install_for_git(dry_run, timeout)
+        return
     agent, path = AGENTS[client], _settings_file(client, project)
     is_first = not has_our_entries(settings_files.read_settings(path))
     changed = _change(
@@ -87,8 +93,20 @@ def install(client: str, project: bool, dry_run: bool, timeout: int | None) -> N
 
 @_edits_settings
 def uninstall(client: str, project: bool, dry_run: bool) -> None:
-    """Take kward-host out of an agent's settings."""
+    """Take kward-host out of an agent's settings, or out of this repository's Git hooks."""
+    if client == _GIT:
+        write(safe(git_hook.uninstall(git_hook.hook_of(workspace_at(chosen_workspace())), dry_run=dry_run)))
+        return
     _change(_settings_file(client, project), settings_files.remove_entries, done=None if dry_run else "Removed from")
+
+
+def _install_for_git(dry_run: bool, timeout: int | None) -> None:
+    if timeout:
+        raise click.UsageError("Git waits for as long as the hooks take. Leave out --timeout.")
+    place = git_hook.hook_of(workspace_at(chosen_workspace()))
+    if not dry_run:
+        settings_files.save_launcher()
+    write(safe(git_hook.install(place, LAUNCHER, dry_run=dry_run)))
 
 
 def _refuse_dropped_options() -> None:

@@ -30,7 +30,7 @@ from kward_host.generations.generation import Generation
 from kward_host.plugins.calls.schemas import NAME
 from kward_host.plugins.dependencies.store import Store
 from kward_host.plugins.files.by_path import plugins_at
-from kward_host.plugins.files.discovery import entry_file, entry_files
+from kward_host.plugins.files.discovery import entry_files
 from kward_host.plugins.registry import BUILT_IN_COMMANDS
 from kward_host.ruby.interpreter import SHIM
 from kward_host.session import Session
@@ -74,10 +74,9 @@ def new(name: str, ruby: bool, parent: str | None) -> None:
     for template, file in ((entry, entry), (f"test.{suffix}", f"{stem}_test.rb" if ruby else f"test_{stem}.py")):
         (folder / file).write_text(Template((_TEMPLATES / f"{template}.txt").read_text()).substitute(name=name))
         write(safe(f"Wrote {folder / file}"))
-    written = [str(path.relative_to(folder)) for path in set_up_editor(folder, [folder / entry])]
-    write(safe(f"Wrote, for your editor: {', '.join(written)}"))
     console = "kward-host" + (f" --plugins {shlex.quote(str(folder))}" if parent else "")
     write(safe(f"\nTry it:   {console}, then /{name} World\nTest it:  kward-host test {shlex.quote(str(folder))}"))
+    write(safe(f"Editor:   kward-host types {shlex.quote(str(folder))}"))
 
 
 @click.command()
@@ -102,7 +101,7 @@ def types(folder: str) -> None:
 @json_option
 @host_options
 def check(path: str, as_json: bool) -> int:
-    """Load one plugin alone, and report its faults, what it names that we lack, and what Kward lacks.
+    """Load a plugin, or a folder of them, alone. Report faults, what it names that we lack, and what Kward lacks.
 
     It gets its settings from your config, but not its stored values, and is not started. Exit status: 1 on a fault.
     """
@@ -118,7 +117,7 @@ def check(path: str, as_json: bool) -> int:
         return [describe_file(file) for file in generation.registry.files]
 
     config = {"plugins": user.section("plugins"), "kward_host": ours}
-    entries = entry_files(absolute(path)) or [entry_file(absolute(path))]  # A folder may have one in each language.
+    entries = entry_files(absolute(path)) or plugins_at(absolute(path))  # A folder may have one in each language.
     files = examine_files(look, findings.append, home=None, config=config, plugin_dirs=entries)
     if not as_json:
         for facts in files:

@@ -16,11 +16,13 @@ from kward_host.frontends.cli.support.opening import (
     inspect_files,
     json_option,
 )
+from kward_host.frontends.git.installing import hook_problems
 from kward_host.frontends.hook.install.problems import hook_timeouts, installation_problems, tool_map_problems
 from kward_host.frontends.hook.install.trial_call import trial_problems
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.generations.generation import Generation
 from kward_host.pipeline.hook import Hook
+from kward_host.plugins.files.unloaded_files import workspace_plugins
 from kward_host.rule_settings import unnamed_rules
 from kward_host.session import Session
 
@@ -40,6 +42,7 @@ def doctor(as_json: bool) -> int:
     def look(generation: Generation, session: Session) -> dict[str, Any]:
         hooks, more = find_problems(session)
         findings.extend(more)
+        findings.extend(workspace_plugins(session.workspace, [file.path for file in generation.registry.files]))
         if off := unnamed_rules(generation.environment.config):
             advice = f"your config leaves out some built-in rules. To add them: kward-host rules on {' '.join(off)}"
             findings.append(Diagnostic(advice, level="notice"))
@@ -55,6 +58,7 @@ def doctor(as_json: bool) -> int:
         return show_findings([*findings, stopped], {}, "", as_json)
     findings += installation_problems(workspace_at(chosen_workspace()), timeouts)
     findings += trial_problems(workspace_at(chosen_workspace()))
+    findings += hook_problems(workspace_at(chosen_workspace()))
     summary = f"Hooks: {facts['hooks']}. Guards among them: {facts['guards']}."
     ruby = facts["ruby"]
     if ruby:

@@ -14,9 +14,9 @@ from kward_host.base.spelling import suggest
 from kward_host.base.values import thaw
 from kward_host.foreign.other_names import kward_event_for
 from kward_host.frontends.cli.support.opening import host_options, json_option, with_host
-from kward_host.frontends.cli.support.pairs import add_pairs, read_json
+from kward_host.frontends.cli.support.pairs import add_files, add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts
-from kward_host.frontends.shared.terminal.output import coloured, write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import coloured, show_diagnostic, write, write_json, write_table
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.frontends.shared.terminal.text import cut, one_line, safe
 from kward_host.host import Host
@@ -24,6 +24,7 @@ from kward_host.pipeline.catalog import TEXT_FIELDS, Catalog
 from kward_host.pipeline.explain import final_effects, not_run, payload_as_emitted, why_run
 from kward_host.pipeline.outcome import HookRun, Outcome
 from kward_host.pipeline.samples import with_sample
+from kward_host.plugins.files.unloaded_files import workspace_plugins
 from kward_host.session import Session
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def _event_names(_context: click.Context, _parameter: click.Parameter, start: st
 @click.argument("event", shell_complete=_event_names)
 @click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--payload", metavar="JSON|-", help="The payload as a JSON object, or - for stdin.")
+@click.option("--file", "files", multiple=True, metavar="KEY=PATH", help="Take a value from a file. May be repeated.")
 @click.option("--context", metavar="JSON", help="The event's agent, frontend, session or turn, as one JSON object.")
 @click.option("--sample", is_flag=True, help="Fill the payload's other fields with sample values.")
 @click.option("--explain", is_flag=True, help="Also show what the call will do, and why each hook did or did not run.")
@@ -47,6 +49,7 @@ def emit(
     event: str,
     pairs: tuple[str, ...],
     payload: str | None,
+    files: tuple[str, ...],
     context: str | None,
     sample: bool,
     explain: bool,
@@ -63,13 +66,15 @@ def emit(
 
     Exit status: 0 allowed, 2 not allowed, 1 an error.
     """
-    values = add_pairs(read_json(payload, "--payload"), pairs, TEXT_FIELDS)
+    values = add_files(add_pairs(read_json(payload, "--payload"), pairs, TEXT_FIELDS), files)
     envelope = read_json(context, "--context")
     taken = envelope.keys() & {"name", "payload"}
     if taken:
         raise UsageError(f"--context cannot give the event's {min(taken)}.")
 
-    async def work(_host: Host, session: Session) -> Outcome:
+    async def work(host: Host, session: Session) -> Outcome:
+        for notice in workspace_plugins(session.workspace, [file.path for file in host.generation.registry.files]):
+            show_diagnostic(notice)
         _check_name(event, session)
         sent = with_sample(Catalog()[event], values, str(session.workspace)) if sample else values
         if sample and not as_json:

@@ -21,12 +21,12 @@ from kward_host.pipeline.table import HookTable
 from kward_host.plugins.registry import Registry
 from kward_host.session import Session
 
-_FRONTENDS = ("cli", "console", "rpc", "transport", "mcp")
+_FRONTENDS = ("cli", "console", "rpc", "transport", "mcp", "git")
 # By a selector's key and the kind of event.
 _ONLY_VALUES = {
     ("tool", "shell_command"): ("run_shell_command",),
     ("tool", "file_change"): ("write_file", "edit_file"),
-    ("operation", "file_change"): ("write", "edit"),
+    ("operation", "file_change"): ("write", "edit", "delete"),
 }
 
 

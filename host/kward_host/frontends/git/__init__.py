@@ -1,0 +1,1 @@
+"""Commits as events: the hook that Git calls, and `scan`."""
