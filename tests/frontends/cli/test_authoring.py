@@ -11,8 +11,9 @@ from support.world import CLI, SHELL
 def test_a_new_plugin_runs_checks_and_passes_its_test(world, language):
     folder = world.plugins / "my-tool"
     assert world.cli("new", "my-tool", language).returncode == 0
+    assert len(list(folder.iterdir())) == 2  # The plugin and its test, with nothing of this machine's.
     assert world.cli("run", "my-tool", "Ada").stdout == "Hello, Ada.\n"
-    assert world.cli("check", folder).returncode == 0
+    assert world.cli("check", folder).returncode == world.cli("check", world.plugins).returncode == 0
     tests = world.cli("test", folder)
     assert tests.returncode == 0 and " ran 2 in " in tests.stdout, tests.stdout
     before = {path: path.read_bytes() for path in folder.glob("*.*") if path.is_file()}

@@ -65,7 +65,7 @@ class GitHook:
         settings = [*command.values("-c|--config-env")]
         settings += [value or "" for name, value in command.variables.items() if name.startswith("GIT_CONFIG_")]
         return (
-            any(arg in ("--no-veri", "--no-verif", "--no-verify") for arg in command.args)
+            command.has("--no-veri|--no-verif|--no-verify")
             or (command.fits("git commit") and command.has("-n"))  # To a merge, -n means no diffstat.
             or any("core.hookspath" in setting.lower() for setting in settings)
             or any(name in command.variables for name in _CONFIG_FILES)

@@ -42,7 +42,8 @@ def scan(revisions: str | None, message_file: Path | None, quiet: bool, as_json:
         raise UsageError("The commits of a range have their own messages. Leave out --message-file.")
     top = repository.top_of(chosen_workspace())
     if revisions is None:
-        commits = [Commit(None, repository.staged(top), message_file and repository.message_in(top, message_file))]
+        message = repository.message_in(top, message_file) if message_file else None
+        commits = [Commit(None, repository.staged(top), message)]
     else:
         commits = repository.commits_in(top, revisions)
     files = sum(len(commit.changes) for commit in commits)
