@@ -80,6 +80,7 @@ def test_the_manuals_own_files_are_valid():
 
 async def test_the_schema_that_new_points_an_editor_at_can_be_named_in_the_files_too(world):
     world.cli("new", "a")
+    world.cli("types", world.plugins / "a")
     config, hooks = json.loads((world.plugins / "a/.vscode/settings.json").read_text())["json.schemas"]
     assert [unquote(urlsplit(each["url"]).path) for each in (config, hooks)] == list(map(str, SCHEMAS.values()))
     world.config(**{"$schema": config["url"]})

@@ -26,6 +26,7 @@ def test_the_generated_files_are_current():
 
 def test_mypy_reports_each_mistake_and_nothing_else(world):
     world.cli("new", "fresh", "--python", "--in", ".")
+    world.cli("types", "fresh")
     source = world.write(world.work / "mistakes.py", Path(__file__).with_name("mistakes.py.txt").read_text())
     # Without other packages' types, which would take most of a minute to read.
     options = ["--strict", "--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]

@@ -23,6 +23,7 @@ KNOWN_DIFFERENCES = """
 
 def test_the_signatures_that_new_writes_are_valid(world, ruby):
     world.cli("new", "a")
+    world.cli("types", world.plugins / "a")
     rbs = 'require "rbs"; require "rbs/cli"; exit RBS::CLI.new(stdout: $stdout, stderr: $stderr).run(ARGV) != 1'
     argv = [ruby, "-e", rbs, "--", "-I", world.plugins / "a/sig", "validate"]
     done = subprocess.run(argv, capture_output=True, text=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from kward_host.effects import Command
 
 _HEAD_BYTES = 256
+_COMMITTING = ("commit", "merge", "pull")
 _CONFIG_FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
 
 
@@ -60,9 +62,9 @@ class GitHook:
     @staticmethod
     def is_skipped_by(command: Command) -> bool:
         """Whether a command that commits tells Git to run no hooks, or to look for them elsewhere."""
-        if not command.fits("git commit|merge|pull"):
+        if not command.fits(f"git {'|'.join(_COMMITTING)}"):
             return False
-        settings = [*command.values("-c|--config-env")]
+        settings = list(takewhile(lambda word: word not in _COMMITTING, command.args))  # Git's own options.
         settings += [value or "" for name, value in command.variables.items() if name.startswith("GIT_CONFIG_")]
         return (
             command.has("--no-veri|--no-verif|--no-verify")
