@@ -1,10 +1,13 @@
-"""`scan` of many staged files through ten Ruby hooks, beside a cold `emit`. It exits 1 if a target is missed."""
+"""`scan` of many staged files through ten Ruby hooks, beside a cold `emit`. It exits 1 if a target is missed.
+
+All are in processor time, which a busy machine changes little.
+"""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 ROUNDS = 3
@@ -18,14 +21,19 @@ end
 """
 
 
+def processor_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime
+
+
 def best_seconds(work: Path, *words: str) -> float:
     environment = os.environ | {"KWARD_CONFIG_PATH": str(work.parent / "config.json")}
     command = [sys.executable, "-m", "kward_host", "--plugins", str(work.parent / "guards.rb"), *words]
     times = []
     for _ in range(ROUNDS):
-        start = time.perf_counter()
+        start = processor_seconds()
         subprocess.run(command, cwd=work, env=environment, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
+        times.append(processor_seconds() - start)
     return min(times)
 
 
