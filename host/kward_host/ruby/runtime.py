@@ -35,7 +35,6 @@ _FIRST_DELAY_SECONDS = 0.1
 _LONGEST_DELAY_SECONDS = 2
 _STEADY_SECONDS = 30  # After this long with no death, restarts are immediate again.
 _SENDS = 3
-_SPARE_SECONDS = 0.3  # A spare that takes longer to answer is no quicker than a new Ruby.
 
 
 class RubyRuntime:
@@ -188,7 +187,8 @@ class RubyRuntime:
         spare = self._spare.take(interpreter)
         if spare:
             with suppress(Crash, TimeoutError):  # That says nothing about a new one.
-                return await asyncio.wait_for(spare.start(self._callbacks.serve, self._workspace), _SPARE_SECONDS)
+                starting = spare.start(self._callbacks.serve, self._workspace)
+                return await asyncio.wait_for(starting, self._spare.patience)
         return await ShimProcess(interpreter, self._environment.workers).start(self._callbacks.serve, self._workspace)
 
     async def _load(self, process: ShimProcess, path: str, loading: FirstLoad | RepeatedLoad, seconds: float) -> Any:

@@ -7,10 +7,12 @@ import resource
 from contextlib import suppress
 
 from kward_host.base.errors import HostError
-from kward_host.base.tasks.concurrency import Workers
+from kward_host.base.tasks.concurrency import Workers, now
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.process import ShimProcess
 
+_STARTING_SECONDS = 3
+_ANSWER_SECONDS = 0.3
 _LIMITS = [getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")]
 
 
@@ -21,6 +23,7 @@ class SpareRuby:
         self._workers = workers
         self._process: ShimProcess | None = None
         self._conditions: object = None  # What it was started under.
+        self._started_at = 0.0
 
     def keep_ready(self, interpreter: Interpreter | None) -> None:
         """Have a spare of this Ruby, or none. A bundle gets none, since it is resolved as Ruby starts."""
@@ -29,7 +32,7 @@ class SpareRuby:
         elif not self._fits(interpreter):
             self._drop()
             with suppress(OSError, HostError):  # The load that needs this Ruby will meet the same fault, and report it.
-                self._conditions = _conditions(interpreter)
+                self._conditions, self._started_at = _conditions(interpreter), now()
                 self._process = ShimProcess(interpreter, self._workers).as_spare()
 
     def take(self, interpreter: Interpreter) -> ShimProcess | None:
@@ -38,6 +41,11 @@ class SpareRuby:
             self._drop()
         process, self._process = self._process, None
         return process
+
+    @property
+    def patience(self) -> float:
+        """The seconds after which a spare that has not answered is no quicker than a new Ruby."""
+        return max(self._started_at + _STARTING_SECONDS - now(), _ANSWER_SECONDS)
 
     def _fits(self, interpreter: Interpreter) -> bool:
         return bool(self._process and not self._process.death and self._conditions == _conditions(interpreter))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kward_host import Context, Decision, Event, Plugin
+from kward_host import Context, Decision, Event, GitHook, Plugin
 from kward_host.rules._git.process import Unknown
 from kward_host.rules._shared import CHANGES, FILE_EVENTS, Objection, decide
 from kward_host.rules._undo.threats import Discard, Target, discards, targets
@@ -58,7 +58,7 @@ class _Undo(Plugin):
 
     async def _check(self, event: Event, ctx: Context) -> Decision | None:
         folder = self._copies
-        if folder is None or event.frontend.get("name") == "git":  # A commit destroys nothing.
+        if folder is None or event.frontend.get("name") == GitHook.FRONTEND:  # A commit destroys nothing.
             return None
         tool = _field(event, "tool_name")
         if event.name == "tool_call_before" and tool in _OWN_EVENT:

@@ -26,7 +26,7 @@ _FRONTENDS = ("cli", "console", "rpc", "transport", "mcp", "git")
 _ONLY_VALUES = {
     ("tool", "shell_command"): ("run_shell_command",),
     ("tool", "file_change"): ("write_file", "edit_file"),
-    ("operation", "file_change"): ("write", "edit"),
+    ("operation", "file_change"): ("write", "edit", "delete"),
 }
 
 
