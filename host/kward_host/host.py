@@ -29,7 +29,7 @@ from kward_host.pipeline.scope import Scope
 from kward_host.plugins.identity import PluginInfo
 from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import Action, Command, Tool
-from kward_host.rule_settings import rule_plugins
+from kward_host.rule_settings import chosen_rules, rule_plugins
 from kward_host.session import Session
 
 Folder = str | os.PathLike[str]
@@ -77,7 +77,7 @@ class Host(Operations):
         own_home = home_named(home)
         root = None if workspace is None else workspace_at(workspace)
         folders = [absolute(folder) for folder in plugin_dirs]
-        self._sources = Sources(own_home, folders, plugins, config, mode, rule_plugins, root)
+        self._sources = Sources(own_home, folders, plugins, config, mode, chosen_rules, rule_plugins, root)
         self._catalog = Catalog(events, kward_event_for, kward_tool_for)
         self._on_diagnostic = on_diagnostic
         self._watch = watch

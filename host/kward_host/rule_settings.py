@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kward_host.base.config import Document
@@ -20,13 +20,27 @@ def built_in_rules() -> Mapping[str, Any]:
     return RULES
 
 
-def rule_plugins(config: Document) -> list[Plugin]:
-    """Raises HostError."""
-    return [built_in_rules()[name].plugin(**options) for name, options in chosen_rules(config).items()]
+def rule_plugins(chosen: Mapping[str, Options]) -> list[Plugin]:
+    return [built_in_rules()[name].plugin(**options) for name, options in chosen.items()]
 
 
-def chosen_rules(config: Document) -> dict[str, Options]:
-    """The rules that are on, each with all its options. Raises HostError, since a misspelt guard must not vanish."""
+def chosen_rules(config: Document, added: Sequence[Document] = ()) -> dict[str, Options]:
+    """The rules that are on, each with all its options. Raises HostError, since a misspelt guard must not vanish.
+
+    The bundles' configs in `added` only tighten: `allow` stays the user's, and every other option names more to guard.
+    """
+    own = _rules_in(config)
+    chosen = dict(own)
+    for document in added:
+        for name, options in _rules_in(document).items():
+            before = chosen.get(name, options)
+            chosen[name] = {key: list(dict.fromkeys([*before[key], *options[key]])) for key in options}
+            if "allow" in options:
+                chosen[name]["allow"] = [each for each in before["allow"] if name in own or each in options["allow"]]
+    return chosen
+
+
+def _rules_in(config: Document) -> dict[str, Options]:
     given = config.section("kward_host").get("rules")
     if isinstance(given, list) and all(isinstance(name, str) for name in given):
         given = dict.fromkeys(given, True)

@@ -149,13 +149,59 @@ async def test_a_watching_host_follows_activation_and_rollback(world):
             await becomes(message)
 
 
-async def test_a_reload_to_a_revision_whose_plugin_is_broken_is_refused(world):
+@pytest.mark.parametrize(("before", "words"), [("def", "SyntaxError"), ("import os; os._exit(3)", "status 3")])
+async def test_a_revision_that_does_not_load_is_not_activated(world, before, words):
+    activate(stack(world))
+    with pytest.raises(HostError, match=f"(?s)is not activated.*{words}"):
+        activate(stack(world, "two", before=before))
+    assert (await check(world)).message == "one"
+
+
+def test_a_broken_plugin_of_the_users_own_does_not_stop_an_activation(world):
+    world.write(world.kward / "plugins/mine.py", "def")
+    assert "Activated" in activate(stack(world))[2]
+
+
+async def test_an_update_follows_the_branch_and_asks_once(world, repository):
+    install_and_activate(world, f"file://{repository}#main")
+    assert "up to date" in world.cli("bundle", "update", "team").stdout
+    commit(stack(world, "three"))
+    declined = world.cli("bundle", "update", "team", input="n\n")
+    assert declined.returncode == 1 and f"+{hook_line('three')}" in declined.stdout
+    assert (await check(world)).message == "two"
+    world.cli("bundle", "update", "team", input="y\n").check_returncode()
+    assert (await check(world)).message == "three"
+
+
+async def test_a_checkout_stands_in_for_the_active_copy(world, repository):
+    install_and_activate(world, f"file://{repository}#v1")
+    git(world.root, "clone", f"file://{repository}", "other-name")
+    async with world.session(plugin_dirs=[world.root / "other-name"]) as session:
+        assert (await run_shell(session)).message == "two" and [hook.id for hook in session.hooks] == ["py"]
+
+
+def test_a_repository_of_either_hash_and_any_name_installs(world):
+    folder = world.write("our guards/guard.py", python_guard("one")).parent
+    git(folder, "init", "--initial-branch=main", "--object-format=sha256")
+    commit(folder)
+    assert "Installed our-guards" in cli("bundle", "install", f"{folder}#main")
+
+
+async def test_litter_changes_no_digest(world):
+    activate(stack(world))
+    for name in (".DS_Store", "._guard.py", "__pycache__/guard.pyc"):
+        world.write(copy_of(world) / name, "")
+        world.write(f"team/{name}", "")
+    assert "It is active" in cli("bundle", "install", world.root / "team") and (await check(world)).message == "one"
+
+
+async def test_a_command_of_a_changed_copy_does_not_run(world):
+    world.write("team/a.rb", 'Kward.plugin { |p| p.command("say") { "said" } }')
     activate(stack(world))
     async with world.session() as session:
-        activate(stack(world, "two", before="def"))
-        with pytest.raises(HostError, match="SyntaxError"):
-            await world.host.reload()
-        assert (await run_shell(session)).message == "one"
+        world.write(copy_of(world) / "new.txt", "")
+        with pytest.raises(HostError, match=r"new\.txt was added"):
+            await session.run_command("say")
 
 
 async def test_one_file_of_a_bundle_can_be_disabled(world):

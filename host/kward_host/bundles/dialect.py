@@ -28,7 +28,7 @@ class BundleDialect(Dialect):
         from kward_host.bundles.loading import read_bundles
 
         # In a thread, since it reads every active file to check its digest.
-        read = partial(read_bundles, reading.home, into, reading.factory, reading.secrets, reading.report)
+        read = partial(read_bundles, reading.home, reading, into)
         await reading.workers.in_thread(read)
 
 

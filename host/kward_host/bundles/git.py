@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import re
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from kward_host.base.secrets.known import redacted
 from kward_host.bundles.revision import check_size
 
 FETCH_SECONDS = 300
+_SHA256_DIGITS = 64
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|[^/:]+:")  # The second is the short form, as in git@host:team/stack.
 _REVISION = re.compile(r"\w[\w./@+-]*")
 _CREDENTIALS = re.compile(r"(?<=http://)[^/\s]*@|(?<=https://)[^/\s]*@", re.IGNORECASE)
@@ -49,9 +51,9 @@ class GitSource:
 
     @property
     def name(self) -> str:
-        """The repository's own, as `git clone` would choose it."""
+        """The repository's own, as `git clone` would choose it, in the characters that a bundle's name may have."""
         name = re.split("[/:]", self.url.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
-        return name if name.strip(".") else "bundle"
+        return re.sub(r"[^A-Za-z0-9_.-]+", "-", name.removesuffix(".bundle")).lstrip("_.-")[:64] or "bundle"
 
     def __str__(self) -> str:
         return f"{_without_credentials(self.url)}#{self.revision}"
@@ -71,6 +73,28 @@ def fetched(source: GitSource) -> Iterator[tuple[Path, GitSource]]:
         yield folder, GitSource(source.url, commit)
 
 
+def is_clone_of(folder: Path, source: str) -> bool:
+    """Whether `folder` is the repository of `URL#REVISION`, or has it as a remote."""
+    url = source.rpartition("#")[0]
+    if not (url and os.path.exists(folder / ".git")):
+        return False
+    argv = ["git", "-C", str(folder), "config", "--local", "--get-regexp", r"^remote\..*\.url$"]
+    try:
+        listed = subprocess.run(argv, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    except OSError:
+        return False
+    remotes = [line.partition(" ")[2] for line in os.fsdecode(listed.stdout).splitlines()]
+    return _place(url) in map(_place, [str(folder), *remotes])
+
+
+def _place(url: str) -> str:
+    return _without_credentials(url).removeprefix("file://").rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _OTHER_REPOSITORY.fullmatch(name)}
+
+
 class _Repository:
     """A bare repository that exists for one fetch. Each method raises HostError."""
 
@@ -79,14 +103,16 @@ class _Repository:
 
     def fetch(self, source: GitSource) -> str:
         """Returns the commit's id."""
-        self._git("init", "--bare", "--template=")
+        ids = self._git("ls-remote", "--", source.url).split()[:1]
+        hash_name = "sha256" if ids and len(ids[0]) == _SHA256_DIGITS else "sha1"
+        self._git("init", "--bare", "--template=", f"--object-format={hash_name}")
         try:
             self._git("fetch", "--quiet", "--no-tags", "--depth=1", "--", source.url, source.revision)
             wanted = "FETCH_HEAD"
         except _Refused:
             # No server finds a commit by a short id. Some refuse any commit id, and some refuse a shallow fetch.
             everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-            self._git("fetch", "--quiet", "--", source.url, *everything)
+            self._git("fetch", "--quiet", "--update-shallow", "--", source.url, *everything)
             wanted = source.revision
         try:
             return self._git("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}").strip()
@@ -108,7 +134,7 @@ class _Repository:
     def _git(self, *words: str) -> str:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         argv = ["git", *settings, f"--git-dir={self._folder}", *words]
-        env = {name: value for name, value in os.environ.items() if not _OTHER_REPOSITORY.fullmatch(name)}
+        env = _environment()
         output = Output()
         try:
             status = asyncio.run(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kward_host.base.errors import Failure
-from kward_host.bundles.revision import Revision
+from kward_host.bundles.contents import Contents
 from kward_host.dialects.claude.decisions import decision_on_refusal
 from kward_host.dialects.claude.events import is_about_a_tool
 from kward_host.dialects.claude.inputs import hook_inputs
@@ -15,6 +15,7 @@ from kward_host.dialects.claude.replies import Reply, ReplyFormat, Verdict, read
 from kward_host.dialects.claude.tools import CLAUDE_TOOLS, ToolNames
 from kward_host.dialects.fields import Fields
 from kward_host.dialects.kairo.events import EVENTS, KAIRO_TOOLS
+from kward_host.dialects.pinned import verify
 from kward_host.dialects.replies import ReplyNotes, invalid_reply
 from kward_host.handlers.output import HookOutput
 from kward_host.handlers.runners import Handler
@@ -54,16 +55,14 @@ class KairoHook:
     """Decides an event by its handler's reply. It lives as long as its generation, or a turn that keeps it."""
 
     event: str
-    revision: Revision
+    revision: Contents
     handler_in: Callable[[str], Handler]  # For a workspace. Raises ValueError.
     notes: ReplyNotes
 
     language = "kairo"
 
     async def decide(self, event: Event, scope: Scope) -> Decision:
-        fault = await scope.workers.in_thread(self.revision.fault)
-        if fault:
-            raise Failure(fault.removesuffix("."))
+        await verify(self.revision.fault, scope.workers)
         try:
             handler = self.handler_in(scope.root)
         except ValueError as error:

@@ -2,62 +2,85 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from kward_host.backends.mcp import McpServer
 from kward_host.base.config import deadline
-from kward_host.base.errors import Diagnostic, HostError, Report
+from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import Home
 from kward_host.base.secrets.variables import secrets_in
+from kward_host.bundles.checkouts import checkout_at
+from kward_host.bundles.contents import Contents
 from kward_host.bundles.hook import MODEL_ANSWERS, KairoHook
 from kward_host.bundles.revision import Revision
-from kward_host.bundles.store import read_entries
+from kward_host.bundles.store import Entry, read_entries
+from kward_host.bundles.variables import filled
 from kward_host.dialects.fields import args_in, env_in, headers_in
 from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kairo.events import EVENTS
 from kward_host.dialects.kairo.manifest import HOOKS, Action
-from kward_host.dialects.pinned import PinnedPlugin
-from kward_host.dialects.protocol import HookFile
+from kward_host.dialects.kward.config_mistakes import permission_slips
+from kward_host.dialects.kward.entries import read_hooks
+from kward_host.dialects.pinned import PinnedPlugin, checked
+from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.dialects.replies import ReplyNotes
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
 
 _FAIL_CLOSED = ("tool_call_before", "turn_start", "session_compact_before", "turn_end")
-_VARIABLE = re.compile(r"\$\{(?:KAIRO|CLAUDE)_(PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR)\}")
-_SHELL_SYNTAX = re.compile(r"""[$`"'\\;&|<>()\n]""")
 _NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}  # It would be a change to the bundle.
 
 
-def read_bundles(home: Home, into: HookFile, factory: HandlerFactory, secrets: set[str], report: Report) -> None:
+def read_bundles(home: Home, reading: Reading, into: HookFile) -> None:
     """It reads every active file. Raises HostError if it cannot be known what was activated."""
     for name, entry in read_entries(home).items():
         if entry.active != entry.installed and entry.installed not in entry.reviewed:
             waits = f"The bundle {name} has a revision that does not run yet. See: kward-host bundle review {name}"
             into.advice.append(Diagnostic(waits, level="notice"))
-        if entry.active is None:
+        active = reading.on_trial.get(name, entry.active)
+        if active is None:
             continue
-        revision = Revision(home, name, entry.active)
-        fault = revision.fault()
-        if fault and revision.plugins:  # Only running that code could tell which hooks it has.
-            raise HostError(f"The plugins of the bundle {name} cannot be loaded: {fault}")
-        if fault:
-            report(Diagnostic(f"every hook of {name} fails: {fault}", str(revision.folder / HOOKS), level="error"))
-        into.plugins += [
-            PinnedPlugin(revision.folder / file, f"bundle {name}: {file}", revision.fault) for file in revision.plugins
-        ]
-        into.advice += revision.bundle.notes
-        into.hooks += _Builder(revision, factory, secrets).hooks()
+        checkout, folders = _checkout_among(reading.plugin_dirs, home, name, entry)
+        if checkout:
+            into.plugin_dirs += folders
+            reading.report(Diagnostic(f"{checkout.folder} stands in for the bundle {name}.", level="notice"))
+        _read(checkout or Revision(home, name, active), reading, into)
+
+
+def _checkout_among(folders: Sequence[Path], home: Home, name: str, entry: Entry) -> tuple[Contents | None, list[Path]]:
+    """The first checkout of the bundle, and the folders that name it."""
+    found = {folder: checkout for folder in folders if (checkout := checkout_at(folder, home, name, entry))}
+    first = next(iter(found.values()), None)
+    return first, [folder for folder, each in found.items() if first and each.folder == first.folder]
+
+
+def _read(contents: Contents, reading: Reading, into: HookFile) -> None:
+    name, config, fault = contents.name, contents.config, contents.fault()
+    if fault and contents.plugins:  # Only running that code could tell which hooks it has.
+        raise HostError(f"The plugins of the bundle {name} cannot be loaded: {fault}")
+    if fault:
+        reading.report(Diagnostic(f"every hook of {name} fails: {fault}", str(contents.folder / HOOKS), level="error"))
+    into.plugins += [
+        PinnedPlugin(contents.folder / file, f"bundle {name}: {file}", contents.fault, config.defaults)
+        for file in contents.plugins
+    ]
+    entries = HookFile()
+    read_hooks(contents.config_hooks, reading, entries)
+    into.hooks += [checked(replace(hook, source=config.document.name), contents.fault) for hook in entries.hooks]
+    into.hooks += _Builder(contents, reading.factory, reading.secrets).hooks()
+    into.configs.append(config.document)
+    into.advice += [*contents.notes, *entries.advice, *permission_slips(config.document, reading.factory.catalog)]
 
 
 @dataclass(frozen=True)
 class _Builder:
     """Makes one revision's hooks, and for each run the handler, whose paths depend on the workspace."""
 
-    revision: Revision
+    revision: Contents
     factory: HandlerFactory
     secrets: set[str]
 
@@ -117,12 +140,4 @@ class _Builder:
         return _NO_BYTECODE | {name: self._fill(project, value) for name, value in env.items()}
 
     def _fill(self, project: str, text: str, for_shell: bool = False) -> str:
-        values = {"PLUGIN_ROOT": self.revision.folder, "PLUGIN_DATA": self.revision.data, "PROJECT_DIR": project}
-
-        def value(variable: re.Match[str]) -> str:
-            path = str(values[variable[1]])
-            if for_shell and _SHELL_SYNTAX.search(path):
-                raise ValueError(f'A shell would read the path {path} as code. Pass {variable[0]} in "env" instead.')
-            return path
-
-        return _VARIABLE.sub(value, text)
+        return filled(text, root=self.revision.folder, data=self.revision.data, project=project, for_shell=for_shell)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,36 +15,41 @@ from kward_host.base.errors import HostError, UsageError, describe_os_error
 from kward_host.base.files import digest, json_bytes, make_private_folder, read_bytes, write_bytes
 from kward_host.base.home import Home
 from kward_host.base.limits import MIB
+from kward_host.bundles.config import CONFIG, BundleConfig
+from kward_host.bundles.contents import Contents, plugins_beside, texts_in
 from kward_host.bundles.paths import bundles_folder
-from kward_host.bundles.stack import plugins_in
-from kward_host.dialects.kairo.manifest import HOOKS, MANIFESTS, Bundle
+from kward_host.dialects.kairo.manifest import HOOKS, Bundle
 
 BUNDLE_FILES = 10_000
 BUNDLE_BYTES = 100 * MIB
 SHOWN_DIGITS = 12
-_NOT_COPIED = (".git", "__pycache__")
+_NOT_COPIED = (".git",)
+# What Finder and Python leave behind. It is no part of a source, nor a change to a copy.
+_LITTER = re.compile(r"\.DS_Store|\._.*|\.localized|Icon\r|__MACOSX|__pycache__|\.(pytest|mypy|ruff)_cache")
 
 
-class Revision:
-    """An installed copy, and its record: each file's digest, and the text of the manifest and the hook file.
+class Revision(Contents):
+    """An installed copy, and its record: each file's digest, and the text of its manifest, hooks and config.
 
     Hooks load from the record. So they load as they were reviewed, and fail by their policies if the copy has changed.
     """
 
     def __init__(self, home: Home, name: str, id: str) -> None:
         """Raises HostError."""
-        self.id, self.name = id, name
-        self.folder = bundles_folder(home) / name / id[:SHOWN_DIGITS]
-        self.data = bundles_folder(home) / name / "data"
+        self.id = id
+        folder = bundles_folder(home) / name / id[:SHOWN_DIGITS]
         self._remedy = f"Install the bundle again, or run: kward-host bundle disable {name}"
-        path = self.folder.with_suffix(".json")
+        path = folder.with_suffix(".json")
         stored = read_bytes(path, limit=None) or b""
         if digest(stored) != id:
             raise HostError(f"{path} is missing or damaged. {self._remedy}")
         record = json.loads(stored)
-        self.files: Mapping[str, str] = record["files"]
-        self.plugins: Sequence[str] = record.get("plugins", ())  # The files that load as Ruby and Python plugins.
-        self.bundle = Bundle({key: text.encode() for key, text in record["texts"].items()}, self.folder, name)
+        texts = {key: text.encode() for key, text in record["texts"].items()}
+        super().__init__(home, name, folder, texts, record.get("plugins", ()))
+        # The record of an earlier release may list litter.
+        self.files: Mapping[str, str] = {
+            file: mark for file, mark in record["files"].items() if not any(map(_LITTER.fullmatch, file.split("/")))
+        }
         self._intact: object = None  # The files' versions when their content was last found right.
 
     def fault(self) -> str | None:
@@ -85,13 +91,15 @@ class Draft:
         for name in files:
             if _leads_out(folder, name):
                 raise UsageError(f"{source / name} is a link out of the bundle, where no review reaches. Copy it in.")
-        found = {name: read_bytes(folder / name) for name in (HOOKS, *MANIFESTS)}
-        texts = {name: data for name, data in found.items() if data is not None}
-        if HOOKS not in texts and os.path.lexists(source / HOOKS):
-            raise UsageError(f"{source / HOOKS} was not copied. Make it a plain file.")
-        plugins = plugins_in(folder, has_actions=HOOKS in texts)
-        if HOOKS not in texts and not plugins:
-            raise UsageError(f"{source} has no Ruby or Python plugin, and no {HOOKS}. Name the folder that has them.")
+        texts = texts_in(folder)
+        for name in (HOOKS, CONFIG):
+            if name not in texts and os.path.lexists(source / name):
+                raise UsageError(f"{source / name} was not copied. Make it a plain file.")
+        BundleConfig(texts.get(CONFIG), source)  # A fault is named where it can be mended.
+        plugins = plugins_beside(texts, folder)
+        if not (HOOKS in texts or CONFIG in texts or plugins):
+            lacks = f"has no Ruby or Python plugin, no {CONFIG} and no {HOOKS}"
+            raise UsageError(f"{source} {lacks}. Name the folder that has them.")
         self.bundle = Bundle(texts, source, source.name)
         record = {"files": files, "texts": {name: data.decode(errors="replace") for name, data in texts.items()}}
         self._record = json_bytes(record | {"plugins": plugins} if plugins else record)
@@ -131,6 +139,8 @@ def _walk(root: Path, skipped: Collection[str] = ()) -> Iterator[tuple[str, os.s
     folders, count, size = [""], 0, 0
     for folder in folders:
         for name in sorted(set(os.listdir(root / folder)).difference(skipped)):
+            if _LITTER.fullmatch(name):
+                continue
             path = os.path.join(root, folder, name)
             status = os.lstat(path)
             count, size = count + 1, size + status.st_size

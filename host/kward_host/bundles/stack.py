@@ -10,11 +10,11 @@ from kward_host.plugins.files.by_path import plugin_files_in
 from kward_host.plugins.files.discovery import LANGUAGES, NOT_SOURCES, declares_a_plugin, is_only_a_test
 
 
-def plugins_in(folder: Path, has_actions: bool) -> list[str]:
+def plugins_in(folder: Path, has_actions: bool, scripts: Collection[Path]) -> list[str]:
     """The plugins' relative paths, in load order. `folder` or its `plugins` is laid out like `~/.kward/plugins`.
 
     Beside Kairo Code's actions or a `plugins` folder, a file may be a script of another kind. There a file counts only
-    if it declares a plugin.
+    if it declares a plugin. So does one of `scripts`, which command hooks run.
     """
     inner = folder / "plugins"
     nested = plugin_files_in(inner) if inner.is_dir() else []
@@ -23,7 +23,8 @@ def plugins_in(folder: Path, has_actions: bool) -> list[str]:
         nested = list(filter(_is_plainly_a_plugin, nested))
     if has_actions or nested:
         beside = list(filter(_is_plainly_a_plugin, beside))
-    return [str(path.relative_to(folder)) for path in (*beside, *nested) if not is_only_a_test(path, folder)]
+    found = (path for path in (*beside, *nested) if path not in scripts or _is_plainly_a_plugin(path))
+    return [str(path.relative_to(folder)) for path in found if not is_only_a_test(path, folder)]
 
 
 def unloaded_plugins(folder: Path, files: Collection[str], plugins: Collection[str]) -> list[str]:

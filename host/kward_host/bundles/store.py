@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from kward_host.base.config import Document
 from kward_host.base.errors import HostError, UsageError
 from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.home import Home, absolute
@@ -19,6 +20,7 @@ from kward_host.bundles.revision import Revision, drafted
 from kward_host.dialects.kairo.manifest import NAME
 
 _FORMAT = 1
+Prepare = Callable[[Revision], None]  # Raises HostError if the revision must not run.
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Entry:
     active: str | None = None
     reviewed: list[str] = field(default_factory=list)
     earlier: list[str] = field(default_factory=list)  # What `rollback` returns to, from the end.
+    follows: str | None = None  # The URL with the tag or branch that was asked for, which `update` fetches again.
 
     def switch(self, to: str | None) -> None:
         self.earlier = [each for each in (*self.earlier, self.active) if each and each != to]
@@ -51,37 +54,56 @@ def read_entries(home: Home) -> dict[str, Entry]:
     raise HostError(f"{state_file(home)} is damaged, or from a later version. Remove it, and install bundles again.")
 
 
-def active_plugin_files(home: Home) -> list[Path]:
-    """The Ruby and Python plugins of the active revisions. Raises HostError."""
-    revisions = [Revision(home, name, entry.active) for name, entry in read_entries(home).items() if entry.active]
-    return [revision.folder / file for revision in revisions for file in revision.plugins]
+def active_plugin_files(home: Home, besides: str | None = None) -> list[Path]:
+    """The Ruby and Python plugins of the active revisions, except one bundle's. Raises HostError."""
+    return [revision.folder / file for revision in _active(home, besides) for file in revision.plugins]
 
 
-def install(home: Home, source: str) -> tuple[Revision, Entry]:
-    """From a folder, or from a git URL with a revision. Raises HostError."""
+def active_configs(home: Home) -> list[Document]:
+    """Raises HostError."""
+    return [revision.config.document for revision in _active(home)]
+
+
+def _active(home: Home, besides: str | None = None) -> list[Revision]:
+    entries = read_entries(home).items()
+    return [Revision(home, name, entry.active) for name, entry in entries if entry.active and name != besides]
+
+
+def fetch_again(home: Home, name: str, source: str | None) -> tuple[Revision, Entry]:
+    """Install from `source`, or else from where the bundle came. Raises HostError."""
+    entry = _find(read_entries(home), name)
+    return install(home, source or entry.follows or entry.source, name)
+
+
+def install(home: Home, source: str, expected: str | None = None) -> tuple[Revision, Entry]:
+    """From a folder, or from a git URL with a revision. It must have the name `expected`. Raises HostError."""
     repository = GitSource.parse(source)
     if repository is None:
         folder = absolute(source)
         if not folder.is_dir():
             raise UsageError(f"{folder} is no folder. Name a folder of plugins, or a git URL as URL#REVISION.")
-        return _install(home, folder, str(folder))
+        return _install(home, folder, str(folder), None, expected)
     with fetched(repository) as (folder, pinned):
         try:
-            return _install(home, folder, str(pinned))
+            return _install(home, folder, str(pinned), None if repository == pinned else str(repository), expected)
         except HostError as error:  # The temporary folder means nothing to the user.
             message = str(error).replace(f"{folder}/", f"{repository}: ").replace(str(folder), str(repository))
             raise type(error)(message) from None
 
 
-def _install(home: Home, folder: Path, source: str) -> tuple[Revision, Entry]:
+def _install(
+    home: Home, folder: Path, source: str, follows: str | None, expected: str | None
+) -> tuple[Revision, Entry]:
     with _changing(home) as entries, drafted(home, folder) as draft:
         name = draft.bundle.name
+        if expected not in (None, name):
+            raise UsageError(f"{folder} holds the bundle {name}, not {expected}. Use: kward-host bundle install")
         twin = next((each for each in entries if each != name and each.lower() == name.lower()), None)
         if twin:
             raise UsageError(f"The bundle {twin} is installed, and some disks cannot tell {name} from it. Remove it.")
         draft.keep(home)
         entry = entries.setdefault(name, Entry(source, draft.id))
-        entry.source, entry.installed = source, draft.id
+        entry.source, entry.follows, entry.installed = source, follows, draft.id
         return Revision(home, name, draft.id), entry
 
 
@@ -97,14 +119,16 @@ def reviewing(home: Home, name: str) -> Iterator[tuple[Revision, Entry]]:
             reviewed.append(revision.id)
 
 
-def activate(home: Home, name: str) -> Revision:
-    """Make the last installed revision the one that runs. Raises HostError unless it is reviewed and intact."""
+def activate(home: Home, name: str, prepare: Prepare, id: str | None = None) -> Revision:
+    """Run a revision, by default the last installed. Raises HostError unless it is reviewed, intact and prepared."""
+    entry = _find(read_entries(home), name)
+    id = id or entry.installed
+    if id not in entry.reviewed:
+        raise UsageError(f"{name} has not been reviewed as it is now. Run: kward-host bundle review {name}")
+    prepare(_intact(home, name, id))  # Not locked meanwhile: libraries may take minutes.
     with _changing(home) as entries:
-        entry = _find(entries, name)
-        if entry.installed not in entry.reviewed:
-            raise UsageError(f"{name} has not been reviewed as it is now. Run: kward-host bundle review {name}")
-        entry.switch(entry.installed)
-        return _intact(home, name, entry.installed)
+        _find(entries, name).switch(id)
+        return _intact(home, name, id)
 
 
 def disable(home: Home, name: str) -> None:
@@ -113,13 +137,16 @@ def disable(home: Home, name: str) -> None:
         _find(entries, name).switch(None)
 
 
-def rollback(home: Home, name: str) -> Revision:
-    """Run the revision that was active before the last change. Raises HostError unless it is intact."""
+def rollback(home: Home, name: str, prepare: Prepare) -> Revision:
+    """Run the revision that was active before the last change. Raises HostError unless it is intact and prepared."""
+    earlier = _find(read_entries(home), name).earlier
+    if not earlier:
+        raise UsageError(f"No earlier revision of {name} has been active. See: kward-host bundle list")
+    target = earlier[-1]
+    prepare(_intact(home, name, target))
     with _changing(home) as entries:
         entry = _find(entries, name)
-        if not entry.earlier:
-            raise UsageError(f"No earlier revision of {name} has been active. See: kward-host bundle list")
-        entry.active = target = entry.earlier.pop()
+        entry.active = target
         entry.earlier = [each for each in entry.earlier if each != target]
         return _intact(home, name, target)
 
@@ -143,7 +170,11 @@ def _changing(home: Home) -> Iterator[dict[str, Entry]]:
 
 
 def _write(home: Home, entries: dict[str, Entry]) -> None:
-    write_json(state_file(home), {"version": _FORMAT, "bundles": {k: asdict(v) for k, v in entries.items()}})
+    bundles = {name: asdict(entry) for name, entry in entries.items()}
+    for fields in bundles.values():
+        if fields["follows"] is None:  # An earlier release refuses a field that it does not know.
+            del fields["follows"]
+    write_json(state_file(home), {"version": _FORMAT, "bundles": bundles})
 
 
 def _find(entries: dict[str, Entry], name: str) -> Entry:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from kward_host.base.errors import Failure
+from kward_host.base.tasks.concurrency import Workers
+from kward_host.handlers.runners import Decider, HandlerRunner
+from kward_host.pipeline.decision import Decision
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, Runner, TimedDecision
 from kward_host.pipeline.scope import Scope
@@ -22,6 +26,7 @@ class PinnedPlugin:
     path: Path
     name: str  # The same in every revision, while the path is not.
     find_fault: FindFault
+    defaults: Mapping[str, Any]  # Config by plugin id, which yields to the user's.
 
 
 def with_checks(hooks: Iterable[Hook], pinned: Iterable[PinnedPlugin]) -> list[Hook]:
@@ -29,11 +34,37 @@ def with_checks(hooks: Iterable[Hook], pinned: Iterable[PinnedPlugin]) -> list[H
     checks = {str(plugin.path): plugin.find_fault for plugin in pinned}
     runners: dict[tuple[int, FindFault], _CheckedRunner] = {}  # Hooks that shared a runner still run as one batch.
 
-    def checked(hook: Hook) -> Hook:
+    def shared(hook: Hook) -> Hook:
         check = checks[hook.source]
         return replace(hook, runner=runners.setdefault((id(hook.runner), check), _CheckedRunner(hook.runner, check)))
 
-    return [checked(hook) if hook.source in checks else hook for hook in hooks]
+    return [shared(hook) if hook.source in checks else hook for hook in hooks]
+
+
+def checked(hook: Hook, find_fault: FindFault) -> Hook:
+    """An entry of a hook file, which fails by its policy once the files have changed."""
+    assert isinstance(hook.runner, HandlerRunner)
+    return replace(hook, runner=replace(hook.runner, decider=_CheckedDecider(hook.runner.decider, find_fault)))
+
+
+async def verify(find_fault: FindFault, workers: Workers) -> None:
+    """Raises Failure if the files have changed."""
+    if fault := await workers.in_thread(find_fault):
+        raise Failure(fault.removesuffix("."))
+
+
+@dataclass(frozen=True)
+class _CheckedDecider:
+    decider: Decider
+    find_fault: FindFault
+
+    @property
+    def language(self) -> str:
+        return self.decider.language
+
+    async def decide(self, event: Event, scope: Scope) -> Decision:
+        await verify(self.find_fault, scope.workers)
+        return await self.decider.decide(event, scope)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +79,8 @@ class _CheckedRunner:
         return self.runner.language
 
     async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
-        fault = await scope.workers.in_thread(self.find_fault)
-        if fault:
-            return [(Failure(fault.removesuffix(".")), 0.0)]
+        try:
+            await verify(self.find_fault, scope.workers)
+        except Failure as failure:
+            return [(failure, 0.0)]
         return await self.runner.run(hooks, event, scope)

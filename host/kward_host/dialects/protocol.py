@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -26,6 +26,8 @@ class HookFile:
     advice: list[Diagnostic] = field(default_factory=list)  # For `doctor` alone.
     left_out: set[str] = field(default_factory=set)  # Files that were not read, because the user has disabled them.
     plugins: list[PinnedPlugin] = field(default_factory=list)  # Loaded after the user's own. Never a workspace's.
+    configs: list[Document] = field(default_factory=list)  # Their rules and permissions add to the user's.
+    plugin_dirs: list[Path] = field(default_factory=list)  # Those of the reading that `plugins` accounts for.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Reading:
     report: Report
     user_hooks: HookFile  # Those that have been read already. A workspace's default ids go on from theirs.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
+    plugin_dirs: Sequence[Path] = ()  # The folders that the host was given.
+    on_trial: Mapping[str, str | None] = field(default_factory=dict)  # By bundle, what runs in place of the active one.
 
 
 class Dialect(Protocol):

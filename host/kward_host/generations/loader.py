@@ -16,6 +16,7 @@ from kward_host.base.files import content_of, recording_reads
 from kward_host.base.tasks.concurrency import uninterrupted
 from kward_host.bundles.dialect import WITH_BUNDLES
 from kward_host.dialects.handler_factory import HandlerFactory
+from kward_host.dialects.pinned import PinnedPlugin, verify
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.generations.findings import LoadFindings
 from kward_host.generations.generation import Generation
@@ -52,6 +53,7 @@ class Loader:
     _settings: Settings
     _permissions: Permissions
     _registry: Registry
+    _folders: list[Path]  # The plugin folders that do not stand in for a bundle.
 
     def __init__(self, resources: HostResources, record: LoadRecord, spare: SpareRuby) -> None:
         """It notes in `record` what it reads, whether or not the load succeeds."""
@@ -118,15 +120,23 @@ class Loader:
             report=self._report,
             user_hooks=entries,
             hooks_above=self._sources.mode.hooks_above,
+            plugin_dirs=self._sources.plugin_dirs,
+            on_trial=self._sources.mode.on_trial,
         )
         for dialect in WITH_BUNDLES:
             read_by_host = self._record.read_by_host
             read_by_host |= {str(path): content_of(path) for path in dialect.user_files(home, self._settings)}
             with recording_reads(read_by_host):
                 await dialect.read_user_hooks(reading, turn_entries if dialect.kept_through_a_turn else entries)
-        for plugin in self._sources.rules(config):
+        added = [*entries.configs, *turn_entries.configs]
+        self._permissions.tighten(added)
+        for plugin in self._sources.rules(config, added):
             await self._add_given(plugin)
-        await self._load_plugins({plugin.path: plugin.name for plugin in (*entries.plugins, *turn_entries.plugins)})
+        pinned = {plugin.path: plugin for plugin in (*entries.plugins, *turn_entries.plugins)}
+        environment.defaults.update({str(path): plugin.defaults for path, plugin in pinned.items()})
+        checkouts = {folder.resolve() for folder in (*entries.plugin_dirs, *turn_entries.plugin_dirs)}
+        self._folders = [folder for folder in self._sources.folders if folder.resolve() not in checkouts]
+        await self._load_plugins(pinned)
         for target, until in self._disabled.items():
             self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
         return Generation(
@@ -166,7 +176,7 @@ class Loader:
         config.section("hooks")
         return config
 
-    async def _load_plugins(self, pinned: Mapping[Path, str]) -> None:
+    async def _load_plugins(self, pinned: Mapping[Path, PinnedPlugin]) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
         paths = self._plugin_paths(pinned, self._report)
         gem_paths = use_dependencies(paths, self._report)
@@ -177,9 +187,11 @@ class Loader:
             await self._ruby.start(ruby_paths)
             self._runtimes["ruby"] = self._ruby
         for path in paths:
-            await self._add(
-                PluginFile(str(path), LANGUAGES[path.suffix], name_in_bundle=pinned.get(path)), self._load_file
-            )
+            file = PluginFile(str(path), LANGUAGES[path.suffix])
+            if plugin := pinned.get(path):
+                file.name_in_bundle = plugin.name
+                file.verify = partial(verify, plugin.find_fault, self._resources.workers)
+            await self._add(file, self._load_file)
         for entry in await installed:
             load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
             await self._add(PluginFile(entry.value, "python"), load)
@@ -190,7 +202,7 @@ class Loader:
         # A folder that was moved away and back leaves no trace on the files in it.
         self._record.disturbed.update(map(str, set(paths) ^ set(self._plugin_paths(pinned, lambda _: None))))
         loaded = {*map(str, paths), *self._record.by_plugins.read}
-        for folder in sources.folders:
+        for folder in self._folders:
             if not sources.is_one_plugin(folder):
                 report_stray_plugins(folder, loaded, self._report)
 
@@ -199,7 +211,7 @@ class Loader:
             if not folder.exists():
                 raise HostError(f"The plugin folder {folder} does not exist.")
         paths: list[Path] = []
-        for folder in self._sources.folders:
+        for folder in self._folders:
             find = files_of_one_plugin if self._sources.is_one_plugin(folder) else plugin_files
             paths += find(folder, report)
         return [path for path in (*paths, *pinned) if self._sources.mode.loads(path)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
@@ -31,6 +31,7 @@ class LoadMode:
     rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
     has_callers_files: bool = True  # False for a server, whose callers work on other machines.
     expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
+    on_trial: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # Bundles' revisions to load instead.
     on_abandoned: Callable[[], None] | None = None  # Called when Python plugin code is left behind, still running.
 
     @property
@@ -67,16 +68,18 @@ class Sources:
     plugins: Sequence[Plugin]
     config: Mapping[str, Any] | None
     mode: LoadMode
-    make_rules: Callable[[Document], Sequence[Plugin]]
+    choose_rules: Callable[[Document, Sequence[Document]], Mapping[str, Any]]
+    make_rules: Callable[[Mapping[str, Any]], Sequence[Plugin]]
     workspace: Path | None = None  # The one that the host serves, if it was told.
 
-    def rules(self, config: Document) -> Sequence[Plugin]:
-        """The built-in rules that a config turns on. Raises HostError."""
+    def rules(self, config: Document, added: Sequence[Document]) -> Sequence[Plugin]:
+        """The built-in rules that the user's config and the bundles' turn on. Raises HostError."""
         keeps_copies = self.mode.has_callers_files and not (self.mode.rehearses or self.mode.inspects)
-        rules = self.make_rules(config)
+        chosen = self.choose_rules(config, added)
+        rules = self.make_rules(chosen)
         for rule in rules:
             if isinstance(rule, KeepsCopies) and self.home and keeps_copies:
-                rule.keep_copies(self.home.undo, config.section("kward_host")["rules"])
+                rule.keep_copies(self.home.undo, chosen)
         return rules
 
     @property

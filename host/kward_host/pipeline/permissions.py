@@ -100,9 +100,25 @@ class Permissions:
         self._mode = section.get("mode", PolicyKeys.mode)
         scoped = section.get("write_scopes") is not None
         self._scopes = [_Pattern(scope) for scope in self._list("write_scopes")] if scoped else None
+        self._added: list[Permissions] = []
+
+    def tighten(self, documents: Iterable[Document]) -> None:
+        """Have a call pass their policies too. Only the user's own `allow` rules permit. Raises HostError."""
+        for document in documents:
+            added, section = Permissions(document), document.section("permissions")
+            if self._enabled and section.get("enabled") is None and ("mode" in section or added._scopes is not None):
+                added._enabled, added._mode = True, section.get("mode", self._mode)
+            added._rules["allow"] = self._rules["allow"]
+            self._added.append(added)
 
     def decide(self, event: Event) -> Decision:
         """`event` is `tool_call_before`, with its final payload."""
+        decision = self._decide_alone(event)
+        for added in self._added:
+            decision = max(decision, added._decide_alone(event), key=lambda each: -RULE_LISTS.index(each.decision))
+        return decision
+
+    def _decide_alone(self, event: Event) -> Decision:
         if not (self._enabled or self._rules["deny"] or self._rules["ask"]):
             return ALLOW
         try:

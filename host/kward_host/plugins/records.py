@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -11,6 +11,8 @@ from kward_host.pipeline.hook import Hook, Runner
 from kward_host.plugins.calls.arguments import Arguments
 from kward_host.plugins.calls.call import Call
 from kward_host.plugins.identity import PluginInfo
+
+Verify = Callable[[], Awaitable[None]]  # Raises Failure if a bundle's files are not those that were reviewed.
 
 
 class Executor(Protocol):
@@ -56,8 +58,11 @@ class Handler:
     line: int | None
     runtime: Executor
     target: Any  # The runtime's own handle on the code.
+    verify: Verify | None = None
 
     async def __call__(self, value: Any = None, call: Call | None = None, seconds: float | None = None) -> Any:
+        if self.verify:
+            await self.verify()
         return await self.runtime.invoke(self.target, value, call, seconds)
 
 
@@ -136,6 +141,7 @@ class PluginFile:
     error_may_pass: bool = False  # Whether the same files might load at another time.
     disabled: bool = False
     name_in_bundle: str | None = None
+    verify: Verify | None = None
 
     @property
     def name(self) -> str:

@@ -81,7 +81,7 @@ class Registry:
             number = len(self.hooks) + sum(isinstance(record, Hook) for record in file.records) + 1
             file.records.append(declare_hook(handler, fields, self.catalog, number))
         else:
-            file.records.append(DECLARE[handler.kind](handler, fields))
+            file.records.append(DECLARE[handler.kind](replace(handler, verify=file.verify), fields))
 
     def add_late(self, file: PluginFile, handler: Handler, fields: Mapping[str, Any]) -> None:
         """Declare and commit at once, for a file that has loaded. It does not count as part of the file."""

@@ -232,6 +232,8 @@ class RubyRuntime:
 
     async def _load_again(self, first_load: FirstLoad) -> None:
         path, repeated = first_load.file.path, RepeatedLoad(first_load)
+        if first_load.file.verify:
+            await first_load.file.verify()
         try:
             await self._load(self.process, path, repeated, self._settings.load_timeout_seconds)
         except Failure as failure:

@@ -31,7 +31,7 @@ _SWITCHES = (
     f"{_HOST} hooks disable|trust|untrust",
     f"{_HOST} uninstall|approve|rpc",
     f"{_HOST} rules off",
-    f"{_HOST} bundle install|activate|disable|rollback|remove",
+    f"{_HOST} bundle install|update|activate|disable|rollback|remove",
     "claude --bare",
     "gemini hooks disable|disable-all",
 )

@@ -6,6 +6,7 @@ Kward passes over all of these and starts. So they are warnings, which do not st
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from kward_host.base.config import Document, keys_of, unread_keys
@@ -34,6 +35,12 @@ def config_slips(config: Document, catalog: Catalog) -> Iterator[Diagnostic]:
     for name, slips in found.items():
         for key, problem in slips:
             yield config.fault(f"{name}.{key} {problem}", name, key, level="warning")
+
+
+def permission_slips(config: Document, catalog: Catalog) -> Iterator[Diagnostic]:
+    """For a config of which nothing else is read. Raises HostError."""
+    permissions.Permissions(config)
+    return config_slips(replace(config, values={"permissions": config.section("permissions")}), catalog)
 
 
 def _in_permissions(section: Mapping[str, Any], catalog: Catalog) -> Iterator[Slip]:

@@ -40,6 +40,7 @@ class Environment:
     files: UsedFiles
     secrets: set[str] = field(default_factory=set)  # What the host must never write or say.
     copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
+    defaults: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # By plugin file, and then by plugin id.
 
     def storage(self, kind: str, owner: str, prefix: str) -> Storage:
         """`kind` is plugin or transport."""
@@ -52,6 +53,13 @@ class Environment:
         if key not in self.memory:
             self.memory.setdefault(key, Storage(file).copy_of_state())  # Another thread may have copied it meanwhile.
         return Storage(self.memory[key], prefix)
+
+
+def _over(default: Any, given: Any) -> Any:
+    """Objects are merged key by key. Any other value that is given replaces its default."""
+    if not (isinstance(default, dict) and isinstance(given, dict)):
+        return given
+    return {**default, **{key: _over(default.get(key), value) for key, value in given.items()}}
 
 
 class Services:
@@ -74,6 +82,8 @@ class Services:
         if not isinstance(self.config, dict):
             where = environment.config.fault("make it one.", f"{self._kind}s", self.id)
             raise ValueError(f"Kward {self._kind} config for {self.id} must be an object. {where}")
+        if self._kind == "plugin" and (defaults := environment.defaults.get(plugin.path, EMPTY).get(self.id)):
+            self.config = freeze(_over(defaults, self.config))
         if isinstance(part, TransportScope) and part.workspace:
             self.config = freeze(self.config | {"workspace": part.workspace})
         owner = f"chat.{short_digest(self.id)}" if tab and not plugin.id else self.id

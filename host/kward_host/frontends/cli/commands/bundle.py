@@ -1,4 +1,4 @@
-"""`kward-host bundle`: the life cycle of reviewed plugins. It loads no host, so it works whatever is broken."""
+"""`kward-host bundle`: the life cycle of reviewed plugins. It needs no working host to turn one off."""
 
 from __future__ import annotations
 
@@ -12,13 +12,20 @@ import click
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import Home
 from kward_host.bundles import store
+from kward_host.bundles.config import CONFIG
 from kward_host.bundles.diff import diff_lines
 from kward_host.bundles.revision import SHOWN_DIGITS, Revision, differences
 from kward_host.bundles.stack import unloaded_plugins
+from kward_host.dialects.kward.config_mistakes import permission_slips
+from kward_host.frontends.cli.commands.deps import install_for
+from kward_host.frontends.cli.support.bundle_trial import check_that_it_loads
 from kward_host.frontends.cli.support.opening import json_option
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.pipeline.audit.switches import audit_switch
+from kward_host.pipeline.catalog import Catalog
+from kward_host.plugins.files.discovery import plugin_files
+from kward_host.rule_settings import chosen_rules
 
 _name_argument = click.argument("name")
 
@@ -47,22 +54,27 @@ def install(source: str) -> None:
 @_name_argument
 def review(name: str) -> None:
     """Show what the last installed revision would do, and its diff. None of it runs. It can then be activated."""
-    home = Home.of_user()
+    _review(Home.of_user(), name)
+    write("\nIt will run with your rights, in every project. Read its files, then run:")
+    write(f"kward-host bundle activate {name}")
+
+
+def _review(home: Home, name: str) -> Revision:
     with store.reviewing(home, name) as (revision, entry):
         write(f"{_title(revision)}, from {one_line(entry.source)}")
         is_active = entry.active == revision.id
         active = None if is_active else _readable(home, name, entry.active)
         _show_plugins(revision)
         _show_actions(revision)
+        _show_config(revision)
         _show_files(revision, active)
         if not is_active:
             write()
             for line in diff_lines(active, revision):
                 write(safe(line).replace("\n", "\\n"))
-        for note in revision.bundle.notes:
+        for note in (*revision.notes, *permission_slips(revision.config.document, Catalog())):
             show_diagnostic(note)
-    write("\nIt will run with your rights, in every project. Read its files, then run:")
-    write(f"kward-host bundle activate {name}")
+    return revision
 
 
 def _show_plugins(revision: Revision) -> None:
@@ -88,6 +100,23 @@ def _show_actions(revision: Revision) -> None:
         write(one_line(f"  MCP server {server.name}: {json.dumps(started, ensure_ascii=False)}"))
 
 
+def _show_config(revision: Revision) -> None:
+    config = revision.config.document
+    hooks = revision.config_hooks.section("hooks")
+    permissions = config.section("permissions")
+    parts = {
+        "Hooks, each of which is sent its event": [(event, each) for event in hooks for each in hooks[event]],
+        "Rules, which add to yours": list(chosen_rules(config).items()),
+        "Permissions, which add to yours": [(key, value) for key, value in permissions.items() if key != "allow"],
+        "Defaults for this bundle's own plugins, which yield to your config": list(revision.config.defaults.items()),
+    }
+    for title, rows in parts.items():
+        if rows:
+            write(f"\n{title}:")
+        for key, value in rows:
+            write(one_line(f"  {key}: {json.dumps(value, ensure_ascii=False)}"))
+
+
 def _show_files(revision: Revision, active: Revision | None) -> None:
     write(f"\nFiles, in {one_line(str(revision.folder))}")
     changes = differences(active.files, revision.files) if active else {}
@@ -100,15 +129,53 @@ def _show_files(revision: Revision, active: Revision | None) -> None:
 @bundle.command()
 @_name_argument
 def activate(name: str) -> None:
-    """Run the last installed revision, which must have been reviewed."""
-    _announce(store.activate(Home.of_user(), name))
+    """Run the last installed revision, which must have been reviewed.
+
+    Its libraries are installed and it is loaded first. If that fails, the active revision stays.
+    """
+    _announce(store.activate(Home.of_user(), name, _prepare))
+
+
+@bundle.command()
+@_name_argument
+@click.argument("source", required=False)
+@click.option("--yes", is_flag=True, help="Activate it without asking.")
+def update(name: str, source: str | None, yes: bool) -> int:
+    """Fetch a bundle again, show what has changed, ask once, and activate it.
+
+    With SOURCE, a folder or a URL#REVISION, the bundle comes from there from now on. Exit status: 1 if you decline.
+    """
+    home = Home.of_user()
+    revision, entry = store.fetch_again(home, name, source)
+    if entry.active == revision.id:
+        write(f"{_title(revision)} is up to date with {one_line(entry.follows or entry.source)}")
+        return 0
+    revision = _review(home, name)
+    if not (yes or click.confirm(f"\nIt will run with your rights, in every project. Activate {_title(revision)}?")):
+        write(f"Not activated. To do so later: kward-host bundle activate {name}")
+        return 1
+    _announce(store.activate(home, name, _prepare, revision.id))
+    return 0
+
+
+def _prepare(revision: Revision) -> None:
+    if not (revision.plugins or CONFIG in revision.files):
+        return  # Actions were checked when they were read.
+    home = Home.of_user()
+    try:
+        others = [*plugin_files(home.plugins, lambda _: None), *store.active_plugin_files(home, besides=revision.name)]
+        if revision.plugins:
+            install_for([*others, *(revision.folder / file for file in revision.plugins)])
+        check_that_it_loads(revision)
+    except HostError as error:
+        raise HostError(f"{_title(revision)} is not activated, and what was active stays.\n{error}") from None
 
 
 @bundle.command()
 @_name_argument
 def rollback(name: str) -> None:
     """Run the revision that was active before."""
-    _announce(store.rollback(Home.of_user(), name))
+    _announce(store.rollback(Home.of_user(), name, _prepare))
 
 
 @bundle.command()

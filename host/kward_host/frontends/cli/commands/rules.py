@@ -12,6 +12,7 @@ from kward_host.base.files import locked, parse_object, read_bytes, write_json
 from kward_host.base.home import Home
 from kward_host.base.spelling import suggest
 from kward_host.base.values import thaw
+from kward_host.bundles.store import active_configs
 from kward_host.frontends.cli.support.opening import json_option
 from kward_host.frontends.shared.terminal import output
 from kward_host.frontends.shared.terminal.text import one_line
@@ -43,7 +44,7 @@ def list_rules(as_json: bool) -> None:
     """List each rule, with its state and its options."""
     home = Home.of_user()
     config = Document.read(home.config, output.show_diagnostic)
-    chosen = chosen_rules(config)
+    chosen = chosen_rules(config, active_configs(home))
     disabled = Disabled(home.disabled, output.show_diagnostic).current()
     observed = config.section("kward_host").get("observe") or ()
     found = []
