@@ -64,12 +64,10 @@ async def test_a_bundle_alone_can_turn_rules_on(world):
         ({"enabled": True, "allow": [SHELL_CALLS]}, {"enabled": True, "mode": "read-only"}, "allow"),
     ],
 )
-def test_the_stricter_permission_wins(world, mine, theirs, decision):
+async def test_the_stricter_permission_wins(world, mine, theirs, decision):
     own(world, permissions=mine)
     activate(team(world, permissions=theirs))
-    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
-    said = world.cli("hook", "claude-code", "--no-daemon", input=json.dumps(call))
-    assert ("deny" if '"deny"' in said.stdout else "allow") == decision, said
+    assert (await check(world)).allowed == (decision == "allow")
 
 
 async def test_defaults_yield_to_the_user_and_reach_only_the_bundles_plugins(world):

@@ -149,7 +149,7 @@ async def test_a_watching_host_follows_activation_and_rollback(world):
             await becomes(message)
 
 
-@pytest.mark.parametrize(("before", "words"), [("def", "SyntaxError"), ("import os; os._exit(3)", "status 3")])
+@pytest.mark.parametrize(("before", "words"), [("def", "SyntaxError"), ("import os; os._exit(3)", "ended the process")])
 async def test_a_revision_that_does_not_load_is_not_activated(world, before, words):
     activate(stack(world))
     with pytest.raises(HostError, match=f"(?s)is not activated.*{words}"):

@@ -188,9 +188,9 @@ class Loader:
             self._runtimes["ruby"] = self._ruby
         for path in paths:
             file = PluginFile(str(path), LANGUAGES[path.suffix])
-            if plugin := pinned.get(path):
-                file.name_in_bundle = plugin.name
-                file.verify = partial(verify, plugin.find_fault, self._resources.workers)
+            if pin := pinned.get(path):
+                file.name_in_bundle = pin.name
+                file.verify = partial(verify, pin.find_fault, self._resources.workers)
             await self._add(file, self._load_file)
         for entry in await installed:
             load = partial(self._python.load_plugins, find=partial(_plugins_at, entry), seconds=seconds)
