@@ -130,7 +130,8 @@ def test_a_tampered_active_copy_hides_nothing_from_the_diff(world):
 def test_a_diff_is_text_and_names_what_it_does_not_show(world):
     world.write("team/model.bin", b"\0\1")
     world.write("team/odd.rb", b"# \0\x1b[2K\rhidden \xff")
-    review = activate(stack(world))[1]
+    cli("bundle", "install", stack(world))
+    review = cli("bundle", "review", "team")
     assert "=== model.bin: added\nNot shown" in review and r"+# \x00\x1b[2K\rhidden \xff" in review
 
 
