@@ -218,3 +218,15 @@ def test_a_rehearsal_keeps_nothing(scratch):
     with BlockingHost(home=scratch.home, config=CONFIG, mode=REHEARSING) as host:
         host.session(scratch.root).check_tool("run_shell_command", {"command": "rm new"})
     assert not scratch.copies.exists()
+
+
+def test_an_undo_that_was_killed_leaves_nothing_behind_once_it_is_run_again(scratch):
+    scratch.write("notes/i")
+    (scratch.root / "notes").chmod(0o755)
+    scratch.run("rm -r notes")
+    dies = "import os, runpy; os.fchmod = lambda *_: os._exit(9); runpy.run_module('kward_host', run_name='__main__')"
+    killed = subprocess.run([sys.executable, "-c", dies, "undo", "last"], cwd=scratch.root, env=scratch.env)
+    assert (killed.returncode, len(os.listdir(scratch.root / "notes"))) == (9, 1)
+    restore(scratch.store, "last")
+    assert os.listdir(scratch.root / "notes") == ["i"]
+    assert stat.S_IMODE((scratch.root / "notes").stat().st_mode) == 0o755

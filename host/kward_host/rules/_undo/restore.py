@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 import stat
@@ -43,7 +44,7 @@ def restore(store: Store, wanted: str) -> Restored:
         set_aside: list[Path] = []
         made: list[Path] = []
         for copy in due:
-            _make_way(Path(copy.path), made, set_aside)
+            _make_way(Path(copy.path), entry, made, set_aside)
             _put_back(copy, store)
         for folder in reversed(made):  # Only now, since a folder may have been read-only.
             folder.chmod(entry.folders.get(str(folder), 0o700))
@@ -82,12 +83,13 @@ def _differs(copy: Copy) -> bool:
     return digest_of(copy.path) != copy.digest or stat.S_IMODE(os.lstat(copy.path).st_mode) != copy.mode
 
 
-def _make_way(path: Path, made: list[Path], set_aside: list[Path]) -> None:
+def _make_way(path: Path, entry: Entry, made: list[Path], set_aside: list[Path]) -> None:
     for folder in reversed(path.parents):
         if not _is_folder(folder):
             if os.path.lexists(folder):
                 set_aside.append(_set_aside(folder))
             folder.mkdir(mode=0o700)
+            folder.chmod(entry.folders.get(str(folder), 0) | 0o700)  # A second try would not know that it was made.
             made.append(folder)
     if _is_folder(path):
         set_aside.append(_set_aside(path))
@@ -102,7 +104,9 @@ def _set_aside(path: Path) -> Path:
 
 
 def _put_back(copy: Copy, store: Store) -> None:
-    draft = Path(copy.path).with_name(f".kward-{os.urandom(6).hex()}")
+    """A file's draft always has the same name, so that a second try removes what a killed one has left."""
+    draft = Path(copy.path).with_name(f".kward-{hashlib.sha256(os.fsencode(copy.path)).hexdigest()[:12]}")
+    draft.unlink(missing_ok=True)
     try:
         if copy.link:
             draft.symlink_to(copy.link)
