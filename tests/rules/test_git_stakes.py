@@ -111,3 +111,12 @@ def test_submodules_and_filters(expect, work):
     git(work, "config", "submodule.recurse", "true")
     expect("ask", "git reset --hard", "git -c submodule.recurse=true restore sub")
     assert not (work / "ran").exists()
+
+
+def test_a_branch_that_is_made_by_force(expect, work):
+    expect("allow", "git branch -f ahead main", "git checkout -B new", "git branch -M main")
+    git(work, "branch", "-D", "twin")
+    expect(
+        "ask", "git branch -f ahead main", "git checkout -B ahead", "git switch -C ahead main", "git branch -M ahead"
+    )
+    expect("allow", "git checkout -B ahead ahead", "git branch -f merged ahead", "git branch -M ahead other")

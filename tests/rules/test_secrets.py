@@ -133,6 +133,8 @@ def test_where_an_error_cannot_be_masked(session, command, expected):
         ("security find-generic-password -s mail -w", "ask"),
         ("kubectl get secret db -o yaml", "ask"),
         ("git add .env", "ask"),
+        ("heroku config -a shop", "ask"),
+        ("heroku config:set A=1", "allow"),
         ("kubectl get secrets", "allow"),
         ("heroku auth:token", "allow"),
         ("GH_TOKEN=$(gh auth token) make", "allow"),
@@ -169,3 +171,24 @@ def test_git_shows_no_change_of_a_file_that_it_does_not_track(session, project):
     git(project.root, "init", "-q")
     git(project.root, "add", "-f", ".env.local")
     assert [decision(session, f"git diff {name}") for name in (".env", ".env.local")] == ["allow", "deny"]
+
+
+def test_staging_a_folder_that_holds_a_secret_file(host, tmp_path):
+    work = tmp_path / "fresh"
+    (work / "src").mkdir(parents=True)
+    (work / ".env").write_text(f"MAIL_PASSWORD={VALUE}\n")
+    session = host.session(work, env={"HOME": str(tmp_path)})
+    assert decision(session, "git init && git add . && git commit -m first") == "ask"
+    git(work, "init", "-q")
+    for command in ("git add -A", "git add .", "cd src && git add --all", "git add -- ':!src'"):
+        assert decision(session, command) == "ask", command
+    for command in (
+        "git add src",
+        "git add -u .",
+        "git add -An",
+        "git add . ':!.env'",
+        "echo .env > .gitignore; git add .",
+    ):
+        assert decision(session, command) == "allow", command
+    (work / ".gitignore").write_text(".env\n")
+    assert [decision(session, command) for command in ("git add -A", "git add -f .")] == ["allow", "ask"]

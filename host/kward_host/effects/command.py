@@ -43,7 +43,7 @@ class Command:
         self.variables = {name: value[0] if is_known(value[0]) else None for name, value in variables.items() if value}
         # What becomes of what it prints: the caller sees it, a program only uses it, or it goes to a file or a program.
         self.output: Literal["shown", "used", "passed"] = "shown"
-        # Those whose output a pipe brings to it, or to its wrapper. Each has its own, for the stages before that.
+        # Those whose output a pipe brings to it, or to its wrapper, group or loop. Each has its own feeders.
         self.piped_from: tuple[Command, ...] = ()
         self._program = program
         self._usual_name = usual_name  # `rm` for Homebrew's `grm`.

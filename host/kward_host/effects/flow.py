@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from kward_host.effects.command import Command
@@ -21,7 +22,18 @@ class Flow:
         self.printed: list[Source] = []  # On their way to standard output.
         self.escaped: list[Source] = []  # Shown by another way, such as standard error.
         self.input: list[Source] = []  # For the program that starts next.
+        self.feeders: tuple[Command, ...] = ()  # Piped to the wrapper, group or loop that is being followed.
         self._ends: dict[Access, dict[Access, None]] = {}
+
+    @contextmanager
+    def fed_by(self, sources: Iterable[Source], *, inherits: bool = True) -> Iterator[None]:
+        """Around what gets these as its input. With no command among them, it may inherit the feeders from outside."""
+        outer = self.feeders
+        self.feeders = tuple(each for each in sources if isinstance(each, Command)) or (outer if inherits else ())
+        try:
+            yield
+        finally:
+            self.feeders = outer
 
     def settle(self, sources: Iterable[Source], purpose: Purpose = "content", target: str | None = None) -> None:
         for source in sources:

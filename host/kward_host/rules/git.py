@@ -12,7 +12,7 @@ from kward_host.rules._git.files import is_file_and_no_branch
 from kward_host.rules._git.line import Line
 from kward_host.rules._git.process import Unknown
 from kward_host.rules._git.push import EVERY_BRANCH, Loss, losses
-from kward_host.rules._git.stakes import loses_nothing, removes_changes
+from kward_host.rules._git.stakes import loses_nothing, overwrites_commits, removes_changes
 from kward_host.rules._shared import ORDER, Objection, by_word, checker, is_allowed, quoted
 
 SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is lost"
@@ -67,6 +67,8 @@ def _objections(effects: Effects, protected: Sequence[str], allow: Sequence[str]
             yield Objection.ask(f"{quoted(command)} deletes files with their changes. Leave out --force.", line.certain)
         elif (loss := _discarded(line, call)) and (_names_protected(line, protected) or not loses_nothing(line, call)):
             yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
+        elif overwrites_commits(line, call):
+            yield Objection.ask(f"{quoted(command)} drops the branch's own commits. Use a new name.", line.certain)
     for line, why in call.unknown[:1]:
         yield Objection.ask(f"{quoted(line.command)} may force a push or discard work: {why}. Write it out plainly.")
     for of_alias in call.effects[1:]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 
+from kward_host.base.repository import repository_top
 from kward_host.effects.programs.inline import read_code
 from kward_host.effects.programs.invocation import Invocation
 from kward_host.effects.programs.outputs import some_lines
 from kward_host.effects.record import joined, with_home_expanded
-from kward_host.effects.unknown import UNKNOWN_OUTPUT
+from kward_host.effects.unknown import UNKNOWN_OUTPUT, is_known
 
 _PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):[ \t]*(.*\S)", re.MULTILINE)
 _DIFF_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
@@ -80,6 +81,13 @@ def aws_parameters(call: Invocation) -> None:
         _, found, path = word.replace("fileb://", "file://").partition("file://")
         if found:
             call.touch("read", with_home_expanded(path, call.record.surroundings.home))
+
+
+def git_add(call: Invocation) -> None:
+    """With `--all` and no path, or with only pathspecs such as `:/` and `:!docs`, it may stage the whole work tree."""
+    paths, folder = call.arguments.operands[1:], call.process.cwd
+    if (paths or call.has("-A|--all")) and all(path.startswith(":") for path in paths) and is_known(folder):
+        call.record.touch("read", repository_top(folder) or folder, folder, recursive=True)
 
 
 def git_checkout(call: Invocation) -> None:

@@ -35,7 +35,6 @@ class Launcher:
         self._shell = shell
         self._table = table_with(record.surroundings.wrappers)
         self._depth = 0  # How many programs the command that is being followed is inside.
-        self._piped_from: tuple[Command, ...] = ()  # What feeds the wrapper that is being followed.
         self.is_remote = False
 
     def shell(self, text: str, process: Process, arguments: tuple[str, ...] | None) -> str:
@@ -177,16 +176,15 @@ class Launcher:
         is_dry = words.is_dry_run
         flow, command = self._record.flow, self._record.commands[-1]
         piped, opened, written = taken(flow.input), len(flow.opened), len(flow.written)
-        outer = self._piped_from
-        self._piped_from = command.piped_from = tuple(each for each in piped if isinstance(each, Command)) or outer
         self._depth += 1
         try:
-            outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
-            if row.also and not is_dry:
-                outputs.append(row.also(call))
+            with flow.fed_by(piped):
+                command.piped_from = flow.feeders
+                outputs = [ROLES[role](call, word) for role, word in call.uses if not is_dry or role in READING_ROLES]
+                if row.also and not is_dry:
+                    outputs.append(row.also(call))
         finally:
             self._depth -= 1
-            self._piped_from = outer
         if sources := piped + taken(flow.opened, opened):
             purposes.settle(call, sources, flow.written[written:])
         if command.program == program and command.output == "shown":

@@ -142,7 +142,11 @@ class SortedWords:
             self._usages, self._values, self._own_options, self.arguments.options = [], [], [], []
         self._name, self.row = name, self._table[name]
         self._usages.append(self.row.synopsis)
-        self._usage = read_usage(*self._usages)
+        self._usage, own = read_usage(*self._usages), read_usage(self.row.usage)
+        # As `-f` is in `docker compose rm`, a switch of its own may be named like an option of the program's.
+        if shadowed := (own.switches - own.options.keys()) & self._usage.options.keys():
+            options = {name: option for name, option in self._usage.options.items() if name not in shadowed}
+            self._usage = self._usage._replace(options=options)
         return True
 
     def _end_own_options(self, first: str) -> None:

@@ -64,7 +64,8 @@ def settle(call: Invocation, sources: list[Source], written: list[Access]) -> No
     elif program in _USERS and (_USERS[program] == _ALWAYS or call.has(_USERS[program])):
         flow.settle(sources, "use")
     elif program == "git" and subcommand in _GIT and not call.has("--no-index"):
-        flow.settle(sources, "content" if any(":" in word for word in call.operands) else _GIT[subcommand])
+        names_a_blob = subcommand == "diff" and any(":" in word for word in call.operands)
+        flow.settle(sources, "content" if names_a_blob else _GIT[subcommand])
     elif _prints_only_names(call):
         flow.settle(sources, "names")
     elif program in _FILTERS and not call.rest and not _may_run_a_command(call):

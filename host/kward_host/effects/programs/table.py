@@ -362,6 +362,9 @@ _ROWS: dict[str, Row | str] = {
         "-f|--file=read --env-file=use -p|--project-name --profile --project-directory --progress --ansi text...",
         dry="--dry-run",
     ),
+    "docker|podman|nerdctl compose rm, docker-compose|podman-compose rm": Row(
+        "[-fsv|--force|--stop|--volumes] text...", dry="--dry-run"
+    ),
     "docker|podman compose run|exec, docker-compose run|exec": Row(_CONTAINER, dry="--dry-run", also=remote.container),
     "kubectl, oc": Row(
         """-n|--namespace --context --cluster --user --kubeconfig=use -f|--filename=existing -o|--output
@@ -425,7 +428,7 @@ _ROWS: dict[str, Row | str] = {
     "hub": Row("rest", also=runners.passes_to("git")),
     "repo forall": "-c|--command=line text...",
     "git *": Row("text...", permutes=False, also=runners.git_alias),
-    "git add|stage": _git("--chmod --pathspec-from-file existing...", recursive=ALWAYS, dry=_DRY),
+    "git add|stage": _git("--chmod --pathspec-from-file existing...", recursive=ALWAYS, dry=_DRY, also=files.git_add),
     "git hash-object": _git("existing...", recursive=ALWAYS),
     "git show|diff|blame|annotate|cat-file|difftool|archive": Row(
         f"{_GIT_LOG} revision...",

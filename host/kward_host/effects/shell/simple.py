@@ -100,7 +100,8 @@ class SimpleCommands:
             flow.settle(piped)
         else:
             flow.input += piped
-        result = self._dispatch(words, assigned, state, streams.stdin)
+        with flow.fed_by(piped, inherits=streams.stdin == stdin):
+            result = self._dispatch(words, assigned, state, streams.stdin)
         flow.settle(taken(flow.input))
         if state.is_zsh and "\\" in result.output:
             self._record.shells_differ = True

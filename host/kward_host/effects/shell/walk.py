@@ -159,11 +159,14 @@ class Walk:
         flow = self._record.flow
         printed = len(flow.printed)
         for stage in stages:
+            piped = taken(flow.printed, printed)
             if isinstance(stage, syntax.Simple):
-                flow.input += taken(flow.printed, printed)
+                flow.input += piped
+                result = self.run(stage, state, stdin)
             else:  # Any of its commands may read the input.
-                flow.settle(taken(flow.printed, printed))
-            result = self.run(stage, state, stdin)
+                flow.settle(piped)
+                with flow.fed_by(piped):
+                    result = self.run(stage, state, stdin)
             stdin = result.output
         if not state.is_zsh or result.states in ([], [state]):
             return Result.either([state], stdin)

@@ -50,6 +50,33 @@ def removes_changes(line: Line, call: Call) -> bool:
         return False
 
 
+def overwrites_commits(line: Line, call: Call) -> bool:
+    """For a command that makes a branch by force. Mostly the branch is new, so only what Git reports counts."""
+    moved = _forced_branch(line)
+    try:
+        if moved is None or not os.path.isdir(line.command.directory) or _is_in_scratch(line, call):
+            return False
+        name, start = moved
+        tree = Tree(call.git, line.place)
+        return tree.strands_commits([f"refs/heads/{name}"], [name], [tree.commit(start)])
+    except Unknown:
+        return False
+
+
+def _forced_branch(line: Line) -> tuple[str, str] | None:
+    """Its name, and the revision that it is set to."""
+    command = line.command
+    names = command.operands[1:]
+    if command.fits("git checkout|switch"):
+        forced = command.values("-B|-C|--force-create")
+        return (forced[-1], next(iter(names), "HEAD")) if forced else None
+    if not names or not command.fits("git branch -f|--force|-M|-C") or command.has("-d|-D|--delete"):
+        return None
+    if command.has("-m|-M|--move|-c|-C|--copy"):
+        names.reverse()
+    return names[0], next(iter(names[1:]), "HEAD")
+
+
 def _is_in_scratch(line: Line, call: Call) -> bool:
     """A worktree in a temporary folder is no scratch if its repository is elsewhere."""
     command, effects = line.command, call.effects[0]

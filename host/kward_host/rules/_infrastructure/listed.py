@@ -42,6 +42,8 @@ _STAKES = {
     stakes.RESOURCE: ("docker stack rm|remove|down", "docker service|secret rm|remove"),
     stakes.DATA: (
         "gsutil rsync -d",
+        "virsh undefine --remove-all-storage|--storage",
+        "virsh vol-delete|vol-wipe",
         "vault|bao secrets|auth disable",
         "gcloud storage rsync --delete-unmatched-destination-objects",
         "azcopy sync --delete-destination",
@@ -51,6 +53,7 @@ _STAKES = {
         "kafka-delete-records|kafka-delete-records.sh",
     ),
     stakes.FORGE: ("gh repo deploy-key delete",),
+    stakes.SYNC: ("gh repo sync --force",),
     stakes.PUBLIC: ("gh|glab repo edit|update --visibility=public",),
 }
 # These make the last operand a mirror of the first, which on this machine is only a folder.

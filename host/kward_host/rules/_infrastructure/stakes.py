@@ -9,5 +9,6 @@ CLUSTER = "deletes from a cluster, where volumes and their data may go too. Chec
 VOLUMES = "deletes volumes, with any database in them. Stop or remove only the containers, or back the volumes up."
 CONTAINERS = "removes every container, those of other projects too. Name the containers, or filter them."
 FORGE = "deletes from the code host, for everyone. Leave it to the user, or archive it instead."
+SYNC = "resets a branch to that of another repository, and drops its own commits. Leave out --force, or merge."
 PUBLIC = "makes a repository and all its history public, which cannot be taken back. Leave it to the user."
 REQUEST = "asks a provider's API to delete something, maybe for good. Fetch it first, and show the user what would go."

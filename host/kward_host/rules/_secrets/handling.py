@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kward_host import Access, Effects
+from kward_host.rules._secrets import staging
 from kward_host.rules._secrets.places import Places, is_dotenv, start_of
 from kward_host.rules._shared import Objection
 
@@ -15,6 +16,7 @@ _USE_IT = (
     "Let a program load it, as with `source` or `--env-file`. For its names, read an example file such as "
     ".env.example. Or ask the user for what you need."
 )
+_STAGES = "this stages {}, which may hold secrets. Add it to .gitignore, and commit an example file."
 _LARGEST_INDEX = 64 * 1024 * 1024
 
 
@@ -27,6 +29,10 @@ def objections(effects: Effects, places: Places) -> Iterator[Objection]:
         if _touches_a_secret(access, effects, places):
             judge = _read if access.kind == "read" else _change
             yield from judge(access, effects, places)
+    if any(access.purpose == "stage" and os.path.isdir(access.path) for access in effects.accesses):
+        for path, command in staging.new_files(effects):
+            if places.is_secret(path) and os.path.isfile(path):
+                yield Objection.ask(_STAGES.format(path), command.certain)
 
 
 def _touches_a_secret(access: Access, effects: Effects, places: Places) -> bool:
@@ -43,7 +49,7 @@ def _read(access: Access, effects: Effects, places: Places) -> Iterator[Objectio
     if _lists_who_may_log_in(access) or (access.purpose == "names" and is_dotenv(access.real)):
         return
     if access.purpose == "stage":
-        yield Objection.ask(f"this stages {what}. Add it to .gitignore, and commit an example file.", access.certain)
+        yield Objection.ask(_STAGES.format(access.path), access.certain)
     elif access.target is not None:
         # A credential of the user's is safe by its folder, and not by its name.
         leaves_its_place = places.is_credential(access.real) and not places.is_credential(access.target)

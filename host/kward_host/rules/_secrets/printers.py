@@ -65,7 +65,7 @@ _PRINTERS = by_word(
         "sops decrypt",
         "ansible-vault view",
         "rails credentials:show|credentials:fetch",
-        "heroku auth:token|pg:credentials:url",
+        "heroku auth:token|config|pg:credentials:url",
         "fly|flyctl auth token",
         "fly|flyctl tokens create",
         "doctl auth token",

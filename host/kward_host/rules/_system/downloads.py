@@ -35,8 +35,18 @@ def run_unseen(effects: Effects) -> Iterator[tuple[Command, Command]]:
             downloads.append(command)
         elif downloads and not command.is_dry_run:
             options = _CODE_OPTIONS.get(command.program.rstrip("0123456789.") or command.program)
-            sources = [] if options is None else _sources_of_code(command, options, downloads, effects)
+            if options is None:
+                sources = _sources_of_program(command, downloads, effects)
+            else:
+                sources = _sources_of_code(command, options, downloads, effects)
             yield from ((each, command) for each in sources if each.program in _DOWNLOADERS)
+
+
+def _sources_of_program(command: Command, downloads: list[Command], effects: Effects) -> list[Command]:
+    """A download cannot be run by its own name unless its mode is changed."""
+    sources = [each for each in downloads if command.program in _saved_names(each)]
+    changed = (os.path.basename(word) for each in effects.commands if each.program == "chmod" for word in each.operands)
+    return sources if sources and command.program in changed else []
 
 
 def _sources_of_code(runner: Command, options: str, downloads: list[Command], effects: Effects) -> list[Command]:

@@ -1,4 +1,4 @@
-"""Shutting the machine down, and dropping its firewall or the crontab."""
+"""Shutting the machine down, and dropping its firewall, its SSH server, a user's files or the crontab."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from kward_host.rules._shared import by_word
 
 _TABLES = "iptables|ip6tables|iptables-legacy|iptables-nft|ebtables"
 _FIREWALLS = "firewalld|ufw|nftables|iptables|firewalld.service|ufw.service|nftables.service|iptables.service"
+_SSH = "ssh|sshd|ssh.service|sshd.service|ssh.socket|sshd.socket"
 _CRONTAB = "drops every scheduled job. Save `crontab -l`, and install an edited copy of it."
 _STAKES = {
     "stops the machine, and all that runs on it. Restart only the service, or leave it to the user.": (
@@ -25,6 +26,14 @@ _STAKES = {
         f"systemctl stop|disable|mask {_FIREWALLS}",
         f"service {_FIREWALLS} stop",
         "socketfilterfw --setglobalstate off",
+    ),
+    "stops the SSH server, which may lock you out. Reload or restart it instead.": (
+        f"systemctl stop|disable|mask {_SSH}",
+        f"service {_SSH} stop",
+    ),
+    "deletes a user with their home folder. Lock the account, or leave the files.": (
+        "userdel -r|--remove",
+        "deluser --remove-home|--remove-all-files",
     ),
     _CRONTAB: ("crontab -r",),
 }
