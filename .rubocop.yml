@@ -3,7 +3,7 @@ AllCops:
   NewCops: disable
   SuggestExtensions: false
   Exclude:
-    - tests/release/[0-9]*/**/* # What releases stored.
+    - !ruby/regexp /tests\/release\/\h{7}\// # What releases stored, hidden folders included.
     # The files of the first release, which are older than these rules.
     - plugins_example/guard.rb
     - real_clients/guard.rb
