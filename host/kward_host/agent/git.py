@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from kward_host.agent.tools.shell import Finished, execute
 from kward_host.agent.turn import announce, permitted
 from kward_host.base.errors import HostError, UsageError, timed_out
+from kward_host.pipeline.tools.git_hook import GitHook
 from kward_host.session import Session
 
 _SECONDS = 600  # A repository's own commit hooks may run its tests.
@@ -43,7 +45,7 @@ class Git:
 
     async def diff(self, change: Change) -> str:
         about = {"path": change.path, "untracked": change.state == "??"}
-        await permitted(self._session, "git_diff_before", {"root": self._root, **about})
+        await self._before("git_diff_before", **about)
         sides = [["--no-index", "--", os.devnull]] if about["untracked"] else [["--cached", "--"], ["--"]]
         text = "".join(
             [(await self._run("diff", "--no-color", "--no-ext-diff", *side, change.path)).stdout for side in sides]
@@ -54,17 +56,19 @@ class Git:
     async def stage(self, change: Change, action: str) -> None:
         """`action` is stage or unstage."""
         words = ["add", "--all"] if action == "stage" else ["reset", "--quiet"]
-        await self._change("git_stage", {"path": change.path, "action": action}, *words, "--", change.path)
+        about = {"path": change.path, "action": action}
+        await self._before("git_stage_before", **about)
+        await self._change("git_stage_after", about, *words, "--", change.path)
 
     async def commit(self, message: str) -> str:
-        return await self._change("git_commit", {"message": message}, "commit", f"--message={message}")
+        hook = await asyncio.to_thread(GitHook.of, self._root)
+        if not (hook and hook.is_installed):  # Our Git hook fires the event itself.
+            await self._before("git_commit_before", message=message)
+        return await self._change("git_commit_after", {"message": message}, "commit", f"--message={message}")
 
     async def _change(self, event: str, about: dict[str, str], *words: str) -> str:
-        await permitted(self._session, f"{event}_before", {"root": self._root, **about})
         finished = await self._run(*words)
-        await self._after(
-            f"{event}_after", **about, success=finished.status == 0, output=finished.stdout + finished.stderr
-        )
+        await self._after(event, **about, success=finished.status == 0, output=finished.stdout + finished.stderr)
         return _output_of(finished)
 
     async def _changes(self, *paths: str) -> list[Change]:
@@ -78,6 +82,9 @@ class Git:
             return await execute(["git", "--literal-pathspecs", *words], self._root, _SECONDS)
         except FileNotFoundError:
             raise HostError("git is not on PATH. Install it.") from None
+
+    async def _before(self, event: str, **payload: Any) -> None:
+        await permitted(self._session, event, {"root": self._root, **payload})
 
     async def _after(self, event: str, **payload: Any) -> None:
         await announce(self._session, event, {"root": self._root, **payload})

@@ -4,6 +4,9 @@ import subprocess
 
 import pytest
 
+from kward_host import HostError
+from kward_host.agent.git import Git
+
 GUARDS = """
 p.hook("file_change_before", id="files")(lambda event, ctx: ctx.deny("No") if "BAD" in event["content"] else None)
 p.hook("git_commit_before", id="said")(lambda event, ctx: ctx.deny(event["message"]) if "WIP" in event["message"] else None)
@@ -110,6 +113,22 @@ async def test_an_agents_commit_fires_the_event_only_where_git_will_not(world, s
     world.cli("install", "git")
     assert await decision(session, "git commit -m WIP") == "allow"
     assert await decision(session, "git commit -nm WIP") == "deny"
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+async def test_our_own_agents_commit_fires_the_event_once(world, is_installed):
+    fired = world.root / "fired"
+    world.config(hooks={"git_commit_before": [{"command": f"sh -c 'echo once >> {fired}'"}]})
+    if is_installed:
+        world.cli("install", "git")
+    sh("echo ok > a; git add a")
+    async with world.session() as session:
+        await Git(session).commit("Fine")
+        assert fired.read_text() == "once\n"
+        sh("echo more > a; git add a")
+        with pytest.raises(HostError, match="WIP"):
+            await Git(session).commit("WIP")
+    assert sh("git log --format=%s").stdout == "Fine\n"
 
 
 @pytest.mark.parametrize("session", [["self"]], indirect=True)
