@@ -60,10 +60,14 @@ def _rules_in(config: Document) -> dict[str, Options]:
     return chosen
 
 
-def unnamed_rules(config: Document) -> list[str]:
-    """Those that are off only because the config names others, as one from before they existed does."""
+def unnamed_rules(config: Document, added: Sequence[Document]) -> list[str]:
+    """Those that are off only because the config names others, as one from before they existed does.
+
+    A rule that one of the bundles' configs in `added` turns on is not off.
+    """
     given = config.section("kward_host").get("rules")
-    return [name for name in built_in_rules() if name not in given] if given else []
+    chosen = chosen_rules(config, added)
+    return [name for name in built_in_rules() if name not in given and name not in chosen] if given else []
 
 
 def _options(config: Document, rule: str, given: Mapping[str, Any]) -> Options:

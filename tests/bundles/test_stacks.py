@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -259,7 +262,7 @@ def test_a_commit_has_the_digest_of_its_files_whatever_git_is_told(world, reposi
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("file://{team}", "needs a tag, a branch or a commit after a #"),
+        ("file://{team}#", "needs a tag, a branch or a commit after it"),
         ("file://{team}#--upload-pack=x", "needs a tag"),
         ("file://{team}#main:other", "needs a tag"),
         ("file://{team}#v9", "no tag, branch or commit v9"),
@@ -283,11 +286,45 @@ def test_a_commit_with_a_link_out_of_it_is_refused_by_its_url(world, repository)
         cli("bundle", "install", f"file://{repository}#main")
 
 
-def test_a_commit_with_a_submodule_is_refused(world, repository):
+async def test_a_submodule_is_left_out_and_the_review_says_so(world, repository):
     git(repository, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},shared")
     git(repository, "commit", "-m", "submodule")
-    with pytest.raises(HostError, match="shared is a submodule"):
-        cli("bundle", "install", f"file://{repository}#main")
+    install_and_activate(world, f"file://{repository}#main")
+    assert "shared: it is a submodule" in world.cli("bundle", "review", "team").stderr
+    assert (await check(world)).message == "two"
+
+
+@pytest.mark.parametrize("url", ["file://{team}", "{team}.git", "{team}.bundle"])
+def test_a_url_alone_follows_the_default_branch(world, repository, url):
+    git(repository, "checkout", "-b", "stable", "v1")
+    git(repository, "clone", "--bare", ".", "../team.git")
+    git(repository, "bundle", "create", "../team.bundle", "--all")
+    cli("bundle", "install", url.format(team=repository))
+    assert installed()["source"].endswith(f"#{git(repository, 'rev-parse', 'stable')}")
+
+
+def test_a_url_alone_is_fetched_from_a_server_that_refuses_a_shallow_fetch(world, repository):
+    git(repository, "update-server-info")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=world.root)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            cli("bundle", "install", f"http://127.0.0.1:{server.server_port}/team/.git")
+        finally:
+            server.shutdown()
+    assert installed()["source"].endswith(f"#{git(repository, 'rev-parse', 'main')}")
+
+
+def test_a_url_alone_is_refused_if_there_is_no_default_branch(world, repository):
+    git(repository, "symbolic-ref", "HEAD", "refs/heads/gone")
+    with pytest.raises(HostError, match="has no default branch"):
+        cli("bundle", "install", f"file://{repository}")
+
+
+def test_doctor_does_not_offer_a_rule_that_an_active_bundle_turns_on(world):
+    world.config(kward_host={"rules": ["self"]})
+    activate(world.write("team/config.json", json.dumps({"kward_host": {"rules": ["git"]}})).parent)
+    offered = world.cli("hooks", "doctor").stdout.partition("kward-host rules on ")[2].splitlines()[0].split()
+    assert "secrets" in offered and "git" not in offered
 
 
 def test_a_token_in_a_url_is_neither_shown_nor_kept(world, repository):

@@ -19,6 +19,7 @@ from kward_host.bundles.revision import check_size
 
 FETCH_SECONDS = 300
 _SHA256_DIGITS = 64
+_DEFAULT_BRANCH = "HEAD"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|[^/:]+:")  # The second is the short form, as in git@host:team/stack.
 _REVISION = re.compile(r"\w[\w./@+-]*")
 _CREDENTIALS = re.compile(r"(?<=http://)[^/\s]*@|(?<=https://)[^/\s]*@", re.IGNORECASE)
@@ -40,13 +41,16 @@ class GitSource:
 
     @classmethod
     def parse(cls, text: str) -> GitSource | None:
-        """From `URL#REVISION`. None if the text names a folder. Raises UsageError."""
-        if os.path.lexists(os.path.expanduser(text)) or not ("#" in text or _URL.match(text)):
+        """From `URL` or `URL#REVISION`. None if the text names a folder of files. Raises UsageError."""
+        path = os.path.expanduser(text)
+        if _is_bare(path):
+            return cls(os.path.abspath(path), _DEFAULT_BRANCH)
+        if os.path.lexists(path) or not ("#" in text or _URL.match(text)):
             return None
-        url, _, revision = text.rpartition("#") if "#" in text else (text, "", "")
+        url, _, revision = text.rpartition("#") if "#" in text else (text, "", _DEFAULT_BRANCH)
         if not (url and _REVISION.fullmatch(revision)):
             example = f"{_without_credentials(url or 'URL')}#v1.2.0"
-            raise UsageError(f"A git URL needs a tag, a branch or a commit after a #, as in {example}")
+            raise UsageError(f"The # of a git URL needs a tag, a branch or a commit after it, as in {example}")
         return cls(url if _URL.match(url) else os.path.abspath(os.path.expanduser(url)), revision)
 
     @property
@@ -59,18 +63,27 @@ class GitSource:
         return f"{_without_credentials(self.url)}#{self.revision}"
 
 
+@dataclass(frozen=True)
+class Fetched:
+    """The files of one commit."""
+
+    folder: Path
+    pinned: GitSource  # Its revision is a whole commit id.
+    submodules: list[str]  # Their files are not fetched.
+
+
 @contextmanager
-def fetched(source: GitSource) -> Iterator[tuple[Path, GitSource]]:
-    """A temporary folder with the files, and the source with its revision as a whole commit id. Raises HostError."""
+def fetched(source: GitSource) -> Iterator[Fetched]:
+    """The folder is temporary. Raises HostError."""
     with TemporaryDirectory(prefix="kward-host-") as temporary:
         repository, folder = _Repository(Path(temporary, "git")), Path(temporary, "files", source.name)
         try:
             commit = repository.fetch(source)
-            repository.check_out(commit, folder)
+            submodules = repository.check_out(commit, folder)
         except HostError as error:
             cause = _without_credentials(str(error))
             raise HostError(f"{source} cannot be fetched, so nothing has changed. {cause}") from None
-        yield folder, GitSource(source.url, commit)
+        yield Fetched(folder, GitSource(source.url, commit), submodules)
 
 
 def is_clone_of(folder: Path, source: str) -> bool:
@@ -85,6 +98,13 @@ def is_clone_of(folder: Path, source: str) -> bool:
         return False
     remotes = [line.partition(" ")[2] for line in os.fsdecode(listed.stdout).splitlines()]
     return _place(url) in map(_place, [str(folder), *remotes])
+
+
+def _is_bare(path: str) -> bool:
+    """Whether it is a repository with no files checked out, or the one file that `git bundle` makes."""
+    if os.path.isfile(path):
+        return path.endswith(".bundle")
+    return all(os.path.exists(os.path.join(path, name)) for name in ("HEAD", "objects", "refs"))
 
 
 def _place(url: str) -> str:
@@ -103,33 +123,38 @@ class _Repository:
 
     def fetch(self, source: GitSource) -> str:
         """Returns the commit's id."""
-        ids = self._git("ls-remote", "--", source.url).split()[:1]
-        hash_name = "sha256" if ids and len(ids[0]) == _SHA256_DIGITS else "sha1"
+        rows = [row.partition("\t") for row in self._git("ls-remote", "--", source.url).splitlines()]
+        ids = {name: id for id, _, name in rows}
+        if source.revision == _DEFAULT_BRANCH and _DEFAULT_BRANCH not in ids:
+            raise HostError("The repository has no default branch. Name a tag, a branch or a commit after a #.")
+        hash_name = "sha256" if rows and len(rows[0][0]) == _SHA256_DIGITS else "sha1"
         self._git("init", "--bare", "--template=", f"--object-format={hash_name}")
         try:
             self._git("fetch", "--quiet", "--no-tags", "--depth=1", "--", source.url, source.revision)
             wanted = "FETCH_HEAD"
         except _Refused:
             # No server finds a commit by a short id. Some refuse any commit id, and some refuse a shallow fetch.
-            everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-            self._git("fetch", "--quiet", "--update-shallow", "--", source.url, *everything)
+            everything = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
             wanted = source.revision
+            if wanted == _DEFAULT_BRANCH:  # Here that name would mean this repository's own.
+                wanted = ids[_DEFAULT_BRANCH]
+                everything.append(_DEFAULT_BRANCH)
+            self._git("fetch", "--quiet", "--update-shallow", "--", source.url, *everything)
         try:
             return self._git("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}").strip()
         except _Refused:
             raise HostError(f"The repository has no tag, branch or commit {source.revision}.") from None
 
-    def check_out(self, commit: str, folder: Path) -> None:
+    def check_out(self, commit: str, folder: Path) -> list[str]:
+        """Returns the submodules."""
         rows = [row.split(maxsplit=4) for row in self._git("ls-tree", "-r", "-l", "-z", commit).split("\0") if row]
-        submodules = [row[-1] for row in rows if row[1] == "commit"]
-        if submodules:
-            raise HostError(f"{submodules[0]} is a submodule, which is not fetched. Commit its files instead.")
-        check_size("The commit", len(rows), sum(int(row[3]) for row in rows))
+        check_size("The commit", len(rows), sum(int(row[3]) for row in rows if row[1] == "blob"))
         (self._folder / "info").mkdir(exist_ok=True)
         (self._folder / "info/attributes").write_text(_AS_COMMITTED)
         folder.mkdir(parents=True)
         self._git(f"--work-tree={folder}", "read-tree", commit)
         self._git(f"--work-tree={folder}", "checkout-index", "--all")
+        return [row[-1] for row in rows if row[1] == "commit"]
 
     def _git(self, *words: str) -> str:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]

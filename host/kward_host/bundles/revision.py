@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class Revision(Contents):
         record = json.loads(stored)
         texts = {key: text.encode() for key, text in record["texts"].items()}
         super().__init__(home, name, folder, texts, record.get("plugins", ()))
+        self.submodules: Sequence[str] = record.get("submodules", ())  # Their files are not in the copy.
         # The record of an earlier release may list litter.
         self.files: Mapping[str, str] = {
             file: mark for file, mark in record["files"].items() if not any(map(_LITTER.fullmatch, file.split("/")))
@@ -78,7 +79,7 @@ def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str
 class Draft:
     """A checked copy of a folder, which is not yet installed."""
 
-    def __init__(self, source: Path, folder: Path) -> None:
+    def __init__(self, source: Path, folder: Path, submodules: Sequence[str]) -> None:
         self._folder = folder
         make_private_folder(folder)
         for name, status in list(_walk(source, _NOT_COPIED)):
@@ -102,7 +103,8 @@ class Draft:
             raise UsageError(f"{source} {lacks}. Name the folder that has them.")
         self.bundle = Bundle(texts, source, source.name)
         record = {"files": files, "texts": {name: data.decode(errors="replace") for name, data in texts.items()}}
-        self._record = json_bytes(record | {"plugins": plugins} if plugins else record)
+        lists = {"plugins": plugins, "submodules": submodules}
+        self._record = json_bytes(record | {key: names for key, names in lists.items() if names})
         self.id = digest(self._record)
 
     def keep(self, home: Home) -> None:
@@ -116,12 +118,12 @@ class Draft:
 
 
 @contextmanager
-def drafted(home: Home, source: Path) -> Iterator[Draft]:
+def drafted(home: Home, source: Path, submodules: Sequence[str] = ()) -> Iterator[Draft]:
     """Call it with the bundles locked, which makes the draft's one name safe."""
     folder = bundles_folder(home) / ".draft"
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        yield Draft(source, folder)
+        yield Draft(source, folder, submodules)
     except OSError as error:
         raise HostError(f"The bundle is not installed. {describe_os_error(error)}") from None
     finally:

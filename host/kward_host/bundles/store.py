@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -76,25 +76,26 @@ def fetch_again(home: Home, name: str, source: str | None) -> tuple[Revision, En
 
 
 def install(home: Home, source: str, expected: str | None = None) -> tuple[Revision, Entry]:
-    """From a folder, or from a git URL with a revision. It must have the name `expected`. Raises HostError."""
+    """From a folder, or from a git URL. It must have the name `expected`. Raises HostError."""
     repository = GitSource.parse(source)
     if repository is None:
         folder = absolute(source)
         if not folder.is_dir():
-            raise UsageError(f"{folder} is no folder. Name a folder of plugins, or a git URL as URL#REVISION.")
+            raise UsageError(f"{folder} is no folder. Name a folder of plugins, or a git URL.")
         return _install(home, folder, str(folder), None, expected)
-    with fetched(repository) as (folder, pinned):
+    with fetched(repository) as commit:
+        folder, follows = commit.folder, None if repository == commit.pinned else str(repository)
         try:
-            return _install(home, folder, str(pinned), None if repository == pinned else str(repository), expected)
+            return _install(home, folder, str(commit.pinned), follows, expected, commit.submodules)
         except HostError as error:  # The temporary folder means nothing to the user.
             message = str(error).replace(f"{folder}/", f"{repository}: ").replace(str(folder), str(repository))
             raise type(error)(message) from None
 
 
 def _install(
-    home: Home, folder: Path, source: str, follows: str | None, expected: str | None
+    home: Home, folder: Path, source: str, follows: str | None, expected: str | None, submodules: Sequence[str] = ()
 ) -> tuple[Revision, Entry]:
-    with _changing(home) as entries, drafted(home, folder) as draft:
+    with _changing(home) as entries, drafted(home, folder, submodules) as draft:
         name = draft.bundle.name
         if expected not in (None, name):
             raise UsageError(f"{folder} holds the bundle {name}, not {expected}. Use: kward-host bundle install")

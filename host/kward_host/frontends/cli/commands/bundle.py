@@ -38,9 +38,9 @@ def bundle() -> None:
 @bundle.command()
 @click.argument("source", metavar="FOLDER")
 def install(source: str) -> None:
-    """Copy a folder, or a git URL#REVISION, as a new revision. Nothing in it runs yet.
+    """Copy a folder, or a git URL, as a new revision. Nothing in it runs yet.
 
-    REVISION is a tag, a branch or a commit, as in https://git.example.org/team/guards.git#v1.2.0.
+    A URL gives its default branch. Name a tag, a branch or a commit as in https://git.example.org/guards.git#v1.2.0.
     """
     revision, entry = store.install(Home.of_user(), source)
     step = "activate" if revision.id in entry.reviewed else "review"
@@ -124,6 +124,8 @@ def _show_files(revision: Revision, active: Revision | None) -> None:
     write_table((), [(name, revision.files.get(name, "").split(" ")[0], changes.get(name)) for name in names], "  ")
     if active:
         write(f"Changes are from the active revision, in {one_line(str(active.folder))}")
+    for name in revision.submodules:
+        show_diagnostic(Diagnostic("it is a submodule, so its files are not in the bundle.", name))
 
 
 @bundle.command()
@@ -143,7 +145,7 @@ def activate(name: str) -> None:
 def update(name: str, source: str | None, yes: bool) -> int:
     """Fetch a bundle again, show what has changed, ask once, and activate it.
 
-    With SOURCE, a folder or a URL#REVISION, the bundle comes from there from now on. Exit status: 1 if you decline.
+    With SOURCE, a folder or a git URL, the bundle comes from there from now on. Exit status: 1 if you decline.
     """
     home = Home.of_user()
     revision, entry = store.fetch_again(home, name, source)

@@ -43,7 +43,8 @@ def doctor(as_json: bool) -> int:
         hooks, more = find_problems(session)
         findings.extend(more)
         findings.extend(workspace_plugins(session.workspace, [file.path for file in generation.registry.files]))
-        if off := unnamed_rules(generation.environment.config):
+        bundles = [*generation.entries.configs, *generation.turn_entries.configs]
+        if off := unnamed_rules(generation.environment.config, bundles):
             advice = f"your config leaves out some built-in rules. To add them: kward-host rules on {' '.join(off)}"
             findings.append(Diagnostic(advice, level="notice"))
         findings.extend(tool_map_problems(generation.settings.tools))
