@@ -1,5 +1,6 @@
 """The types that a handler or an embedder is handed, beyond those of `kward_host` itself. They are for annotations."""
 
+from kward_host.base.secrets.finding import Finding as SecretFinding
 from kward_host.generations.changes import Changes
 from kward_host.pipeline.catalog import FailurePolicy
 from kward_host.pipeline.decision import DecisionName
@@ -32,6 +33,7 @@ __all__ = [
     "HookRun",
     "ModelClient",
     "PluginInfo",
+    "SecretFinding",
     "Segment",
     "SlashCommand",
     "Status",

@@ -22,7 +22,7 @@ async def found(world):
         ("tool_call_before", {"tool": "run_shell_comand"}, "mean run_shell_command?"),
         ("tool_call_before", {"tool": ["read_file", "deploi"]}, "mean deploy?"),
         ("file_change_before", {"tool": "read_file"}, "has only: write_file, edit_file"),
-        ("file_change_before", {"operation": "delete"}, "has only: write, edit"),
+        ("file_change_before", {"operation": "remove"}, "has only: write, edit, delete"),
         (SHELL, {"frontend": "claude_code"}, "mean claude-code?"),
         ("file_change_before", {"tool": "write_file|edit_file"}, "| stands only for itself"),
         ("mcp_tool_before", {"mcp_tool": "delete_*"}, "* stands only for itself"),
