@@ -25,7 +25,8 @@ Kward.plugin(id: "org.example.real-clients", version: "1.0.0", api: 1) do |plugi
 
   %w[shell_command_before file_change_before].each do |name|
     plugin.hook name, id: "ask" do |event, ctx|
-      ctx.ask("Ruby is not sure.") if (event[:path] || event[:command].lines.first).include?("doubtful")
+      text = name == "shell_command_before" ? event[:command].lines.first : event[:path]
+      ctx.ask("Ruby is not sure.") if text.include?("doubtful")
     end
   end
 

@@ -29,7 +29,8 @@ class Scratch:
         shutil.copy(Path(__file__).with_name("guard.rb"), plugins)
         folders = [os.path.dirname(found) for found in map(shutil.which, PROGRAMS) if found]
         path = os.pathsep.join(dict.fromkeys([str(modules / ".bin"), *folders, "/usr/bin", "/bin"]))
-        self.env = {"HOME": str(self.home), "TMPDIR": str(temp), "PATH": path}
+        # The Ruby is named, since the managed one cannot be fetched without a network.
+        self.env = {"HOME": str(self.home), "TMPDIR": str(temp), "PATH": path, "KWARD_HOST_RUBY": "ruby"}
 
     def write(self, files: Mapping[str, str]) -> None:
         """The names are relative to the project."""

@@ -93,7 +93,9 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         yield "each shell and write tool that it offers is tried", _coverage_fault(client, offered)
 
         scratch.write(_FILES)
-        (scratch.home / ".kward/config.json").write_text(json.dumps({"permissions": _PERMISSIONS}))
+        (scratch.home / ".kward/config.json").write_text(
+            json.dumps({"kward_host": {"rules": []}, "permissions": _PERMISSIONS})
+        )
         yield from run_steps(client, modules, scratch, _STEPS[client.name])
         yield "a failed guard's way out is kept from the model", _hint_fault(client, modules)
 
