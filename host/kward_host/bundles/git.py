@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kward_host.base.errors import HostError, UsageError
+from kward_host.base.git import ask_git
 from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.base.secrets.known import redacted
 from kward_host.bundles.revision import check_size
@@ -91,12 +91,11 @@ def is_clone_of(folder: Path, source: str) -> bool:
     url = source.rpartition("#")[0]
     if not (url and os.path.exists(folder / ".git")):
         return False
-    argv = ["git", "-C", str(folder), "config", "--local", "--get-regexp", r"^remote\..*\.url$"]
     try:
-        listed = subprocess.run(argv, env=_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    except OSError:
-        return False
-    remotes = [line.partition(" ")[2] for line in os.fsdecode(listed.stdout).splitlines()]
+        listed = ask_git(folder, "config", "--local", "--get-regexp", r"^remote\..*\.url$", environment=_environment())
+    except HostError:  # Git also fails when there is no remote.
+        listed = b""
+    remotes = [line.partition(" ")[2] for line in os.fsdecode(listed).splitlines()]
     return _place(url) in map(_place, [str(folder), *remotes])
 
 
