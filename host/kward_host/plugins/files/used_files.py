@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections import OrderedDict
 from collections.abc import Iterable
 from typing import Literal
 
@@ -25,7 +26,7 @@ class UsedFiles:
         self.listed: set[str] = set()
         self.read_later: set[str] = set()
         self.required_later: dict[str, Content] = {}
-        self.written_at_ns: dict[str, int] = {}  # By real path, with the latest last.
+        self.written_at_ns: OrderedDict[str, int] = OrderedDict()  # By real path, with the latest last.
         self._ignored = (*_NOT_FILES, *(os.path.join(folder, "") for folder in ignored_folders))
 
     def note(self, path: str, use: Use) -> None:
@@ -47,8 +48,8 @@ class UsedFiles:
     def _note_write(self, path: str) -> None:
         self.written_at_ns.pop(path, None)
         self.written_at_ns[path] = time.time_ns()
-        for oldest in list(self.written_at_ns)[:-FOLLOWED_FILES] if len(self.written_at_ns) > FOLLOWED_FILES else ():
-            self.written_at_ns.pop(oldest, None)
+        if len(self.written_at_ns) > FOLLOWED_FILES:
+            self.written_at_ns.popitem(last=False)
 
 
 def _add(paths: set[str], path: str) -> None:
