@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ _ROWS = (
 )
 PROGRAMS = {program: row for row in _ROWS for program in row.programs.split()}
 _MAY_DESTROY = re.compile(r"\b(drop|truncate|delete|update|remove|replace\s+table)\s", re.IGNORECASE)
+_SCRIPT_CHARACTERS = 200_000
 _FILE = re.compile(r"\.(db|sqlite3?|duckdb)\Z")
 _OPENS = re.compile(r"(?im)^\s*(\.open|attach)\b|;\s*attach\b")
 
@@ -63,9 +65,29 @@ def loss(line: Line) -> Loss | None:
     if row.harmless and line.has(row.harmless):
         return None
     texts = [text for text in line.texts() if re.search(r"\S\s+\S|;|\A(?i:begin|rollback|commit)\Z", text)]
+    scripts = [_start_of(path, line) for path in _scripts_on_disk(line, has_statements=bool(texts))]
+    if any(len(script) > _SCRIPT_CHARACTERS for script in scripts):
+        return None if _on_scratch(row, line, texts) else Loss("runs a file that is too large to check for lost data")
+    texts += scripts
     if not any(map(_MAY_DESTROY.search, texts)):
         return None
     return sql_loss(texts, row.dialect, _on_scratch(row, line, texts), line)
+
+
+def _scripts_on_disk(line: Line, *, has_statements: bool) -> list[str]:
+    """Those that its arguments name. Given no statements of its own, it may get any that the call reads on stdin."""
+    names = [] if line.command.is_remote else [re.sub(r"\A(--?[\w-]+=|-[fi]|@)", "", arg) for arg in line.args]
+    paths = [os.path.join(line.command.cwd, name) for name in names] + ([] if has_statements else line.effects.reads)
+    return [path for path in dict.fromkeys(paths) if path.lower().endswith(".sql") and os.path.isfile(path)]
+
+
+def _start_of(path: str, line: Line) -> str:
+    line.effects.before_waiting()
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_SCRIPT_CHARACTERS + 1)
+    except OSError:  # Then the client cannot read it either.
+        return ""
 
 
 def sql_loss(texts: list[str], dialect: str, on_scratch: bool, line: Line) -> Loss | None:
