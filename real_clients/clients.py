@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import platform
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+
+_PLATFORM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}"  # As npm's packages spell it.
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Client(ABC):
     package: str
     version: str
     endpoint: str
+    also_installs: tuple[str, ...] = ()  # Other packages of npm's that it needs.
 
     @abstractmethod
     def configure(self, home: Path, url: str) -> dict[str, str]:
@@ -210,7 +215,102 @@ class Gemini(Client):
         return [str(part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
 
 
-CLIENTS: dict[str, Client] = {client.name: client for client in (ClaudeCode(), Codex(), Gemini())}
+class _ChatCompletions(Client):
+    """A client whose model speaks OpenAI's chat completions."""
+
+    endpoint = "/v1/chat/completions"
+
+    def offered(self, request: Json) -> dict[str, list[str]]:
+        tools = [tool[tool["type"]] for tool in request.get("tools", ())]
+        return {tool["name"]: _parameters(tool.get("parameters")) for tool in tools}
+
+    def stream(self, use: Use | None, number: int) -> str:
+        delta: Json = {"role": "assistant", "content": "done"}
+        if use:
+            call: Json = {"type": "function", "function": {"name": use.tool, "arguments": json.dumps(use.arguments)}}
+            if isinstance(use.arguments, str):
+                call = {"type": "custom", "custom": {"name": use.tool, "input": use.arguments}}
+            delta = {"role": "assistant", "tool_calls": [{"index": 0, "id": f"call_{number}"} | call]}
+        choices = [{"delta": delta}, {"delta": {}, "finish_reason": "tool_calls" if use else "stop"}]
+        head = {"id": f"r{number}", "object": "chat.completion.chunk", "model": "mock", "created": 1}
+        chunks = [json.dumps(head | {"choices": [{"index": 0} | choice]}) for choice in choices]
+        return "".join(f"data: {chunk}\n\n" for chunk in [*chunks, "[DONE]"])
+
+    def results(self, request: Json) -> list[str]:
+        return [str(message["content"]) for message in request["messages"] if message["role"] == "tool"]
+
+
+class Copilot(_ChatCompletions):
+    name, package, version = "copilot", "@github/copilot", "1.0.102"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        switches = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_ALLOW_ALL": "true"}
+        return {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "mock"} | switches
+
+    def argv(self, modules: Path) -> list[str]:
+        return [str(min(modules.glob(f"{self.package}-*/copilot"))), "-p", "go", "--allow-all"]
+
+    def usual_tool(self, call: Shell | Write) -> Use:
+        if isinstance(call, Shell):
+            return Use("bash", {"command": call.command, "description": "d"})
+        return Use("create", {"path": call.path, "file_text": f"{call.line}\n"})
+
+
+class Opencode(_ChatCompletions):
+    name, package, version = "opencode", "opencode-ai", "1.19.5"
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+            "models": {"mock": {}, "gpt-5.4": {}},
+        }
+        quiet = {"autoupdate": False, "share": "disabled", "lsp": False, "formatter": False, "permission": "allow"}
+        settings = quiet | {"enabled_providers": ["m"], "model": "m/mock", "provider": {"m": provider}}
+        _save(home / ".config/opencode/opencode.json", json.dumps(settings))
+        self.skip_download(home / ".config/opencode")
+        off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        return {f"OPENCODE_DISABLE_{name}": "1" for name in off}
+
+    def skip_download(self, folder: Path) -> None:
+        """It fetches its plugins' library into each folder of settings that does not seem to have it."""
+        needs = {"dependencies": {"@opencode-ai/plugin": self.version}}
+        (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+        _save(folder / "package.json", json.dumps(needs))
+        _save(folder / "package-lock.json", json.dumps({"packages": {"": needs}}))
+
+    def argv(self, modules: Path) -> list[str]:
+        return [str(min(modules.glob("opencode-*-*/bin/opencode"))), "run", "go"]
+
+    def usual_tool(self, call: Shell | Write) -> Use:
+        if isinstance(call, Shell):
+            return Use("bash", {"command": call.command, "description": "d"})
+        return Use("write", {"filePath": call.path, "content": f"{call.line}\n"})
+
+
+class Pi(_ChatCompletions):
+    name, package, version = "pi", "@earendil-works/pi-coding-agent", "1.11.0"
+    also_installs = (f"node-{_PLATFORM}@22",)
+
+    def configure(self, home: Path, url: str) -> dict[str, str]:
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]}
+        _save(home / ".pi/agent/models.json", json.dumps({"providers": {"m": provider}}))
+        return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
+
+    def argv(self, modules: Path) -> list[str]:
+        script = modules / self.package / json.loads((modules / self.package / "package.json").read_text())["bin"]["pi"]
+        options = "--provider m --model mock --tools read,bash,edit,write,grep,find,ls -p go"
+        return [str(modules / f"node-{_PLATFORM}/bin/node"), str(script), *options.split()]
+
+    def usual_tool(self, call: Shell | Write) -> Use:
+        if isinstance(call, Shell):
+            return Use("bash", {"command": call.command})
+        return Use("write", {"path": call.path, "content": f"{call.line}\n"})
+
+
+CLIENTS: dict[str, Client] = {
+    client.name: client for client in (ClaudeCode(), Codex(), Gemini(), Copilot(), Opencode(), Pi())
+}
 
 
 def _parameters(schema: Json | None) -> list[str]:
@@ -222,5 +322,5 @@ def _named_events(*events: Json) -> str:
 
 
 def _save(path: Path, text: str) -> None:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{text}\n")

@@ -24,6 +24,8 @@ class Model:
     def answer(self, request: bytes) -> bytes:
         self.requests.append(request.decode())
         # Each request repeats the whole conversation, so a client that retries cannot skip a call.
+        if not self._client.offered(json.loads(request)):  # It asks for a title or a summary.
+            return self._client.reply(None, 0).encode()
         self.results = self._client.results(json.loads(request))
         self.offered |= self._client.offered(json.loads(request))
         number = len(self.results)

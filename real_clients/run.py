@@ -87,7 +87,8 @@ def _install(clients: list[Client]) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kward-host/real-clients")
     cache.mkdir(parents=True, exist_ok=True)
     npm = ["npm", "i", "--ignore-scripts", "--save-exact", "--no-audit", "--no-fund", "--prefix", str(cache)]
-    if subprocess.run([*npm, *(f"{client.package}@{client.version}" for client in clients)]).returncode:
+    packages = [each for client in clients for each in (f"{client.package}@{client.version}", *client.also_installs)]
+    if subprocess.run([*npm, *packages]).returncode:
         sys.exit("npm could not install the clients.")
     return cache / "node_modules"
 

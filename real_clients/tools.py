@@ -9,7 +9,7 @@ from pathlib import Path
 from checks import Outcome, Step, run_steps, run_turn
 from clients import Client, Json, Shell, Use
 from kward_host.foreign.known import AGENTS
-from kward_host.pipeline.tools.tool_map import may_run_commands, may_use_files
+from kward_host.pipeline.tools.tool_map import may_run_commands, names_a_path
 from scratch import scratch_user
 
 # What makes a client offer tools that it keeps back otherwise.
@@ -109,7 +109,7 @@ def _classification_fault(client: Client, offered: dict[str, list[str]]) -> str 
         tool: parameters
         for tool, parameters in offered.items()
         if tool in agent.other_tools and tool not in _NAMES_A_PATH_AND_USES_NONE
-        if may_run_commands(tool, parameters) or may_use_files(parameters)
+        if may_run_commands(tool, parameters) or any(map(names_a_path, parameters))
     }
     if doubtful:
         return f"these are classified as harmless, and take a command or a path: {doubtful}"

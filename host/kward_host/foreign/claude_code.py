@@ -6,20 +6,19 @@ import asyncio
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic
 from kward_host.base.process.child_run import Output, run_to_end
 from kward_host.base.repository import repository_top
-from kward_host.base.values import EMPTY, to_list, to_text
+from kward_host.base.values import to_list, to_text
 from kward_host.foreign.protocol import ContextLimit, ForeignAgent, ForeignEvent, PastCall
 from kward_host.foreign.results import with_text
-from kward_host.foreign.settings import Settings, has_our_entries
-from kward_host.foreign.tools import Fields, Reader, ToolCall
-from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
+from kward_host.foreign.settings import Settings, our_entries
+from kward_host.foreign.tools import Fields, Reader, ToolCall, with_home
+from kward_host.pipeline.tools.tool_map import Counterpart
 
 _SESSION_STARTS = {
     "session_create": "startup",
@@ -57,12 +56,12 @@ COUNTERPARTS = (
 _READERS = {
     "Grep": Reader(("path",), ("glob",)),
     "Glob": Reader(("path",), ("pattern",), names_only=True),
-    "LSP": Reader(("filePath",)),
+    "LSP": Reader(("filePath",), needs_path=True),
     "Artifact": Reader(("file_path", "file_paths")),
     "Projects": Reader(("local_path",)),
     "Workflow": Reader(("scriptPath",)),
     "LS": Reader(("path",), names_only=True),  # In older versions, as is the next.
-    "NotebookRead": Reader(("notebook_path",)),
+    "NotebookRead": Reader(("notebook_path",), needs_path=True),
 }
 _OTHER_TOOLS = """
     Agent AskUserQuestion BashOutput CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode
@@ -75,11 +74,6 @@ USER_SETTINGS_NAME = "settings.json"  # In `config_folder`.
 UNSTATED_HOOK_SECONDS = 600  # The timeout of a hook that names none.
 _DOCTOR_SECONDS = 15
 _MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
-_NOT_CURSOR = (
-    "kward-host cannot guard Cursor, so this call is denied. Cursor has borrowed the hook that is installed for Claude "
-    "Code, but its tools and paths are its own, and kward-host has not been checked against them. To use Cursor "
-    "without these guards, switch off third-party configs in Cursor's settings."
-)
 
 
 def config_folder() -> Path:
@@ -102,13 +96,6 @@ def read_mcp_name(name: str, event: Fields) -> tuple[str, str] | None:
         return known, both[len(known) :].removeprefix("__")
     first, _, rest = both.partition("__")
     return first, rest
-
-
-def blocking_answer(event: str, reason: str) -> dict[str, Any]:
-    if event != "PreToolUse":
-        return {"decision": "block", "reason": reason}
-    denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": denial}
 
 
 def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool) -> object:
@@ -134,18 +121,19 @@ def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool) -> 
 def project_of(event: Fields) -> str:
     """The project of an event that came over HTTP, with no environment. Empty if the event does not say.
 
-    `cwd` follows the agent's `cd`. The transcript's folder is named after the project, so it tells which parent.
+    `cwd` follows the agent's `cd`. The transcript lies in a folder that is named after the project, a subagent's
+    further down, so that name tells which parent.
     """
     cwd = to_text(event.get("cwd"))
     if not cwd:
         return ""
-    named, folder = Path(to_text(event.get("transcript_path"))).parent.name, os.path.normpath(cwd)
-    parent, rest = folder[: len(named)], folder[len(named) :]
-    return parent if named and rest.startswith("/") and re.sub("[^A-Za-z0-9]", "-", parent) == named else folder
+    names, folder = Path(to_text(event.get("transcript_path"))).parent.parts, Path(os.path.normpath(cwd))
+    places = map(str, (folder, *folder.parents))
+    return next((place for place in places if re.sub("[^A-Za-z0-9]", "-", place) in names), str(folder))
 
 
 class ClaudeCode(ForeignAgent):
-    """The one agent that a hook can make ask its user."""
+    """Most other agents imitate it, so the defaults of `ForeignAgent` are its ways."""
 
     name = "claude-code"
     title = "Claude Code"
@@ -155,12 +143,9 @@ class ClaudeCode(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     context_limit = ContextLimit(10_000, "characters", "its model gets only the first 2,000 and the name of a file")
     can_ask = True
+    program = "claude"
     shell_variable = "CLAUDECODE"
     project_settings = ".claude/settings.json"
-
-    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
-        call = super().tool_call(event, root, tool_map)
-        return replace(call, facts={"shell": "powershell"}) if event.get("tool_name") == "PowerShell" else call
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
         if tool == "Monitor" and "command" not in tool_input:  # It watches a WebSocket.
@@ -168,10 +153,7 @@ class ClaudeCode(ForeignAgent):
         return super().counterpart_of(tool, tool_input)
 
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
-        path = written.strip().strip("\ufeff").strip()
-        if path == "~" or path.startswith("~/"):
-            path = os.path.expanduser(path)
-        return os.path.normpath(os.path.join(cwd, path))
+        return os.path.normpath(os.path.join(cwd, with_home(written.strip().strip("\ufeff").strip())))
 
     def globs_in(self, text: str, tool: str) -> list[str]:
         """For Grep, spaces and commas outside braces separate globs, and a leading slash is the searched folder."""
@@ -202,12 +184,6 @@ class ClaudeCode(ForeignAgent):
         head = place | {"hook_event_name": "PreToolUse"}
         return [PastCall(head | call, project_of(place), to_text(entry["timestamp"])) for call in calls]
 
-    def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
-        return blocking_answer(event, reason)
-
-    def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
-        return {"updatedInput": tool_input}
-
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         return False
 
@@ -221,13 +197,6 @@ class ClaudeCode(ForeignAgent):
 
     def new_result_fields(self, result: object) -> dict[str, Any]:
         return {"updatedToolOutput": result}
-
-    def answer_to_stranger(self, event: str) -> dict[str, Any] | None:
-        """Cursor reads Claude Code's form of a deny as well as its own."""
-        if event != "preToolUse":
-            return None
-        own_form = {"permission": "deny", "user_message": _NOT_CURSOR, "agent_message": _NOT_CURSOR}
-        return own_form | blocking_answer("PreToolUse", _NOT_CURSOR)
 
     def user_settings(self) -> Path:
         return config_folder() / USER_SETTINGS_NAME
@@ -245,7 +214,7 @@ class ClaudeCode(ForeignAgent):
         is_bare = isinstance(variables, dict) and to_text(variables.get("CLAUDE_CODE_SIMPLE")) in ("1", "true")
         if settings.get("disableAllHooks") is True or is_bare:
             yield "this file switches off all of Claude Code's hooks, ours too."
-        if settings.get("allowManagedHooksOnly") is True and not has_our_entries(settings):
+        if settings.get("allowManagedHooksOnly") is True and not our_entries(settings, self.layout):
             yield "allowManagedHooksOnly lets only managed hooks run. Ask for our entries to be put in that file."
 
     def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:

@@ -4,55 +4,62 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from kward_host.base.errors import UsageError
 from kward_host.base.json_input import check_json_size
 from kward_host.base.limits import MIB
-from kward_host.base.values import freeze
-from kward_host.foreign.known import AGENTS, BEFORE_A_TOOL
+from kward_host.base.values import EMPTY, freeze, to_text
+from kward_host.foreign.known import BEFORE_A_TOOL, caller_of
 from kward_host.foreign.protocol import Reply
 from kward_host.pipeline.tools.withholding import NOT_CHECKED
 
 # For the user alone: a model that reads it may well obey it.
 _WAY_OUT = "To go on without what is broken: kward-host hooks disable ID|FILE --for 15m"
-_NAMED = re.compile(rb'"hook_event_name"\s*:\s*"(\w+)"')
-_TOOL = re.compile(rb'"tool_name"\s*:\s*"([\w-]+)"')
+_TOOL_INPUT = re.compile(rb'"(?:tool_input|toolArgs)"')
+_PLAIN_FIELD = re.compile(rb'"(\w{1,40})"\s*:\s*"([^"\\]{1,500})"')
 _NOT_BEFORE_A_TOOL = re.compile(rb'"(stop_hook_active|prompt|source|trigger|tool_response)"\s*:')
 
 
-def safe_answer(agent_name: str, event: str, data: bytes, reason: str) -> bytes:
-    """`event` may be empty, and `data` may be anything."""
-    agent = AGENTS[agent_name]
-    named = _event_in(data) or ""
-    strangers = agent.answer_to_stranger(named)
-    if strangers:
-        return json.dumps(strangers).encode()
-    event = event or named
-    if not event and (b'"tool_input"' in data or not _NOT_BEFORE_A_TOOL.search(data)):
-        event = agent.event_for("before_tool")
-    denial = f"kward-host could not check this call, so it is denied: {reason}\nSee `kward-host hooks doctor`."
-    if agent.role_of(event) == "before_tool":
-        reply = Reply(block=denial, notes=[_WAY_OUT])
-    elif event in BEFORE_A_TOOL:  # Another agent's event. All three obey this form.
-        return json.dumps({"decision": "block", "reason": denial, "systemMessage": _WAY_OUT}).encode()
-    else:
-        note = f"kward-host got no decision from the hooks, so this goes ahead: {reason}"
-        reply = Reply(notes=[note] if event in agent.events else [])
-    return json.dumps(agent.answer(event, reply)).encode()
+class UndecidedEvent:
+    """What can be told of an event that may be cut, garbled or too large, and the answers that are safe for it."""
 
+    def __init__(self, entry: str, name: str, data: bytes, variables: Mapping[str, str] = EMPTY) -> None:
+        """`entry` names the agent for which the entry was installed. `name` may be empty, and `data` anything."""
+        sent, head = _readable_part(data), data[:MIB]
+        self.agent = agent = caller_of(entry, sent, variables)
+        self.name = name if name in agent.events else agent.event_name(sent, name)
+        if not self.name and (_TOOL_INPUT.search(head) or not _NOT_BEFORE_A_TOOL.search(head)):
+            self.name = agent.event_for("before_tool")
+        self.is_before_a_tool = self.name in BEFORE_A_TOOL or name in BEFORE_A_TOOL
+        self._event: Mapping[str, Any] = sent
+        with suppress(ValueError, RecursionError):
+            self._event = agent.read(sent)
+        self.session_id = to_text(self._event.get("session_id"))
 
-def withholding_answer(agent_name: str, event: str, data: bytes, reason: str) -> bytes | None:
-    """For a user who has a guard of results. None unless the event brings a result. `data` may be anything."""
-    agent = AGENTS[agent_name]
-    event = event or _event_in(data[:MIB]) or ""
-    role = agent.role_of(event)
-    if role not in ("after_tool", "tool_failure"):
-        return None
-    new_result = agent.new_result(_readable_part(data), NOT_CHECKED) if role == "after_tool" else None
-    fate = f"{agent.title} cannot withhold it, so its model got it" if new_result is None else "it is withheld"
-    notes = [f"kward-host could not check this result, and {fate}: {reason}", _WAY_OUT]
-    return json.dumps(agent.answer(event, Reply(new_result=new_result, notes=notes))).encode()
+    @property
+    def brings_a_result(self) -> bool:
+        return self.agent.role_of(self.name) in ("after_tool", "tool_failure")
+
+    def safe_answer(self, reason: str) -> dict[str, Any]:
+        agent = self.agent
+        if not self.is_before_a_tool:
+            note = f"kward-host got no decision from the hooks, so this goes ahead: {reason}"
+            return agent.answer(self.name, Reply(notes=[note] if self.name in agent.events else []))
+        denial = f"kward-host could not check this call, so it is denied: {reason}\nSee `kward-host hooks doctor`."
+        if agent.role_of(self.name) != "before_tool":  # An entry in the wrong agent's settings. Most obey this form.
+            return {"decision": "block", "reason": denial, "systemMessage": _WAY_OUT}
+        return agent.answer(self.name, Reply(block=denial, notes=[_WAY_OUT]))
+
+    def withholding_answer(self, reason: str) -> dict[str, Any]:
+        """For an event that `brings_a_result`, if the user has a guard of results."""
+        agent = self.agent
+        new_result = agent.new_result(self._event, NOT_CHECKED) if agent.role_of(self.name) == "after_tool" else None
+        fate = f"{agent.title} cannot withhold it, so its model got it" if new_result is None else "it is withheld"
+        notes = [f"kward-host could not check this result, and {fate}: {reason}", _WAY_OUT]
+        return agent.answer(self.name, Reply(new_result=new_result, notes=notes))
 
 
 def _readable_part(data: bytes) -> dict[str, Any]:
@@ -60,15 +67,5 @@ def _readable_part(data: bytes) -> dict[str, Any]:
         check_json_size(data, "The event")
         return dict(freeze(json.loads(data)))
     except (UsageError, ValueError, TypeError, RecursionError):
-        tool = _TOOL.search(data[:MIB].partition(b'"tool_input"')[0])
-        return {"tool_name": tool[1].decode() if tool else ""}
-
-
-def _event_in(data: bytes) -> str | None:
-    try:
-        name = json.loads(data)["hook_event_name"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        # In cut JSON, a name that follows a tool's input may be the model's own text.
-        found = _NAMED.search(data.partition(b'"tool_input"')[0])
-        return found[1].decode() if found else None
-    return name if isinstance(name, str) else None
+        head = _TOOL_INPUT.split(data[:MIB], maxsplit=1)[0]  # What follows may be the model's own text.
+        return {key.decode(): value.decode(errors="replace") for key, value in reversed(_PLAIN_FIELD.findall(head))}

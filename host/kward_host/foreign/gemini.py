@@ -15,7 +15,7 @@ from kward_host.base.process.child import for_system
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign import gemini_paths
 from kward_host.foreign.protocol import ForeignAgent, ForeignEvent
-from kward_host.foreign.settings import Settings
+from kward_host.foreign.settings import Layout, Settings
 from kward_host.foreign.tools import Fields, Reader
 from kward_host.pipeline.tools.tool_map import Counterpart
 
@@ -62,13 +62,12 @@ class Gemini(ForeignAgent):
     other_tools = frozenset(_OTHER_TOOLS.split())
     can_ask = False  # Headless, it hangs on an ask, and an event does not say whether anyone is there.
     shell_variable = "GEMINI_CLI"
-    timeout_unit = 1000
-    obeys_on_failure = False
+    program = "gemini"
+    layout = Layout(timeout_unit=1000)
     project_settings = ".gemini/settings.json"
 
     def users_prompt(self, prompt: str, sent_back_for: str | None) -> str | None:
-        prompt = _LEADING_CONTEXT.sub("", prompt)
-        return None if prompt.strip() == sent_back_for else prompt
+        return super().users_prompt(_LEADING_CONTEXT.sub("", prompt), sent_back_for)
 
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
         if tool == "replace":
@@ -96,8 +95,9 @@ class Gemini(ForeignAgent):
         """The rest is for its screen."""
         return super().result_text(response.get("llmContent") if isinstance(response, dict) else response)
 
-    def tool_error(self, response: object) -> str | None:
+    def tool_error(self, event: Fields) -> str | None:
         """The model may get the message or the content, so hooks see both."""
+        response = event.get("tool_response")
         error = response.get("error") if isinstance(response, dict) else None
         if not isinstance(error, dict):
             return None
@@ -106,6 +106,9 @@ class Gemini(ForeignAgent):
 
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         return {"decision": "deny" if event == "BeforeTool" else "block", "reason": reason}
+
+    def denial_in(self, answer: Fields) -> str | None:
+        return to_text(answer.get("reason")) if answer.get("decision") == "deny" else None
 
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         return {"tool_input": tool_input}

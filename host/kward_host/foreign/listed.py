@@ -9,4 +9,11 @@ PROJECT_VARIABLES = {
     "claude-code": "CLAUDE_PROJECT_DIR",
     "codex": "",
     "gemini": "GEMINI_PROJECT_DIR",
+    "copilot": "COPILOT_PROJECT_DIR",
+    "opencode": "",
+    "pi": "",
+    "vscode": "",
+    "cursor": "CURSOR_PROJECT_DIR",
 }
+# A project's entries name no path. They add this folder in the user's home to PATH, where `install` puts a launcher.
+LAUNCHER_FOLDER = ".kward/host/bin"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +11,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from kward_host.base.errors import Diagnostic
+from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
+from kward_host.foreign.patches import patch_calls
 from kward_host.foreign.results import result_text
-from kward_host.foreign.settings import Settings
+from kward_host.foreign.settings import Layout, Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
+from kward_host.foreign.unknown_tools import guesses
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 Role = Literal[
@@ -27,6 +32,7 @@ Role = Literal[
     "subagent_start",
     "subagent_stop",
 ]
+PATCH_TOOL = "apply_patch"
 _TAKE_CONTEXT = ("start", "prompt", "before_tool", "after_tool", "tool_failure")
 # An agent that takes a new result only as the reason of a block would otherwise seem to have refused the call.
 _NOT_A_REFUSAL = "The call was not refused. This is its result, as a hook rewrote it:"
@@ -69,6 +75,7 @@ class Reply:
     block: str | None = None
     ask: str | None = None
     new_input: Mapping[str, Any] | None = None
+    new_prompt: str | None = None
     new_result: object = None  # From `ForeignAgent.new_result`.
     context: list[str] = field(default_factory=list)  # For the model.
     notes: list[str] = field(default_factory=list)  # For the user.
@@ -95,15 +102,40 @@ class ForeignAgent(ABC):
     counterparts: Sequence[Counterpart]  # Its tools that are Kward's under another name.
     readers: Mapping[str, Reader]  # Those that search, list or read files in some other way.
     other_tools: Collection[str]  # Those that run no command and use no file of the user's.
+    patch_argument: str | None = None  # The one that holds the patch, if it has the tool `apply_patch`.
+    fixed_arguments: Collection[str] = ()  # Those that it would not let a hook rewrite.
     context_limit: ContextLimit | None = None
     can_ask = False  # Whether a hook can make it ask the user.
+    asks_for_each_entry = False  # Whether it asks at once, before it runs the next hook.
+    can_rewrite_prompts = False
+    program: str  # The command that starts it.
     shell_variable: str  # One that it sets for the commands that it runs.
-    timeout_unit = 1  # How many of a hook's `timeout` make a second.
-    obeys_on_failure = True  # Whether `"onFailure": "block"` stops a tool when the hook fails.
+    layout = Layout(fail_closed={"onFailure": "block"})
+    borrows: Collection[str] = ()  # The agents whose entries it runs too.
+    installed_as: str | None = None  # The one of those whose entries serve it, if it has none of its own.
     project_settings: str  # The file in a project that holds its hooks.
+    reads_folders_above = False  # Whether it looks for that file up to the top of the repository.
     after_install: str | None = None  # What the user must still do.
 
     # Events
+
+    def is_calling(self, sent: Fields, variables: Mapping[str, str]) -> bool:
+        """Whether this agent sent the event, which came through an entry that it `borrows`."""
+        return False
+
+    def event_name(self, sent: Fields, given: str) -> str:
+        """Which event this is. `given` is the name that the entry has, or empty."""
+        return to_text(sent.get("hook_event_name")) or given
+
+    def read(self, sent: Fields) -> Fields:
+        """The event with Claude Code's names for its fields, which the other methods expect. Raises ValueError."""
+        return sent
+
+    def command_event(self, command: str, cwd: str) -> Fields:
+        """What it would send before its shell tool runs the command."""
+        tool = next(each.theirs for each in self.counterparts if each.ours == "run_shell_command")
+        head = {"hook_event_name": self.event_for("before_tool"), "session_id": "doctor", "cwd": cwd}
+        return head | {"tool_name": tool, "tool_input": {"command": command}}
 
     def event_for(self, role: Role) -> str:
         return next(name for name, event in self.events.items() if event.role == role)
@@ -111,17 +143,24 @@ class ForeignAgent(ABC):
     def role_of(self, event: str) -> Role | None:
         return self.events[event].role if event in self.events else None
 
+    def role_in(self, name: str, event: Fields) -> Role | None:
+        """`role_of`, for an agent whose subagents send the same events. With None, no hook runs."""
+        return self.role_of(name)
+
+    def asks_the_user(self, event: Fields) -> bool:
+        return self.can_ask
+
     def users_prompt(self, prompt: str, sent_back_for: str | None) -> str | None:
         """What the user wrote, or None if the prompt is only our last reason for another round."""
-        return prompt
+        return None if prompt.strip() == sent_back_for else prompt
 
     # Tools
 
     def knows(self, tool: str) -> bool:
         """Whether the tool is classified: it runs a shell, writes, reads, searches, or does none of these."""
-        return (
-            tool in self.readers or tool in self.other_tools or any(each.theirs == tool for each in self.counterparts)
-        )
+        if tool == PATCH_TOOL:
+            return self.patch_argument is not None
+        return tool in (*self.readers, *self.other_tools, *(each.theirs for each in self.counterparts))
 
     def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
         """The call in a tool event, in Kward's words. `tool_map` is the user's own. Raises ValueError or UsageError."""
@@ -132,29 +171,33 @@ class ForeignAgent(ABC):
         if name in tool_map and tool_map[name].ours != name and counterpart is None:
             tool_map[name].check_target()
             counterpart = tool_map[name].counterpart(given)
-        mcp = self.mcp_names(name, event)
         if counterpart:
             arguments = counterpart.to_kward(given)
             if isinstance(arguments.get("path"), str):
                 arguments["path"] = project_path(self.real_path(arguments["path"], cwd, name, given), cwd, root)
-            return ToolCall(counterpart.ours, arguments, self.working_folder(given, cwd), counterpart)
-        if mcp:
-            return ToolCall("__".join(mcp), given, cwd, None, *mcp)
+            fault = _lacks(name, counterpart.unreadable_argument(given))
+            facts = {"shell": "powershell"} if name.lower() == "powershell" else {}
+            folder = self.working_folder(given, cwd)
+            return ToolCall(counterpart.ours, arguments, folder, counterpart, facts=facts, fault=fault)
         if name in self.readers:
             reader = self.readers[name]
-            paths = [self.real_path(path, cwd, name, given) for path in texts_of(given, reader.paths)]
+            paths = [self.real_path(path, cwd, name, given) for path in texts_of(given, reader.path_arguments(given))]
             globs = [glob for text in texts_of(given, reader.globs) for glob in self.globs_in(text, name)]
-            return ToolCall(name, given, cwd, facts=reader.facts(paths, globs, cwd))
+            fault = _lacks(name, reader.unreadable_argument(given))
+            return ToolCall(name, given, cwd, facts=reader.facts(paths, globs, cwd), fault=fault)
         if self.knows(name):
             return ToolCall(name, given, cwd, facts={"searches": []})
-        return ToolCall(name, given, cwd, is_classified=name in tool_map)
+        likely = () if name in tool_map else guesses(name, given, cwd, root)
+        if mcp := self.mcp_names(name, event):
+            return ToolCall("__".join(mcp), given, cwd, None, *mcp, may_also_be=likely)
+        return ToolCall(name, given, cwd, may_also_be=likely)
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
         return next((each for each in self.counterparts if each.theirs == tool), None)
 
-    @abstractmethod
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
         """The absolute path that the tool will really use. Raises ValueError if that cannot be known."""
+        return os.path.normpath(os.path.join(cwd, written.strip().strip("\ufeff") if tool == PATCH_TOOL else written))
 
     def globs_in(self, text: str, tool: str) -> list[str]:
         """The globs in one argument of a `Reader`, each relative to the searched folder, or absolute."""
@@ -170,11 +213,21 @@ class ForeignAgent(ABC):
 
     def is_patch(self, call: ToolCall) -> bool:
         """Whether the call is nothing but its `file_changes`."""
-        return False
+        return call.name == PATCH_TOOL and self.patch_argument is not None
 
     def file_changes(self, call: ToolCall, root: str, environment: Mapping[str, str]) -> list[ToolCall]:
         """The writes and edits that the agent makes for this call without reporting them. Raises ValueError."""
-        return []
+        if not self.is_patch(call):
+            return []
+        return self.changes_in(to_text(call.arguments.get(self.patch_argument or "")), call.cwd, root)
+
+    def changes_in(self, patch: str, cwd: str, root: str) -> list[ToolCall]:
+        """Raises ValueError."""
+
+        def path_of(written: str) -> str:
+            return project_path(self.real_path(written, cwd, PATCH_TOOL, EMPTY), cwd, root)
+
+        return list(patch_calls(patch, cwd, path_of))
 
     def command_behind(self, event: Fields) -> str:
         """The id of a shell call whose `file_changes` this event announces a second time. Empty if there is none."""
@@ -192,8 +245,8 @@ class ForeignAgent(ABC):
         """Whether a hook can replace what the model gets if this call fails."""
         return True
 
-    def tool_error(self, response: object) -> str | None:
-        """The error in the `tool_response` of an `after_tool` event, if the tool failed."""
+    def tool_error(self, event: Fields) -> str | None:
+        """The error in an `after_tool` event, if the tool failed."""
         return None
 
     def calls_in_transcript(self, entry: Fields, transcript: Path) -> list[PastCall] | None:
@@ -232,17 +285,21 @@ class ForeignAgent(ABC):
                 f"{limit.size:,}, so {limit.beyond}. Shorten it."
             )
 
-    def answer_to_stranger(self, event: str) -> dict[str, Any] | None:
-        """The answer for another program that borrows this agent's hook settings, if `event` is that program's."""
-        return None
-
-    @abstractmethod
     def blocking_answer(self, event: str, reason: str) -> dict[str, Any]:
         """The answer that stops what `event` announces."""
+        if event != "PreToolUse":
+            return {"decision": "block", "reason": reason}
+        denial = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": denial}
 
-    @abstractmethod
+    def denial_in(self, answer: Fields) -> str | None:
+        """The reason, if this answer stops a tool."""
+        own = answer.get("hookSpecificOutput", EMPTY)
+        return to_text(own.get("permissionDecisionReason")) if own.get("permissionDecision") == "deny" else None
+
     def new_input_fields(self, tool_input: Fields) -> dict[str, Any]:
         """The fields of `hookSpecificOutput` that replace a tool's input."""
+        return {"updatedInput": tool_input}
 
     def new_result_fields(self, result: object) -> dict[str, Any]:
         """Those that replace a tool's result. Without any, the reason of a block replaces it."""
@@ -254,17 +311,37 @@ class ForeignAgent(ABC):
     def user_settings(self) -> Path:
         """The user's own file of hooks, wherever the environment has moved it."""
 
+    def is_on_this_machine(self) -> bool:
+        """Its program is on PATH, or it has made its folder of settings."""
+        folder = self.user_settings().parents[1 if self.layout.is_our_file else 0]
+        return shutil.which(self.program) is not None or folder.is_dir()
+
+    def project_file(self, workspace: Path) -> Path:
+        return workspace / self.project_settings
+
     def settings_files(self, workspace: Path) -> list[Path]:
-        """Every file that may hold our entries, or switch them off."""
-        return [self.user_settings(), workspace / self.project_settings]
+        """Every file that may hold our entries."""
+        if not self.reads_folders_above:
+            return [self.user_settings(), self.project_file(workspace)]
+        top = repository_top(workspace) or workspace
+        folders = [folder for folder in (workspace, *workspace.parents) if folder.is_relative_to(top)]
+        return [self.user_settings(), *map(self.project_file, folders)]
+
+    def switch_files(self, workspace: Path) -> list[Path]:
+        """Other files of JSON that may switch them off."""
+        return []
 
     def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterable[str]:
-        """What in one of `settings_files` keeps the agent from running `ours`, which may stand in another file."""
+        """What in one of those files keeps the agent from running `ours`, which may stand in another file."""
         return ()
 
     def objections(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
         """What the agent itself says, or has noted, against running our entries. It may start the agent to ask."""
         return ()
+
+
+def _lacks(tool: str, argument: str | None) -> str | None:
+    return argument and f"The tool {tool} needs its argument {argument} as text."
 
 
 def _for_the_user(notes: Sequence[str]) -> dict[str, str]:

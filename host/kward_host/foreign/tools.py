@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from kward_host.base.values import to_list, to_text
-from kward_host.pipeline.tools.tool_map import Counterpart
+from kward_host.pipeline.tools.tool_map import Counterpart, names_a_path
 
 Fields = Mapping[str, Any]
 
@@ -28,7 +29,9 @@ class ToolCall:
     remote: str | None = None
     # What only the agent's own rules can tell, for `event.turn`: what the call `searches`, `lists` or `deletes`.
     facts: Fields = field(default_factory=dict)
-    is_classified: bool = True  # False for a tool that neither the agent's module nor the config knows.
+    fault: str | None = None  # Why the guards cannot be shown this call.
+    may_also_be: Sequence[ToolCall] = ()  # Other readings of it, which the guards must see too.
+    is_guess: bool = False  # For such a reading that rests on the names of an unknown tool and its arguments.
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ class Reader:
     paths: tuple[str, ...] = ()  # The arguments that name its files or folders.
     globs: tuple[str, ...] = ()  # Those that pick files in them.
     names_only: bool = False  # It shows the names of files, and no content.
+    needs_path: bool = False  # It cannot work without one of `paths`.
+
+    def path_arguments(self, tool_input: Fields) -> list[str]:
+        """A tool may obey an argument that it does not declare, so each that is named like a path counts."""
+        undeclared = [name for name in tool_input if name not in (*self.paths, *self.globs) and names_a_path(name)]
+        return [*self.paths, *undeclared]
+
+    def unreadable_argument(self, tool_input: Fields) -> str | None:
+        for name in (*self.paths, *self.globs):
+            if not all(isinstance(item, str) for item in to_list(tool_input.get(name))):
+                return name
+        return self.paths[0] if self.needs_path and not texts_of(tool_input, self.paths) else None
 
     def facts(self, paths: Sequence[str], globs: Sequence[str], cwd: str) -> Fields:
         """`paths` are absolute. A tool that takes globs works in `cwd` if it is given no path."""
@@ -57,6 +72,16 @@ def _plain_start(glob: str) -> str:
 def texts_of(tool_input: Fields, names: Sequence[str]) -> list[str]:
     """What these arguments hold, each of them a text or a list of texts."""
     return [item for name in names for item in to_list(tool_input.get(name)) if isinstance(item, str) and item]
+
+
+def file_url_path(written: str) -> str:
+    """The path in a `file://` URL. Any other text is returned as it is."""
+    return unquote(urlsplit(written.replace("\\", "/")).path) if written.startswith("file://") else written
+
+
+def with_home(path: str) -> str:
+    """Agents expand `~`, and not `~name`."""
+    return os.path.expanduser(path) if path == "~" or path.startswith("~/") else path
 
 
 def project_path(path: str, cwd: str, root: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from kward_host.rules._shared import (
     Objection,
     by_word,
     checker,
+    decide,
     is_allowed,
     is_path,
     literal,
@@ -35,6 +37,9 @@ _SWITCHES = (
     f"{_HOST} bundle install|update|activate|disable|rollback|remove",
     "claude --bare",
     "gemini hooks disable|disable-all",
+    "opencode --pure",
+    "pi --no-extensions",
+    "pi -ne",
 )
 _REMOVERS = ("pip|pip3|pipx uninstall", "uv remove", "uv pip|tool uninstall")
 _PROGRAMS = by_word((*_SWITCHES, *_REMOVERS), 0)
@@ -46,21 +51,30 @@ _SETTINGS = (
     ".codex/{hooks.json,config.toml}",
     ".gemini/settings.json",
     ".cursor/hooks.json",
+    ".github/{hooks/**,copilot/settings.json,copilot/settings.local.json}",
+    ".opencode/{plugin,plugins}/**",
+    ".pi/{settings.json,extensions/**}",
 )
 _SETTINGS_FOLDERS = {glob.partition("/")[0] for glob in _SETTINGS}
-_FIXED = (
-    "~/.kward/**",
-    "~/.claude/plugins/**",
-    "/etc/{claude-code,codex,gemini-cli}/**",
-    "/Library/Application Support/{ClaudeCode,GeminiCli}/**",
-)
 # Variables that move a folder of settings, with what must stay as it is there.
 _MOVED = {
     "CLAUDE_CONFIG_DIR": "{settings.json,hooks/**,plugins/**}",
     "CODEX_HOME": "{hooks.json,config.toml}",
     "GEMINI_CLI_HOME": ".gemini/settings.json",
+    "COPILOT_HOME": "{config.json,settings.json,hooks/**}",
+    "PI_CODING_AGENT_DIR": "{settings.json,trust.json,extensions/**}",
+    "XDG_CONFIG_HOME": "opencode/{plugin,plugins}/**",
 }
+_USUAL_FOLDERS = {"COPILOT_HOME": "~/.copilot", "PI_CODING_AGENT_DIR": "~/.pi/agent", "XDG_CONFIG_HOME": "~/.config"}
+_FIXED = (
+    "~/.kward/**",
+    "~/.claude/plugins/**",
+    *(f"{folder}/{_MOVED[variable]}" for variable, folder in _USUAL_FOLDERS.items()),
+    "/etc/{claude-code,codex,cursor,gemini-cli,github-copilot}/**",
+    "/Library/Application Support/{ClaudeCode,Cursor,GeminiCli}/**",
+)
 _BESIDE_CONFIG = "{host/**,logs/**,plugin_state/**,trusted_workspace_hooks.json}"
+_VS_CODE_SWITCH = re.compile(r"chat\.(useHooks|useClaudeHooks|hookFilesLocations)")
 _SAFER = "Only the user may do that. Tell them what you need, and why."
 
 
@@ -71,7 +85,11 @@ def plugin(allow: Sequence[str]) -> Plugin:
 
     async def check(event: Event, ctx: Context) -> Decision | None:
         """A commit records a change that is made already, and its author may well be the user."""
-        return None if event.frontend.get("name") == GitHook.FRONTEND else await check_effects(event, ctx)
+        if event.frontend.get("name") == GitHook.FRONTEND:
+            return None
+        if _switches_off_vs_code(event) and not event.effects.fits(event.effects.writes[0], allow):
+            return decide("self", [Objection.deny(f"this setting can switch the guards off. {_SAFER}")], event, ctx)
+        return await check_effects(event, ctx)
 
     for event_name in FILE_EVENTS:
         rule.hook(event_name, id="self", description=SUMMARY, order=ORDER, recheck=True)(check)
@@ -105,6 +123,14 @@ def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objectio
         replaces_settings = replaces_folder and os.path.dirname(access.path) in _bases(root, home)
         if effects.meets(access, guarded) or replaces_settings or _git_hook.is_changed_by(access, effects):
             yield Objection.deny(f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
+
+
+def _switches_off_vs_code(event: Event) -> bool:
+    """Agents have good reasons to edit its settings, so only those about hooks are kept from them."""
+    change = {name: event.payload.get(name) for name in ("content", "edits", "command")}
+    if event.name == "tool_call_before" or not _VS_CODE_SWITCH.search(str(change)):
+        return False
+    return any(path.endswith(("/settings.json", ".code-workspace")) for path in event.effects.writes)
 
 
 def _switches_off(command: Command) -> bool:

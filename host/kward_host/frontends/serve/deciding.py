@@ -15,11 +15,14 @@ from kward_host.base.errors import Diagnostic, HostError, describe_defect
 from kward_host.base.values import EMPTY, freeze, to_text
 from kward_host.dialects.claude.events import VIA
 from kward_host.foreign import claude_code
+from kward_host.foreign.fallback import UndecidedEvent
 from kward_host.foreign.other_names import kward_event_for
+from kward_host.foreign.protocol import Reply
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.loops import LoopMarks
 from kward_host.frontends.serve.served import ServedHost
-from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
+from kward_host.frontends.shared.translation.heard import Heard
+from kward_host.frontends.shared.translation.responder import Responder
 from kward_host.frontends.shared.translation.undecided import undecided_answer
 from kward_host.pipeline.catalog import RESULT_FIELDS, Catalog
 from kward_host.pipeline.decision import merge
@@ -88,7 +91,9 @@ class DecisionRoutes:
         except HostError as error:
             refusals = self._served.refusals(claude_code.project_of(event))
             tool_input, guarded = event.get("tool_input"), self._guards_results()
-            answer = undecided_answer(refusals, agent.name, "", data, error, tool_input, guards_results=guarded)
+            answer = undecided_answer(
+                refusals, UndecidedEvent(agent.name, "", data), error, tool_input, guards_results=guarded
+            )
             return Response(answer, media_type="application/json")
 
     async def emit(self, event: Mapping[str, Any], request: Request) -> Outcome | None:
@@ -106,9 +111,10 @@ class DecisionRoutes:
             return await session.emit(name, payload, **context)
 
     async def _ask_for_claude_code(self, event: Mapping[str, Any], request: Request) -> Mapping[str, Any]:
-        name = field(event, "hook_event_name", str)
-        if not runs_hooks(claude_code.AGENT, name):
-            return {}
+        field(event, "hook_event_name", str)
+        heard = Heard.through(claude_code.AGENT.name, event)
+        if heard.role is None:
+            return heard.answer(Reply())
         try:
             async with asyncio.timeout(_CLAUDE_SECONDS):
                 via = await self._admit(event.get(VIA), request)
@@ -116,7 +122,7 @@ class DecisionRoutes:
                     return {}
                 session = self._served.session(via, native=event)
                 workspace = {"root": claude_code.project_of(event) or str(self._served.workspace)}
-                return await self._responder.answer(claude_code.AGENT, name, event, session, workspace=workspace)
+                return heard.answer(await self._responder.reply(heard, session, workspace=workspace))
         except TimeoutError:
             raise HostError(f"the hooks took more than {_CLAUDE_SECONDS}s.") from None
 

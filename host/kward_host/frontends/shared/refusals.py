@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
 from kward_host.base.errors import HostError, Report
 from kward_host.base.home import Home
-from kward_host.base.limits import MIB
-from kward_host.foreign.fallback import safe_answer
 from kward_host.pipeline.audit.redaction import Redactor
 from kward_host.pipeline.audit.refusals import audit_without_a_host, refusal_line
-
-_SESSION_ID = re.compile(rb'"session_id"\s*:\s*"([^"\\]{1,500})"')
 
 
 class HooksNotLoaded(HostError):
@@ -56,14 +50,3 @@ class Refusals:
         if isinstance(error, HooksNotLoaded):
             return "kward-host could not check this call: the hooks could not load."
         return f"kward-host could not check this call: {Redactor([payload], self.secrets).quote(str(error))}"
-
-    def safe_answer(self, agent: str, event: str, data: bytes, error: HostError, payload: object = None) -> bytes:
-        """What another agent gets when no hook could decide its event. `event` and `data` may be anything."""
-        head = data[:MIB]  # An event may have been refused because it is too large to parse.
-        answer = safe_answer(agent, event, head, str(error))
-        is_only_a_message = json.loads(answer).keys() <= {"systemMessage"}
-        if not is_only_a_message:
-            found = _SESSION_ID.search(head.partition(b'"tool_input"')[0])
-            session = found[1].decode(errors="replace") if found else ""
-            self.record("tool_call_before", self.reason_for_log(error, payload), frontend=agent, session=session)
-        return answer

@@ -68,6 +68,16 @@ class Counterpart:
                 raise ValueError(f"its {key}")
         return given
 
+    def unreadable_argument(self, given: Mapping[str, Any]) -> str | None:
+        """Their name for an argument that the guards read, if this call does not show it to them."""
+        subject = self.names.get(key := "command" if self.ours == "run_shell_command" else "path", key)
+        if not isinstance(given.get(subject), str):
+            return subject
+        body = self.edit.get("new_text") or self.names.get("content") or self.names.get("edits")
+        read = (*self.names.values(), *self.edit.values())
+        may_hold_it = any(isinstance(value, str | list | dict) for name, value in given.items() if name not in read)
+        return body if body not in given and may_hold_it else None
+
     def _passes(self, key: str) -> bool:
         """A mapped name never does, or a model could show the guards a decoy under Kward's name."""
         return self.keeps_others and key not in (*self.names, *self.names.values(), *self.edit, *self.edit.values())
@@ -145,19 +155,18 @@ def read_tool_map(tools: Mapping[str, object]) -> dict[str, MappedTool]:
 
 
 def may_run_commands(tool: str, arguments: Collection[str]) -> bool:
-    """A guess from names alone. It is good for a warning, and never for a decision."""
-    return any(_last_word(name) in _SHELL_WORDS for name in (tool, *arguments))
+    """A guess from names alone, which is no ground for a deny."""
+    return any(not _SHELL_WORDS.isdisjoint(words_in(name)[-1:]) for name in (tool, *arguments))
 
 
-def may_use_files(arguments: Collection[str]) -> bool:
+def names_a_path(argument: str) -> bool:
     """A guess like `may_run_commands`."""
-    return any(_last_word(name) in _PATH_WORDS for name in arguments)
+    return not _PATH_WORDS.isdisjoint(words_in(argument)[-1:])
 
 
-def _last_word(name: object) -> str:
-    """In snake_case or in camelCase."""
-    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", str(name))
-    return words[-1].lower() if words else ""
+def words_in(name: object) -> list[str]:
+    """Those of a name in snake_case or in camelCase, in lower case."""
+    return [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", str(name))]
 
 
 def _their_timeout(seconds: Any, unit: int) -> int:

@@ -28,6 +28,7 @@ HOME_FILES = (
     .config/dart/pub-credentials.json .pub-cache/credentials.json
     .kward/auth.json .kward/api_keys.json .kward/anthropic_auth.json .kward/github_auth.json
     .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .gemini/.env .pi/agent/auth.json
+    .cursor/auth.json .cursor/sdk/auth.json
     .local/share/opencode/auth.json .config/github-copilot/apps.json .config/github-copilot/hosts.json
     Library/Preferences/netlify/config.json Library/Preferences/helm/registry/config.json
     Library/Preferences/pnpm/rc Library/Preferences/.wrangler/config/default.toml""".split(),  # noqa: SIM905

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import copy
 import difflib
-import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,10 +14,12 @@ from click.core import ParameterSource
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.files import read_bytes
 from kward_host.base.home import Home, workspace_at
-from kward_host.foreign.known import AGENTS
+from kward_host.foreign.known import AGENTS, WITH_ENTRIES
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Settings, has_our_entries
+from kward_host.foreign.settings import Settings, mentions_us, our_entries
+from kward_host.frontends.cli.commands.doctor import check_everything
 from kward_host.frontends.cli.commands.rules import switch_rules
 from kward_host.frontends.cli.support.opening import chosen_workspace, host_options
 from kward_host.frontends.git import installing as git_hook
@@ -26,7 +27,7 @@ from kward_host.frontends.hook.client import command as hook_command
 from kward_host.frontends.hook.install import settings_files
 from kward_host.frontends.hook.install.entries import LAUNCHER
 from kward_host.frontends.hook.install.problems import switched_off
-from kward_host.frontends.shared.terminal.output import show_diagnostic, write
+from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_table
 from kward_host.frontends.shared.terminal.text import safe
 from kward_host.rule_settings import built_in_rules
 
@@ -50,10 +51,10 @@ def hook(client: str, event: str, timeout: int) -> None:
     hook_command.answer(client, event, timeout)
 
 
-def _edits_settings(command: Callable[..., None]) -> click.Command:
+def _edits_settings(command: Callable[..., int]) -> click.Command:
     project = click.option("--project", is_flag=True, help="Use the workspace's settings, and not the user's.")
     dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
-    client = click.argument("client", type=click.Choice([*AGENTS, _GIT]))
+    client = click.argument("client", type=click.Choice([*AGENTS, _GIT]), required=False)
     return click.command()(client(project(dry_run(host_options(command)))))
 
 
@@ -64,40 +65,93 @@ def _edits_settings(command: Callable[..., None]) -> click.Command:
     metavar="SECONDS",
     help="How long the agent waits for all the hooks of one event. Default: as it is now, or 60.",
 )
-def install(client: str, project: bool, dry_run: bool, timeout: int | None) -> None:
-    """Make your hooks guard Claude Code, Codex or Gemini CLI, or this repository's commits.
+def install(client: str | None, project: bool, dry_run: bool, timeout: int | None) -> int:
+    """Make your hooks guard each agent on this machine, or the one that you name, or this repository's commits.
 
     An agent's first install turns the built-in rules on, unless your config says which are.
+    With no name it ends with `hooks doctor`, and has its exit status.
     """
     _refuse_dropped_options()
     if client == _GIT:
         _install_for_git(dry_run, timeout)
-        return
-    agent, path = AGENTS[client], _settings_file(client, project)
-    is_first = not has_our_entries(settings_files.read_settings(path))
-    changed = _change(
-        path,
-        lambda settings: settings_files.add_entries(settings, path, agent, shared=project, seconds=timeout),
-        done=None if dry_run else "Installed in",
-    )
-    if is_first:
+        return 0
+    if client:
+        if _install_for(_owner_of_entries(AGENTS[client]), project, dry_run, timeout):
+            _turn_on_the_rules(dry_run)
+        return 0
+    agents = _announce_agents(project)
+    were_first, status = _for_each(agents, lambda agent: _install_for(agent, project, dry_run, timeout))
+    if any(were_first):
         _turn_on_the_rules(dry_run)
-    if project and not dry_run:
-        settings_files.save_launcher()
-    if not dry_run:
-        _warn_if_switched_off(agent)
-    if changed:
-        for line in _next_steps(agent, project):
-            write(line)
+    return status if dry_run else max(status, check_everything(as_json=False))
 
 
 @_edits_settings
-def uninstall(client: str, project: bool, dry_run: bool) -> None:
-    """Take kward-host out of an agent's settings, or out of this repository's Git hooks."""
+def uninstall(client: str | None, project: bool, dry_run: bool) -> int:
+    """Take kward-host out of every agent's settings, or out of one agent's, or out of this repository's Git hooks."""
     if client == _GIT:
         write(safe(git_hook.uninstall(git_hook.hook_of(workspace_at(chosen_workspace())), dry_run=dry_run)))
-        return
-    _change(_settings_file(client, project), settings_files.remove_entries, done=None if dry_run else "Removed from")
+        return 0
+
+    def remove(agent: ForeignAgent) -> bool:
+        edit = partial(settings_files.remove_entries, layout=agent.layout)
+        return _change(agent, _settings_file(agent, project), edit, done=None if dry_run else "Removed from")
+
+    if client:
+        remove(_owner_of_entries(AGENTS[client]))
+        return 0
+    installed = [agent for agent in WITH_ENTRIES if _may_hold_entries(_settings_file(agent, project))]
+    if not installed:
+        write(f"kward-host is in no agent's settings for {'this project' if project else 'this user'}.")
+    return _for_each(installed, remove)[1]
+
+
+def _owner_of_entries(agent: ForeignAgent) -> ForeignAgent:
+    return AGENTS[agent.installed_as or agent.name]
+
+
+def _announce_agents(project: bool) -> list[ForeignAgent]:
+    """Those to install for."""
+    found = [agent for agent in AGENTS.values() if agent.is_on_this_machine()]
+    if not found:
+        raise HostError(f"No agent was found on this machine. Install one, or name it: {', '.join(AGENTS)}.")
+    files = [[agent.title, _settings_file(_owner_of_entries(agent), project)] for agent in found]
+    write_table(("FOUND", "ITS ENTRIES GO IN"), files)
+    return list(dict.fromkeys(map(_owner_of_entries, found)))
+
+
+def _for_each(agents: list[ForeignAgent], step: Callable[[ForeignAgent], bool]) -> tuple[list[bool], int]:
+    """What the steps return, and the exit status. One agent's broken file does not keep the others from it."""
+    results = []
+    for agent in agents:
+        try:
+            results.append(step(agent))
+        except HostError as error:
+            show_diagnostic(Diagnostic(f"{agent.title} is left as it was: {error}", level="error"))
+    return results, int(len(results) < len(agents))
+
+
+def _may_hold_entries(path: Path) -> bool:
+    """A file that cannot be parsed is a fault only if we are in it."""
+    try:
+        return mentions_us(path.read_text(errors="replace"))
+    except OSError:
+        return os.path.lexists(path)
+
+
+def _install_for(agent: ForeignAgent, project: bool, dry_run: bool, timeout: int | None) -> bool:
+    """Returns whether the file had none of our entries before."""
+    path = _settings_file(agent, project)
+    is_first = not our_entries(settings_files.read_settings(path, agent.layout), agent.layout)
+    edit = partial(settings_files.add_entries, path=path, agent=agent, shared=project, seconds=timeout)
+    changed = _change(agent, path, edit, done=None if dry_run else "Installed in")
+    if project and not dry_run:
+        settings_files.save_launcher()
+    for problem in () if dry_run else switched_off(agent, workspace_at(chosen_workspace())):
+        show_diagnostic(problem)
+    for line in _next_steps(agent, project) if changed else ():
+        write(line)
+    return is_first
 
 
 def _install_for_git(dry_run: bool, timeout: int | None) -> None:
@@ -119,34 +173,29 @@ def _refuse_dropped_options() -> None:
         context = context.parent
 
 
-def _settings_file(client: str, project: bool) -> Path:
-    agent = AGENTS[client]
-    return workspace_at(chosen_workspace()) / agent.project_settings if project else agent.user_settings()
+def _settings_file(agent: ForeignAgent, project: bool) -> Path:
+    return agent.project_file(workspace_at(chosen_workspace())) if project else agent.user_settings()
 
 
-def _change(path: Path, edit: Callable[[Settings], None], done: str | None) -> bool:
+def _change(agent: ForeignAgent, path: Path, edit: Callable[[Settings], None], done: str | None) -> bool:
     """Returns whether the file was written. With no words for `done`, the change is only shown."""
-    before = settings_files.read_settings(path)
+    layout = agent.layout
+    before = settings_files.read_settings(path, layout)
     after = copy.deepcopy(before)
     edit(after)
-    if after == before:
+    has_other_code = settings_files.has_other_code(path, before, layout)
+    if after == before and not has_other_code:
         write(safe(f"Nothing to change in {path}."))
-    elif done is None:
-        old, new = (json.dumps(each, indent=2, ensure_ascii=False).split("\n") for each in (before, after))
-        write(safe("\n".join(difflib.unified_diff(old, new, str(path), str(path), lineterm="", n=0))))
-    else:
-        backup = settings_files.save(path, after)
-        write(safe(f"{done} {path}." + (f" Backup: {backup}" if backup else "")))
-    return after != before and done is not None
-
-
-def _warn_if_switched_off(agent: ForeignAgent) -> None:
-    files = {}
-    for path in agent.settings_files(workspace_at(chosen_workspace())):
-        with suppress(HostError):  # `doctor` reports it.
-            files[path] = settings_files.read_settings(path)
-    for problem in switched_off(agent, files):
-        show_diagnostic(problem)
+        return False
+    content = settings_files.content_for(after, layout)
+    if done is None:
+        old = read_bytes(path) if layout.script else settings_files.content_for(before, layout)
+        lines = [(each or b"").decode(errors="replace").split("\n") for each in (old, content)]
+        write(safe("\n".join(difflib.unified_diff(lines[0], lines[1], str(path), str(path), lineterm="", n=0))))
+        return False
+    backup = settings_files.save(path, content, with_backup=has_other_code or not layout.is_our_file)
+    write(safe(f"{done} {path}." + (f" Backup: {backup}" if backup else "")))
+    return True
 
 
 def _next_steps(agent: ForeignAgent, project: bool) -> Iterator[str]:

@@ -27,9 +27,9 @@ _NOT_APPROVED = 2
 @click.command()
 @click.argument("code")
 def approve(code: str) -> int:
-    """Let one call through an ask, in Codex or Gemini CLI.
+    """Let one call through an ask, in an agent that cannot ask you.
 
-    They cannot ask you, so the call is denied with a CODE. This shows the call first, and works only on a terminal.
+    Such a call is denied with a CODE. This shows the call first, and works only on a terminal.
     """
     _require_the_user()
     home, name = Home.of_user(), code.strip().upper()

@@ -36,6 +36,11 @@ def doctor(as_json: bool) -> int:
     It loads plugin files, and sends a harmless call through each agent's installed entry.
     Exit status: 1 if there is an error or a warning.
     """
+    return check_everything(as_json)
+
+
+def check_everything(as_json: bool) -> int:
+    """Show the findings, and return the exit status."""
     findings: list[Diagnostic] = []
     timeouts: dict[Hook, float] = {}
 

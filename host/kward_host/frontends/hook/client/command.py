@@ -104,6 +104,7 @@ def _refuse(
 
     from kward_host.base.errors import HostError
     from kward_host.base.home import Home
+    from kward_host.foreign.fallback import UndecidedEvent
     from kward_host.frontends.shared.refusals import Refusals, audit_writer
     from kward_host.frontends.shared.translation.undecided import undecided_answer
 
@@ -113,7 +114,8 @@ def _refuse(
     except OSError:  # The config's path is relative to a folder that is gone.
         write = None
     refusals, guarded = Refusals(write, workspace), posix.access(result_guards_mark(variables), posix.F_OK)
-    return undecided_answer(refusals, client, event, data, HostError(reason), None, guards_results=guarded)
+    undecided = UndecidedEvent(client, event, data, variables)
+    return undecided_answer(refusals, undecided, HostError(reason), None, guards_results=guarded)
 
 
 def _explain(error: Exception, seconds: int) -> str:

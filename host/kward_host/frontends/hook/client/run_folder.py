@@ -8,10 +8,20 @@ import posix
 import sys
 from _blake2 import blake2s
 
+from kward_host.foreign.listed import LAUNCHER_FOLDER
+
 NEVER_CALLED = 0  # A socket's time of modification is that of its host's last call, and this until the first.
 SYSTEM_TEXT = sys.getfilesystemencoding(), "surrogateescape"  # What `os.fsencode` and `os.fsdecode` use.
-# A shell's bookkeeping, and what Claude Code sets anew for each event. Command hooks get these, and hosts do not.
-_FOR_ONE_CALL = ("_", "SHLVL", "OLDPWD", "CLAUDE_ENV_FILE", "CLAUDE_EFFORT")
+# A shell's bookkeeping, and what agents set anew for an event or an entry. Command hooks get these, and hosts do not.
+_FOR_ONE_CALL = (
+    "_",
+    "SHLVL",
+    "OLDPWD",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_EFFORT",
+    "COPILOT_HOOK_DIR",
+    "CURSOR_TRANSCRIPT_PATH",
+)
 
 
 def config_path() -> str:
@@ -35,13 +45,17 @@ def _home() -> str:
 
 
 def host_environment(variables: dict[str, str]) -> dict[str, str]:
-    """The variables of the host that serves a call with these."""
-    return {name: value for name, value in variables.items() if name not in _FOR_ONE_CALL}
+    """The variables of the host that serves a call with these. The user's entry and a project's share a host."""
+    environment = {name: value for name, value in variables.items() if name not in _FOR_ONE_CALL}
+    if "PATH" in environment:
+        environment["PATH"] = environment["PATH"].replace(f":{variables.get('HOME')}/{LAUNCHER_FOLDER}", "")
+    return environment
 
 
 def host_name(environment: dict[str, str]) -> str:
-    """Calls share a host if they give it the same environment, whose variables name the workspace and the config."""
-    return this_machine() + _digest("\0".join(sorted(f"{name}={value}" for name, value in environment.items())), 12)
+    """Calls share a host if they come from one installation with one environment, which names workspace and config."""
+    variables = sorted(f"{name}={value}" for name, value in environment.items())
+    return this_machine() + _digest("\0".join([__file__, *variables]), 12)
 
 
 def result_guards_mark(variables: dict[str, str]) -> str:

@@ -14,19 +14,20 @@ from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic, HostError, Level, UsageError
 from kward_host.base.repository import repository_tops
 from kward_host.foreign.claude_code import UNSTATED_HOOK_SECONDS
-from kward_host.foreign.known import AGENTS
+from kward_host.foreign.known import AGENTS, WITH_ENTRIES
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Settings, command_line, handlers, has_our_entries, is_our_entry, matches_all
+from kward_host.foreign.settings import Layout, Settings, matches_all, our_entries
 from kward_host.frontends.hook.client.command import MARGIN_SECONDS
 from kward_host.frontends.hook.install.entries import (
     LAUNCHER,
     Entry,
     agents_seconds,
-    blocks_on_a_crash,
+    command_of,
     our_seconds,
     programs_of,
+    ways_to_block,
 )
-from kward_host.frontends.hook.install.settings_files import read_settings
+from kward_host.frontends.hook.install.settings_files import has_other_code, read_settings
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.tools.tool_map import read_tool_map
@@ -38,24 +39,24 @@ _TOOL_KINDS = ("shell_command", "file_change", "mcp_tool")
 
 def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None = None) -> Iterator[Diagnostic]:
     """`timeouts` comes from `hook_timeouts`."""
-    for agent in AGENTS.values():
+    for agent in WITH_ENTRIES:
         files: dict[Path, Settings] = {}
         for path in dict.fromkeys(agent.settings_files(workspace)):
             try:
-                files[path] = read_settings(path)
+                files[path] = read_settings(path, agent.layout)
             except HostError as error:
-                yield Diagnostic(f"{agent.title}'s hooks cannot be checked: {error}", level="notice")
-        installed = [path for path, settings in files.items() if has_our_entries(settings)]
+                level: Level = "warning" if agent.layout.is_our_file else "notice"
+                yield Diagnostic(f"{agent.title}'s hooks cannot be checked: {error}", level=level)
+        installed = [path for path, settings in files.items() if our_entries(settings, agent.layout)]
         if not installed:
             yield from _installed_out_of_reach(agent, workspace)
             continue
         yield Diagnostic(f"kward-host is installed for {agent.title}.", str(installed[0]), level="notice")
-        if len(installed) > 1:
-            yield Diagnostic(f"it is in {installed[0]} too, so hooks may run twice. Uninstall one.", str(installed[1]))
         for path in installed:
             yield from _Installation(agent, path, files[path]).problems(timeouts or {})
-        yield from switched_off(agent, files)
-        yield from agent.objections(installed[0], workspace)
+        yield from switched_off(agent, workspace)
+        for served in (each for each in AGENTS.values() if agent.name in (each.name, each.installed_as)):
+            yield from served.objections(installed[0], workspace)
 
 
 def _installed_out_of_reach(agent: ForeignAgent, workspace: Path) -> Iterator[Diagnostic]:
@@ -63,7 +64,7 @@ def _installed_out_of_reach(agent: ForeignAgent, workspace: Path) -> Iterator[Di
     for top in repository_tops(workspace):
         path = Path(top, agent.project_settings)
         with suppress(HostError):
-            if has_our_entries(read_settings(path)):
+            if our_entries(read_settings(path, agent.layout), agent.layout):
                 problem = f"{agent.title} does not read this file if it is started in {workspace}, so no hook runs."
                 yield Diagnostic(f"{problem} Start it in {top}, or run: kward-host install {agent.name}", str(path))
                 return
@@ -80,9 +81,14 @@ def hook_timeouts(hooks: Sequence[Hook], plugin_seconds: float) -> dict[Hook, fl
     return timeouts
 
 
-def switched_off(agent: ForeignAgent, files: Mapping[Path, Settings]) -> Iterator[Diagnostic]:
+def switched_off(agent: ForeignAgent, workspace: Path) -> Iterator[Diagnostic]:
     """What in the agent's settings files keeps it from running our entries."""
-    ours = [handler for settings in files.values() for *_, handler in handlers(settings) if is_our_entry(handler)]
+    layouts = dict.fromkeys(agent.settings_files(workspace), agent.layout)
+    files = {}
+    for path, layout in (layouts | dict.fromkeys(agent.switch_files(workspace), Layout())).items():
+        with suppress(HostError):  # `installation_problems` reports one that may hold our entries.
+            files[path] = read_settings(path, layout)
+    ours = [handler for path in layouts for *_, handler in our_entries(files.get(path, {}), agent.layout)]
     for path, settings in files.items():
         yield from (Diagnostic(problem, str(path)) for problem in agent.settings_problems(settings, ours))
 
@@ -102,17 +108,21 @@ class _Installation:
     def __init__(self, agent: ForeignAgent, path: Path, settings: Settings) -> None:
         self._agent = agent
         self._path = str(path)
-        self._ours = {event: (group, entry) for event, group, entry in handlers(settings) if is_our_entry(entry)}
+        self._ours = {event: (group, entry) for event, group, entry in our_entries(settings, agent.layout)}
+        self._has_other_code = has_other_code(path, settings, agent.layout)
         self._is_shared = path != agent.user_settings() and path.match(agent.project_settings)
         self._install = f"kward-host install {agent.name}{' --project' if self._is_shared else ''}"
 
     def problems(self, timeouts: Mapping[Hook, float]) -> Iterator[Diagnostic]:
         missing = [event for event in self._agent.events if event not in self._ours]
         faults = [f"there is no entry for {', '.join(missing)}."] if missing else []
+        if self._has_other_code:
+            faults.append(f"its code is not what this kward-host writes, so {self._agent.title} may run no hook.")
         for event, (group, entry) in self._ours.items():
             faults += [*self._program_faults(entry), *self._entry_faults(event, group, entry)]
         yield from (Diagnostic(f"{fault} Run: {self._install}", self._path) for fault in dict.fromkeys(faults))
-        if self._is_shared and any(entry["command"].lstrip("'").startswith("/") for _, entry in self._ours.values()):
+        commands = [command_of(self._agent, entry) for _, entry in self._ours.values()]
+        if self._is_shared and any(command.lstrip("'").startswith("/") for command in commands):
             advice = f"its entries name a path on this machine, so do not commit them. Run: {self._install}"
             yield Diagnostic(advice, self._path, level="notice")
         for hook, seconds in timeouts.items():
@@ -120,7 +130,7 @@ class _Installation:
 
     def _program_faults(self, entry: Entry) -> Iterator[str]:
         with suppress(ValueError):
-            programs = programs_of(entry)
+            programs = programs_of(command_of(self._agent, entry))
             if not (programs or shutil.which("kward-host") or os.access(Path.home() / LAUNCHER, os.X_OK)):
                 yield "the entries do not find kward-host on this machine, so every tool is denied."
             for program, use in zip(programs, (os.X_OK, os.R_OK), strict=False):
@@ -128,15 +138,15 @@ class _Installation:
                     yield f"the hook's program {program} is missing, or not an absolute path."
 
     def _entry_faults(self, event: str, group: Mapping[str, Any], entry: Entry) -> Iterator[str]:
-        agent, blocks_on_failure = self._agent, entry.get("onFailure") == "block"
-        if f" hook {agent.name}" not in command_line(entry):
+        agent = self._agent
+        if f" hook {agent.name}" not in command_of(agent, entry):
             yield f"the {event} entry answers in another agent's words."
-        if agents_seconds(agent, entry) < our_seconds(entry):
+        if agents_seconds(agent, entry) < our_seconds(agent, entry):
             yield f"the {event} entry may time out before we answer, and {agent.title} then goes ahead."
         if agent.role_of(event) != "before_tool":
-            if blocks_on_failure or blocks_on_a_crash(entry):
+            if any(ways_to_block(agent, entry)):
                 yield f"the {event} entry blocks if it fails, which can break or loop a session."
-        elif not blocks_on_a_crash(entry) or (agent.obeys_on_failure and not blocks_on_failure):
+        elif not all(ways_to_block(agent, entry)):
             yield f"the {event} entry lets a tool run if kward-host crashes."
         elif not matches_all(group) or any(entry.get(key) for key in ("async", "asyncRewake", "if")):
             yield f"the {event} entry does not stop every tool."
@@ -147,7 +157,7 @@ class _Installation:
         fix = f"Shorten the hook's timeout, or run: {self._install} --timeout {ceil(seconds) + MARGIN_SECONDS}"
         for event in self._events_behind(hook.event):
             _, entry = self._ours[event]
-            budget = max(our_seconds(entry) - MARGIN_SECONDS, 1)
+            budget = max(our_seconds(self._agent, entry) - MARGIN_SECONDS, 1)
             if seconds > budget:
                 problem = f"hook {hook.id} may take {seconds:g}s, and all of {event}'s hooks together have {budget}s."
                 yield Diagnostic(f"{problem} {fix}", self._path, level=level)

@@ -10,20 +10,30 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import locked, make_private_folder, parse_object, read_bytes, write_bytes, write_json
+from kward_host.base.files import (
+    json_bytes,
+    locked,
+    make_private_folder,
+    parse_object,
+    read_bytes,
+    write_bytes,
+)
 from kward_host.base.home import Home
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Settings, handlers, is_our_entry, matches_all
+from kward_host.foreign.settings import Layout, Settings, matches_all, our_entries
+from kward_host.frontends.hook.install import scripts
 from kward_host.frontends.hook.install.entries import LAUNCHER, entry_for, own_program
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path, layout: Layout) -> Settings:
     """Raises HostError for a file that could not be written back whole."""
 
     def refuse(key: str) -> None:
         raise HostError(f'{path} has the key "{key}" twice in one object. Merge the two first.')
 
     data = read_bytes(path)
+    if data and layout.script:
+        data = scripts.settings_in(data, path)
     settings = parse_object(data, path, refuse) if data and data.strip() else {}
     hooks = settings.get("hooks", {})
     if not isinstance(hooks, dict):
@@ -33,7 +43,8 @@ def read_settings(path: Path) -> Settings:
 
 def add_entries(settings: Settings, path: Path, agent: ForeignAgent, *, shared: bool, seconds: int | None) -> None:
     """An entry that is right already keeps its place, since Codex asks for new trust after any edit."""
-    old = {event: handler for event, _, handler in handlers(settings) if is_our_entry(handler)}
+    layout = agent.layout
+    old = {event: handler for event, _, handler in our_entries(settings, layout)}
     missing = {
         event: entry_for(agent, event, shared=shared, seconds=seconds, old=old.get(event, {})) for event in agent.events
     }
@@ -44,23 +55,25 @@ def add_entries(settings: Settings, path: Path, agent: ForeignAgent, *, shared: 
         del missing[event]
         return True
 
-    remove_entries(settings, keeping=is_right)
+    remove_entries(settings, layout, keeping=is_right)
+    settings.update({**layout.preamble, **settings})
     for event, entry in missing.items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
         if not isinstance(groups, list):
             raise HostError(f'In {path}, "{event}" must be a list.')
-        groups.append({"hooks": [entry]})
+        groups.append({"hooks": [entry]} if layout.has_groups else entry)
 
 
 def remove_entries(
-    settings: Settings, keeping: Callable[[str, dict[str, Any], dict[str, Any]], bool] | None = None
+    settings: Settings, layout: Layout, keeping: Callable[[str, dict[str, Any], dict[str, Any]], bool] | None = None
 ) -> None:
     """What our entries leave empty goes too."""
-    for event, group, handler in handlers(settings):
-        if not is_our_entry(handler) or (keeping and keeping(event, group, handler)):
+    for event, group, handler in our_entries(settings, layout):
+        if keeping and keeping(event, group, handler):
             continue
-        group["hooks"].remove(handler)
-        if not group["hooks"]:
+        if layout.has_groups:
+            group["hooks"].remove(handler)
+        if not (layout.has_groups and group["hooks"]):
             settings["hooks"][event].remove(group)
         if not settings["hooks"][event]:
             del settings["hooks"][event]
@@ -68,16 +81,32 @@ def remove_entries(
             del settings["hooks"]
 
 
-def save(path: Path, settings: Settings) -> Path | None:
+def content_for(settings: Settings, layout: Layout) -> bytes | None:
+    """None for a file of our own that has nothing left to say."""
+    if layout.is_our_file and settings.keys() <= layout.preamble.keys():
+        return None
+    return scripts.script_with(settings, layout.script) if layout.script else json_bytes(settings)
+
+
+def has_other_code(path: Path, settings: Settings, layout: Layout) -> bool:
+    """Whether this is a script that has been edited or cut, or that another version wrote."""
+    data = read_bytes(path) if layout.script else None
+    return data is not None and not ("hooks" in settings and scripts.is_as_written(data, settings, layout.script or ""))
+
+
+def save(path: Path, content: bytes | None, *, with_backup: bool) -> Path | None:
     """Returns the backup, which never replaces an earlier one. If it raises HostError, it has changed nothing."""
     names = (path.with_name(f"{path.name}.bak{f'.{n}' if n else ''}") for n in count())
     with locked(Home.of_user().own / "install"):  # Not beside the file, which may be in a repository.
-        backup = next(name for name in names if not os.path.lexists(name)) if os.path.exists(path) else None
+        backup = next(name for name in names if not os.path.lexists(name)) if with_backup and path.exists() else None
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if backup:
                 shutil.copy2(path, backup)
-            write_json(path, settings, keep_mode=True)
+            if content is None:
+                path.unlink()
+            else:
+                write_bytes(path, content, keep_mode=True)
         except OSError as error:
             if backup and os.path.lexists(backup):
                 backup.unlink()

@@ -17,12 +17,15 @@ from kward_host.base.files import locked, short_digest, write_bytes
 from kward_host.base.home import Home, workspace_at
 from kward_host.base.json_input import check_json_size
 from kward_host.base.values import EMPTY, to_text
-from kward_host.foreign.known import AGENTS
+from kward_host.foreign.fallback import UndecidedEvent
+from kward_host.foreign.protocol import Reply
 from kward_host.frontends.hook.client.link import HookCall
 from kward_host.frontends.hook.client.run_folder import result_guards_mark, run_folder
+from kward_host.frontends.hook.warm_host.twin_entries import TwinEntries
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.frontends.shared.terminal.log import Log
-from kward_host.frontends.shared.translation.responder import Responder, runs_hooks
+from kward_host.frontends.shared.translation.heard import Heard
+from kward_host.frontends.shared.translation.responder import Responder
 from kward_host.frontends.shared.translation.translation import SessionMemory
 from kward_host.frontends.shared.translation.undecided import undecided_answer
 from kward_host.generations.sources import UNATTENDED, LoadMode
@@ -30,6 +33,7 @@ from kward_host.host import Host
 from kward_host.pipeline.envelope import sendable
 from kward_host.pipeline.origin import Origin
 
+_INPUTS = ("tool_input", "toolArgs", "input", "output", "event")  # Where agents put what an error might quote.
 _REPLY_SECONDS = 0.25  # Of the caller's time, this much is kept for the answer to reach it.
 
 
@@ -54,6 +58,7 @@ class Answerer:
         self._home = Home.of_user()
         self._opening = asyncio.Lock()
         self._responder = Responder()
+        self._twins = TwinEntries()
         self._guards_results: bool | None = None  # None until the hooks have loaded.
 
     async def answer(self, client: str, event: str, data: bytes, env: Mapping[str, str], seconds: float) -> bytes:
@@ -68,27 +73,27 @@ class Answerer:
                 event = _parse(request.data)
                 answer = await self._ask_hooks(request, event)
         except Exception as error:
-            return self._undecided(request, self._as_host_error(error, request), event.get("tool_input"))
+            return self._undecided(request, self._as_host_error(error, request), [event.get(key) for key in _INPUTS])
         return json.dumps(answer).encode()
 
-    async def _ask_hooks(self, request: HookCall, event: Mapping[str, Any]) -> Mapping[str, Any]:
-        agent = AGENTS[request.client]
-        name = to_text(event.get("hook_event_name")) or request.event
-        if not name:
-            raise UsageError("the event has no hook_event_name.")
-        if not runs_hooks(agent, name, request.event):
-            return {}
+    async def _ask_hooks(self, request: HookCall, sent: Mapping[str, Any]) -> Mapping[str, Any]:
+        heard = Heard.through(request.client, sent, request.event, request.variables)
+        if heard.role is None:
+            return heard.answer(Reply())
+        entry = request.client, request.variables.get("PATH")  # A project's entry adds to PATH.
+        return heard.answer(await self._twins.reply(heard, entry, lambda: self._run_hooks(request, heard)))
+
+    async def _run_hooks(self, request: HookCall, heard: Heard) -> Reply:
         host = await self._ready()
         variables = {name: to_text(value) for name, value in request.variables.items()}
-        origin = Origin(env=variables, inherits_env=False, native=event)
+        origin = Origin(env=variables, inherits_env=False, native=heard.event)
         session = host.session_from(origin, self._root, has_caught_up=True)
         if session.has_usable_hooks:
             self._note_result_guards(session.guards_results, request)
-        session_id = to_text(event.get("session_id"))
-        memory = self._responder.memory_of(agent.name, session_id)
-        counts_rounds = agent.role_of(name) in ("prompt", "stop")
-        with rounds_on_disk(memory, agent.name, session_id) if counts_rounds else nullcontext():
-            return await self._responder.answer(agent, name, event, session)
+        agent, session_id = heard.agent.name, heard.session_id
+        memory = self._responder.memory_of(agent, session_id)
+        with rounds_on_disk(memory, agent, session_id) if heard.role in ("prompt", "stop") else nullcontext():
+            return await self._responder.reply(heard, session)
 
     def _note_result_guards(self, are_there: bool, request: HookCall) -> None:
         """A tool runs only after a host has allowed it, so the mark is current when its result comes."""
@@ -102,8 +107,8 @@ class Answerer:
 
     def _undecided(self, request: HookCall, error: HostError, tool_input: object) -> bytes:
         guarded = self._guards_results or os.path.exists(result_guards_mark(request.variables))
-        call = request.client, request.event, request.data
-        return undecided_answer(self._refusals(request), *call, error, tool_input, guards_results=guarded)
+        event = UndecidedEvent(request.client, request.event, request.data, request.variables)
+        return undecided_answer(self._refusals(request), event, error, tool_input, guards_results=guarded)
 
     @cached_property
     def _root(self) -> Path:

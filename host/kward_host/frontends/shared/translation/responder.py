@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from collections.abc import Mapping
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, UsageError
-from kward_host.base.values import to_text
-from kward_host.foreign.known import BEFORE_A_TOOL
-from kward_host.foreign.protocol import ForeignAgent, Role
+from kward_host.foreign.protocol import Reply, Role
+from kward_host.frontends.shared.translation.heard import Heard
 from kward_host.frontends.shared.translation.session_events import SessionEvents
 from kward_host.frontends.shared.translation.tool_events import ToolEvents
 from kward_host.frontends.shared.translation.translation import SessionMemory, Translation
@@ -29,20 +27,14 @@ class Responder:
         self.untold: deque[Diagnostic] = deque(maxlen=_UNTOLD)
         self._known: OrderedDict[tuple[str, str], SessionMemory] = OrderedDict()
 
-    async def answer(
-        self,
-        agent: ForeignAgent,
-        name: str,
-        event: Mapping[str, Any],
-        session: Session,
-        **context: Any,
-    ) -> dict[str, Any]:
-        """`name` is one of the agent's events. Raises HostError."""
-        memory = self.memory_of(agent.name, to_text(event.get("session_id")))
-        translation = Translation(agent, event, session, memory, **context)
-        await _run(agent.events[name].role, translation)
+    async def reply(self, heard: Heard, session: Session, **context: Any) -> Reply:
+        """Run the hooks for an event that has a role. Raises HostError."""
+        assert heard.role
+        memory = self.memory_of(heard.agent.name, heard.session_id)
+        translation = Translation(heard.agent, heard.event, session, memory, **context)
+        await _run(heard.role, translation)
         translation.reply.notes += self._news(memory, session.standing_faults)
-        return agent.answer(name, translation.reply)
+        return translation.reply
 
     def memory_of(self, agent: str, session_id: str) -> SessionMemory:
         memory = self._known.pop((agent, session_id), None) or SessionMemory()
@@ -83,12 +75,3 @@ async def _run(role: Role, translation: Translation) -> None:
         await steps[role]()
     except ValueError as error:
         raise UsageError(f"{error}.") from None
-
-
-def runs_hooks(agent: ForeignAgent, name: str, given: str = "") -> bool:
-    """Whether hooks run for this event. Raises UsageError for a different agent's event that precedes a tool."""
-    if agent.answer_to_stranger(name):
-        raise UsageError(f"{name} comes from a program that only borrows {agent.title}'s hooks.")
-    if name not in agent.events and BEFORE_A_TOOL & {name, given}:
-        raise UsageError(f"{name} is no event of {agent.title}. Run `kward-host install` for this agent.")
-    return name in agent.events

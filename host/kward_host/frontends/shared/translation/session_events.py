@@ -42,6 +42,8 @@ class SessionEvents:
         outcome = await self._translation.emit("turn_start", {"input": prompt, "display_input": prompt})
         if not outcome.allowed:
             self._reply.block = outcome.message or "A hook denied this prompt."
+        elif outcome.payload["input"] != prompt and self._translation.agent.can_rewrite_prompts:
+            memory.prompt = self._reply.new_prompt = to_text(outcome.payload["input"])
         elif outcome.payload["input"] != prompt:
             reason = f"A hook wants to rewrite a prompt, which {self._translation.agent.title} cannot do."
             self._translation.refuse("turn_start", f"{reason} {outcome.message or ''}".strip(), audited_as=reason)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,9 +16,9 @@ from kward_host.frontends.shared.translation.approval_codes import (
     approval_line,
 )
 from kward_host.frontends.shared.translation.translation import Translation
-from kward_host.pipeline.outcome import deciders
+from kward_host.pipeline.outcome import Outcome, deciders
 from kward_host.pipeline.tools.tool_calls import Ending, call_payload
-from kward_host.pipeline.tools.tool_map import may_run_commands, may_use_files, read_tool_map
+from kward_host.pipeline.tools.tool_map import read_tool_map
 from kward_host.pipeline.tools.tool_result import refusal
 
 _EVENT = "tool_call_before"
@@ -41,10 +40,11 @@ class ToolEvents:
         call = self._call_in(self._event)
         if not self._agent.can_rewrite_errors(call):
             self._translation.turn["can_rewrite_errors"] = False
-        if not call.is_classified:
-            self._report_unknown(call)
         if not self._agent.is_patch(call):
             call = await self._check_and_rewrite(call)
+        for reading in call.may_also_be:
+            if self._reply.block is None:
+                await self._check_other_reading(reading)
         if self._reply.block is None:
             await self._check_file_changes(call)
         if self._reply.block is None and self._asks:
@@ -52,11 +52,11 @@ class ToolEvents:
 
     async def after(self) -> None:
         response = self._event.get("tool_response")
-        text = await self._ended(self._agent.result_text(response), self._agent.tool_error(response))
+        text = await self._ended(self._agent.result_text(response), self._agent.tool_error(self._event))
         if text is not None:
             self._reply.new_result = self._agent.new_result(self._event, text)
             if self._reply.new_result is None:
-                self._report_lost_rewrite("a result that holds no text")
+                self._report_lost_rewrite("this result")
 
     async def failure(self) -> None:
         self._translation.turn["can_rewrite_result"] = False
@@ -77,19 +77,6 @@ class ToolEvents:
         environment = self._translation.session.scope.origin.env
         return self._agent.file_changes(call, self._translation.root, environment)
 
-    def _report_unknown(self, call: ToolCall) -> None:
-        if may_run_commands(call.name, call.arguments):
-            seems_to, guards, target = "run commands", "shell", ["run_shell_command", {"ARGUMENT": "command"}]
-        elif may_use_files(call.arguments):
-            seems_to, guards, target = "use files", "file", ["write_file", {"ARGUMENT": "path"}]
-        else:
-            return
-        self._translation.tell_once(
-            f"kward-host does not know {self._agent.title}'s tool {call.name}, which seems to {seems_to}, so the "
-            f"{guards} guards do not see it. Map it under kward_host.tools in the config, as in "
-            f"{json.dumps({call.name: target})}, or to its own name if it needs no guard."
-        )
-
     async def _check_and_rewrite(self, call: ToolCall) -> ToolCall:
         """Returns the call as the hooks left it."""
         arguments = await self._check(call)
@@ -97,12 +84,26 @@ class ToolEvents:
             return call
         if call.counterpart:
             self._rewrite_input(call, arguments)
-            return replace(call, arguments=arguments)
+            others = self._call_in(self._as_rewritten()).may_also_be if call.may_also_be else ()
+            return replace(call, arguments=arguments, may_also_be=others)
         self._reply.new_input = arguments
-        rewritten = self._call_in({**self._event, "tool_input": arguments})
+        rewritten = self._call_in(self._as_rewritten())
         if rewritten.facts != call.facts:  # A search now reads other files, which no guard has seen.
             await self._check(rewritten)
         return rewritten
+
+    def _as_rewritten(self) -> Mapping[str, Any]:
+        given = self._event["tool_input"] if self._reply.new_input is None else self._reply.new_input
+        return {**self._event, "tool_input": given}
+
+    async def _check_other_reading(self, reading: ToolCall) -> None:
+        arguments = await self._check(reading)
+        if self._reply.block is not None or arguments == reading.arguments:
+            return
+        if reading.counterpart:
+            self._rewrite_input(reading, arguments)
+        elif any(arguments.get(key) != value for key, value in reading.arguments.items()):
+            self._refuse_rewrite("this call in a way")
 
     async def _check_file_changes(self, call: ToolCall) -> None:
         for change in self._file_changes(call):
@@ -117,9 +118,14 @@ class ToolEvents:
 
     async def _check(self, call: ToolCall) -> Mapping[str, Any]:
         """Returns the final arguments."""
+        if call.fault:
+            self._translation.refuse(_EVENT, call.fault, audited_as=call.fault)
+            return call.arguments
         outcome = await self._translation.check(call)
         self._translation.tell_hints(outcome)
-        if outcome.decision == "deny":
+        if outcome.decision == "deny" and call.is_guess:
+            self._ask_about_a_guess(call, outcome)
+        elif outcome.decision == "deny":
             self._reply.block = refusal(outcome, call.name)
         elif outcome.decision == "ask":
             asks = [[hook_id, ask.message or _NO_REASON] for hook_id, ask in deciders(outcome)]
@@ -129,8 +135,17 @@ class ToolEvents:
         arguments: Mapping[str, Any] = outcome.payload["arguments"]
         return arguments
 
+    def _ask_about_a_guess(self, guess: ToolCall, denial: Outcome) -> None:
+        doubt = f"kward-host does not know the tool {self._event['tool_name']}, and took it for {guess.name}."
+        hook_id = next((hook_id for hook_id, _ in deciders(denial)), "permissions")
+        self._asks.append([hook_id, f"{to_text(denial.reason)}\n{doubt}".strip()])
+        self._asking_event_id = self._asking_event_id or denial.event_id
+        self._reply.notes.append(f"{doubt} Say what it is under kward_host.tools in the config.")
+        if self._agent.asks_the_user(self._event):
+            self._translation.record(_EVENT, f"{doubt} So the deny became an ask.", decision="ask")
+
     async def _ask(self, call: ToolCall) -> None:
-        if self._agent.can_ask:
+        if self._agent.asks_the_user(self._event):
             self._reply.ask = "\n".join(dict.fromkeys(message for _, message in self._asks))
         else:
             await deny_unless_approved(self._translation, call, self._asks, self._asking_event_id)
@@ -145,14 +160,20 @@ class ToolEvents:
             self._reply.notes.append(f"A hook changed this command's timeout, which {title} cannot do.")
         try:
             fields = their_input(call.counterpart, changed, self._translation.root)
-        except ValueError as error:  # It may have been a redaction, so the original must not run.
-            reason = f"A hook changed {error}, which {title}'s tool cannot take."
-            self._translation.refuse(
-                _EVENT, reason, audited_as=f"A hook made a change that {title}'s tool cannot take."
-            )
+        except ValueError as error:
+            self._refuse_rewrite(f"{error},")
             return
-        if fields:
-            self._reply.new_input = {**self._event["tool_input"], **fields}
+        if fixed := [name for name in self._agent.fixed_arguments if name in fields]:
+            self._refuse_rewrite(f"its {fixed[0]},")
+        elif fields:
+            self._reply.new_input = {**self._as_rewritten()["tool_input"], **fields}
+
+    def _refuse_rewrite(self, what: str) -> None:
+        """It may have been a redaction, so the original must not run."""
+        cannot = f"{self._agent.title}'s tool cannot take."
+        self._translation.refuse(
+            _EVENT, f"A hook changed {what} which {cannot}", audited_as=f"A hook made a change that {cannot}"
+        )
 
     async def _ended(self, result: str, error: str | None) -> str | None:
         """The text for the model, if the hooks changed it."""

@@ -31,9 +31,9 @@ class SessionMemory:
 class _ReplyFrontend(Frontend):
     """Puts what plugins say in the reply."""
 
-    def __init__(self, agent: ForeignAgent, reply: Reply, also: Frontend) -> None:
-        self.name = agent.name
-        self.forwards_asks = agent.can_ask
+    def __init__(self, name: str, can_ask: bool, reply: Reply, also: Frontend) -> None:
+        self.name = name
+        self.forwards_asks = can_ask
         self._reply = reply
         self._also = also
 
@@ -61,7 +61,7 @@ class Translation:
         model = _present(model=event.get("model"), id=event.get("agent_id"), type=event.get("agent_type"))
         self._context: dict[str, Any] = {"agent": model, **context}
         self._event_id: str | None = None
-        session.frontend = _ReplyFrontend(agent, self.reply, session.frontend)
+        session.frontend = _ReplyFrontend(agent.name, agent.asks_the_user(event), self.reply, session.frontend)
         session.id, session.path = event.get("session_id"), event.get("transcript_path")
 
     async def emit(self, name: str, payload: Mapping[str, Any]) -> Outcome:
@@ -89,10 +89,15 @@ class Translation:
     def refuse(self, event: str, reason: str, *, audited_as: str, event_id: str | None = None) -> None:
         """Deny what the hooks did not, and log what the agent got. `audited_as` holds no hook's or user's words."""
         self.reply.block = reason
+        self.record(event, audited_as, event_id=event_id)
+
+    def record(self, event: str, message: str, *, event_id: str | None = None, decision: str = "deny") -> None:
+        """Log a decision that the agent gets in place of the hooks' own."""
         audit, secrets = self.session.audit_log, self.session.secrets
         Refusals(audit.append if audit else None, self.root, secrets).record(
             event,
-            audited_as,
+            message,
+            decision=decision,
             frontend=self.agent.name,
             session=to_text(self.session.id),
             event_id=event_id or self._event_id,
@@ -101,11 +106,6 @@ class Translation:
     def tell_hints(self, outcome: Outcome) -> None:
         """For an outcome whose reason the agent may give to its model. Only the user sees a note."""
         self.reply.notes += [hint for hint in outcome.hints if hint not in self.reply.notes]
-
-    def tell_once(self, note: str) -> None:
-        if note not in self.memory.told:
-            self.memory.told.add(note)
-            self.reply.notes.append(note)
 
     def _gather(self, outcome: Outcome) -> Outcome:
         self._event_id = outcome.event_id

@@ -1,12 +1,12 @@
-"""Codex's `apply_patch`: the file changes that a patch makes, and the patches that a shell command applies."""
+"""The file changes that an `apply_patch` makes. The format is Codex's, and other agents offer it to the same models."""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from kward_host.foreign.tools import ToolCall
 
 _BEGIN, _END, _END_OF_FILE = "*** Begin Patch", "*** End Patch", "*** End of File"
 _ENVIRONMENT = "*** Environment ID:"
@@ -14,15 +14,6 @@ _HEADER = re.compile(r"\*\*\* (Add File|Delete File|Update File|Move to): (.+)",
 # Codex trims Unicode's white space. Python's own idea of it has four control characters more.
 _SPACE = "".join(each for each in map(chr, range(0x3001)) if each.isspace() and each not in "\x1c\x1d\x1e\x1f")
 _HEREDOC_STARTS = ("<<EOF", "<<'EOF'", '<<"EOF"')
-_PROGRAMS = ("apply_patch", "applypatch")
-_NAMED = re.compile("apply_?patch")
-# A command of just this form never reaches a shell: Codex applies the patch itself, and expands nothing in it.
-_INTERCEPTED = re.compile(
-    r"""\s*(?:cd\s+(?:'(?P<single>[^']*)'|"(?P<double>[^"$`]*)"|(?P<bare>[^\s'"$`\\~;&|<>()]+))\s*&&\s*)?"""
-    r"""apply_?patch\s*<<\s*(?P<quote>['"]?)(?P<end>\w+)(?P=quote)[ \t]*\n"""
-    r"""(?P<patch>(?>(?:(?!(?P=end)$).*\n)*))(?P=end)\s*""",
-    re.MULTILINE,
-)
 
 
 @dataclass
@@ -43,9 +34,17 @@ class FileChange:
         return [{"old_text": _side(hunk, "-"), "new_text": _side(hunk, "+")} for hunk in self.hunks if hunk]
 
 
-class AppliedPatch(NamedTuple):
-    text: str
-    cwd: str
+def patch_calls(patch: str, cwd: str, path_of: Callable[[str], str]) -> Iterator[ToolCall]:
+    """One for each path, a move's target too. `path_of` gives the path that hooks see. Raises ValueError."""
+    for change in read_patch(patch):
+        path = path_of(change.path)
+        if change.kind == "Add File":
+            yield ToolCall("write_file", {"path": path, "content": change.content}, cwd)
+            continue
+        facts = {"deletes": True} if change.kind == "Delete File" or change.moved_to else {}
+        yield ToolCall("edit_file", {"path": path, "edits": change.edits}, cwd, facts=facts)
+        if change.moved_to:
+            yield ToolCall("edit_file", {"path": path_of(change.moved_to), "edits": change.edits}, cwd)
 
 
 def read_patch(text: str) -> list[FileChange]:
@@ -73,38 +72,6 @@ def read_patch(text: str) -> list[FileChange]:
     if not changes:
         raise ValueError("the patch has no file")
     return changes
-
-
-def patches_in(command: str, cwd: str, environment: Mapping[str, str]) -> Iterator[AppliedPatch]:
-    """The patches that a shell command applies, and none that it only mentions. Raises ValueError."""
-    if not _NAMED.search(command):  # Most commands need no parser.
-        return
-    intercepted = _INTERCEPTED.fullmatch(command)
-    if intercepted:
-        folder = intercepted["single"] or intercepted["double"] or intercepted["bare"] or ""
-        yield AppliedPatch(intercepted["patch"], patch_path(folder, cwd))
-        return
-    from kward_host.effects import Surroundings, of_shell
-
-    effects = of_shell(command, cwd, Surroundings(cwd, environment))
-    if any(_BEGIN in text and _NAMED.search(text) for text in effects.unparsed):
-        raise ValueError(f"this command may apply a patch, and {effects.why_unsure}. Use the apply_patch tool")
-    for run in effects.commands:
-        if run.program not in _PROGRAMS or not (run.args or run.stdin):
-            continue
-        is_known = run.is_known(run.args[0]) if run.args else run.stdin_is_known
-        if not (is_known and run.is_known(run.directory)):
-            raise ValueError(
-                "this command applies a patch whose text or folder is not known yet. Use the apply_patch tool"
-            )
-        if not run.is_dry_run:
-            yield AppliedPatch(run.args[0] if run.args else run.stdin, run.cwd)
-
-
-def patch_path(written: str, cwd: str) -> str:
-    """Codex joins a path as it would a URL, which drops tabs and line ends. It does not expand `~`."""
-    start = "" if written.startswith("/") else f"{cwd.rstrip('/')}/"
-    return os.path.normpath(start + re.sub("[\t\r\n]", "", written))
 
 
 def _body(text: str) -> list[str]:

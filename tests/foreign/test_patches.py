@@ -3,8 +3,8 @@
 import random
 
 import pytest
-
 from kward_host.foreign.codex_patches import read_patch
+
 from kward_host.foreign.known import AGENTS
 from support.calling import command_event, denial, patch, patch_event
 

@@ -1,0 +1,203 @@
+"""Copilot CLI. It speaks its own format to its own entries, and one like Claude Code's to that agent's."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from kward_host.base.errors import HostError
+from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.repository import repository_top
+from kward_host.base.values import to_text
+from kward_host.foreign import claude_code
+from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role
+from kward_host.foreign.settings import Layout, Settings
+from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.pipeline.tools.tool_map import Counterpart
+
+_CLAUDE_EVENTS = {
+    "sessionStart": "SessionStart",
+    "userPromptSubmitted": "UserPromptSubmit",
+    "preToolUse": "PreToolUse",
+    "postToolUse": "PostToolUse",
+    "postToolUseFailure": "PostToolUseFailure",
+    "agentStop": "Stop",
+    "preCompact": "PreCompact",
+    "subagentStart": "SubagentStart",
+    "subagentStop": "SubagentStop",
+}
+_EVENTS = {own: claude_code.EVENTS[theirs] for own, theirs in _CLAUDE_EVENTS.items()}
+# Its own format names no event. The first of these fields that is there tells which one it is.
+_TELLING_FIELDS = {
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolName": "preToolUse",
+    "response": "subagentStop",
+    "stopReason": "agentStop",
+    "agentName": "subagentStart",
+    "prompt": "userPromptSubmitted",
+    "source": "sessionStart",
+}
+# To Claude Code's entries it gives that agent's names for its tools, with its own arguments.
+_OWN_TOOL_NAMES = {
+    "Agent": "task",
+    "AskUserQuestion": "ask_user",
+    "Bash": "bash",
+    "Edit": "edit",
+    "Glob": "glob",
+    "Grep": "grep",
+    "Read": "view",
+    "Task": "task",
+    "TodoWrite": "update_todo",
+    "WebFetch": "web_fetch",
+    "WebSearch": "web_search",
+    "Write": "create",
+}
+_COUNTERPARTS = (
+    Counterpart("bash", "run_shell_command", {"command": "command"}),
+    Counterpart("powershell", "run_shell_command", {"command": "command"}),
+    Counterpart("create", "write_file", {"path": "path", "content": "file_text"}),
+    Counterpart("edit", "edit_file", {"path": "path"}, {"old_text": "old_str", "new_text": "new_str"}),
+    Counterpart("view", "read_file", {"path": "path"}),
+)
+_SEARCH = Reader(("paths", "path"), ("glob",))
+_READERS = {"grep": _SEARCH, "rg": _SEARCH, "glob": Reader(("paths", "path"), ("pattern",), names_only=True)}
+_OTHER_TOOLS = """
+    ask_user fetch_copilot_cli_documentation list_agents list_bash read_agent read_bash report_intent
+    session_store_sql skill sql stop_bash task update_todo web_fetch web_search write_agent
+"""
+_SETTINGS_OF_A_PROJECT = (
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+)
+
+
+class Copilot(ForeignAgent):
+    """It runs a call's hooks one after another, and each sees what the one before has changed."""
+
+    name = "copilot"
+    title = "Copilot CLI"
+    events = _EVENTS
+    counterparts = _COUNTERPARTS
+    readers = _READERS
+    other_tools = frozenset(_OTHER_TOOLS.split())
+    patch_argument = "patch"  # The patch comes as a bare text, and `read` puts it there.
+    can_ask = True
+    asks_for_each_entry = True
+    can_rewrite_prompts = True
+    program = "copilot"
+    shell_variable = "COPILOT_CLI"
+    layout = Layout(False, "bash", "timeoutSec", preamble={"version": 1}, is_our_file=True)
+    borrows = ("claude-code",)
+    project_settings = ".github/hooks/kward-host.json"
+
+    def is_calling(self, sent: Fields, variables: Mapping[str, str]) -> bool:
+        """Only its hooks get that variable. COPILOT_CLI would also reach a Claude Code that it has started."""
+        if "permission_mode" in sent or "tool_use_id" in sent:
+            return False
+        has_its_fields = "timestamp" in sent and ("stop_reason" in sent or "transcript_path" not in sent)
+        return has_its_fields or "COPILOT_PROJECT_DIR" in variables
+
+    def event_name(self, sent: Fields, given: str) -> str:
+        name = super().event_name(sent, given)
+        name = name or next((event for key, event in _TELLING_FIELDS.items() if key in sent), "")
+        return next((own for own, theirs in _CLAUDE_EVENTS.items() if name == theirs), name)
+
+    def read(self, sent: Fields) -> Fields:
+        event = _in_snake_case(sent)
+        if "hook_event_name" in sent:
+            event["tool_name"] = _OWN_TOOL_NAMES.get(to_text(sent.get("tool_name")), sent.get("tool_name"))
+            with suppress(ValueError):  # Its own format has milliseconds, and the two must agree on a call.
+                event["timestamp"] = round(datetime.fromisoformat(to_text(sent.get("timestamp"))).timestamp() * 1000)
+        given = event.get("tool_args", event.get("tool_input"))
+        if isinstance(given, str) and given.lstrip().startswith("{"):  # Older versions send the arguments as JSON.
+            given = json.loads(given)
+        elif isinstance(given, str) and event.get("tool_name") in (PATCH_TOOL, "edit"):
+            event["tool_name"], given = PATCH_TOOL, {self.patch_argument: given}
+        if isinstance(result := event.get("tool_result"), dict):
+            event["tool_response"] = _in_snake_case(result).get("text_result_for_llm")
+        return event | {"tool_input": given, "session_id": event.get("parent_agent_id") or event.get("session_id")}
+
+    def command_event(self, command: str, cwd: str) -> Fields:
+        return {"sessionId": "doctor", "cwd": cwd, "toolName": "bash", "toolArgs": {"command": command}}
+
+    def role_in(self, name: str, event: Fields) -> Role | None:
+        role = self.role_of(name)
+        return None if role in ("prompt", "stop") and event.get("agent_id") else role
+
+    def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
+        """It joins the two with a hyphen, which both may hold too. Its own tools have none."""
+        if "-" not in name:
+            return None
+        configured = (each for each in self._servers(to_text(event.get("cwd"))) if name.startswith(f"{each}-"))
+        server = max(configured, key=len, default=name.rpartition("-")[0])
+        return server, name.removeprefix(f"{server}-")
+
+    def _servers(self, cwd: str) -> Iterator[str]:
+        top = Path(repository_top(Path(cwd)) or cwd)
+        for path in (
+            _folder() / "mcp-config.json",
+            Path(cwd, ".mcp.json"),
+            top / ".mcp.json",
+            top / ".github/mcp.json",
+        ):
+            with suppress(HostError, TypeError):
+                yield from parse_object(read_bytes(path) or b"{}", path).get("mcpServers", ())
+
+    def can_rewrite_errors(self, call: ToolCall) -> bool:
+        """A command that fails has a result like any other."""
+        return call.name == "run_shell_command"
+
+    def answer(self, event: str, reply: Reply) -> dict[str, Any]:
+        """Before a tool it also has Claude Code's form, which VS Code obeys if it cannot be told from this agent."""
+        answer: dict[str, Any] = {"systemMessage": "\n".join(reply.notes)} if reply.notes else {}
+        if self.role_of(event) == "before_tool":
+            answer = super().answer("PreToolUse", reply)
+            own = answer.get("hookSpecificOutput", {})
+            answer |= {key: value for key, value in own.items() if key.startswith("permission")}
+        elif reply.block is not None:
+            answer |= self.blocking_answer(event, "\n".join([reply.block, *reply.context]))
+        if reply.block is not None:
+            return answer
+        result = {"resultType": "success", "textResultForLlm": reply.new_result}
+        changes = {
+            "modifiedArgs": reply.new_input,
+            "modifiedPrompt": reply.new_prompt,
+            "modifiedResult": None if reply.new_result is None else result,
+            "additionalContext": "\n\n".join(reply.context) or None,
+        }
+        return answer | {key: value for key, value in changes.items() if value is not None}
+
+    def user_settings(self) -> Path:
+        return _folder() / "hooks/kward-host.json"
+
+    def project_file(self, workspace: Path) -> Path:
+        """It reads a project's settings at the top of the repository, wherever it starts."""
+        return Path(repository_top(workspace) or workspace, self.project_settings)
+
+    def switch_files(self, workspace: Path) -> list[Path]:
+        top = Path(repository_top(workspace) or workspace)
+        return [_folder() / "settings.json", *(top / name for name in _SETTINGS_OF_A_PROJECT)]
+
+    def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
+        if settings.get("disableAllHooks") is True:
+            yield "this file switches off Copilot CLI's hooks, ours too."
+
+
+def _folder() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
+def _in_snake_case(fields: Fields) -> dict[str, Any]:
+    return {re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key): value for key, value in fields.items()}
+
+
+AGENT = Copilot()

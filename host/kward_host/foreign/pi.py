@@ -1,0 +1,143 @@
+"""pi. An event is a callback's `event`, and a few values from its `ctx`, as `scripts/pi.js` passes them on."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from kward_host.base.values import EMPTY, to_list, to_text
+from kward_host.foreign import claude_code
+from kward_host.foreign.protocol import ForeignEvent
+from kward_host.foreign.results import with_text
+from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
+from kward_host.foreign.settings import Layout, Settings
+from kward_host.foreign.tools import Fields, Reader, ToolCall, file_url_path, with_home
+from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
+
+_EVENTS = {
+    "session_start": ForeignEvent("start", {"session_create": None, "session_resume": None, "session_fork": None}),
+    "input": ForeignEvent("prompt", {"turn_start": None}, "deny"),
+    "tool_call": ForeignEvent("before_tool", {"tool_call_before": None}, "deny"),
+    "tool_result": ForeignEvent("after_tool", {"tool_call_after": None, "tool_call_error": None}, "warn"),
+    "agent_end": ForeignEvent("stop", {"turn_end": None}, "deny"),
+    "session_before_compact": ForeignEvent("before_compact", {"session_compact_before": None}, "deny"),
+    "session_compact": ForeignEvent("after_compact", {"session_compact_after": None}),
+}
+_SHELL = {"command": "command", "timeout_seconds": "timeout"}
+_EDIT = {"old_text": "oldText", "new_text": "newText"}
+_COUNTERPARTS = (
+    Counterpart("bash", "run_shell_command", _SHELL, timeout_unit=1),
+    Counterpart("powershell", "run_shell_command", _SHELL, timeout_unit=1),
+    Counterpart("write", "write_file", {"path": "path", "content": "content"}),
+    Counterpart("edit", "edit_file", {"path": "path", "edits": "edits"}, each_edit=_EDIT),
+    Counterpart("read", "read_file", {"path": "path"}),
+)
+_READERS = {
+    "grep": Reader(("path",), ("glob",)),
+    "find": Reader(("path",), ("pattern",), names_only=True),
+    "ls": Reader(("path",), names_only=True),
+}
+# `codemode` runs a script that can only call the other tools, and each such call is an event of its own.
+_OTHER_TOOLS = "codemode list_mcp_resource_templates list_mcp_resources read_mcp_resource tool_search"
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_SCRIPT = "extensions/kward-host.js"
+
+
+class Pi(ScriptedAgent):
+    """Its versions read a path in two ways, and an event does not say which version it is, so the guards see both."""
+
+    name = title = program = "pi"
+    events = _EVENTS
+    counterparts = _COUNTERPARTS
+    readers = _READERS
+    other_tools = frozenset(_OTHER_TOOLS.split())
+    can_ask = True
+    asks_for_each_entry = True
+    shell_variable = "PI_CODING_AGENT"
+    layout = Layout(has_groups=False, is_our_file=True, script="pi.js")
+    project_settings = f".pi/{_SCRIPT}"
+
+    def event_name(self, sent: Fields, given: str) -> str:
+        return to_text(part_of(sent, "event").get("type")) or given
+
+    def read(self, sent: Fields) -> Fields:
+        event, context = part_of(sent, "event"), part_of(sent, "ctx")
+        last_message = part_of({"last": next(reversed(to_list(event.get("messages"))), None)}, "last")
+        return {
+            "session_id": context.get("sessionId"),
+            "transcript_path": context.get("sessionFile"),
+            "cwd": context.get("cwd"),
+            "has_ui": context.get("hasUI"),
+            "source": event.get("reason"),
+            "prompt": event.get("text"),
+            "last_assistant_message": "\n".join(texts_in(last_message.get("content"))),
+            "custom_instructions": event.get("customInstructions"),
+            "tool_name": event.get("toolName"),
+            "tool_use_id": event.get("toolCallId"),
+            "tool_input": event.get("input"),
+            "tool_response": event.get("content"),
+            "is_error": event.get("isError"),
+        }
+
+    def command_event(self, command: str, cwd: str) -> Fields:
+        call = {"type": "tool_call", "toolName": "bash", "input": {"command": command}}
+        return {"event": call, "ctx": {"cwd": cwd, "sessionId": "doctor"}}
+
+    def asks_the_user(self, event: Fields) -> bool:
+        return event.get("has_ui") is True
+
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
+        call, given = super().tool_call(event, root, tool_map), event["tool_input"]
+        written = given.get("path")
+        if not (isinstance(written, str) and self.knows(event["tool_name"])):
+            return call
+        as_in_0_73 = re.sub("^file://", "./file://", _ODD_SPACE.sub(" ", written.removeprefix("@")))
+        if as_in_0_73 == written:
+            return call
+        other = super().tool_call({**event, "tool_input": {**given, "path": as_in_0_73}}, root, tool_map)
+        return replace(call, may_also_be=[other])
+
+    def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
+        """Only a write takes a path as it is. The other tools take the first of its spellings that exists."""
+        path = with_home(file_url_path(written))
+        places = [os.path.normpath(os.path.join(cwd, each)) for each in _spellings(path)]
+        return places[0] if tool == "write" else next(filter(os.path.lexists, places), places[0])
+
+    def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
+        return claude_code.read_mcp_name(name, event)
+
+    def tool_error(self, event: Fields) -> str | None:
+        return self.result_text(event.get("tool_response")) if event.get("is_error") else None
+
+    def new_result(self, event: Fields, text: str) -> object | None:
+        blocks = with_text(event.get("tool_response"), text)
+        return blocks if blocks and isinstance(blocks, list) else [{"type": "text", "text": text}]
+
+    def user_settings(self) -> Path:
+        return Path(with_home(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent"), _SCRIPT)
+
+    def switch_files(self, workspace: Path) -> list[Path]:
+        return [self.user_settings().parents[1] / "settings.json", workspace / ".pi/settings.json"]
+
+    def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
+        """`pi config` writes such a pattern when the user switches an extension off."""
+        for pattern in map(to_text, to_list(settings.get("extensions"))):
+            names_ours = pattern.endswith(_SCRIPT) or fnmatchcase(_SCRIPT, f"*{pattern[1:].replace('**/', '')}")
+            if pattern.startswith(("-", "!")) and names_ours:
+                yield f'"{pattern}" under extensions keeps pi from loading ours. Take it out of that list.'
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """As macOS names its screenshots, and as models type such names."""
+    for form in (path, _ODD_SPACE.sub(" ", path)):
+        decomposed = unicodedata.normalize("NFD", form)
+        yield from (form, re.sub(r"(?i) (AM|PM)\.", "\u202f\\1.", form), decomposed)
+        yield from (form.replace("'", "\u2019"), decomposed.replace("'", "\u2019"))
+
+
+AGENT = Pi()
