@@ -86,7 +86,7 @@ def either(request, world):
 @pytest.fixture
 def warm(world, monkeypatch):
     """A world in which agents call the hook."""
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
     yield world
     world.cli("daemon", "stop", cwd="/")  # `python -m` would import the modules that a test put in the workspace.
@@ -98,7 +98,7 @@ async def answer(world):
     async with AsyncExitStack() as stack:
         answerer = Answerer(world.work, stack)
 
-        async def answer(client, event):
-            return json.loads(await answerer.answer(client, "", json.dumps(event).encode(), os.environ, 60))
+        async def answer(client, event, name="", **env):
+            return json.loads(await answerer.answer(client, name, json.dumps(event).encode(), os.environ | env, 60))
 
         yield answer

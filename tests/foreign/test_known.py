@@ -5,11 +5,10 @@ from collections import Counter
 
 import pytest
 
-from kward_host.foreign.fallback import safe_answer
+from kward_host.foreign.fallback import UndecidedEvent
 from kward_host.foreign.known import AGENTS
 from kward_host.foreign.other_names import kward_event_for
 from kward_host.pipeline.catalog import Catalog
-from support.calling import denial
 
 
 def imported_by(module):
@@ -48,6 +47,7 @@ def test_the_safe_answer_needs_no_library_that_could_be_broken():
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_the_safe_answer_tells_the_way_out_to_the_user_alone(name):
-    said = json.loads(safe_answer(name, "", b"{", "it broke."))
-    assert "it broke." in denial(name, said) and "hooks disable" not in denial(name, said)
-    assert "hooks disable" in said["systemMessage"]
+    said = UndecidedEvent(name, "", b"{").safe_answer("it broke.")
+    reason = AGENTS[name].denial_in(said)
+    assert "it broke." in reason and "hooks disable" not in reason
+    assert ("hooks disable" in json.dumps(said)) == (name != "cursor")  # It has no message for the user alone.

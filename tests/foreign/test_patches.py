@@ -3,9 +3,9 @@
 import random
 
 import pytest
-from kward_host.foreign.codex_patches import read_patch
 
 from kward_host.foreign.known import AGENTS
+from kward_host.foreign.patches import read_patch
 from support.calling import command_event, denial, patch, patch_event
 
 CODEX = AGENTS["codex"]

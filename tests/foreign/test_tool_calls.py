@@ -78,17 +78,6 @@ async def test_a_search_that_a_hook_redirects_is_checked_where_it_now_goes(secre
     assert denial("gemini", said) == "matched deny rule: grep_search"
 
 
-@pytest.mark.parametrize(("given", "guards"), [({"cmd": "ls"}, "shell guards"), ({"targetFile": "a"}, "file guards")])
-async def test_an_unknown_tool_with_a_command_or_a_path_is_reported_once(answer, given, guards):
-    first, second = [await answer("codex", tool_event("codex", "novel", **given)) for _ in range(2)]
-    assert all(words in first["systemMessage"] for words in ("tool novel", guards, "kward_host.tools"))
-    assert second == {}
-
-
-async def test_an_unknown_tool_with_neither_is_not_reported(answer):
-    assert await answer("codex", tool_event("codex", "novel", profile="a")) == {}
-
-
 async def test_a_tool_that_the_config_maps_to_itself_is_not_reported(world, answer):
     world.config(kward_host={"tools": {"novel": "novel"}})
     assert await answer("codex", tool_event("codex", "novel", command="ls")) == {}

@@ -12,12 +12,14 @@ from kward_host.effects.model import AccessKind, Effects, Surroundings
 from kward_host.effects.record import Record, with_home_expanded
 from kward_host.effects.unknown import disarmed
 
-_PATH_ARGUMENT = re.compile(r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|filePath|source|destination")
+_PATH_ARGUMENT = re.compile(
+    r"(?:\w*_)?(?:paths?|files?|filename|dir|directory)|\w*(?:Paths?|Files?|Dir)|source|destination"
+)
 _ABOUT_FILES = re.compile("file|dir|folder|move|rename", re.IGNORECASE)
 _GLOB_ARGUMENTS = ("glob", "include", "include_pattern")
 _VERBS: dict[AccessKind, re.Pattern[str]] = {
     "delete": re.compile("delete|remove", re.IGNORECASE),
-    "write": re.compile("write|edit|create|replace|update|append|move|rename", re.IGNORECASE),
+    "write": re.compile("write|edit|create|replace|update|append|save|move|rename", re.IGNORECASE),
 }
 
 
@@ -45,15 +47,18 @@ def of_file_uses(uses: Iterable[FileUse], cwd: str, surroundings: Surroundings, 
     return record.finish()
 
 
-def guessed_uses(tool: str, arguments: Mapping[str, Any], cwd: str) -> Iterator[FileUse]:
-    """For a tool that nobody has described, as for a program with no row. Its name may say that it changes files."""
+def guessed_uses(tool: str, arguments: Mapping[str, Any], cwd: str, *, is_local: bool = False) -> Iterator[FileUse]:
+    """For a tool that nobody has described. Its name may say that it changes files.
+
+    Unless it `is_local`, a relative path that does not exist here may well be another machine's.
+    """
     own_name = tool.rpartition("__")[2]
     named = [kind for kind, verbs in _VERBS.items() if verbs.search(own_name)]
     kind = named[0] if named else "read"
     for name, value in arguments.items():
         for path in _texts(value) if _PATH_ARGUMENT.fullmatch(name) else ():
-            is_local = path.startswith(("/", "~/")) or os.path.exists(os.path.join(cwd, path))
-            if is_local or (kind == "write" and _may_be_a_new_file(path, name, own_name)):
+            is_here = is_local or path.startswith(("/", "~/")) or os.path.exists(os.path.join(cwd, path))
+            if is_here or (kind == "write" and _may_be_a_new_file(path, name, own_name)):
                 yield FileUse(kind, path)
     folder = next(iter(_texts(arguments.get("path")) + _texts(arguments.get("dir_path"))), ".")
     for name in _GLOB_ARGUMENTS:

@@ -17,7 +17,7 @@ from kward_host.foreign.patches import patch_calls
 from kward_host.foreign.results import result_text
 from kward_host.foreign.settings import Layout, Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
-from kward_host.foreign.unknown_tools import guesses
+from kward_host.foreign.unknown_tools import guessed_commands, guessed_file_calls
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 Role = Literal[
@@ -187,10 +187,11 @@ class ForeignAgent(ABC):
             return ToolCall(name, given, cwd, facts=reader.facts(paths, globs, cwd), fault=fault)
         if self.knows(name):
             return ToolCall(name, given, cwd, facts={"searches": []})
-        likely = () if name in tool_map else guesses(name, given, cwd, root)
-        if mcp := self.mcp_names(name, event):
-            return ToolCall("__".join(mcp), given, cwd, None, *mcp, may_also_be=likely)
-        return ToolCall(name, given, cwd, may_also_be=likely)
+        commands = [] if name in tool_map else list(guessed_commands(name, given, cwd))
+        if mcp := self.mcp_names(name, event):  # Its paths may be another machine's, and its effects allow for that.
+            return ToolCall("__".join(mcp), given, cwd, None, *mcp, may_also_be=commands)
+        likely = [] if name in tool_map else [*commands, *guessed_file_calls(name, given, cwd, root)]
+        return ToolCall(name, given, cwd, facts={"searches": []} if likely else {}, may_also_be=likely)
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
         return next((each for each in self.counterparts if each.theirs == tool), None)

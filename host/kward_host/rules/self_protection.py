@@ -127,8 +127,7 @@ def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objectio
 
 def _switches_off_vs_code(event: Event) -> bool:
     """Agents have good reasons to edit its settings, so only those about hooks are kept from them."""
-    change = {name: event.payload.get(name) for name in ("content", "edits", "command")}
-    if event.name == "tool_call_before" or not _VS_CODE_SWITCH.search(str(change)):
+    if event.name == "tool_call_before" or not _VS_CODE_SWITCH.search(str(event.payload)):
         return False
     return any(path.endswith(("/settings.json", ".code-workspace")) for path in event.effects.writes)
 

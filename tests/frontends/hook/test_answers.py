@@ -99,12 +99,5 @@ async def test_context_past_an_agents_cap_is_reported(world, answer, client, cha
     assert warning in said["systemMessage"] if warning else "systemMessage" not in said
 
 
-async def test_cursor_is_told_plainly_why_it_is_not_guarded(answer):
-    event = command_event("claude-code", "ls", hook_event_name="preToolUse", tool_name="Shell", cursor_version="2")
-    said = await answer("claude-code", event)
-    assert said["permission"] == said["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert "cannot guard Cursor" in said["user_message"]
-
-
 async def test_cursors_other_events_are_left_alone(answer):
     assert await answer("claude-code", {"hook_event_name": "beforeSubmitPrompt", "prompt": "hi"}) == {}

@@ -134,7 +134,7 @@ def test_a_failed_save_names_the_link_and_its_target_and_leaves_no_backup(world)
     link = world.home / "settings.json"
     link.symlink_to(real)
     with pytest.raises(HostError, match=f"^{link}, a link to {real}, cannot be written"):
-        settings_files.save(link, {"a": 1})
+        settings_files.save(link, b"{}", with_backup=True)
     assert list(world.home.glob("*.bak*")) == []
 
 

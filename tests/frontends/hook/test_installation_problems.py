@@ -27,7 +27,7 @@ def problems(workspace, level="warning"):
     return "\n".join(each.message for each in installation_problems(workspace) if each.level == level)
 
 
-@pytest.mark.parametrize("client", AGENTS)
+@pytest.mark.parametrize("client", SETTINGS)
 def test_a_fresh_install_has_no_problem(world, install, client):
     install(client)
     assert problems(world.work) == ""

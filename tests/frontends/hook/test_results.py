@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kward_host.foreign.fallback import withholding_answer
+from kward_host.foreign.fallback import UndecidedEvent
 from kward_host.foreign.results import result_text, with_text
 from support.calling import command_event
 
@@ -53,7 +53,7 @@ async def test_an_event_that_cannot_be_checked_is_withheld_only_for_a_guard(worl
 
 def test_a_cut_event_is_withheld_in_the_shape_of_its_tool():
     cut = json.dumps(after("claude-code")).encode()[:-20]
-    said = json.loads(withholding_answer("claude-code", "PostToolUse", cut, "it is cut."))
+    said = UndecidedEvent("claude-code", "PostToolUse", cut).withholding_answer("it is cut.")
     assert "withheld" in said["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
 
 

@@ -179,6 +179,16 @@ def test_a_claude_code_transcript_is_a_history(world):
     assert [each["payload"]["arguments"] for each in result["changes"]] == [{"path": ".env"}]
 
 
+@pytest.mark.parametrize("file", ["s.jsonl", "s/subagents/agent-a.jsonl", "s/subagents/workflows/w/agent-a.jsonl"])
+def test_a_transcript_is_judged_in_its_project_after_a_cd(world, file):
+    use = {"type": "tool_use", "id": "1", "name": "Write", "input": {"file_path": "a.py", "content": ""}}
+    line = {"type": "assistant", "message": {"content": [use]}, "cwd": f"{world.work}/src", "timestamp": "2026-01-01"}
+    folder = "".join(each if each.isalnum() else "-" for each in str(world.work))
+    world.python('p.hook("file_change_before", match={"path": "src/*"})(lambda e, ctx: ctx.deny("No."))')
+    changes = replay(world, world.write(f"projects/{folder}/{file}", json.dumps(line)))["changes"]
+    assert [each["payload"]["arguments"]["path"] for each in changes] == ["src/a.py"]
+
+
 async def test_saved_calls_pass_as_a_test_until_the_guard_changes(world):
     await run(world, "ls", "make '''\"\\")
     await world.emit(command="make all")
