@@ -1,4 +1,4 @@
-"""Check that a Ruby guard holds in the real Claude Code, Codex and Gemini CLI. Needs no account and no API key.
+"""Check that a Ruby guard holds in each real coding agent. Needs no account and no API key.
 
 ./run python real_clients/run.py [--modules DIR] [--only CHECK]... [CLIENT...]
 """
@@ -10,21 +10,26 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 
 import approving
 import checks
+import entries
+import failures
 import hook_files
 import masking
 import network
 import places
 import replaying
 import rules
+import sessions
 import spellings
 import switches
 import tools
+import undoing
 from checks import Outcome
 from clients import CLIENTS, Client
 from scratch import PROGRAMS
@@ -49,6 +54,10 @@ CHECKS: dict[str, Check] = {
     "approving": approving.check,
     "replaying": replaying.check,
     "hook-files": _check_hook_files,
+    "failures": failures.check,
+    "undo": undoing.check,
+    "sessions": sessions.check,
+    "entries": entries.check,
 }
 
 
@@ -75,12 +84,15 @@ def main() -> int:
         network.restart_isolated([__file__, *sys.argv[1:], "--isolated", "--modules", str(modules)])
         print("Network: NOT isolated, since `unshare -rn` does not work here. Only their settings hold the clients in.")
 
-    failed = False
+    passed, failed = Counter[str](), Counter[str]()
     for client, name in product(clients, options.only or CHECKS):
         for title, fault in _outcomes(CHECKS[name], client, modules):
             print(f"FAIL {client.name}: {title}: {fault}" if fault else f"ok   {client.name}: {title}", flush=True)
-            failed |= bool(fault)
-    return int(failed)
+            (failed if fault else passed)[client.name] += 1
+    print()
+    for client in clients:
+        print(f"{client.name}: {passed[client.name]} passed, {failed[client.name]} failed")
+    return int(bool(failed))
 
 
 def _install(clients: list[Client]) -> Path:
