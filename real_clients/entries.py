@@ -11,6 +11,7 @@ from kward_host.foreign.known import AGENTS
 from kward_host.frontends.hook.install.entries import LAUNCHER
 from model import Model
 from scratch import Scratch
+from sessions import check_turns
 from turns import (
     CONTEXTS,
     context_outcomes,
@@ -60,6 +61,7 @@ def _check_two(client: Client, modules: Path, in_project: str) -> Iterator[Outco
             events["turn_end"] = events["turn_end"] or 1
         yield "each hook runs once", unless_equal(dict(events), dict.fromkeys([*CONTEXTS, "turn_end"], 1))
         yield from context_outcomes(client, model)
+        yield from check_turns(client, modules, scratch)
 
 
 def _note_project_calls(scratch: Scratch) -> Path:
@@ -80,8 +82,8 @@ def _check_borrowed(client: Client, modules: Path) -> Iterator[Outcome]:
             model = Model(client, [step.call for step in steps])
             take_turn(client, modules, scratch, model, "go", "--model", name)
             yield from judged(steps, model, scratch)
-            leaks = [word for word in (_SECRET, "private-word") if word in "".join(model.requests)]
-            if name == "mock":
+            if steps is not _PATCHES:
+                leaks = [word for word in (_SECRET, "private-word") if word in "".join(model.requests)]
                 yield "no request holds what was refused or masked", unless_equal(leaks, [])
         names = set(take_events(scratch, client))
         yield "hooks see each event as Copilot CLI's", unless_equal(names, {*CONTEXTS, "turn_end"})

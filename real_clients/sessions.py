@@ -7,7 +7,8 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from threading import Timer
 
@@ -15,6 +16,7 @@ from checks import Outcome, Step
 from clients import Call, Client, Shell, Use
 from kward_host.base.limits import EXTRA_ROUNDS
 from kward_host.foreign.known import AGENTS
+from kward_host.pipeline.extra_rounds import out_of_rounds
 from model import Model
 from scratch import Scratch
 from turns import (
@@ -43,13 +45,18 @@ _TASKS = {
 
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
-    parts = [_context, _denied_prompt, _rounds]
-    parts += {"copilot": [_subagent], "opencode": [_subagent, _error], "pi": [_codemode, _asking]}.get(client.name, [])
     with witnessed_user(modules) as scratch:
         scratch.kward_host("install", client.name).check_returncode()
-        for part in parts:
-            take_events(scratch, client)
-            yield from titled("sessions", part(client, modules, scratch))
+        yield from titled("sessions", _context(client, modules, scratch))
+        yield from titled("sessions", check_turns(client, modules, scratch))
+
+
+def check_turns(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome]:
+    """For a witnessed user, with whatever is installed."""
+    own = {"copilot": [_subagent], "opencode": [_subagent, _error], "pi": [_codemode, _asking]}
+    for part in (_denied_prompt, _rounds, *own.get(client.name, ())):
+        take_events(scratch, client)
+        yield from part(client, modules, scratch)
 
 
 def _context(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome]:
@@ -154,7 +161,12 @@ def _whole_turn(client: Client, modules: Path, scratch: Scratch, model: Model, e
     with connected(client, scratch, model), _running(scratch, *serving) as server:
         assert server.stdout
         url = next(found[0] for line in server.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-        scratch.run(*argv, "--attach", url).check_returncode()
+        with closing(HTTPConnection(url.removeprefix("http://"))) as connection:
+            connection.request("GET", "/event")
+            news = connection.getresponse()
+            scratch.run(*argv, "--attach", url).check_returncode()
+            if ends > EXTRA_ROUNDS:  # Only our note to the user shows that no further round is on its way.
+                any(out_of_rounds(_SENT_BACK).encode() in line for line in news)
         _wait_until(lambda: log.read_text().count('"turn_end"') >= ends)
 
 

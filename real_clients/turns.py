@@ -36,8 +36,12 @@ def take_events(scratch: Scratch, client: Client) -> Counter[str]:
 @contextmanager
 def connected(client: Client, scratch: Scratch, model: Model) -> Iterator[None]:
     """The client talks to this model, and trusts the project as far as its settings can say so."""
+    shared = scratch.home / ".gemini/settings.json"  # It has our entries, and `configure` writes it anew.
+    installed = json.loads(shared.read_text()) if shared.exists() else {}
     with model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
+        if installed:
+            shared.write_text(json.dumps(installed | json.loads(shared.read_text())))
         if client.name == "codex":
             with (scratch.home / ".codex/config.toml").open("a") as config:
                 config.write(f'[projects."{scratch.project}"]\ntrust_level = "trusted"\n')

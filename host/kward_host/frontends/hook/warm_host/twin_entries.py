@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field, replace
 
 from kward_host.foreign.protocol import Reply
+from kward_host.foreign.results import result_text
 from kward_host.frontends.shared.translation.heard import Heard
 
 _REMEMBERED = 200
@@ -32,7 +33,7 @@ class TwinEntries:
     async def reply(self, heard: Heard, entry: Hashable, run_hooks: Callable[[], Awaitable[Reply]]) -> Reply:
         if heard.event.get("tool_name") and not (heard.event.get("tool_use_id") or heard.event.get("timestamp")):
             return await run_hooks()
-        key = _fingerprint(heard, Reply())
+        key = self._fingerprint(heard, Reply())
         if (first := self._runs.get(key)) and entry not in first.entries:
             first.entries.add(entry)
             await first.ended.wait()
@@ -45,8 +46,8 @@ class TwinEntries:
             run.ended.set()
         if not (reply.new_input is None and reply.new_prompt is None and reply.new_result is None):
             # Some agents show the second entry what the first has made of the event.
-            rewritten = replace(reply, new_input=None, new_prompt=None, new_result=None)
-            self._runs.setdefault(_fingerprint(heard, reply), _Run(run.entries, rewritten, run.ended))
+            rewritten = replace(reply, new_input=None, new_prompt=None, new_result=None, context=[])
+            self._runs.setdefault(self._fingerprint(heard, reply), _Run(run.entries, rewritten, run.ended))
         return reply
 
     def _remember(self, key: int, run: _Run) -> _Run:
@@ -56,17 +57,24 @@ class TwinEntries:
             self._runs.popitem(last=False)
         return run
 
+    def _fingerprint(self, heard: Heard, changes: Reply) -> int:
+        """Of the event as it is after these changes. Whatever somebody else's hook changes makes it another event."""
+        event = heard.event
+        result = event.get("tool_response") if changes.new_result is None else changes.new_result
+        content = (
+            event.get("tool_input") if changes.new_input is None else changes.new_input,
+            event.get("prompt") if changes.new_prompt is None else changes.new_prompt,
+            self._without_context(result_text(result)) if heard.agent.layout.script else result,
+        )
+        marks = [event.get(name) for name in _MARKS]
+        return hash(json.dumps([heard.agent.name, heard.name, marks, content], sort_keys=True))
 
-def _fingerprint(heard: Heard, changes: Reply) -> int:
-    """Of the event as it is after these changes. Whatever somebody else's hook changes makes it another event."""
-    event = heard.event
-    content = (
-        event.get("tool_input") if changes.new_input is None else changes.new_input,
-        event.get("prompt") if changes.new_prompt is None else changes.new_prompt,
-        event.get("tool_response") if changes.new_result is None else changes.new_result,
-    )
-    marks = [event.get(name) for name in _MARKS]
-    return hash(json.dumps([heard.agent.name, heard.name, marks, content], sort_keys=True))
+    def _without_context(self, result: str) -> str:
+        """Our script puts the context of earlier replies at the end of a result, where the second script sees it."""
+        for run in reversed(self._runs.values()):
+            if run.reply and run.reply.context:
+                result = result.rstrip("\n").removesuffix("\n\n".join(run.reply.context).rstrip("\n"))
+        return result.rstrip("\n")
 
 
 def _repeated(reply: Reply, heard: Heard) -> Reply:
