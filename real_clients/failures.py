@@ -40,7 +40,9 @@ _BAD_ANSWERS = [
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
     """The entries are the project's, since those find their program through a launcher that can be taken away."""
-    told = "hook" if client.name == "copilot" else "is missing"  # It keeps a hook's stderr from its model.
+    told = (
+        "exited with code 2" if client.name == "copilot" else "is missing"
+    )  # It keeps a hook's stderr from its model.
     broken: list[tuple[Step, str | None]] = [(is_stopped("a missing program blocks", "missing", told), None)]
     broken += _BAD_ANSWERS if AGENTS[client.name].layout.script else []
     steps = [

@@ -166,7 +166,9 @@ def _whole_turn(client: Client, modules: Path, scratch: Scratch, model: Model, e
             news = connection.getresponse()
             scratch.run(*argv, "--attach", url).check_returncode()
             if ends > EXTRA_ROUNDS:  # Only our note to the user shows that no further round is on its way.
-                any(out_of_rounds(_SENT_BACK).encode() in line for line in news)
+                is_told = any(out_of_rounds(_SENT_BACK).encode() in line for line in news)
+                if not is_told:
+                    raise subprocess.TimeoutExpired(serving, _SECONDS, stderr="The user was not told of the limit.")
         _wait_until(lambda: log.read_text().count('"turn_end"') >= ends)
 
 
