@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kward_host.foreign.codex_patches import read_patch
-
 import kward_host.effects.shell.walk  # noqa: F401  # Or it is imported too late to be instrumented.
 from kward_host.base.config import Document, Settings
 from kward_host.base.errors import Failure, HostError, UsageError
@@ -19,6 +17,7 @@ from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kward.entries import read_hooks
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.effects import Surroundings, of_shell
+from kward_host.foreign.codex_patches import read_patch
 from kward_host.frontends.cli.support.pairs import add_pairs
 from kward_host.frontends.cli.support.times import moment
 from kward_host.patterns import Glob, PatternError, Regexp, any_of
