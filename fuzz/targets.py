@@ -17,7 +17,7 @@ from kward_host.dialects.handler_factory import HandlerFactory
 from kward_host.dialects.kward.entries import read_hooks
 from kward_host.dialects.protocol import HookFile, Reading
 from kward_host.effects import Surroundings, of_shell
-from kward_host.foreign.codex_patches import read_patch
+from kward_host.foreign.patches import read_patch
 from kward_host.frontends.cli.support.pairs import add_pairs
 from kward_host.frontends.cli.support.times import moment
 from kward_host.patterns import Glob, PatternError, Regexp, any_of

@@ -23,8 +23,9 @@ def vscode(tool, given):
 
 @pytest.fixture(autouse=True)
 def rules(world):
-    world.write(world.work / ".env", "A=1")
-    world.config(kward_host={"rules": ["git", "secrets", "self"]})
+    world.write(world.work / ".env", "API_KEY=zq81Hd93kLm20xPq77")
+    world.write(world.work / ".git/HEAD", "")
+    world.config(kward_host={"rules": ["git", "delete", "secrets", "self"]})
 
 
 @pytest.mark.parametrize("entry", ["cursor", "claude-code"])
@@ -38,6 +39,10 @@ def rules(world):
         ("Read", {"file_path": "~/../my work/.env"}, "secrets"),
         ("Grep", {"pattern": "A", "file_path": ".env"}, "secrets"),
         ("Delete", {"file_path": ".cursor/hooks.json"}, "self"),
+        ("Delete", {"file_path": ".git/HEAD"}, "delete"),
+        ("Shell", {"command": "source .env; echo $API_KEY"}, "secrets"),
+        ("Shell", {"command": "cp -r /tmp/template/.github ."}, None),
+        ("Write", {"file_path": ".github/hooks/README.md", "content": ""}, None),
     ],
 )
 async def test_cursor_is_guarded_and_not_locked_out(answer, entry, tool, given, rule):
@@ -76,6 +81,8 @@ async def test_cursors_other_answers(world, answer):
         ("run_in_terminal", {"command": FORCE}, "git"),
         ("create_and_run_task", {"task": {"command": "git", "args": FORCE.split()[1:]}}, "git"),
         ("read_file", {"filePath": "file:WORK/%2eenv"}, "secrets"),
+        ("fetch_webpage", {"urls": ["https://example.org/.env"]}, None),
+        ("fetch_webpage", {"urls": ["file://WORK/.env"]}, "secrets"),
         ("grep_search", {"query": "A", "includePattern": ".env"}, "secrets"),
         ("multi_replace_string_in_file", {"replacements": [{"filePath": "a"}, {"filePath": SELF}]}, "self"),
         ("apply_patch", {"input": patch(f"*** Delete File: {SELF}")}, "self"),
@@ -84,6 +91,20 @@ async def test_cursors_other_answers(world, answer):
 async def test_vs_code_is_guarded_and_not_locked_out(world, answer, entry, tool, given, rule):
     said = await answer(entry, json.loads(json.dumps(vscode(tool, given)).replace("WORK", str(world.work))))
     assert denial("vscode", said).startswith(f"Rule {rule}") if rule else said == {}
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "is_denied"),
+    [
+        ("replace_string_in_file", {"oldString": "true", "newString": "false"}, True),
+        ("replace_string_in_file", {"oldString": "2", "newString": "4"}, False),
+        ("create_file", {"content": '{"chat.useHooks":true}'}, False),
+        ("run_in_terminal", {"command": "sed -i s/true/false/ .vscode/settings.json"}, True),
+    ],
+)
+async def test_only_a_change_to_vs_codes_keys_about_hooks_is_denied(world, answer, tool, given, is_denied):
+    path = world.write(world.work / ".vscode/settings.json", '{"editor.tabSize": 2, "chat.useHooks": true}')
+    assert bool(await answer("vscode", vscode(tool, {"filePath": str(path), **given}))) == is_denied
 
 
 async def test_claude_code_is_itself_in_a_shell_that_another_agent_started(world, answer):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.values import EMPTY, to_text
+from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.protocol import ForeignAgent, Reply, Role
 from kward_host.foreign.settings import Layout, Settings
@@ -70,6 +70,7 @@ class Cursor(ForeignAgent):
         event = {
             **sent,
             "session_id": sent.get("parent_conversation_id") or sent.get("conversation_id") or sent.get("session_id"),
+            "cwd": sent.get("cwd") or next(iter(to_list(sent.get("workspace_roots"))), None),
             "turn_id": sent.get("generation_id"),
             "agent_id": sent.get("subagent_id"),
             "agent_type": sent.get("subagent_type"),
@@ -108,6 +109,9 @@ class Cursor(ForeignAgent):
 
     def new_result(self, event: Fields, text: str) -> object | None:
         return text if self.mcp_names(to_text(event.get("tool_name")), event) else None
+
+    def can_rewrite_results(self, call: ToolCall) -> bool:
+        return call.server is not None
 
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         return False

@@ -242,6 +242,10 @@ class ForeignAgent(ABC):
         """`text` in the form that replaces the result in an `after_tool` event. None if nothing can."""
         return text
 
+    def can_rewrite_results(self, call: ToolCall) -> bool:
+        """Whether a hook can replace what the model gets if this call works."""
+        return True
+
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         """Whether a hook can replace what the model gets if this call fails."""
         return True

@@ -17,7 +17,7 @@ from kward_host.base.files import read_bytes
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code, copilot
 from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent
-from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.foreign.tools import Fields, Reader, ToolCall, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {name: row for name, row in claude_code.EVENTS.items() if row.role not in ("tool_failure", "after_compact")}
@@ -76,6 +76,13 @@ class VSCode(ForeignAgent):
 
     def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
         call = super().tool_call(event, root, tool_map)
+        if call.name == "fetch_webpage":  # It reads local files too.
+            files = [
+                self.real_path(url, call.cwd, "", EMPTY)
+                for url in texts_of(call.arguments, ["urls"])
+                if url[:5].lower() == "file:"
+            ]
+            return replace(call, facts=Reader().facts(files, (), call.cwd))
         if call.name != _TASK:
             return call
         task = call.arguments.get("task")
@@ -112,6 +119,9 @@ class VSCode(ForeignAgent):
     def new_result(self, event: Fields, text: str) -> object | None:
         return None
 
+    def can_rewrite_results(self, call: ToolCall) -> bool:
+        return False
+
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         return False
 
@@ -120,7 +130,11 @@ class VSCode(ForeignAgent):
         return answer | {"hookSpecificOutput": {"hookEventName": event, **answer}} if event == "Stop" else answer
 
     def user_settings(self) -> Path:
-        return copilot.AGENT.user_settings()
+        """It does not follow COPILOT_HOME."""
+        return Path.home() / ".copilot/hooks/kward-host.json"
+
+    def project_file(self, workspace: Path) -> Path:
+        return copilot.AGENT.project_file(workspace)
 
     def is_on_this_machine(self) -> bool:
         folders = (Path.home() / folder for folder in (*_USER_FOLDERS, ".vscode", ".vscode-server"))

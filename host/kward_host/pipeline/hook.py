@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol
 
 from kward_host.base.errors import Diagnostic, Failure
@@ -23,6 +25,7 @@ from kward_host.pipeline.selecting.selectors import (
     selector_keys,
 )
 
+_RULES_FOLDER = f"{Path(__file__).parents[1]}/rules/"
 _COMPILED_PATTERN = re.compile(r"\(\?[mix]{0,3}-?[mix]{0,3}:")  # A Ruby Regexp, as text.
 _IN_A_PATTERN_OF_NAMES = re.compile(r"[*?|,^$\\]")
 _IN_A_PATTERN_OF_WORDS = re.compile(r"(?<=[\w.:-])\*|\*(?=\w)|(?<= )\*$|^[*^]|\$$|\\[sbw]|&&")
@@ -75,6 +78,11 @@ class Hook:
     @property
     def is_guard(self) -> bool:
         return self.failure_policy in GUARDING
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        """Whether it belongs to one of our own rules."""
+        return self.source.startswith(_RULES_FOLDER)
 
     @property
     def switch(self) -> str:

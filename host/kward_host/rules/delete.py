@@ -29,6 +29,8 @@ def plugin(allow: Sequence[str]) -> Plugin:
     rule = Plugin()
     check = checker("delete", lambda effects: _objections(effects, allow))
     rule.hook("shell_command_before", id="delete", description=SUMMARY, order=ORDER, recheck=True)(check)
+    deletes = {"deletes": "**"}
+    rule.hook("file_change_before", id="delete", description=SUMMARY, order=ORDER, recheck=True, match=deletes)(check)
     return rule
 
 

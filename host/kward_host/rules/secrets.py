@@ -35,10 +35,10 @@ def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
 
     check_effects = checker("secrets", objections, ("read", *CHANGES))
 
-    def by_value(effects: Effects, masks: set[str], errors_pass: bool) -> list[Objection]:
+    def by_value(effects: Effects, masks: set[str], errors_pass: bool, results_pass: bool) -> list[Objection]:
         places = Places(effects, paths, allow)
         written = write_back.objections(masks, effects, places, inventory) if masks else ()
-        shown = unmaskable.objections(effects, places, inventory) if errors_pass else ()
+        shown = unmaskable.objections(effects, places, inventory, even_if_it_works=results_pass) if errors_pass else ()
         try:
             return list(islice(chain(written, shown), 1))
         except TooLarge as error:
@@ -53,8 +53,9 @@ def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
         if event.frontend.get("name") == GitHook.FRONTEND:
             return decide("secrets", await event.promptly(lambda: committed(event.effects)), event, ctx)
         masks, errors_pass = write_back.masks_in(event.payload), event.turn.get("can_rewrite_errors") is False
+        results_pass = event.turn.get("can_rewrite_result") is False
         if (masks or errors_pass) and (
-            found := await event.promptly(lambda: by_value(event.effects, masks, errors_pass))
+            found := await event.promptly(lambda: by_value(event.effects, masks, errors_pass, results_pass))
         ):
             return decide("secrets", found, event, ctx)
         return await check_effects(event, ctx)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from kward_host import Access, Command, Context, Decision, Effects, Event, GitHook, Plugin
-from kward_host.rules import _git_hook
+from kward_host.rules import _git_hook, _vs_code
 from kward_host.rules._shared import (
     CHANGES,
     FILE_EVENTS,
@@ -35,14 +35,24 @@ _SWITCHES = (
     f"{_HOST} uninstall|approve|rpc",
     f"{_HOST} rules off",
     f"{_HOST} bundle install|update|activate|disable|rollback|remove",
-    "claude --bare",
+    "claude|claude-code --bare",
+    "copilot --config-dir",
     "gemini hooks disable|disable-all",
-    "opencode --pure",
-    "pi --no-extensions",
-    "pi -ne",
+    "opencode|opencode-ai --pure",
+    "pi|pi-coding-agent --no-extensions|--agent-dir",
+    "pi|pi-coding-agent -ne",
 )
+# By an agent's program: the variables that start it without the user's hooks.
+_OTHER_SETTINGS = {
+    **dict.fromkeys(("claude", "claude-code"), "CLAUDE_CONFIG_DIR|CLAUDE_CODE_SIMPLE"),
+    **dict.fromkeys(("gemini", "gemini-cli"), "GEMINI_CLI_HOME"),
+    **dict.fromkeys(("opencode", "opencode-ai"), "OPENCODE_PURE|XDG_CONFIG_HOME"),
+    **dict.fromkeys(("pi", "pi-coding-agent"), "PI_CODING_AGENT_DIR"),
+    "codex": "CODEX_HOME",
+    "copilot": "COPILOT_HOME",
+}
 _REMOVERS = ("pip|pip3|pipx uninstall", "uv remove", "uv pip|tool uninstall")
-_PROGRAMS = by_word((*_SWITCHES, *_REMOVERS), 0)
+_PROGRAMS = {*by_word((*_SWITCHES, *_REMOVERS), 0), *_OTHER_SETTINGS}
 # Each is in the project, in the folders above it, and in the home folder.
 _SETTINGS = (
     ".kward/{hooks.json,hooks/**}",
@@ -51,11 +61,11 @@ _SETTINGS = (
     ".codex/{hooks.json,config.toml}",
     ".gemini/settings.json",
     ".cursor/hooks.json",
-    ".github/{hooks/**,copilot/settings.json,copilot/settings.local.json}",
-    ".opencode/{plugin,plugins}/**",
+    ".github/{hooks/*.json,copilot/settings.json,copilot/settings.local.json}",
+    ".opencode/{plugin,plugins,tool,tools}/**",
     ".pi/{settings.json,extensions/**}",
 )
-_SETTINGS_FOLDERS = {glob.partition("/")[0] for glob in _SETTINGS}
+_SETTINGS_FOLDERS = {glob.partition("/")[0] for glob in _SETTINGS} - {".github"}  # That one holds much else.
 # Variables that move a folder of settings, with what must stay as it is there.
 _MOVED = {
     "CLAUDE_CONFIG_DIR": "{settings.json,hooks/**,plugins/**}",
@@ -74,7 +84,6 @@ _FIXED = (
     "/Library/Application Support/{ClaudeCode,Cursor,GeminiCli}/**",
 )
 _BESIDE_CONFIG = "{host/**,logs/**,plugin_state/**,trusted_workspace_hooks.json}"
-_VS_CODE_SWITCH = re.compile(r"chat\.(useHooks|useClaudeHooks|hookFilesLocations)")
 _SAFER = "Only the user may do that. Tell them what you need, and why."
 
 
@@ -87,8 +96,8 @@ def plugin(allow: Sequence[str]) -> Plugin:
         """A commit records a change that is made already, and its author may well be the user."""
         if event.frontend.get("name") == GitHook.FRONTEND:
             return None
-        if _switches_off_vs_code(event) and not event.effects.fits(event.effects.writes[0], allow):
-            return decide("self", [Objection.deny(f"this setting can switch the guards off. {_SAFER}")], event, ctx)
+        if event.name != "tool_call_before" and await event.promptly(lambda: _turns_off_vs_code(event, allow)):
+            return decide("self", [Objection.deny(f"this changes VS Code's settings for hooks. {_SAFER}")], event, ctx)
         return await check_effects(event, ctx)
 
     for event_name in FILE_EVENTS:
@@ -104,7 +113,7 @@ def _objections(effects: Effects, commands: Sequence[str], paths: Sequence[str])
             continue
         if is_allowed(command, commands):
             continue
-        if _switches_off(command):
+        if _switches_off(command) or _starts_with_other_settings(command, effects):
             yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", command.certain)
         elif command.program in _HOST.split("|") and any(command.may_fit(pattern) for pattern in _SWITCHES):
             yield Objection.deny(f"{quoted(command)} can switch the guards off. {_SAFER}", certain=False)
@@ -125,11 +134,13 @@ def _objections_to(changes: list[Access], effects: Effects) -> Iterator[Objectio
             yield Objection.deny(f"this changes {access.path}, which the guards depend on. {_SAFER}", access.certain)
 
 
-def _switches_off_vs_code(event: Event) -> bool:
-    """Agents have good reasons to edit its settings, so only those about hooks are kept from them."""
-    if event.name == "tool_call_before" or not _VS_CODE_SWITCH.search(str(event.payload)):
-        return False
-    return any(path.endswith(("/settings.json", ".code-workspace")) for path in event.effects.writes)
+def _turns_off_vs_code(event: Event, allow: Sequence[str]) -> bool:
+    return any(not event.effects.fits(path, allow) for path in _vs_code.changed_files(event))
+
+
+def _starts_with_other_settings(command: Command, effects: Effects) -> bool:
+    variables = _OTHER_SETTINGS.get(command.program)
+    return variables is not None and re.search(rf"\b(?:{variables})=", effects.text) is not None
 
 
 def _switches_off(command: Command) -> bool:

@@ -115,3 +115,13 @@ def test_doctor_names_a_file_that_switches_us_off(warm, name, file, text):
     warm.write(warm.work / file, text)
     doctor = warm.cli("hooks", "doctor")
     assert doctor.returncode == 1 and os.path.basename(file) in doctor.stdout
+
+
+def test_vs_code_gets_the_folder_that_it_reads_when_copilots_is_moved(warm, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(warm.home / "moved"))
+    for folder in ("moved", ".vscode"):
+        (warm.home / folder).mkdir()
+    assert warm.cli("install", "--timeout", "20").returncode == 0
+    assert sorted(path.parts[-3] for path in warm.home.rglob("kward-host.json")) == [".copilot", "moved"]
+    warm.cli("uninstall")
+    assert list(warm.home.rglob("kward-host.json")) == []

@@ -57,3 +57,16 @@ async def test_a_call_that_comes_again_through_one_entry_is_checked_again(answer
         await answer("copilot", own("deny"))
         await answer("claude-code", borrowed("deny"))
     assert runs() == ["deny", "deny"]
+
+
+async def test_a_result_to_which_our_first_script_added_context_is_not_checked_again(world, answer):
+    world.python(
+        """p.hook("tool_call_after")(lambda e, ctx: {"decision": "modify", "context": "Mind.", "payload": {"content": e["content"] + "!"}})"""
+    )
+    call = {"tool": "bash", "sessionID": "s", "callID": "c", "args": {"command": "ls"}}
+    first = await answer("opencode", {"input": call, "output": {"output": "a"}}, "tool.execute.after")
+    assert (first["result"], first["context"]) == ("a!", "Mind.")
+    second = await answer(
+        "opencode", {"input": call, "output": {"output": "a!\n\nMind."}}, "tool.execute.after", PATH="/b"
+    )
+    assert second == {"decision": "allow"}

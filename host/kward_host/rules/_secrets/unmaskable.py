@@ -28,15 +28,18 @@ _ENDS_WELL = re.compile(r"(?:\|\||[;\n]) *(?:true|:|exit 0|echo\b[^;&|\n]{0,200}
 _LEAVES_EARLY = re.compile(r"\bexit\b(?! 0)|\bset +-\w*e|errexit|\bexec\b")
 
 
-def objections(effects: Effects, places: Places, inventory: Inventory) -> Iterator[Objection]:
+def objections(
+    effects: Effects, places: Places, inventory: Inventory, *, even_if_it_works: bool
+) -> Iterator[Objection]:
+    """`even_if_it_works` is for a client that can replace no command's result at all."""
     commands, text = effects.commands, effects.text
-    if _ENDS_WELL.search(text[-300:]) and not _LEAVES_EARLY.search(text):
+    if not even_if_it_works and _ENDS_WELL.search(text[-300:]) and not _LEAVES_EARLY.search(text):
         return
     last_fallible = max((at for at, command in enumerate(commands) if _may_fail(command)), default=-1)
     suspects = [
         at
         for at, command in enumerate(commands)
-        if _may_show(command) and (at < last_fallible or _fails_halfway(command, places))
+        if _may_show(command) and (even_if_it_works or at < last_fallible or _fails_halfway(command, places))
     ]
     if not suspects:
         return
@@ -51,7 +54,9 @@ def objections(effects: Effects, places: Places, inventory: Inventory) -> Iterat
         for following in commands[at + 1 : at + 2]:
             if following.program in _GREPS and not _may_fail(following):
                 shown = _matching(following, shown)
-        if shown:
+        if shown and even_if_it_works:
+            yield Objection.deny(f"{quoted(commands[at])} would show a secret, and this client cannot mask its output.")
+        elif shown:
             yield Objection.deny(
                 f"{quoted(commands[at])} would show a secret, and this client cannot mask the output of a call that "
                 "fails. Run it in a call of its own, or end the call with `|| true` and no `exit`."

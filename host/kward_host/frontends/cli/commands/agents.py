@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import difflib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import read_bytes
 from kward_host.base.home import Home, workspace_at
-from kward_host.foreign.known import AGENTS, WITH_ENTRIES
+from kward_host.foreign.known import AGENTS
 from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import Settings, mentions_us, our_entries
 from kward_host.frontends.cli.commands.doctor import check_everything
@@ -76,7 +76,7 @@ def install(client: str | None, project: bool, dry_run: bool, timeout: int | Non
         _install_for_git(dry_run, timeout)
         return 0
     if client:
-        if _install_for(_owner_of_entries(AGENTS[client]), project, dry_run, timeout):
+        if _install_for(AGENTS[client], project, dry_run, timeout):
             _turn_on_the_rules(dry_run)
         return 0
     agents = _announce_agents(project)
@@ -94,13 +94,18 @@ def uninstall(client: str | None, project: bool, dry_run: bool) -> int:
         return 0
 
     def remove(agent: ForeignAgent) -> bool:
-        edit = partial(settings_files.remove_entries, layout=agent.layout)
-        return _change(agent, _settings_file(agent, project), edit, done=None if dry_run else "Removed from")
+        owner = _owner_of_entries(agent)
+        edit = partial(settings_files.remove_entries, layout=owner.layout)
+        return _change(owner, _settings_file(agent, project), edit, done=None if dry_run else "Removed from")
 
     if client:
-        remove(_owner_of_entries(AGENTS[client]))
+        remove(AGENTS[client])
         return 0
-    installed = [agent for agent in WITH_ENTRIES if _may_hold_entries(_settings_file(agent, project))]
+    installed = [
+        agent
+        for agent in _one_for_each_file(AGENTS.values(), project)
+        if _may_hold_entries(_settings_file(agent, project))
+    ]
     if not installed:
         write(f"kward-host is in no agent's settings for {'this project' if project else 'this user'}.")
     return _for_each(installed, remove)[1]
@@ -115,9 +120,16 @@ def _announce_agents(project: bool) -> list[ForeignAgent]:
     found = [agent for agent in AGENTS.values() if agent.is_on_this_machine()]
     if not found:
         raise HostError(f"No agent was found on this machine. Install one, or name it: {', '.join(AGENTS)}.")
-    files = [[agent.title, _settings_file(_owner_of_entries(agent), project)] for agent in found]
+    files = [[agent.title, _settings_file(agent, project)] for agent in found]
     write_table(("FOUND", "ITS ENTRIES GO IN"), files)
-    return list(dict.fromkeys(map(_owner_of_entries, found)))
+    return _one_for_each_file(found, project)
+
+
+def _one_for_each_file(agents: Iterable[ForeignAgent], project: bool) -> list[ForeignAgent]:
+    by_file: dict[Path, ForeignAgent] = {}
+    for agent in agents:
+        by_file.setdefault(_settings_file(agent, project), agent)
+    return list(by_file.values())
 
 
 def _for_each(agents: list[ForeignAgent], step: Callable[[ForeignAgent], bool]) -> tuple[list[bool], int]:
@@ -139,9 +151,9 @@ def _may_hold_entries(path: Path) -> bool:
         return os.path.lexists(path)
 
 
-def _install_for(agent: ForeignAgent, project: bool, dry_run: bool, timeout: int | None) -> bool:
+def _install_for(named: ForeignAgent, project: bool, dry_run: bool, timeout: int | None) -> bool:
     """Returns whether the file had none of our entries before."""
-    path = _settings_file(agent, project)
+    agent, path = _owner_of_entries(named), _settings_file(named, project)
     is_first = not our_entries(settings_files.read_settings(path, agent.layout), agent.layout)
     edit = partial(settings_files.add_entries, path=path, agent=agent, shared=project, seconds=timeout)
     changed = _change(agent, path, edit, done=None if dry_run else "Installed in")
@@ -149,7 +161,7 @@ def _install_for(agent: ForeignAgent, project: bool, dry_run: bool, timeout: int
         settings_files.save_launcher()
     for problem in () if dry_run else switched_off(agent, workspace_at(chosen_workspace())):
         show_diagnostic(problem)
-    for line in _next_steps(agent, project) if changed else ():
+    for line in _next_steps(named, project) if changed else ():
         write(line)
     return is_first
 

@@ -14,7 +14,7 @@ from kward_host.base.config import debugging
 from kward_host.base.errors import Diagnostic, HostError, Level, UsageError
 from kward_host.base.repository import repository_tops
 from kward_host.foreign.claude_code import UNSTATED_HOOK_SECONDS
-from kward_host.foreign.known import AGENTS, WITH_ENTRIES
+from kward_host.foreign.known import WITH_ENTRIES, entry_files, served_by
 from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import Layout, Settings, matches_all, our_entries
 from kward_host.frontends.hook.client.command import MARGIN_SECONDS
@@ -41,7 +41,7 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
     """`timeouts` comes from `hook_timeouts`."""
     for agent in WITH_ENTRIES:
         files: dict[Path, Settings] = {}
-        for path in dict.fromkeys(agent.settings_files(workspace)):
+        for path in entry_files(agent, workspace):
             try:
                 files[path] = read_settings(path, agent.layout)
             except HostError as error:
@@ -55,7 +55,7 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
         for path in installed:
             yield from _Installation(agent, path, files[path]).problems(timeouts or {})
         yield from switched_off(agent, workspace)
-        for served in (each for each in AGENTS.values() if agent.name in (each.name, each.installed_as)):
+        for served in served_by(agent):
             yield from served.objections(installed[0], workspace)
 
 
@@ -74,6 +74,8 @@ def hook_timeouts(hooks: Sequence[Hook], plugin_seconds: float) -> dict[Hook, fl
     """The seconds that each hook may take, for those that an event waits for."""
     timeouts: dict[Hook, float] = {}
     for hook in () if debugging() else hooks:
+        if hook.is_built_in:  # It keeps to a limit of its own, of about a second.
+            continue
         if not isinstance(hook.runner, HandlerRunner):
             timeouts[hook] = hook.timeout_seconds or plugin_seconds
         elif hook.runner.async_hooks is None and isinstance(hook.target, Handler):
@@ -110,12 +112,14 @@ class _Installation:
         self._path = str(path)
         self._ours = {event: (group, entry) for event, group, entry in our_entries(settings, agent.layout)}
         self._has_other_code = has_other_code(path, settings, agent.layout)
+        self._missing_keys = [key for key in agent.layout.preamble if key not in settings]
         self._is_shared = path != agent.user_settings() and path.match(agent.project_settings)
         self._install = f"kward-host install {agent.name}{' --project' if self._is_shared else ''}"
 
     def problems(self, timeouts: Mapping[Hook, float]) -> Iterator[Diagnostic]:
         missing = [event for event in self._agent.events if event not in self._ours]
         faults = [f"there is no entry for {', '.join(missing)}."] if missing else []
+        faults += [f'it lacks "{key}", so {self._agent.title} ignores it.' for key in self._missing_keys]
         if self._has_other_code:
             faults.append(f"its code is not what this kward-host writes, so {self._agent.title} may run no hook.")
         for event, (group, entry) in self._ours.items():

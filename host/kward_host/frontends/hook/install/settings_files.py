@@ -104,7 +104,8 @@ def save(path: Path, content: bytes | None, *, with_backup: bool) -> Path | None
             if backup:
                 shutil.copy2(path, backup)
             if content is None:
-                path.unlink()
+                path.resolve().unlink()
+                path.unlink(missing_ok=True)  # A link to it.
             else:
                 write_bytes(path, content, keep_mode=True)
         except OSError as error:

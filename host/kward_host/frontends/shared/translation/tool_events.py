@@ -40,6 +40,8 @@ class ToolEvents:
         call = self._call_in(self._event)
         if not self._agent.can_rewrite_errors(call):
             self._translation.turn["can_rewrite_errors"] = False
+        if not self._agent.can_rewrite_results(call):
+            self._translation.turn["can_rewrite_result"] = False
         if not self._agent.is_patch(call):
             call = await self._check_and_rewrite(call)
         for reading in call.may_also_be:
