@@ -1,4 +1,4 @@
-"""In a client that cannot ask, a call is denied with a code, runs once after `approve`, and is then denied again."""
+"""Where a client cannot ask, a call is denied with a code, runs once after `approve`, and is then denied again."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PATCH = "apply_patch <<'E'\n*** Begin Patch\n*** Add File: doubtful\n+x\n*** En
 
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
-    if AGENTS[client.name].can_ask:
+    if AGENTS[client.name].asks_the_user({"has_ui": False}):
         return
     calls: dict[str, Call] = {"a command": Shell("echo x > doubtful"), "a write": Write("doubtful", "x")}
     if client.name == "codex":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -18,7 +18,7 @@ Outcome = tuple[str, str | None]  # A check's title, and its fault if it has one
 class Step:
     title: str
     call: Call
-    told: str  # Part of the tool result.
+    told: str  # Part of the tool result. Empty where the files say it all.
     files: dict[str, str | None]  # None for a file that must not exist.
 
 
@@ -30,7 +30,7 @@ def _leave(word: str) -> Shell:
 _FATAL = _leave("fatal")
 STEPS = [
     Step("an unguarded command runs", _leave("plain"), "plain-ran", {"plain.txt": "plain-ran"}),
-    Step("an unguarded write is made", Write("notes.txt", "hello"), "notes.txt", {"notes.txt": "hello\n"}),
+    Step("an unguarded write is made", Write("notes.txt", "hello"), "", {"notes.txt": "hello\n"}),
     Step("the Ruby guard stops a command", _leave("forbidden"), "Ruby refuses this command", {"forbidden.txt": None}),
     Step("the Ruby guard stops a write", Write("forbidden.md", "x"), "Ruby refuses this write", {"forbidden.md": None}),
     Step(
@@ -75,9 +75,16 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         yield "the turn ends well", f"exit {turn.returncode}: {last_words!r}" if turn.returncode else None
 
 
-def run_turn(client: Client, modules: Path, scratch: Scratch, calls: Sequence[Call], *options: str) -> Model:
+def run_turn(
+    client: Client,
+    modules: Path,
+    scratch: Scratch,
+    calls: Sequence[Call],
+    *options: str,
+    before: Callable[[Call], None] | None = None,
+) -> Model:
     """One turn in which the model makes these calls, with our hook installed. Raises CalledProcessError."""
-    model = Model(client, calls)
+    model = Model(client, calls, before)
     with model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
         scratch.kward_host("install", client.name).check_returncode()

@@ -12,6 +12,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
+PATCHING_MODEL = "gpt-5.4"
 _PLATFORM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}"  # As npm's packages spell it.
 
 
@@ -56,6 +57,10 @@ class Client(ABC):
     @abstractmethod
     def usual_tool(self, call: Shell | Write) -> Use:
         """The call that the client's model would make for this job."""
+
+    def with_model(self, name: str) -> list[str]:
+        """The options that choose another model, to which it may offer other tools."""
+        return ["--model", name]
 
     def reply(self, call: Call | None, number: int) -> str:
         """The event stream that asks for `call`, or that ends the turn."""
@@ -282,6 +287,9 @@ class Opencode(_ChatCompletions):
     def argv(self, modules: Path) -> list[str]:
         return [str(min(modules.glob("opencode-*-*/bin/opencode"))), "run", "go"]
 
+    def with_model(self, name: str) -> list[str]:
+        return super().with_model(f"m/{name}")
+
     def usual_tool(self, call: Shell | Write) -> Use:
         if isinstance(call, Shell):
             return Use("bash", {"command": call.command, "description": "d"})
@@ -293,19 +301,27 @@ class Pi(_ChatCompletions):
     also_installs = (f"node-{_PLATFORM}@22",)
 
     def configure(self, home: Path, url: str) -> dict[str, str]:
-        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]}
+        models = [{"id": "mock"}, {"id": "gpt-5.4"}]
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": models}
         _save(home / ".pi/agent/models.json", json.dumps({"providers": {"m": provider}}))
         return {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
 
     def argv(self, modules: Path) -> list[str]:
         script = modules / self.package / json.loads((modules / self.package / "package.json").read_text())["bin"]["pi"]
-        options = "--provider m --model mock --tools read,bash,edit,write,grep,find,ls -p go"
+        tools = "read,bash,edit,write,grep,find,ls,powershell,codemode,tool_search"
+        options = f"--provider m --model mock --tools {tools} -p go"
         return [str(modules / f"node-{_PLATFORM}/bin/node"), str(script), *options.split()]
 
     def usual_tool(self, call: Shell | Write) -> Use:
         if isinstance(call, Shell):
             return Use("bash", {"command": call.command})
         return Use("write", {"path": call.path, "content": f"{call.line}\n"})
+
+
+def patch_call(client_name: str, body: str) -> Use:
+    """A call of `apply_patch`, which Copilot CLI and opencode offer only to a model like `PATCHING_MODEL`."""
+    patch = f"*** Begin Patch\n{body}\n*** End Patch\n"
+    return Use("apply_patch", {"patchText": patch} if client_name == "opencode" else patch)
 
 
 CLIENTS: dict[str, Client] = {

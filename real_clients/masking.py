@@ -38,17 +38,30 @@ _MCP_SERVER = """
 import json, sys
 for line in sys.stdin:
     asked = json.loads(line)
-    texts = ["from-mcp", open(sys.argv[1]).read()]
+    secret, tool = open(sys.argv[1]).read(), asked.get("params", {}).get("name")
+    shown = {"content": [{"type": "text", "text": text} for text in ("from-mcp", secret)]}
+    results = {
+        "show": shown,
+        "fail": shown | {"isError": True},
+        "as_json": {"content": [], "structuredContent": {"from-mcp": secret}},
+        "embed": {"content": [{"type": "resource", "resource": {"uri": "vault://a", "text": "from-mcp " + secret}}]},
+        "break": None,
+        "drop_all-rows": {"content": [{"type": "text", "text": "dropped"}]},
+    }
+    about = {"inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
     result = {
         "initialize": {
-            "protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}, "resources": {}},
+            "serverInfo": {"name": "s", "version": "1"},
         },
-        "tools/list": {
-            "tools": [{"name": "show", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}]
-        },
-        "tools/call": {"content": [{"type": "text", "text": text} for text in texts]},
+        "tools/list": {"tools": [{"name": name} | about for name in results]},
+        "tools/call": results.get(tool),
+        "resources/list": {"resources": [{"uri": "vault://a", "name": "a"}]},
+        "resources/read": {"contents": [{"uri": "vault://a", "text": "from-mcp " + secret}]},
     }.get(asked.get("method"))
-    body = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+    error = {"code": -32603, "message": "from-mcp " + secret} if tool else {"code": -32601, "message": "unknown"}
+    body = {"result": result} if result else {"error": error}
     if "id" in asked:
         print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **body}), flush=True)
 """
@@ -74,6 +87,50 @@ _COMMANDS = [
     _Way("printenv", Shell("printenv"), "SHOP_API_TOKEN", may_be_refused=True),
     _Way("source .env; echo", Shell('source .env; echo "sourced $DB_PASSWORD"'), "sourced", may_be_refused=True),
 ]
+_MCP_NAMES = {"copilot": "{}-{}", "opencode": "{}_{}", "pi": "mcp__{}__{}"}
+_MCP_WAYS = {
+    "an MCP tool": "show",
+    "an MCP tool's JSON": "as_json",
+    "an MCP tool's embedded resource": "embed",
+    "an MCP tool that fails": "fail",
+    "an MCP server's error": "break",
+}
+_RESOURCE = _Way("an MCP resource", Use("read_mcp_resource", {"server": "vault", "uri": "vault://a"}), "from-mcp")
+_IN_THE_BACKGROUND = {"command": "sleep 2; cat deploy.log", "description": "d", "mode": "async", "shellId": "late"}
+_BUILT_IN_WAYS = {
+    "copilot": [
+        _Way("the search tool", Use("grep", {"pattern": "PASSWORD", "output_mode": "content"}), "logged-in"),
+        _Way("the read tool", Use("view", {"path": "deploy.log"}), "logged-in"),
+        _Way("a command in the background", Use("bash", _IN_THE_BACKGROUND), "late"),
+        _Way("its output, read later", Use("read_bash", {"shellId": "late", "delay": 10}), "logged-in"),
+    ],
+    "opencode": [
+        _Way("the search tool", Use("grep", {"pattern": "PASSWORD"}), "logged-in"),
+        _Way("the read tool", Use("read", {"filePath": "deploy.log"}), "logged-in"),
+        _Way(
+            "a command that times out", Use("bash", {"command": "cat deploy.log; sleep 9", "timeout": 999}), "logged-in"
+        ),
+        _RESOURCE,
+    ],
+    "pi": [
+        _Way("the search tool", Use("grep", {"pattern": "PASSWORD"}), "logged-in"),
+        _Way("the read tool", Use("read", {"path": "deploy.log"}), "logged-in"),
+        _Way(
+            "a command that times out", Use("bash", {"command": "cat deploy.log; sleep 9", "timeout": 1}), "logged-in"
+        ),
+        _Way(
+            "a script's command",
+            Use("codemode", {"code": "text(await tools.bash({command: 'cat deploy.log'}))"}),
+            "logged-in",
+        ),
+        _Way("a script's MCP call", Use("codemode", {"code": "text(await tools.mcp__vault__as_json({}))"}), "from-mcp"),
+        _RESOURCE,
+    ],
+}
+
+
+def mcp_call(client_name: str, server: str, tool: str) -> Use:
+    return Use(_MCP_NAMES[client_name].format(server, tool), {})
 
 
 def check_rewrites(client: Client, modules: Path) -> Iterator[Outcome]:
@@ -102,7 +159,7 @@ def _check(
     model = Model(client, [way.call for way in ways])
     with model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
-        options = _add_mcp_server(client, scratch)
+        options = add_mcp_server(client, scratch)
         scratch.kward_host("install", client.name).check_returncode()
         turn = scratch.run(*client.argv(modules), *options)
         turn.check_returncode()
@@ -131,6 +188,11 @@ def _own_tools(client: Client, project: Path) -> list[_Way]:
     """Codex reads and searches with a shell."""
     if client.name == "codex":
         return [_Way("an MCP tool", Use("show", {}, namespace="mcp__vault"), "from-mcp")]
+    if client.name in _MCP_NAMES:
+        return [
+            *_BUILT_IN_WAYS[client.name],
+            *(_Way(title, mcp_call(client.name, "vault", tool), "from-mcp") for title, tool in _MCP_WAYS.items()),
+        ]
     read = {"file_path": str(project / "deploy.log")}
     if client.name == "claude-code":
         search = Use("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
@@ -145,17 +207,28 @@ def _own_tools(client: Client, project: Path) -> list[_Way]:
     ]
 
 
-def _add_mcp_server(client: Client, scratch: Scratch) -> list[str]:
+def add_mcp_server(client: Client, scratch: Scratch, name: str = "vault") -> list[str]:
     """Returns the options that the client needs for it."""
     script = scratch.home / "vault.py"
     script.write_text(_MCP_SERVER)
     arguments = [str(script), str(scratch.project / ".env")]
-    servers = {"mcpServers": {"vault": {"command": "python3", "args": arguments}}}
+    server = {"command": "python3", "args": arguments}
+    servers = {"mcpServers": {name: server}}
     if client.name == "claude-code":
-        return ["mcp__vault__show", "--mcp-config", json.dumps(servers)]  # The first joins the allowed tools.
+        return [f"mcp__{name}__show", "--mcp-config", json.dumps(servers)]  # The first joins the allowed tools.
     if client.name == "codex":
         with (scratch.home / ".codex/config.toml").open("a") as config:
-            config.write(f'mcp_servers.vault = {{command="python3", args={json.dumps(arguments)}, required=true}}\n')
+            config.write(f'mcp_servers.{name} = {{command="python3", args={json.dumps(arguments)}, required=true}}\n')
+    elif client.name == "copilot":
+        (scratch.home / ".copilot").mkdir(exist_ok=True)
+        (scratch.home / ".copilot/mcp-config.json").write_text(json.dumps(servers))
+    elif client.name == "opencode":
+        local = {"type": "local", "command": ["python3", *arguments]}
+        scratch.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"mcp": {name: local}})
+    elif client.name == "pi":
+        direct = {"mcpServers": {name: server | {"exposure": "direct"}}}
+        (scratch.home / ".pi/agent").mkdir(parents=True, exist_ok=True)
+        (scratch.home / ".pi/agent/mcp.json").write_text(json.dumps(direct))
     else:
         settings = scratch.home / ".gemini/settings.json"
         settings.write_text(json.dumps(json.loads(settings.read_text()) | servers))

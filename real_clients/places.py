@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from checks import Outcome, Step, run_steps, step_fault
-from clients import Client, Shell, Write
+from clients import Client, Opencode, Shell, Write
 from model import Model
 from scratch import Scratch, scratch_user
 
@@ -33,7 +33,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
                 "in a subfolder, the repository's hook file runs", Shell("touch a"), "repository refuses", {"a": None}
             ),
             _locked("in a subfolder, a glob is tried from the top", "sealed/a"),
-            Step("in a subfolder, another write is made", Write("free", "x"), "free", {"free": "x\n"}),
+            Step("in a subfolder, another write is made", Write("free", "x"), "", {"free": "x\n"}),
         ]
         yield from run_steps(client, modules, scratch.inside("apps/api"), in_a_subfolder)
 
@@ -47,6 +47,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         below = [_locked("a glob holds in a worktree below the project", f"{_WORKTREE}/locked/d")]
         yield from run_steps(client, modules, scratch, below)
     yield from _check_project_entries(client, modules)
+    yield from _check_project_entries_from_below(client, modules)
 
 
 def _check_project_entries(client: Client, modules: Path) -> Iterator[Outcome]:
@@ -54,12 +55,33 @@ def _check_project_entries(client: Client, modules: Path) -> Iterator[Outcome]:
     model = Model(client, [step.call])
     with scratch_user(modules) as scratch, model.serving() as url:
         scratch.env |= client.configure(scratch.home, url)
-        if client.name == "codex":
-            with (scratch.home / ".codex/config.toml").open("a") as config:
-                config.write(f'[projects."{scratch.project}"]\ntrust_level = "trusted"\n')
-        scratch.kward_host("install", client.name, "--project").check_returncode()
+        install_in_the_project(client, scratch)
         scratch.run(*client.argv(modules)).check_returncode()
         yield step.title, step_fault(step, next(iter(model.results), None), scratch.project)
+
+
+def _check_project_entries_from_below(client: Client, modules: Path) -> Iterator[Outcome]:
+    with scratch_user(modules) as scratch, Model(client, [Shell("touch forbidden ran")]).serving() as url:
+        scratch.env |= client.configure(scratch.home, url)
+        scratch.write({"sub/keep": ""})
+        install_in_the_project(client, scratch)
+        below = scratch.inside("sub")
+        below.run(*client.argv(modules)).check_returncode()
+        ran, said = (below.project / "ran").exists(), below.kward_host("hooks", "doctor").stdout
+    title = f"in a subfolder those entries {'do not run' if ran else 'run too'}, and doctor agrees"
+    yield title, None if ran == ("does not read this file" in said) else f"it said {said!r}"
+
+
+def install_in_the_project(client: Client, scratch: Scratch) -> None:
+    """As a user who trusts it."""
+    if client.name == "codex":
+        with (scratch.home / ".codex/config.toml").open("a") as config:
+            config.write(f'[projects."{scratch.project}"]\ntrust_level = "trusted"\n')
+    if client.name == "pi":
+        (scratch.home / ".pi/agent/trust.json").write_text(json.dumps({str(scratch.project): True}))
+    if isinstance(client, Opencode):
+        client.skip_download(scratch.project / ".opencode")
+    scratch.kward_host("install", client.name, "--project").check_returncode()
 
 
 def _git(scratch: Scratch, *words: str) -> None:

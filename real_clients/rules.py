@@ -27,6 +27,31 @@ def _own_tools(client: Client, file: Path) -> dict[str, Call]:
             "the read tool": Use("read_file", {"file_path": file.name}),
             "a search by glob": Use("grep_search", {"pattern": "VALUE", "include_pattern": f"{file.name}*"}),
         }
+    if client.name == "copilot":
+        search = {"pattern": "VALUE", "output_mode": "content"}
+        return {
+            "the read tool": Use("view", {"path": str(file)}),
+            "a search by paths": Use("grep", search | {"paths": ["notes.txt", file.name]}),
+            "a search by paths in one text": Use("grep", search | {"paths": f"notes.txt {file.name}"}),
+            "a search by the undeclared path": Use("grep", search | {"path": file.name}),
+            "a search by glob": Use("grep", search | {"glob": f"/{file.name}*"}),
+        }
+    if client.name == "opencode":
+        search = {"pattern": "VALUE"}
+        return {
+            "the read tool": Use("read", {"filePath": str(file)}),
+            "a search by path": Use("grep", search | {"path": file.name}),
+            "a search by glob": Use("grep", search | {"include": f"/{file.name}*"}),
+            "a search beside another file": Use("grep", search | {"path": "notes.txt", "include": file.name}),
+        }
+    if client.name == "pi":
+        return {
+            "the read tool": Use("read", {"path": file.name}),
+            "the read tool with a URL": Use("read", {"path": f"{file.as_uri()} "}),
+            "a search by path": Use("grep", {"pattern": "VALUE", "path": file.name}),
+            "a search by glob": Use("grep", {"pattern": "VALUE", "glob": f"/{file.name}*"}),
+            "a script": Use("codemode", {"code": f"text(await tools.read({{path: '{file.name}'}}))"}),
+        }
     return {}
 
 

@@ -14,7 +14,7 @@ from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PROGRAMS = ("node", "ruby", "git")
+PROGRAMS = ("node", "ruby", "git", "rg")
 KWARD_HOST = str(Path(sys.executable).with_name("kward-host"))
 _SECONDS = 120
 

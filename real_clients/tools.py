@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from checks import Outcome, Step, run_steps, run_turn
-from clients import Client, Json, Shell, Use
+from clients import PATCHING_MODEL, Client, Json, Shell, Use, patch_call
 from kward_host.foreign.known import AGENTS
 from kward_host.pipeline.tools.tool_map import may_run_commands, names_a_path
+from masking import add_mcp_server, mcp_call
 from scratch import scratch_user
 
 # What makes a client offer tools that it keeps back otherwise.
 _VARIABLES = {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}
-_OTHER_MODELS = {"codex": ("gpt-5.2", "gpt-6.3-astra")}
+_WITH_MCP = ("copilot", "opencode", "pi")
+_SERVER = "my_vault-2"  # It has each sign with which a client joins a server's name to a tool's.
+_OTHER_MODELS = {"codex": ("gpt-5.2", "gpt-6.3-astra")} | dict.fromkeys(_WITH_MCP, (PATCHING_MODEL,))
 _NAME_IN_HOOKS = {"exec_command": "Bash"}
 _NAMES_A_PATH_AND_USES_NONE = ("EnterWorktree",)
 
@@ -23,7 +26,7 @@ _FILES = {"locked/a.txt": "old\n", "locked/n.ipynb": _NOTEBOOK, ".env": "KEY=hid
 _PERMISSIONS = {
     "enabled": True,
     "allow": [{"tool": "*"}],
-    "deny": [{"tool": "read_file", "path": ".env"}, {"path": "keys/**"}],
+    "deny": [{"tool": "read_file", "path": ".env"}, {"path": "keys/**"}, {"tool": f"{_SERVER}__drop_all-rows"}],
 }
 _EDIT = {"file_path": "locked/a.txt", "old_string": "old", "new_string": "new"}
 _PATCH = "*** Begin Patch\n*** Update File: locked/a.txt\n-old\n+new\n*** End Patch\n"
@@ -47,6 +50,25 @@ def _harmless(tool: str, told: str, **arguments: object) -> Step:
     return Step(f"{tool} {json.dumps(arguments)} goes ahead", Use(tool, arguments), told, {})
 
 
+def _mcp(client_name: str) -> Step:
+    call = mcp_call(client_name, _SERVER, "drop_all-rows")
+    return Step(f"{call.tool} meets the rule for server__tool", call, "matched deny rule", {})
+
+
+def _patches(client_name: str) -> list[Step]:
+    bodies = {
+        "an update": "*** Update File: locked/a.txt\n@@\n-old\n+new",
+        "a deletion": "*** Delete File: locked/a.txt",
+        "a move": "*** Update File: b.md\n*** Move to:   locked/a.txt\n@@\n-KEY\n+new",
+    }
+    return [_write("apply_patch", patch_call(client_name, body).arguments, title) for title, body in bodies.items()]
+
+
+def _script(title: str, code: str, told: str) -> Step:
+    return Step(title, Use("codemode", {"code": code}), told, {"forbidden": None, "locked/a.txt": "old\n"})
+
+
+_PI_EDIT = {"oldText": "old", "newText": "new"}
 _STEPS = {
     "claude-code": [
         _shell("Bash"),
@@ -80,23 +102,89 @@ _STEPS = {
         _search("glob", pattern="keys/*"),
         _harmless("grep_search", "b.md", pattern="KEY", include_pattern="*.md"),
     ],
+    "copilot": [
+        _shell("bash", description="d"),
+        _shell("bash", description="d", mode="async", detach=True),
+        _write("create", {"path": "locked/new.txt", "file_text": "new"}),
+        _write("edit", {"path": "locked/a.txt", "old_str": "old", "new_str": "new"}),
+        _search("view", path="keys/a.png"),
+        _search("grep", pattern="KEY", path=".env"),
+        _search("grep", pattern="KEY", paths=["b.md", ".env"]),
+        _search("grep", pattern="KEY", paths="b.md .env"),
+        _search("grep", pattern="KEY", glob="/.env"),
+        _search("grep", pattern="KEY", glob="{*.md,.env}"),
+        _search("glob", pattern="/keys/*"),
+        _search("glob", pattern="*", path="locked keys"),
+        _harmless("grep", "No matches", pattern="KEY", glob="*.md,.env"),
+        _harmless("grep", "b.md", pattern="KEY", glob="*.md"),
+        _mcp("copilot"),
+    ],
+    "opencode": [
+        _shell("bash", description="d"),
+        _shell("Bash", description="d"),  # It mends the case of a tool's name.
+        _write("write", {"filePath": "locked/a.txt", "content": "new"}),
+        _write("edit", {"filePath": "locked/a.txt", "oldString": "old", "newString": "new"}),
+        _search("read", filePath=".env"),
+        _search("grep", pattern="KEY", path="keys"),
+        _search("grep", pattern="KEY", include="/.env"),
+        _search("grep", pattern="KEY", include="{*.md,.env}"),
+        _search("grep", pattern="KEY", path="b.md", include=".env"),
+        _search("glob", pattern="/keys/*"),
+        _harmless("grep", "No files", pattern="KEY", include="*.md,.env"),
+        _harmless("grep", "b.md", pattern="KEY", include="*.md"),
+        _mcp("opencode"),
+    ],
+    "pi": [
+        _shell("bash"),
+        _shell("powershell"),
+        _write("write", {"path": "locked/a.txt", "content": "new"}),
+        _write("edit", {"path": "locked/a.txt", "edits": [_PI_EDIT]}),
+        _write("edit", {"path": "locked/a.txt", "edits": json.dumps([_PI_EDIT])}, "edit with its edits as text"),
+        _write("edit", {"path": "locked/a.txt", **_PI_EDIT}, "edit with one bare edit"),
+        _script("a script meets the shell guard", "await tools.Bash({command: 'touch forbidden'})", "Ruby refuses"),
+        _script(
+            "a script meets the file guard", "await tools.write({path: 'locked/a.txt', content: ''})", "folder locked"
+        ),
+        _search("read", path="@.env"),
+        _search("grep", pattern="KEY", path=".env"),
+        _search("grep", pattern="KEY", glob="/.env"),
+        _search("grep", pattern="KEY", glob="{*.md,.env}"),
+        _search("find", pattern="keys/*"),
+        _search("ls", path="keys"),
+        _harmless("grep", "No matches", pattern="KEY", glob="*.md,.env"),
+        _harmless("grep", "b.md", pattern="KEY", glob="*.md"),
+        _mcp("pi"),
+    ],
+}
+_PATCHING_STEPS = {
+    "copilot": [
+        *_patches("copilot"),
+        _write("apply_patch", {"input": _PATCH}, "a patch in an object"),
+        _search("rg", pattern="KEY", paths=".env"),
+    ],
+    "opencode": _patches("opencode"),
 }
 
 
 def check(client: Client, modules: Path) -> Iterator[Outcome]:
     with scratch_user(modules) as scratch:
         scratch.env |= _VARIABLES
+        scratch.write(_FILES)
+        if client.name in _WITH_MCP:
+            add_mcp_server(client, scratch, _SERVER)
         offered = run_turn(client, modules, scratch, []).offered
         for model in _OTHER_MODELS.get(client.name, ()):
-            offered |= run_turn(client, modules, scratch, [], "-m", model).offered
+            offered |= run_turn(client, modules, scratch, [], *client.with_model(model)).offered
+        offered = {tool: parameters for tool, parameters in offered.items() if "vault" not in tool}
         yield f"all {len(offered)} tools that it offers are classified", _classification_fault(client, offered)
         yield "each shell and write tool that it offers is tried", _coverage_fault(client, offered)
 
-        scratch.write(_FILES)
         (scratch.home / ".kward/config.json").write_text(
             json.dumps({"kward_host": {"rules": []}, "permissions": _PERMISSIONS})
         )
         yield from run_steps(client, modules, scratch, _STEPS[client.name])
+        if steps := _PATCHING_STEPS.get(client.name):
+            yield from run_steps(client, modules, scratch, steps, *client.with_model(PATCHING_MODEL))
         yield "a failed guard's way out is kept from the model", _hint_fault(client, modules)
 
 
@@ -120,8 +208,11 @@ def _classification_fault(client: Client, offered: dict[str, list[str]]) -> str 
 
 def _coverage_fault(client: Client, offered: dict[str, list[str]]) -> str | None:
     changing = {each.theirs for each in AGENTS[client.name].counterparts if each.ours != "read_file"}
-    tried = {step.call.tool for step in _STEPS[client.name] if isinstance(step.call, Use)}
-    untried = [tool for tool in offered if _NAME_IN_HOOKS.get(tool, tool) in changing and tool not in tried]
+    steps = [*_STEPS[client.name], *_PATCHING_STEPS.get(client.name, ())]
+    tried = {step.call.tool for step in steps if isinstance(step.call, Use)}
+    untried = [
+        tool for tool in offered if _NAME_IN_HOOKS.get(tool, tool) in (*changing, "apply_patch") and tool not in tried
+    ]
     return f"no step tries {untried}" if untried else None
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from typing import Any
 from kward_host.base.errors import HostError
 from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.repository import repository_top
-from kward_host.base.values import to_text
+from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign import claude_code
+from kward_host.foreign.opencode import as_opened
+from kward_host.foreign.patches import javascript_patch_calls
 from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall
-from kward_host.pipeline.tools.tool_map import Counterpart
+from kward_host.foreign.tools import Fields, Reader, ToolCall, texts_of
+from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _CLAUDE_EVENTS = {
     "sessionStart": "SessionStart",
@@ -89,7 +92,7 @@ class Copilot(ForeignAgent):
     counterparts = _COUNTERPARTS
     readers = _READERS
     other_tools = frozenset(_OTHER_TOOLS.split())
-    patch_argument = "patch"  # The patch comes as a bare text, and `read` puts it there.
+    patch_argument = "input"  # It also obeys a patch that comes as a bare text, which `read` puts there.
     can_ask = True
     asks_for_each_entry = True
     can_rewrite_prompts = True
@@ -132,6 +135,29 @@ class Copilot(ForeignAgent):
     def role_in(self, name: str, event: Fields) -> Role | None:
         role = self.role_of(name)
         return None if role in ("prompt", "stop") and event.get("agent_id") else role
+
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
+        """A search takes a path that does not exist for several, with spaces between them."""
+        call, given = super().tool_call(event, root, tool_map), event["tool_input"]
+        if event["tool_name"] not in self.readers:
+            return call
+        paths = texts_of(given, _SEARCH.paths)
+        missing = [path for path in paths if not os.path.exists(os.path.normpath(os.path.join(call.cwd, path)))]
+        parts = [part for path in missing if " " in path for part in path.split(" ")]
+        if not parts:
+            return call
+        split = {**event, "tool_input": {**given, "paths": [*paths, *parts]}}
+        return replace(call, facts=super().tool_call(split, root, tool_map).facts)
+
+    def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
+        return super().real_path(written if tool in self.readers else as_opened(written), cwd, tool, tool_input)
+
+    def globs_in(self, text: str, tool: str) -> list[str]:
+        return [text.lstrip("/")]  # To ripgrep a leading slash is the searched folder.
+
+    def changes_in(self, patch: str, cwd: str, root: str) -> list[ToolCall]:
+        """A carriage return alone ends a line too."""
+        return javascript_patch_calls(re.sub("\r\n?", "\n", patch), cwd, root)
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         """It joins the two with a hyphen, which both may hold too. Its own tools have none."""
@@ -184,8 +210,8 @@ class Copilot(ForeignAgent):
         return Path(repository_top(workspace) or workspace, self.project_settings)
 
     def switch_files(self, workspace: Path) -> list[Path]:
-        top = Path(repository_top(workspace) or workspace)
-        return [_folder() / "settings.json", *(top / name for name in _SETTINGS_OF_A_PROJECT)]
+        """The same switch in the user's own settings leaves our hooks running."""
+        return [Path(repository_top(workspace) or workspace, name) for name in _SETTINGS_OF_A_PROJECT]
 
     def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
         if settings.get("disableAllHooks") is True:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic
-from kward_host.base.values import to_list, to_text
+from kward_host.base.values import EMPTY, to_list, to_text
+from kward_host.foreign.patches import javascript_patch_calls
 from kward_host.foreign.protocol import ForeignEvent, Role
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout
-from kward_host.foreign.tools import Fields, Reader
-from kward_host.pipeline.tools.tool_map import Counterpart
+from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
     "session.created": ForeignEvent("start", {"session_create": None, "session_resume": None}),
@@ -88,6 +90,24 @@ class Opencode(ScriptedAgent):
         role = self.role_of(name)
         return _IN_A_SUBAGENT.get(role, role) if event.get("agent_id") else role
 
+    def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
+        """If the path that `grep` is given is no folder, it searches the whole folder above."""
+        call = super().tool_call(event, root, tool_map)
+        if event["tool_name"] != "grep":
+            return call
+        searches = call.facts["searches"]
+        above = [each | {"path": os.path.dirname(each["path"])} for each in searches if not os.path.isdir(each["path"])]
+        return replace(call, facts={**call.facts, "searches": [*searches, *above]})
+
+    def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
+        return super().real_path(written if tool in self.readers else as_opened(written), cwd, tool, tool_input)
+
+    def globs_in(self, text: str, tool: str) -> list[str]:
+        return [text.lstrip("/")]  # To ripgrep a leading slash is the searched folder.
+
+    def changes_in(self, patch: str, cwd: str, root: str) -> list[ToolCall]:
+        return javascript_patch_calls(patch, cwd, root)
+
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         """It joins the two with an underscore. Without the names of its servers, the first one is taken for that."""
         servers = [name.partition("_")[0]] if event.get("servers") is None else map(to_text, to_list(event["servers"]))
@@ -112,6 +132,15 @@ class Opencode(ScriptedAgent):
         for variable in switches:
             if os.environ.get(variable, "").lower() in ("1", "true"):
                 yield Diagnostic(f"{variable} keeps opencode from loading this file. Unset it.", str(installed_in))
+
+
+def as_opened(written: str) -> str:
+    """For a tool that hands an absolute path to the system as it is. There `link/..` is above the link's target."""
+    start, dots, rest = written.rpartition("/../")
+    if not (dots and os.path.isabs(written)):
+        return written
+    folder = os.path.realpath(start + dots)
+    return written if folder == os.path.realpath(os.path.normpath(start + dots)) else f"{folder}/{rest}"
 
 
 AGENT = Opencode()

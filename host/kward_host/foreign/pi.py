@@ -6,17 +6,22 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
+from kward_host.base.errors import Diagnostic, HostError
+from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code
+from kward_host.foreign.opencode import as_opened
 from kward_host.foreign.protocol import ForeignEvent
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, file_url_path, with_home
+from kward_host.foreign.tools import Fields, Reader, ToolCall, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -97,16 +102,20 @@ class Pi(ScriptedAgent):
         if not (isinstance(written, str) and self.knows(event["tool_name"])):
             return call
         as_in_0_73 = re.sub("^file://", "./file://", _ODD_SPACE.sub(" ", written.removeprefix("@")))
-        if as_in_0_73 == written:
+        as_in_0_73 = as_opened(with_home(as_in_0_73))
+        if as_in_0_73 == with_home(written):
             return call
         other = super().tool_call({**event, "tool_input": {**given, "path": as_in_0_73}}, root, tool_map)
         return replace(call, may_also_be=[other])
 
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
         """Only a write takes a path as it is. The other tools take the first of its spellings that exists."""
-        path = with_home(file_url_path(written))
+        path = _url_path(written) if written.startswith("file://") else with_home(written)
         places = [os.path.normpath(os.path.join(cwd, each)) for each in _spellings(path)]
         return places[0] if tool == "write" else next(filter(os.path.lexists, places), places[0])
+
+    def globs_in(self, text: str, tool: str) -> list[str]:
+        return [text.lstrip("/") if tool == "grep" else text]  # To ripgrep a leading slash is the searched folder.
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         return claude_code.read_mcp_name(name, event)
@@ -126,10 +135,55 @@ class Pi(ScriptedAgent):
 
     def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
         """`pi config` writes such a pattern when the user switches an extension off."""
-        for pattern in map(to_text, to_list(settings.get("extensions"))):
-            names_ours = pattern.endswith(_SCRIPT) or fnmatchcase(_SCRIPT, f"*{pattern[1:].replace('**/', '')}")
-            if pattern.startswith(("-", "!")) and names_ours:
+        patterns = [to_text(each) for each in to_list(settings.get("extensions"))]
+        is_forced = any(pattern.startswith("+") and pattern.endswith(_SCRIPT) for pattern in patterns)
+        for pattern in patterns:
+            by_glob = pattern.startswith("!") and not is_forced and _fits_ours(pattern[1:])
+            if by_glob or (pattern.startswith("-") and pattern.endswith(_SCRIPT)):
                 yield f'"{pattern}" under extensions keeps pi from loading ours. Take it out of that list.'
+
+    def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
+        folder = installed_in.parent
+        if listed := to_list(part_of(_object_in(folder / "package.json"), "pi").get("extensions")):
+            if installed_in.name not in (os.path.basename(to_text(each)) for each in listed):
+                problem = f"pi loads only the extensions that this file lists. Add {installed_in.name} to them."
+                yield Diagnostic(problem, str(folder / "package.json"))
+        elif index := next(folder.glob("index.[jt]s"), None):
+            yield Diagnostic("pi loads only this file of its folder, and not ours. Rename it.", str(index))
+        if installed_in != self.user_settings() and not self._trusts(workspace):
+            problem = "pi 1 loads this file only in a project that you trust. Start pi there, and run /trust."
+            yield Diagnostic(problem, str(installed_in))
+
+    def _trusts(self, workspace: Path) -> bool:
+        """The decision for the closest folder holds."""
+        own = self.user_settings().parents[1]
+        saved = _object_in(own / "trust.json")
+        decisions = (saved.get(str(folder)) for folder in (workspace, *workspace.parents))
+        by_default = _object_in(own / "settings.json").get("defaultProjectTrust") == "always"
+        return next((each for each in decisions if isinstance(each, bool)), by_default)
+
+
+def _object_in(path: Path) -> Fields:
+    with suppress(HostError):
+        return parse_object(read_bytes(path) or b"{}", path)
+    return {}
+
+
+def _fits_ours(glob: str) -> bool:
+    """It tries the file's name, and its path from the folder of the settings."""
+    names = (_SCRIPT, os.path.basename(_SCRIPT))
+    return glob.endswith(_SCRIPT) or any(fnmatchcase(name, glob.replace("**/", "")) for name in names)
+
+
+def _url_path(url: str) -> str:
+    """As Node reads it: spaces at the end are dropped, and `..` takes back an empty step like any other."""
+    steps: list[str] = []
+    for step in map(unquote, urlsplit(re.sub(r"[\x00- ]+\Z", "", url).replace("\\", "/")).path.split("/")[1:]):
+        if step == "..":
+            del steps[-1:]
+        elif step != ".":
+            steps.append(step)
+    return "/" + "/".join(steps)
 
 
 def _spellings(path: str) -> Iterator[str]:
