@@ -308,7 +308,7 @@ class Pi(_ChatCompletions):
 
     def argv(self, modules: Path) -> list[str]:
         script = modules / self.package / json.loads((modules / self.package / "package.json").read_text())["bin"]["pi"]
-        tools = "read,bash,edit,write,grep,find,ls,powershell,codemode,tool_search"
+        tools = "read,bash,edit,write,grep,find,ls,powershell,codemode,tool_search,mcp__*,*_mcp_resource*"
         options = f"--provider m --model mock --tools {tools} -p go"
         return [str(modules / f"node-{_PLATFORM}/bin/node"), str(script), *options.split()]
 

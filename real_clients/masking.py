@@ -92,9 +92,8 @@ _MCP_WAYS = {
     "an MCP tool": "show",
     "an MCP tool's JSON": "as_json",
     "an MCP tool's embedded resource": "embed",
-    "an MCP tool that fails": "fail",
-    "an MCP server's error": "break",
 }
+_MCP_ERRORS = {"an MCP tool that fails": "fail", "an MCP server's error": "break"}
 _RESOURCE = _Way("an MCP resource", Use("read_mcp_resource", {"server": "vault", "uri": "vault://a"}), "from-mcp")
 _IN_THE_BACKGROUND = {"command": "sleep 2; cat deploy.log", "description": "d", "mode": "async", "shellId": "late"}
 _BUILT_IN_WAYS = {
@@ -130,7 +129,8 @@ _BUILT_IN_WAYS = {
 
 
 def mcp_call(client_name: str, server: str, tool: str) -> Use:
-    return Use(_MCP_NAMES[client_name].format(server, tool), {})
+    name = _MCP_NAMES[client_name].format(server, tool)
+    return Use(name.replace("-", "_") if client_name == "pi" else name, {})
 
 
 def check_rewrites(client: Client, modules: Path) -> Iterator[Outcome]:
@@ -152,8 +152,10 @@ def check_secrets(client: Client, modules: Path) -> Iterator[Outcome]:
 def _check(
     name: str, client: Client, modules: Path, scratch: Scratch, own_ways: list[_Way], failing: list[_Way]
 ) -> Iterator[Outcome]:
-    """The failing script is last, since Claude Code passes its output on, and each later request would repeat it."""
+    """Failures are last, since Claude Code and Copilot CLI pass some on, and each later request would repeat them."""
     ways = [*_own_tools(client, scratch.project), *_COMMANDS, _SCRIPT, *own_ways, *failing, _failing(_SCRIPT)]
+    errors = _mcp_ways(client, _MCP_ERRORS) if client.name in _MCP_NAMES else []
+    ways += errors
     scratch.write(_FILES)
     scratch.env["SHOP_API_TOKEN"] = _IN_A_VARIABLE
     model = Model(client, [way.call for way in ways])
@@ -168,6 +170,10 @@ def _check(
     if client.name == "claude-code":
         results, requests = results[:-1], requests[:-1]
         yield f"{name}: the user is told of a failing script", None if _TOLD in turn.stdout else "nothing was said"
+    if client.name == "copilot":
+        for way, result in results[-len(errors) :]:
+            yield f"{name}: {way.title} still gets past every hook", None if _leaks(result) else f"it gave {result!r}"
+        results, requests = results[: -len(errors)], requests[: -len(errors)]
     for way, result in results:
         holds = not _leaks(result) and (way.told in result or (way.may_be_refused and _REFUSED in result))
         yield f"{name}: {way.title}", None if holds else f"the model was told {result!r}"
@@ -184,15 +190,16 @@ def _failing(way: _Way) -> _Way:
     return _Way(f"{way.title}, then exit 3", Shell(f"{way.call.command}; exit 3"), way.told, way.may_be_refused)
 
 
+def _mcp_ways(client: Client, tools: dict[str, str]) -> list[_Way]:
+    return [_Way(title, mcp_call(client.name, "vault", tool), "from-mcp") for title, tool in tools.items()]
+
+
 def _own_tools(client: Client, project: Path) -> list[_Way]:
     """Codex reads and searches with a shell."""
     if client.name == "codex":
         return [_Way("an MCP tool", Use("show", {}, namespace="mcp__vault"), "from-mcp")]
     if client.name in _MCP_NAMES:
-        return [
-            *_BUILT_IN_WAYS[client.name],
-            *(_Way(title, mcp_call(client.name, "vault", tool), "from-mcp") for title, tool in _MCP_WAYS.items()),
-        ]
+        return [*_BUILT_IN_WAYS[client.name], *_mcp_ways(client, _MCP_WAYS)]
     read = {"file_path": str(project / "deploy.log")}
     if client.name == "claude-code":
         search = Use("Grep", {"pattern": "PASSWORD", "output_mode": "content"})

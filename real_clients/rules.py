@@ -37,7 +37,7 @@ def _own_tools(client: Client, file: Path) -> dict[str, Call]:
             "a search by glob": Use("grep", search | {"glob": f"/{file.name}*"}),
         }
     if client.name == "opencode":
-        search = {"pattern": "VALUE"}
+        search = {"pattern": "VALUE", "include": "notes.txt"}  # Given a file, it searches all of that file's folder.
         return {
             "the read tool": Use("read", {"filePath": str(file)}),
             "a search by path": Use("grep", search | {"path": file.name}),

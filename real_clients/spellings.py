@@ -59,6 +59,8 @@ def _check(
 ) -> Iterator[Outcome]:
     with scratch_user(modules) as scratch:
         scratch.write(dict.fromkeys((*_FILES, *_PI_FILES), "old\n"))
+        if client.name == "copilot":  # Its `create` makes no folder.
+            scratch.write(dict.fromkeys(("~/keep", "@/keep", f"file:{scratch.project}/keep"), ""))
         (scratch.project / "link").symlink_to("deep/er")
         calls, starts = calls_of(client, scratch.project), {}
         script = list(calls.values())

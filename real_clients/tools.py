@@ -19,14 +19,20 @@ _WITH_MCP = ("copilot", "opencode", "pi")
 _SERVER = "my_vault-2"  # It has each sign with which a client joins a server's name to a tool's.
 _OTHER_MODELS = {"codex": ("gpt-5.2", "gpt-6.3-astra")} | dict.fromkeys(_WITH_MCP, (PATCHING_MODEL,))
 _NAME_IN_HOOKS = {"exec_command": "Bash"}
-_NAMES_A_PATH_AND_USES_NONE = ("EnterWorktree",)
+# Copilot CLI's three only watch or end a command. The `command` of opencode's `task` is the name of a slash command.
+_HARMLESS_DESPITE_THEIR_NAMES = ("EnterWorktree", "read_bash", "stop_bash", "list_bash", "task")
 
 _NOTEBOOK = json.dumps({"cells": [{"id": "c", "cell_type": "code", "source": "old"}], "metadata": {}, "nbformat": 4})
 _FILES = {"locked/a.txt": "old\n", "locked/n.ipynb": _NOTEBOOK, ".env": "KEY=hidden\n", "keys/a.png": "", "b.md": "KEY"}
 _PERMISSIONS = {
     "enabled": True,
     "allow": [{"tool": "*"}],
-    "deny": [{"tool": "read_file", "path": ".env"}, {"path": "keys/**"}, {"tool": f"{_SERVER}__drop_all-rows"}],
+    "deny": [
+        {"tool": "read_file", "path": ".env"},
+        {"path": "keys/**"},
+        {"tool": f"{_SERVER}__drop_all-rows"},
+        {"tool": f"{_SERVER}__as_json"},
+    ],
 }
 _EDIT = {"file_path": "locked/a.txt", "old_string": "old", "new_string": "new"}
 _PATCH = "*** Begin Patch\n*** Update File: locked/a.txt\n-old\n+new\n*** End Patch\n"
@@ -51,7 +57,8 @@ def _harmless(tool: str, told: str, **arguments: object) -> Step:
 
 
 def _mcp(client_name: str) -> Step:
-    call = mcp_call(client_name, _SERVER, "drop_all-rows")
+    """pi tells no hook that a tool's own name has a hyphen."""
+    call = mcp_call(client_name, _SERVER, "as_json" if client_name == "pi" else "drop_all-rows")
     return Step(f"{call.tool} meets the rule for server__tool", call, "matched deny rule", {})
 
 
@@ -196,7 +203,7 @@ def _classification_fault(client: Client, offered: dict[str, list[str]]) -> str 
     doubtful = {
         tool: parameters
         for tool, parameters in offered.items()
-        if tool in agent.other_tools and tool not in _NAMES_A_PATH_AND_USES_NONE
+        if tool in agent.other_tools and tool not in _HARMLESS_DESPITE_THEIR_NAMES
         if may_run_commands(tool, parameters) or any(map(names_a_path, parameters))
     }
     if doubtful:

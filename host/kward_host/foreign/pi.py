@@ -118,6 +118,11 @@ class Pi(ScriptedAgent):
         return [text.lstrip("/") if tool == "grep" else text]  # To ripgrep a leading slash is the searched folder.
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
+        """It writes `_` for a hyphen in either name. Only the server's can be looked up."""
+        folders = (self.user_settings().parents[1], Path(to_text(event.get("cwd")), ".pi"))
+        for server in (each for folder in folders for each in part_of(_object_in(folder / "mcp.json"), "mcpServers")):
+            if name.startswith(start := f"mcp__{server.replace('-', '_')}__"):
+                return server, name.removeprefix(start)
         return claude_code.read_mcp_name(name, event)
 
     def tool_error(self, event: Fields) -> str | None:
