@@ -115,6 +115,11 @@ _SWITCHES = {
         _exclude_in_pi("!**/*.js", "+extensions/kward-host.js", works=False),
         _exclude_in_pi("-kward-host.js", works=False),
         Switch("an index.js beside ours", _add_an_index, "loads only this file"),
+        Switch(
+            "a .gitignore beside ours",
+            lambda scratch: _file(scratch, f"{_PI}/extensions/.gitignore").write_text("*.js"),
+            "this file ignores",
+        ),
         Switch("a package.json beside ours", _add_a_manifest, "loads only the extensions"),
         Switch("a project without trust", lambda scratch: _file(scratch, f"{_PI}/trust.json").unlink(), "/trust", True),
         Switch("a changed script", _replacing(f"{_PI}/extensions/kward-host.js", "block:", "b:"), "its code is not"),

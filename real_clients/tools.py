@@ -137,6 +137,7 @@ _STEPS = {
         _search("grep", pattern="KEY", include="{*.md,.env}"),
         _search("grep", pattern="KEY", path="b.md", include=".env"),
         _search("glob", pattern="/keys/*"),
+        _search("task", description="d", prompt="Look at @.env, please.", subagent_type="general"),
         _harmless("grep", "No files", pattern="KEY", include="*.md,.env"),
         _harmless("grep", "b.md", pattern="KEY", include="*.md"),
         _mcp("opencode"),

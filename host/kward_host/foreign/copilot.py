@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.errors import HostError
+from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
@@ -216,6 +216,12 @@ class Copilot(ForeignAgent):
     def settings_problems(self, settings: Settings, ours: Sequence[Fields]) -> Iterator[str]:
         if settings.get("disableAllHooks") is True:
             yield "this file switches off Copilot CLI's hooks, ours too."
+
+    def objections(self, installed_in: Path, workspace: Path) -> Iterator[Diagnostic]:
+        if installed_in != self.user_settings():
+            yield Diagnostic(
+                "Copilot CLI runs these hooks only in a folder that you trust.", str(installed_in), level="notice"
+            )
 
 
 def _folder() -> Path:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic
+from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign.patches import javascript_patch_calls
 from kward_host.foreign.protocol import ForeignEvent, Role
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout
-from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.foreign.tools import Fields, Reader, ToolCall, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -45,6 +46,7 @@ _OTHER_TOOLS = """
     codesearch invalid list_mcp_resource_templates list_mcp_resources plan_enter plan_exit question read_mcp_resource
     skill task todoread todowrite webfetch websearch
 """
+_MENTION = re.compile(r"(?<![A-Za-z0-9_`])@(\.?[^\s`,.]*(?:\.[^\s`,.]+)*)")
 
 
 class Opencode(ScriptedAgent):
@@ -93,6 +95,8 @@ class Opencode(ScriptedAgent):
     def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
         """If the path that `grep` is given is no folder, it searches the whole folder above."""
         call = super().tool_call(event, root, tool_map)
+        if event["tool_name"] == "task":
+            return replace(call, facts=_attached(to_text(call.arguments.get("prompt")), call.cwd))
         if event["tool_name"] != "grep":
             return call
         searches = call.facts["searches"]
@@ -132,6 +136,15 @@ class Opencode(ScriptedAgent):
         for variable in switches:
             if os.environ.get(variable, "").lower() in ("1", "true"):
                 yield Diagnostic(f"{variable} keeps opencode from loading this file. Unset it.", str(installed_in))
+
+
+def _attached(prompt: str, cwd: str) -> Fields:
+    """It reads each `@file` in a subagent's prompt and lists each `@folder`, with no event for either."""
+    top = repository_top(Path(cwd)) or "/"
+    paths = [os.path.normpath(os.path.join(top, with_home(name))) for name in _MENTION.findall(prompt)]
+    searches = [{"path": path, "glob": None} for path in paths if os.path.isfile(path)]
+    folders = list(filter(os.path.isdir, paths))
+    return {"searches": searches} | ({"lists": folders} if folders else {})
 
 
 def as_opened(written: str) -> str:

@@ -155,6 +155,9 @@ class Pi(ScriptedAgent):
                 yield Diagnostic(problem, str(folder / "package.json"))
         elif index := next(folder.glob("index.[jt]s"), None):
             yield Diagnostic("pi loads only this file of its folder, and not ours. Rename it.", str(index))
+        for path in (folder / name for name in (".gitignore", ".ignore", ".fdignore")):
+            if _ignores(path, installed_in.name):
+                yield Diagnostic(f"pi loads no extension that this file ignores. Add: !{installed_in.name}", str(path))
         if installed_in != self.user_settings() and not self._trusts(workspace):
             problem = "pi 1 loads this file only in a project that you trust. Start pi there, and run /trust."
             yield Diagnostic(problem, str(installed_in))
@@ -172,6 +175,15 @@ def _object_in(path: Path) -> Fields:
     with suppress(HostError):
         return parse_object(read_bytes(path) or b"{}", path)
     return {}
+
+
+def _ignores(path: Path, name: str) -> bool:
+    """The last line that fits decides."""
+    with suppress(HostError):
+        for line in reversed((read_bytes(path) or b"").decode(errors="replace").splitlines()):
+            if fnmatchcase(name, line.strip().lstrip("!/").replace("**/", "")):
+                return not line.startswith("!")
+    return False
 
 
 def _fits_ours(glob: str) -> bool:
