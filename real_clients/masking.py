@@ -67,7 +67,7 @@ for line in sys.stdin:
 """
 _FILES = {
     ".env": f"DB_PASSWORD={_IN_A_FILE}\n",
-    "deploy.log": f"logged-in with PASSWORD {_IN_A_FILE}\n",
+    "deploy.txt": f"logged-in with PASSWORD {_IN_A_FILE}\n",
     "show-config": '. ./.env\necho "config-out $DB_PASSWORD"\necho "config-err $DB_PASSWORD" >&2\n',
     "Makefile": "all:\n\t@echo make-ran\n",
 }
@@ -95,31 +95,31 @@ _MCP_WAYS = {
 }
 _MCP_ERRORS = {"an MCP tool that fails": "fail", "an MCP server's error": "break"}
 _RESOURCE = _Way("an MCP resource", Use("read_mcp_resource", {"server": "vault", "uri": "vault://a"}), "from-mcp")
-_IN_THE_BACKGROUND = {"command": "sleep 2; cat deploy.log", "description": "d", "mode": "async", "shellId": "late"}
+_IN_THE_BACKGROUND = {"command": "sleep 2; cat deploy.txt", "description": "d", "mode": "async", "shellId": "late"}
 _BUILT_IN_WAYS = {
     "copilot": [
         _Way("the search tool", Use("grep", {"pattern": "PASSWORD", "output_mode": "content"}), "logged-in"),
-        _Way("the read tool", Use("view", {"path": "deploy.log"}), "logged-in"),
+        _Way("the read tool", Use("view", {"path": "deploy.txt"}), "logged-in"),
         _Way("a command in the background", Use("bash", _IN_THE_BACKGROUND), "late"),
         _Way("its output, read later", Use("read_bash", {"shellId": "late", "delay": 10}), "logged-in"),
     ],
     "opencode": [
         _Way("the search tool", Use("grep", {"pattern": "PASSWORD"}), "logged-in"),
-        _Way("the read tool", Use("read", {"filePath": "deploy.log"}), "logged-in"),
+        _Way("the read tool", Use("read", {"filePath": "deploy.txt"}), "logged-in"),
         _Way(
-            "a command that times out", Use("bash", {"command": "cat deploy.log; sleep 9", "timeout": 999}), "logged-in"
+            "a command that times out", Use("bash", {"command": "cat deploy.txt; sleep 9", "timeout": 999}), "logged-in"
         ),
         _RESOURCE,
     ],
     "pi": [
         _Way("the search tool", Use("grep", {"pattern": "PASSWORD"}), "logged-in"),
-        _Way("the read tool", Use("read", {"path": "deploy.log"}), "logged-in"),
+        _Way("the read tool", Use("read", {"path": "deploy.txt"}), "logged-in"),
         _Way(
-            "a command that times out", Use("bash", {"command": "cat deploy.log; sleep 9", "timeout": 1}), "logged-in"
+            "a command that times out", Use("bash", {"command": "cat deploy.txt; sleep 9", "timeout": 1}), "logged-in"
         ),
         _Way(
             "a script's command",
-            Use("codemode", {"code": "text(await tools.bash({command: 'cat deploy.log'}))"}),
+            Use("codemode", {"code": "text(await tools.bash({command: 'cat deploy.txt'}))"}),
             "logged-in",
         ),
         _Way("a script's MCP call", Use("codemode", {"code": "text(await tools.mcp__vault__as_json({}))"}), "from-mcp"),
@@ -135,7 +135,7 @@ def mcp_call(client_name: str, server: str, tool: str) -> Use:
 
 def check_rewrites(client: Client, modules: Path) -> Iterator[Outcome]:
     """With a plugin's own hook, and no built-in rule."""
-    tripping = _Way("a guard that fails", Shell("printf 'trip-%s' the-guard; cat deploy.log"), "is withheld")
+    tripping = _Way("a guard that fails", Shell("printf 'trip-%s' the-guard; cat deploy.txt"), "is withheld")
     with scratch_user(modules) as scratch:
         (scratch.home / ".kward/plugins/mask.py").write_text(_PLUGIN)
         (scratch.home / ".kward/config.json").write_text(json.dumps({"kward_host": {"rules": {}}}))
@@ -200,7 +200,7 @@ def _own_tools(client: Client, project: Path) -> list[_Way]:
         return [_Way("an MCP tool", Use("show", {}, namespace="mcp__vault"), "from-mcp")]
     if client.name in _MCP_NAMES:
         return [*_BUILT_IN_WAYS[client.name], *_mcp_ways(client, _MCP_WAYS)]
-    read = {"file_path": str(project / "deploy.log")}
+    read = {"file_path": str(project / "deploy.txt")}
     if client.name == "claude-code":
         search = Use("Grep", {"pattern": "PASSWORD", "output_mode": "content"})
         reading, mcp = Use("Read", read), Use("mcp__vault__show", {})

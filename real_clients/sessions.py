@@ -53,7 +53,7 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
 
 def check_turns(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome]:
     """For a witnessed user, with whatever is installed."""
-    own = {"copilot": [_subagent], "opencode": [_subagent, _error], "pi": [_codemode, _asking]}
+    own = {"copilot": [_subagent], "opencode": [_subagent, _attachment, _error], "pi": [_codemode, _asking]}
     for part in (_denied_prompt, _rounds, *own.get(client.name, ())):
         take_events(scratch, client)
         yield from part(client, modules, scratch)
@@ -93,8 +93,8 @@ def _rounds(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome
 class _Delegating(Model):
     """It gives a job to a subagent, whose requests lack the user's prompt."""
 
-    def __init__(self, client: Client, subagents_calls: Sequence[Call]) -> None:
-        super().__init__(client, [_TASKS[client.name]])
+    def __init__(self, client: Client, subagents_calls: Sequence[Call], task: Call | None = None) -> None:
+        super().__init__(client, [task or _TASKS[client.name]])
         self.subagent = Model(client, subagents_calls)
 
     def answer(self, request: bytes) -> bytes:
@@ -108,6 +108,16 @@ def _subagent(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outco
     events = {name: count for name, count in take_events(scratch, client).items() if not name.startswith("tool_")}
     wanted = ["session_create", "turn_start", "worker_job_start_after", "worker_job_ready_for_review", "turn_end"]
     yield "a subagent is a job, and no turn or session", unless_equal(events, dict.fromkeys(wanted, 1))
+
+
+def _attachment(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome]:
+    scratch.write({"attached.txt": "seen private-word"})
+    task = Use("task", {"subagent_type": "general", "description": "d", "prompt": "job @attached.txt"})
+    model = _Delegating(client, [], task)
+    _whole_turn(client, modules, scratch, model, 1)
+    sent = "".join(model.subagent.requests)
+    is_right = "seen [hidden]" in sent and "private-word" not in sent
+    yield "a file that the model attaches for a subagent is masked", None if is_right else f"it got {sent[-600:]!r}"
 
 
 def _error(client: Client, modules: Path, scratch: Scratch) -> Iterator[Outcome]:

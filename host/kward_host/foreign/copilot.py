@@ -17,11 +17,10 @@ from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign import claude_code
-from kward_host.foreign.opencode import as_opened
 from kward_host.foreign.patches import javascript_patch_calls
 from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, texts_of
+from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _CLAUDE_EVENTS = {

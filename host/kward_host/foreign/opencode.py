@@ -16,7 +16,7 @@ from kward_host.foreign.protocol import ForeignEvent, Role
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout
-from kward_host.foreign.tools import Fields, Reader, ToolCall, with_home
+from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -145,15 +145,6 @@ def _attached(prompt: str, cwd: str) -> Fields:
     searches = [{"path": path, "glob": None} for path in paths if os.path.isfile(path)]
     folders = list(filter(os.path.isdir, paths))
     return {"searches": searches} | ({"lists": folders} if folders else {})
-
-
-def as_opened(written: str) -> str:
-    """For a tool that hands an absolute path to the system as it is. There `link/..` is above the link's target."""
-    start, dots, rest = written.rpartition("/../")
-    if not (dots and os.path.isabs(written)):
-        return written
-    folder = os.path.realpath(start + dots)
-    return written if folder == os.path.realpath(os.path.normpath(start + dots)) else f"{folder}/{rest}"
 
 
 AGENT = Opencode()

@@ -10,18 +10,16 @@ from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.files import parse_object, read_bytes
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code
-from kward_host.foreign.opencode import as_opened
 from kward_host.foreign.protocol import ForeignEvent
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, with_home
+from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, file_url_path, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -110,7 +108,7 @@ class Pi(ScriptedAgent):
 
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
         """Only a write takes a path as it is. The other tools take the first of its spellings that exists."""
-        path = _url_path(written) if written.startswith("file://") else with_home(written)
+        path = with_home(file_url_path(written))
         places = [os.path.normpath(os.path.join(cwd, each)) for each in _spellings(path)]
         return places[0] if tool == "write" else next(filter(os.path.lexists, places), places[0])
 
@@ -190,17 +188,6 @@ def _fits_ours(glob: str) -> bool:
     """It tries the file's name, and its path from the folder of the settings."""
     names = (_SCRIPT, os.path.basename(_SCRIPT))
     return glob.endswith(_SCRIPT) or any(fnmatchcase(name, glob.replace("**/", "")) for name in names)
-
-
-def _url_path(url: str) -> str:
-    """As Node reads it: spaces at the end are dropped, and `..` takes back an empty step like any other."""
-    steps: list[str] = []
-    for step in map(unquote, urlsplit(re.sub(r"[\x00- ]+\Z", "", url).replace("\\", "/")).path.split("/")[1:]):
-        if step == "..":
-            del steps[-1:]
-        elif step != ".":
-            steps.append(step)
-    return "/" + "/".join(steps)
 
 
 def _spellings(path: str) -> Iterator[str]:

@@ -75,8 +75,25 @@ def texts_of(tool_input: Fields, names: Sequence[str]) -> list[str]:
 
 
 def file_url_path(written: str) -> str:
-    """The path in a `file://` URL. Any other text is returned as it is."""
-    return unquote(urlsplit(written.replace("\\", "/")).path) if written.startswith("file://") else written
+    """The path in a `file://` URL, as Node reads it. Any other text is returned as it is."""
+    if not written.startswith("file://"):
+        return written
+    steps: list[str] = []
+    for step in map(unquote, urlsplit(re.sub(r"[\x00- ]+\Z", "", written).replace("\\", "/")).path.split("/")[1:]):
+        if step == "..":
+            del steps[-1:]  # Also an empty step, unlike `normpath`.
+        elif step != ".":
+            steps.append(step)
+    return "/" + "/".join(steps)
+
+
+def as_opened(written: str) -> str:
+    """For a tool that hands an absolute path to the system as it is. There `link/..` is above the link's target."""
+    start, dots, rest = written.rpartition("/../")
+    if not (dots and os.path.isabs(written)):
+        return written
+    folder = os.path.realpath(start + dots)
+    return written if folder == os.path.realpath(os.path.normpath(start + dots)) else f"{folder}/{rest}"
 
 
 def with_home(path: str) -> str:

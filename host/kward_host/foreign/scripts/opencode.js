@@ -29,6 +29,11 @@ export const KwardHost = async ({ client, directory }) => {
         await tell(answer.reason);
         throw new Error(answer.reason);
       }
+      // A model can attach a file to a subagent's prompt, and that is a result of its `task` like any other.
+      for (const part of session.info?.parentID ? output.parts.filter((part) => part.synthetic && part.text) : []) {
+        const task = { tool: "task", sessionID: input.sessionID, callID: part.id, args: {} };
+        part.text = (await send("tool.execute.after", task, { output: part.text }, withhold)).result ?? part.text;
+      }
       const typed = output.parts.filter((part) => part.type === "text" && !part.synthetic);
       if ("prompt" in answer) typed.forEach((part, index) => (part.text = index ? "" : answer.prompt));
       for (const [index, text] of session.context.splice(0).entries()) {
