@@ -58,6 +58,10 @@ class Home:
         return self.own / "trusted_scripts.json"
 
     @property
+    def log_index(self) -> Path:
+        return self.own / "log-index.sqlite"
+
+    @property
     def recordings(self) -> Path:
         return self.own / "recordings"
 

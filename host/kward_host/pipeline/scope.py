@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Mapping, Sequence
 from itertools import count
@@ -14,16 +13,11 @@ from kward_host.base.limits import UNSAID_MESSAGES
 from kward_host.base.tasks.background import BackgroundTask
 from kward_host.base.tasks.concurrency import Workers
 from kward_host.base.values import FrozenDict, to_text, valid_text
+from kward_host.pipeline.event_ids import new_event_id
 from kward_host.pipeline.frontend import Frontend
 from kward_host.pipeline.origin import Origin
 
-_ID_PREFIX = "hookevt_"
 _keys = count(1)
-
-
-def id_starts_with(event_id: str, typed: str) -> bool:
-    """People may leave out the prefix that our event ids share."""
-    return event_id.startswith((typed, _ID_PREFIX + typed))
 
 
 class SessionState(Protocol):
@@ -55,7 +49,7 @@ class Scope:
 
     def new_event_id(self) -> str:
         given, self._first_event_id = self._first_event_id, None
-        return given or _ID_PREFIX + os.urandom(12).hex()
+        return given or new_event_id()
 
     def identity(self) -> list[str | None]:
         """The session's id, name and path. The caller sets them, and may well set a Path or a UUID."""

@@ -35,7 +35,7 @@ BUILT_IN = {
     "emit": ("EVENT [KEY=VALUE]... [--explain]", "Try an event, with a sample payload"),
     "tool": ("[NAME] [KEY=VALUE]...", "Call a plugin tool through the hooks"),
     "action": ("[ID] [KEY=VALUE]...", "Run a plugin action"),
-    "hooks": ("list|events|logs|doctor|trust|untrust|disable|enable", "Inspect and manage hooks"),
+    "hooks": ("list|events|logs|stats|doctor|trust|untrust|disable|enable", "Inspect and manage hooks"),
     "plugins": ("", "Show what each file registered"),
     "context": ("", "Show the prompt context"),
     "tab": ("open TYPE|list|close|NUMBER", "Open, close and switch plugin tabs"),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Coroutine, Mapping
+from typing import Any, TypeVar
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope
@@ -13,6 +14,8 @@ from kward_host.base.errors import UsageError
 from kward_host.base.files import encoding_fault
 from kward_host.base.json_input import check_json_size
 from kward_host.base.limits import EVENT_BYTES, MIB, NESTING
+
+T = TypeVar("T")
 
 _KINDS = {str: "text", dict: "an object", bool: "true or false"}
 
@@ -62,6 +65,23 @@ class Request:
                 raise _too_large()
             if not message.get("more_body"):
                 return b"".join(parts)
+
+    async def while_waiting(self, work: Coroutine[Any, Any, T]) -> T:
+        """Do the work, and cancel it if the caller leaves. For a request whose body is not needed."""
+
+        async def leaving() -> None:
+            while (await self._receive())["type"] != "http.disconnect":
+                continue
+
+        working, left = asyncio.create_task(work), asyncio.create_task(leaving())
+        try:
+            await asyncio.wait((working, left), return_when=asyncio.FIRST_COMPLETED)
+            if not working.done():
+                raise HttpError(400, "The connection closed before the answer.")
+            return working.result()
+        finally:
+            working.cancel()
+            left.cancel()
 
 
 def _too_large() -> HttpError:

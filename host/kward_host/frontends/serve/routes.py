@@ -18,6 +18,7 @@ from kward_host.frontends.serve.bodies import HttpError, Request, json_response
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.lxz import Lxz
 from kward_host.frontends.serve.page.document import document
+from kward_host.frontends.serve.page.history import History
 from kward_host.frontends.serve.page.routes import Page
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.frontends.serve.stream import LISTENERS
@@ -37,7 +38,7 @@ class Routes:
         self._access = access
         self._allow_changes = allow_changes
         deciding, lxz = DecisionRoutes(served), Lxz(served)
-        page = Page(served, deciding, allow_changes)
+        page, history = Page(served, deciding, allow_changes), History(served)
         self._routes = {
             "/hooks/kward": _Route("POST", deciding.kward),
             "/hooks/claude-code": _Route("POST", deciding.claude_code),
@@ -50,7 +51,9 @@ class Routes:
             "/metrics": _Route("GET", self._metrics),
             "/": _Route("GET", page.show),
             "/page/state": _Route("GET", page.state),
-            "/page/history": _Route("GET", page.history),
+            "/page/history": _Route("GET", history.rows),
+            "/page/figures": _Route("GET", history.figures),
+            "/page/call": _Route("GET", history.call),
             "/page/try": _Route("POST", page.try_event),
             "/page/switch": _Route("POST", page.switch, changes=True),
         }

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 import os
-from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,12 +16,12 @@ from kward_host.base.tasks.concurrency import now
 from kward_host.base.values import EMPTY
 from kward_host.bundles.dialect import WITH_BUNDLES
 from kward_host.frontends.serve.metrics import Metrics
+from kward_host.frontends.serve.past import Past
 from kward_host.frontends.serve.stream import Stream
 from kward_host.frontends.shared.refusals import HooksNotLoaded, Refusals, audit_writer
 from kward_host.generations.generation import Generation
 from kward_host.generations.sources import EMBEDDED
 from kward_host.host import Host, home_named
-from kward_host.pipeline.audit.log import read_records
 from kward_host.pipeline.audit.records import CheckRecords
 from kward_host.pipeline.dispatch import Stage, is_off
 from kward_host.pipeline.hook import Hook
@@ -34,25 +32,6 @@ from kward_host.session import Session
 LANGUAGES = ("ruby", "python", *(language for dialect in WITH_BUNDLES for language in dialect.languages))
 _RETRY_SECONDS = 1
 _REMEMBERED = 1000
-_REMEMBERED_EVENTS = 500
-
-
-class Past:
-    """The audit log. A host with no home has none, so the records of its last events are kept in memory."""
-
-    def __init__(self, home: Home | None) -> None:
-        self._home = home
-        self._remembered: deque[str] = deque(maxlen=_REMEMBERED_EVENTS)
-
-    def remember(self, lines: str) -> None:
-        self._remembered.appendleft(lines)
-
-    def records(self) -> Iterator[Mapping[str, Any]]:
-        """Newest first. Another thread may read them."""
-        if self._home:
-            return read_records(self._home.logs)
-        events = list(self._remembered)
-        return (json.loads(line) for lines in events for line in reversed(lines.split("\n")) if line)
 
 
 def _log_for_an_embedder(diagnostic: Diagnostic) -> None:

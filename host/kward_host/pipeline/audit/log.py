@@ -88,17 +88,24 @@ def _newest_first(files: dict[int, tuple[Path, os.stat_result]]) -> list[Path]:
     return [files[n][0] for n in sorted(files, key=lambda n: (files[n][1].st_mtime_ns, n), reverse=True)]
 
 
-def read_records(folder: Path) -> Iterator[dict[str, Any]]:
-    """Every record, newest first. What a killed writer left half done is passed over."""
-    for path in _newest_first(_log_files(folder)):
+def oldest_first(folder: Path) -> list[Path]:
+    return _newest_first(_log_files(folder))[::-1]
+
+
+def record_in(line: bytes) -> dict[str, Any] | None:
+    """What a killed writer left half done is passed over, also at the start of another's line."""
+    for text in (line, line[max(line.rfind(b'{"timestamp"'), 0) :]):
         try:
-            lines = path.read_bytes().splitlines()
-        except FileNotFoundError:
+            record = json.loads(text)
+        except (ValueError, RecursionError):
             continue
-        for line in reversed(lines):
-            for text in (line, line[max(line.rfind(b'{"timestamp"'), 0) :]):
-                with contextlib.suppress(ValueError, RecursionError):
-                    record = json.loads(text)
-                    if isinstance(record, dict):
-                        yield record
-                        break
+        if isinstance(record, dict):
+            return record
+    return None
+
+
+def read_records(folder: Path) -> Iterator[dict[str, Any]]:
+    """The log's tail, newest first. To search it, use `history`."""
+    for path in reversed(oldest_first(folder)):
+        with contextlib.suppress(FileNotFoundError):
+            yield from filter(None, map(record_in, reversed(path.read_bytes().splitlines())))

@@ -20,6 +20,7 @@ from kward_host.pipeline.decision import Decision, message_for_the_user
 from kward_host.pipeline.dispatch import HookDecision, Stage, failure_decision
 from kward_host.pipeline.outcome import combine, warnings_of
 
+_OWN_TEXT_LENGTH = 5000
 _ALLOWED = '"decision":"allow","modified_keys":[]'
 _ALL_ALLOWED = '"decision":"allow","warnings":[],"messages":[]'
 
@@ -32,7 +33,7 @@ class CheckRecords:
         self._secrets = tuple(secrets)
 
     def lines(self, stage: Stage, policy: Decision | None, answer: str | None, ended_as: str | None) -> str:
-        """One record for each hook that ran, and one for the result.
+        """One record for each hook that ran, and one for the result. That lists the rules which plainly allowed.
 
         `policy` is the permission policy's decision. `ended_as` replaces the decision of a call that gave no outcome.
         """
@@ -45,9 +46,13 @@ class CheckRecords:
         keys = key_fields(secrets, *event.payload)
         decisions = []
         lines = []
+        quiet = []
         for hook, seen, milliseconds, decided in stage.steps:
             if seen.payload is not event.payload:
                 event, keys = seen, key_fields(secrets, *seen.payload)
+            if hook.is_built_in and not decided:
+                quiet.append(f'["{hook.id}",{milliseconds:.3f}]')
+                continue
             said = _ALLOWED
             if decided:
                 decision = self._redacted(decided)
@@ -57,11 +62,13 @@ class CheckRecords:
             who = hook_fields(hook.id, hook.source, hook in stage.chain.observed)
             lines.append(f'{start},"kind":"handler",{who},{said},"duration_ms":{milliseconds:.3f},{keys}}}\n')
         if policy:
-            decisions.append(Decision(policy.decision, self._redactor.message(policy.message or "")))
+            decisions.append(Decision(policy.decision, self._policy_message(policy)))
         if stage.event.payload is not event.payload:
             keys = key_fields(secrets, *stage.event.payload)
         is_plain = not (decisions or stage.disabled or ended_as)
         result = _ALL_ALLOWED if is_plain else _result_fields(stage, decisions, answer, ended_as)
+        if quiet:
+            result += f',"quiet":[{",".join(quiet)}]'
         session, frontend = str(event.session.get("id") or ""), str(event.frontend.get("name") or "")
         caller = caller_fields(secrets, session, str(event.workspace.get("root")), frontend)
         lines.append(f'{start},"kind":"result",{result},"handler_count":{len(stage.steps)},{keys},{caller}}}\n')
@@ -77,12 +84,19 @@ class CheckRecords:
                 payloads += [seen.payload, (decided and decided.decision.payload) or {}]
         return Redactor({id(payload): payload for payload in payloads}.values(), self._secrets)
 
+    def _policy_message(self, policy: Decision) -> str:
+        """It names the tool, which is no secret. A doubt in it may quote the arguments."""
+        arguments = [event.payload.get("arguments") for event in (self._stages[0].emitted, self._stages[0].event)]
+        return Redactor(arguments, self._secrets).message(policy.message or "")
+
     def _redacted(self, decided: HookDecision) -> Decision:
         message = decided.decision.message
         if decided.failure:
             reason = self._redacted_failure(decided.failure)
             failed = failure_decision(decided.hook, decided.decision.decision, reason)
             message = str(message_for_the_user(failed))[:TEXT_LENGTH]
+        elif message and decided.hook.is_built_in:  # A rule words its message so that it can be logged.
+            message = Redactor((), self._secrets).message(message, _OWN_TEXT_LENGTH)
         elif message:
             message = self._redactor.message(message)
         return Decision(decided.decision.decision, message)

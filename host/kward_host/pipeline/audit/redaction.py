@@ -26,7 +26,7 @@ class Redactor:
         self._secrets = tuple(secrets)
         self._values = {each for payload in payloads for text in _texts_in(payload) for each in quoted(text)} - {""}
 
-    def message(self, text: str) -> str:
+    def message(self, text: str, length: int = TEXT_LENGTH) -> str:
         """A hook's own words, cut to length, without any whole payload value or secret.
 
         Every value is looked for in the original text. So neither a replacement nor the cut can break a value in
@@ -34,7 +34,7 @@ class Redactor:
         """
         shown, at = "", 0
         for _ in range(_WINDOWS):
-            end = min(at + TEXT_LENGTH, len(text))
+            end = min(at + length, len(text))
             spans = [*self._occurrences(text, at, end), *self._secrets_at(text, at, end)]
             for start, stop in sorted(spans):
                 if start > at or not shown.endswith(REDACTED):
@@ -42,9 +42,9 @@ class Redactor:
                 at = max(at, stop)
             shown += text[at:end]
             at = max(at, end)
-            if at == len(text) or len(shown) >= TEXT_LENGTH:
+            if at == len(text) or len(shown) >= length:
                 break
-        return shown[:TEXT_LENGTH]
+        return shown[:length]
 
     def quote(self, text: str) -> str:
         """An error's or a program's words. They may hold a cut or escaped value, so every shared word goes."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import closing
 
 from kward_host.base.errors import Report
@@ -11,6 +10,7 @@ from kward_host.pipeline.audit.fields import Secrets, caller_fields, event_field
 from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.audit.redaction import Redactor
 from kward_host.pipeline.catalog import phase_of
+from kward_host.pipeline.event_ids import new_event_id
 
 
 def refusal_line(
@@ -30,7 +30,7 @@ def refusal_line(
     """
     redactor = Redactor((), secrets)
     message = redactor.message(reason)
-    event_id = redactor.message(event_id or "hookevt_" + os.urandom(12).hex())
+    event_id = redactor.message(event_id or new_event_id())
     result = {"kind": "result", "decision": decision, "message": message, "warnings": [], "messages": [message]}
     parts = (
         fields({"timestamp": timestamp(), "event_id": event_id}),

@@ -1,4 +1,4 @@
-"""The files of the recording: one for each hour, appended to by several processes, and pruned."""
+"""The files of the recording: one or more for each hour, appended to by several processes, and pruned."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.clock import timestamp
-from kward_host.base.files import append_lines, end_last_line, make_private_folder
+from kward_host.base.files import append_lines, end_last_line, locked, make_private_folder, write_bytes
 from kward_host.base.limits import MIB, RECORDED_CALL_BYTES, RECORDING_BYTES, RECORDING_DAYS
 from kward_host.pipeline.recording.call import FORMAT, RecordedCall
 from kward_host.pipeline.recording.masking import masked_call
 
+HOUR = "%Y-%m-%dT%H"  # How a file's name begins, in UTC.
 _DAY_SECONDS = 86400
+_FILE_BYTES = RECORDING_BYTES // 20  # Pruning takes a whole file, so this much is lost at a time.
 
 
 class RecordingFiles:
@@ -28,9 +30,9 @@ class RecordingFiles:
 
     def append(self, call: RecordedCall, secrets: Collection[str] = ()) -> None:
         """Raises OSError."""
-        path = self.folder / f"{time.strftime('%Y-%m-%dT%H', time.gmtime())}.jsonl"
         line = _line(call, secrets)
         make_private_folder(self.folder)
+        path = self._current_file()
         if path != self._pruned_for or self._bytes_since_pruning > MIB:
             self._prune()
             self._pruned_for, self._bytes_since_pruning = path, 0
@@ -39,19 +41,41 @@ class RecordingFiles:
             append_lines(file.fileno(), line)
         self._bytes_since_pruning += len(line)
 
+    def _current_file(self) -> Path:
+        hour = time.strftime(HOUR, time.gmtime())
+        latest = max(self.folder.glob(f"{hour}*.jsonl"), default=self.folder / f"{hour}.jsonl")
+        with suppress(FileNotFoundError):
+            if latest.stat().st_size >= _FILE_BYTES:
+                number = latest.stem.partition("_")[2]
+                return self.folder / f"{hour}_{int(number) + 1 if number.isdecimal() else 1:05}.jsonl"
+        return latest
+
     def _prune(self) -> None:
-        oldest, total = time.time() - RECORDING_DAYS * _DAY_SECONDS, 0
+        oldest, room = time.time() - RECORDING_DAYS * _DAY_SECONDS, RECORDING_BYTES
         for path in reversed(recording_files(self.folder)):
             with suppress(FileNotFoundError):  # Another writer has pruned it.
                 status = path.stat()
-                total += status.st_size
-                if total > RECORDING_BYTES or status.st_mtime < oldest:
+                if status.st_mtime < oldest or (status.st_size > room and room < 2 * _FILE_BYTES):
                     path.unlink()
+                elif status.st_size > room:
+                    _keep_the_end(path, room - _FILE_BYTES)
+                room -= status.st_size
+
+
+def _keep_the_end(path: Path, size: int) -> None:
+    """For a file so large that it holds much of the recording, as one from before files had a limit may."""
+    with locked(path.with_name("pruning")):
+        status, data = path.stat(), path.read_bytes()
+        if end := data[-size:].partition(b"\n")[2]:
+            write_bytes(path, end)
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+        else:
+            path.unlink()
 
 
 def recording_files(folder: Path) -> list[Path]:
     """Oldest first."""
-    return sorted(folder.glob("????-??-??T??.jsonl"))
+    return sorted(folder.glob("????-??-??T??*.jsonl"))
 
 
 def _line(call: RecordedCall, secrets: Collection[str]) -> bytes:

@@ -41,7 +41,10 @@ _FIRED_BY = {
 }
 
 
-@click.group(cls=LazyGroup, modules={"doctor": "doctor", "logs": "logs", "disable": "switches", "enable": "switches"})
+_MODULES = {"doctor": "doctor", "logs": "logs", "stats": "logs", "disable": "switches", "enable": "switches"}
+
+
+@click.group(cls=LazyGroup, modules=_MODULES)
 @host_options
 def hooks() -> None:
     """Inspect, check, trust and disable hooks."""

@@ -29,9 +29,9 @@ from kward_host.frontends.shared.replay.saved_test import check_test_path, save_
 from kward_host.frontends.shared.terminal.output import coloured, complain, show_diagnostic, write, write_json
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED
 from kward_host.frontends.shared.terminal.text import cut, one_line, safe
+from kward_host.pipeline.event_ids import id_starts_with
 from kward_host.pipeline.recording.call import RecordedCall, Verdict
 from kward_host.pipeline.recording.files import recording_files
-from kward_host.pipeline.scope import id_starts_with
 from kward_host.plugins.files.discovery import entry_file
 
 _PROGRESS_SECONDS = 1

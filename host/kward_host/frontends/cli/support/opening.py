@@ -61,7 +61,12 @@ def chosen_workspace() -> str:
     console = _console()
     if console:
         return str(console.session.workspace)
-    return str([".", *click.get_current_context().meta.get("workspace", ())][-1])
+    return given_workspace() or "."
+
+
+def given_workspace() -> str | None:
+    """The one on the command line, if any."""
+    return next(reversed(click.get_current_context().meta.get("workspace", ())), None)
 
 
 def with_host(work: Callable[[Host, Session], Awaitable[T]], *, stdout_is_taken: bool = False) -> T:

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
-from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
-from kward_host.base.clock import time_in, timestamp
-from kward_host.base.errors import HostError, describe_os_error, place
+from kward_host.base.clock import timestamp
+from kward_host.base.errors import HostError, place
 from kward_host.dialects.lxz.files import list_hooks
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.deciding import DecisionRoutes
 from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.page.document import document
-from kward_host.frontends.serve.page.history import ROWS, Filter, newest_rows
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.catalog import Catalog
@@ -63,16 +59,6 @@ class Page:
         state["hooks"] = [self._describe(hook, off) for hook in hooks]
         return json_response(state | {"works": not served.denies_for_missing_hooks(), "faults": list(map(str, faults))})
 
-    async def history(self, request: Request) -> Response:
-        query, now = QueryParams(request.query), timestamp()
-        wanted = Filter(query.get("decision", ""), query.get("hook", ""), _time(query, "since"), _time(query, "until"))
-        try:
-            rows = await asyncio.to_thread(newest_rows, self._served.past.records(), wanted)
-        except OSError as error:
-            raise HostError(f"The audit log cannot be read. {describe_os_error(error)}") from None
-        described = [asdict(row) | {"time": row.time.isoformat()} for row in rows]
-        return json_response({"now": now, "limit": ROWS, "rows": described, "said": list(self._served.stream.said)})
-
     async def try_event(self, request: Request) -> Response:
         outcome = await self._deciding.emit(parse_body(await request.body()), request)
         if outcome is None:
@@ -110,10 +96,3 @@ class Page:
     def _samples(self, catalog: Catalog, hooks: Iterable[Hook]) -> dict[str, dict[str, Any]]:
         events = dict.fromkeys([*catalog.known, *(hook.event for hook in hooks)])
         return {name: with_sample(catalog[name], {}, str(self._served.workspace)) for name in events}
-
-
-def _time(query: QueryParams, name: str) -> datetime | None:
-    time = time_in(query.get(name))
-    if time is None and query.get(name):
-        raise HttpError(400, f"The field {name} must be a time, as in 2026-01-31T14:00:00Z.", name)
-    return time

@@ -109,8 +109,8 @@ class ApprovalCodes:
             return {}
 
 
-def approval_line(kind: Literal["approve", "approval_used"], code: str, event_id: str) -> str:
-    """The audit record of an approval, or of the call that it let through."""
+def approval_line(kind: Literal["approve", "approval_used"], code: str | None, event_id: str) -> str:
+    """The audit record of an approval, or of the call that it let through. An agent's own prompt has no code."""
     record = {"timestamp": timestamp(), "kind": kind, "event_id": event_id, "event": "tool_call_before", "code": code}
     return f"{{{fields(record)}}}\n"
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from kward_host.base.errors import HostError
+from kward_host.base.files import short_digest
 from kward_host.base.values import thaw, to_text
 from kward_host.foreign.tools import ToolCall, their_input
 from kward_host.frontends.shared.translation.approval_codes import (
@@ -34,10 +36,12 @@ class ToolEvents:
         self._event = translation.event
         self._reply = translation.reply
         self._asks: list[list[str]] = []  # The id and the message of each hook that asked.
-        self._asking_event_id = ""
+        self._asking_events: list[str] = []
 
     async def before(self) -> None:
         call = self._call_in(self._event)
+        if self._translation.memory.open_asks:
+            self._translation.memory.open_asks.pop(self._call_key(), None)  # The user declined it last time.
         if not self._agent.can_rewrite_errors(call):
             self._translation.turn["can_rewrite_errors"] = False
         if not self._agent.can_rewrite_results(call):
@@ -95,7 +99,7 @@ class ToolEvents:
         return rewritten
 
     def _as_rewritten(self) -> Mapping[str, Any]:
-        given = self._event["tool_input"] if self._reply.new_input is None else self._reply.new_input
+        given = self._event.get("tool_input") if self._reply.new_input is None else self._reply.new_input
         return {**self._event, "tool_input": given}
 
     async def _check_other_reading(self, reading: ToolCall) -> None:
@@ -133,7 +137,7 @@ class ToolEvents:
             asks = [[hook_id, ask.message or _NO_REASON] for hook_id, ask in deciders(outcome)]
             asks = asks or [["permissions", to_text(outcome.reason)]]
             self._asks += [ask for ask in asks if ask not in self._asks]
-            self._asking_event_id = self._asking_event_id or outcome.event_id
+            self._asking_events.append(outcome.event_id)
         arguments: Mapping[str, Any] = outcome.payload["arguments"]
         return arguments
 
@@ -141,7 +145,7 @@ class ToolEvents:
         doubt = f"kward-host does not know the tool {self._event['tool_name']}, and took it for {guess.name}."
         hook_id = next((hook_id for hook_id, _ in deciders(denial)), "permissions")
         self._asks.append([hook_id, f"{to_text(denial.reason)}\n{doubt}".strip()])
-        self._asking_event_id = self._asking_event_id or denial.event_id
+        self._asking_events.append(denial.event_id)
         self._reply.notes.append(f"{doubt} Say what it is under kward_host.tools in the config.")
         if self._agent.asks_the_user(self._event):
             self._translation.record(_EVENT, f"{doubt} So the deny became an ask.", decision="ask")
@@ -149,8 +153,9 @@ class ToolEvents:
     async def _ask(self, call: ToolCall) -> None:
         if self._agent.asks_the_user(self._event):
             self._reply.ask = "\n".join(dict.fromkeys(message for _, message in self._asks))
+            self._translation.memory.open_asks[self._call_key()] = self._asking_events
         else:
-            await deny_unless_approved(self._translation, call, self._asks, self._asking_event_id)
+            await deny_unless_approved(self._translation, call, self._asks, self._asking_events[0])
 
     def _rewrite_input(self, call: ToolCall, arguments: Mapping[str, Any]) -> None:
         assert call.counterpart
@@ -177,8 +182,21 @@ class ToolEvents:
             _EVENT, f"A hook changed {what} which {cannot}", audited_as=f"A hook made a change that {cannot}"
         )
 
+    def _call_key(self) -> str:
+        """The same before and after the tool. Copilot CLI has no id for a call."""
+        given = self._as_rewritten()["tool_input"]
+        return to_text(self._event.get("tool_use_id")) or short_digest(json.dumps(given, sort_keys=True))
+
+    def _record_approval(self) -> None:
+        """An agent does not say how its user answered. But if a tool that it asked about has run, they said yes."""
+        open_asks, audit = self._translation.memory.open_asks, self._translation.session.audit_log
+        if open_asks and audit:
+            for event_id in open_asks.pop(self._call_key(), ()):
+                audit.append(approval_line("approve", None, event_id))
+
     async def _ended(self, result: str, error: str | None) -> str | None:
         """The text for the model, if the hooks changed it."""
+        self._record_approval()
         call, changed = self._call_in(self._event), None
         for each in self._file_changes(call) if self._agent.is_patch(call) else [call]:
             call_id = self._event.get("tool_use_id")
