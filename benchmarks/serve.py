@@ -33,15 +33,20 @@ _COMPARED = 1000
 @contextmanager
 def replica() -> Iterator[str]:
     """Each has a home of its own, so they share only the plugins and the token."""
-    with scratch_home(stacks.TEN) as home:
-        argv = [sys.executable, "-m", "kward_host", "serve", "--port", "0"]
-        env = environment(home) | {"KWARD_HOST_TOKEN": TOKEN}
-        with subprocess.Popen(argv, env=env, cwd=home, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                yield server.stdout.readline().split()[-1]
-            finally:
-                server.terminate()
+    with scratch_home(stacks.TEN) as home, serving(home) as url:
+        yield url
+
+
+@contextmanager
+def serving(home: Path) -> Iterator[str]:
+    argv = [sys.executable, "-m", "kward_host", "serve", "--port", "0"]
+    env = environment(home) | {"KWARD_HOST_TOKEN": TOKEN}
+    with subprocess.Popen(argv, env=env, cwd=home, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
 
 
 def load(url: str, seconds: int, *options: str) -> Counter[str]:

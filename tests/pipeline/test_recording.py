@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import time
 
@@ -99,3 +100,15 @@ async def test_a_folder_that_cannot_be_written_is_reported_once(world):
     async with world.session() as session:
         assert [(await shell(session)).allowed for _ in range(2)] == [True, True]
     assert world.reported.count("some calls are not recorded") == 1
+
+
+async def test_a_full_hour_loses_its_oldest_calls_and_never_the_newest(world):
+    world.config(kward_host={"record": True})
+    await world.emit(command="old " + "a" * 1_000_000)
+    [file] = (folder := world.kward / "host/recordings").iterdir()
+    file.write_bytes(file.read_bytes() * (RECORDING_BYTES // file.stat().st_size))
+    for number in range(8):
+        await world.emit(command=f"new{number} " + "a" * 1_000_000)
+    kept = b"".join(path.read_bytes() for path in sorted(folder.glob("*.jsonl")))
+    assert re.findall(rb"new(\d) ", kept) == [b"%d" % number for number in range(8)]
+    assert 0.9 * RECORDING_BYTES < len(kept) < RECORDING_BYTES + RECORDED_CALL_BYTES and kept.startswith(b'{"format"')

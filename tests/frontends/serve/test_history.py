@@ -1,13 +1,17 @@
 """The page's rows: one for each call, with the decision that its caller got."""
 
+import asyncio
+import fcntl
 import json
 
+import httpx
+import psutil
 import pytest
 
 from kward_host import Plugin
 from kward_host.frontends.serve.page import history
-from support.serving import PYTHON_GUARD, decide, in_process, shell_event
-from support.world import SHELL
+from support.serving import BEARER, PYTHON_GUARD, decide, in_process, shell_event
+from support.world import SHELL, until
 
 BASH = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "rm x"}}
 
@@ -59,7 +63,7 @@ async def test_an_observed_hook_is_not_named_as_deciding(world):
     async with in_process(world) as client:
         await decide(client, shell_event("rm x"))
         [row] = await rows(client, hook="guard")
-    assert (row["decision"], row["hook"], row["observed"]) == ("allow", "", ["guard would deny"])
+    assert (row["decision"], row["hook"], [run["observed"] for run in row["runs"]]) == ("allow", "", [True])
 
 
 async def test_a_host_with_no_home_shows_what_it_has_decided_itself(world):
@@ -90,3 +94,53 @@ async def test_a_bad_time_names_its_field(world, time):
     async with in_process(world) as client:
         reply = await client.get("page/history", params={"since": time})
     assert (reply.status_code, reply.json()["field"]) == (400, "since")
+
+
+async def test_two_calls_with_one_id_are_two_rows_and_each_opens_its_own_call(world):
+    world.python(PYTHON_GUARD)
+    world.config(kward_host={"record": True})
+    async with in_process(world) as client:
+        for command in ("rm x", "ls"):
+            await decide(client, shell_event(command) | {"id": "same"})
+            await rows(client)
+        found = await rows(client)
+        await until(
+            lambda: sum(path.read_text().count("\n") for path in world.kward.glob("host/recordings/*.jsonl")) == 2
+        )
+        opened = [await client.get("page/call", params={"id": row["id"], "until": row["time"]}) for row in found]
+    assert summary(found) == [("allow", ""), ("deny", "guard")]
+    assert [each.json()["call"]["payload"]["command"] for each in opened] == ["ls", "rm x"]
+
+
+async def test_with_recording_off_it_says_why_a_call_cannot_be_opened(world):
+    async with in_process(world) as client:
+        reply = await client.get("page/call", params={"id": "e", "until": "2026-01-01T00:00Z"})
+    assert reply.json()["why_not"].startswith("Recording is off")
+
+
+async def test_the_figures_outlive_the_server(world):
+    world.python(PYTHON_GUARD)
+    async with in_process(world) as client:
+        await decide(client, shell_event("rm x"))
+    async with in_process(world) as client:
+        [figures] = (await client.get("page/figures")).json()["hooks"]
+    assert (figures["hook"], figures["runs"], figures["denies"]) == ("guard", 1, 1)
+
+
+async def test_a_query_holds_up_no_decision_and_ends_when_its_caller_leaves(world, serve):
+    world.python(PYTHON_GUARD)
+    write_log(world, result(0))
+    server = serve()
+
+    def readers():
+        return [each for each in psutil.Process(server.process.pid).children() if "-I" in each.cmdline()]
+
+    with world.write(world.kward / "host/log-index.lock", "").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # The query now waits for as long as we like.
+        async with httpx.AsyncClient(base_url=server.url, headers=BEARER, trust_env=False) as client:
+            query = asyncio.create_task(rows(client))
+            await until(readers)
+            [reader] = readers()
+            assert (await decide(client, shell_event("rm x")))["decision"] == "deny"
+            query.cancel()
+            await until(lambda: not reader.is_running())
