@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from kward_host.rules import RULES
 from support.calling import command_event, tool_event
 from support.world import SHELL, Approver
 
@@ -20,7 +21,7 @@ def stats(world, *words):
 @pytest.fixture
 def all_rules(world):
     world.write(world.work / ".env", "A=1")
-    world.cli("rules", "on", "all")
+    world.config(kward_host={"rules": list(RULES)})
 
 
 async def test_a_tool_call_is_one_row_with_our_message_whole_and_its_hooks_on_request(world, all_rules, answer):
@@ -71,6 +72,7 @@ async def test_a_call_that_passed_a_disabled_guard_can_be_found(world):
     await world.emit(command="a")
     world.cli("hooks", "disable", "guard")
     await world.emit(command="b")
+    assert [len(shown(world)), len(shown(world, "--hook", "guard"))] == [2, 3]
     assert [line.endswith("[unguarded: guard was off]") for line in shown(world, "--unguarded")] == [True]
     assert [
         record["disabled"] for record in json.loads(world.cli("hooks", "logs", "--unguarded", "--json").stdout)

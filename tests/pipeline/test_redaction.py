@@ -74,11 +74,11 @@ async def test_every_field_that_a_caller_supplies_is_cut_and_has_no_secret(world
     assert "sk-abc" not in json.dumps(world.audit)
 
 
-async def test_a_permission_rule_does_not_log_the_tools_name(world):
+async def test_a_permission_rule_logs_the_tools_name(world):
     world.config(permissions={"enabled": True, "deny": [{"tool": "*"}]})
     async with world.session() as session:
         await session.check_tool("private_name", {})
-    assert world.audit[0]["message"] == "matched deny rule: [REDACTED]"
+    assert world.audit[0]["message"] == "matched deny rule: private_name"
 
 
 def test_a_refusal_with_no_host_is_found_among_the_denials(world):

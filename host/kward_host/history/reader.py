@@ -121,8 +121,9 @@ class Reader:
         self._db = index.db
 
     def rows(self, wanted: Filter, limit: int | None) -> list[tuple[str, Row]]:
-        """Newest first, each with its cursor."""
-        found = islice(self._calls(wanted, "time > ?", NO_TIME), limit)
+        """Newest first, each with its cursor. A switch is no call, and is shown only among those of its hook."""
+        shown = "time > ?" if wanted.hook else "time > ? AND decision NOT IN ('disable', 'enable')"
+        found = islice(self._calls(wanted, shown, NO_TIME), limit)
         return [(cursor, row_of(records)) for cursor, records in found]
 
     def records(self, wanted: Filter, limit: int | None) -> list[Record]:
