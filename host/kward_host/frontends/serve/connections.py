@@ -8,9 +8,10 @@ from __future__ import annotations
 import asyncio
 import resource
 import socket
+import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anyio
 from anyio.abc import TaskGroup
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 REQUEST_SECONDS = 30
 KEEP_ALIVE_SECONDS = 75  # Longer than clients and load balancers wait, or their next request could meet our close.
 _SPARE_DESCRIPTORS = 256  # For hooks, Ruby and the audit log.
+_HANDSHAKE_SECONDS = 5
 _SWEEP_SECONDS = 0.5
 _RETRY_SECONDS = 0.05
 
@@ -38,10 +40,17 @@ class _Wait:
 class Connections:
     """The server's open connections, for as long as `serve` runs."""
 
-    def __init__(self, open_ones: set[H11Protocol], new_protocol: Callable[[], asyncio.Protocol], log: Log) -> None:
+    def __init__(
+        self,
+        open_ones: set[H11Protocol],
+        new_protocol: Callable[[], asyncio.Protocol],
+        log: Log,
+        tls: ssl.SSLContext | None,
+    ) -> None:
         self._open = open_ones  # Uvicorn keeps this set current.
         self._new_protocol = new_protocol
         self._log = log
+        self._tls: dict[str, Any] = {"ssl": tls, "ssl_handshake_timeout": _HANDSHAKE_SECONDS} if tls else {}
         self._arriving = 0
         self._waits: dict[H11Protocol, _Wait] = {}
         descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
@@ -79,7 +88,7 @@ class Connections:
 
     async def _hand_to_uvicorn(self, connection: socket.socket) -> None:
         try:
-            await asyncio.get_running_loop().connect_accepted_socket(self._new_protocol, connection)
+            await asyncio.get_running_loop().connect_accepted_socket(self._new_protocol, connection, **self._tls)
         except OSError:
             connection.close()
         finally:

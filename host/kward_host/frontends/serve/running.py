@@ -6,14 +6,17 @@ import asyncio
 import gc
 import signal
 import socket
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import anyio
 import uvicorn
 
 from kward_host.base.errors import HostError
+from kward_host.base.files import read_bytes
 from kward_host.base.process.forks import end_forks_with_this_process, keep_from_forks, keep_signals_from_forks
 from kward_host.frontends.serve.app import HookApp, end_streams
 from kward_host.frontends.serve.connections import KEEP_ALIVE_SECONDS, Connections
@@ -29,10 +32,11 @@ _YOUNG_OBJECTS = 15_000
 class _Server(uvicorn.Server):
     """Uvicorn, with our own way to accept connections and to take signals."""
 
-    def __init__(self, config: uvicorn.Config, listener: socket.socket, log: Log) -> None:
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, log: Log, tls: ssl.SSLContext | None) -> None:
         super().__init__(config)
         self._listener = listener
         self._log = log
+        self._tls = tls
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -41,14 +45,14 @@ class _Server(uvicorn.Server):
     async def main_loop(self) -> None:
         open_ones: Any = self.server_state.connections
         async with anyio.create_task_group() as group:
-            group.start_soon(Connections(open_ones, self._new_protocol, self._log).serve, self._listener)
+            group.start_soon(Connections(open_ones, self._new_protocol, self._log, self._tls).serve, self._listener)
             await super().main_loop()
             group.cancel_scope.cancel()
         self._listener.close()
 
     def descriptors(self) -> list[int]:
-        transports = [connection.transport for connection in self.server_state.connections]
-        return [self._listener.fileno(), *(transport.get_extra_info("socket").fileno() for transport in transports)]
+        sockets = [connection.transport.get_extra_info("socket") for connection in self.server_state.connections]
+        return [each.fileno() for each in (self._listener, *sockets) if each]  # A closed one under TLS has none.
 
     def _new_protocol(self) -> asyncio.Protocol:
         protocol_class: Callable[..., asyncio.Protocol] = self.config.http_protocol_class
@@ -69,7 +73,23 @@ def listen(address: str, port: int) -> socket.socket:
     return listener
 
 
-def new_server(app: HookApp, listener: socket.socket, log: Log) -> _Server:
+def tls_context(certificate: str, key: str | None) -> ssl.SSLContext:
+    """Raises HostError."""
+    for path in filter(None, (certificate, key)):
+        if read_bytes(Path(path)) is None:
+            raise HostError(f"{path} does not exist.")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, password="")  # With none, OpenSSL would ask on the terminal.
+    except OSError as error:
+        raise HostError(
+            f"{certificate} and {key or 'the key in it'} cannot be used: {error.strerror}. Give a certificate and "
+            "its own private key, both in PEM form and with no passphrase."
+        ) from None
+    return context
+
+
+def new_server(app: HookApp, listener: socket.socket, log: Log, tls: ssl.SSLContext | None = None) -> _Server:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -82,12 +102,14 @@ def new_server(app: HookApp, listener: socket.socket, log: Log) -> _Server:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_LAST_CALLS_SECONDS,
     )
-    return _Server(config, listener, log)
+    return _Server(config, listener, log, tls)
 
 
-async def run(app: HookApp, listener: socket.socket, log: Log, on_ready: Callable[[], None]) -> None:
+async def run(
+    app: HookApp, listener: socket.socket, log: Log, on_ready: Callable[[], None], tls: ssl.SSLContext | None
+) -> None:
     """For a process that does nothing else: it takes over the signals, and sees to plugins' forks."""
-    server = new_server(app, listener, log)
+    server = new_server(app, listener, log, tls)
 
     def stop() -> None:
         server.force_exit = server.should_exit  # At the second signal.
