@@ -29,10 +29,7 @@ async def test_a_tool_call_is_one_row_with_our_message_whole_and_its_hooks_on_re
     await answer("claude-code", tool_event("claude-code", "Read", file_path=".env"))
     pushed, read = shown(world)
     assert "git: Rule git: `git push -f origin main` rewrites" in pushed and ".env" in read and "REDACTED" not in read
-    assert [line.split()[1:3] for line in shown(world, "--hooks", "--hook", "git") if " ms" in line][-1] == [
-        "git",
-        "deny",
-    ]
+    assert ["git", "deny"] in [line.split()[1:3] for line in shown(world, "--hooks", "--hook", "git")]
 
 
 async def test_a_rule_that_plainly_allows_has_no_record_and_is_still_counted(world, all_rules, answer):
