@@ -19,7 +19,7 @@ from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.stand_ins import NotLoaded
 from kward_host.pipeline.switches.default_ids import ObservedIds, lasting_ids
-from kward_host.pipeline.switches.disabled import Disabled
+from kward_host.pipeline.switches.disabled import Disabled, SwitchReminder
 from kward_host.pipeline.table import HookTable
 from kward_host.plugins import lifecycle
 from kward_host.plugins.records import Runtime
@@ -60,7 +60,9 @@ class Generation:
 
     @property
     def faults(self) -> list[Diagnostic]:
-        return self.findings.held
+        """What the load found, and is still so."""
+        held = self.findings.held
+        return [each for each in held if not isinstance(each, SwitchReminder) or each in self.disabled.reminders()]
 
     @property
     def pinned_plugins(self) -> list[PinnedPlugin]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from kward_host.backends.mcp import configured_servers
 from kward_host.backends.models import Models
 from kward_host.base.config import Document, Settings
-from kward_host.base.errors import Diagnostic, Failure, HostError, Report, describe_defect, describe_os_error
+from kward_host.base.errors import Failure, HostError, Report, describe_defect, describe_os_error
 from kward_host.base.files import content_of, recording_reads
 from kward_host.base.tasks.concurrency import uninterrupted
 from kward_host.bundles.dialect import WITH_BUNDLES
@@ -24,7 +24,6 @@ from kward_host.generations.inputs.record import LoadRecord
 from kward_host.generations.resources import HostResources
 from kward_host.pipeline.permissions import Permissions
 from kward_host.pipeline.stand_ins import NotLoaded
-from kward_host.pipeline.switches.disabled import describe_until
 from kward_host.plugins.dependencies.using import dependency_files, use_dependencies
 from kward_host.plugins.files.discovery import LANGUAGES, check_source, files_of_one_plugin, plugin_files
 from kward_host.plugins.files.unloaded_files import report_stray_plugins
@@ -137,8 +136,8 @@ class Loader:
         checkouts = {folder.resolve() for folder in (*entries.plugin_dirs, *turn_entries.plugin_dirs)}
         self._folders = [folder for folder in self._sources.folders if folder.resolve() not in checkouts]
         await self._load_plugins(pinned)
-        for target, until in self._disabled.items():
-            self._report(Diagnostic(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable"))
+        for reminder in resources.disabled.reminders():
+            self._report(reminder)
         return Generation(
             settings=self._settings,
             permissions=self._permissions,

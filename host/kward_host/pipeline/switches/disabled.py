@@ -15,6 +15,10 @@ _FORMAT = 1
 _NONE: Mapping[str, float | None] = {}
 
 
+class SwitchReminder(Diagnostic):
+    """Says that something is disabled. Unlike a load's other findings, it can cease to be true without a reload."""
+
+
 class Disabled:
     """Maps each hook id or file path to when it comes back, in seconds since 1970, or to None."""
 
@@ -38,6 +42,12 @@ class Disabled:
                 self._entries = _NONE
                 self._report(Diagnostic(f"Nothing is disabled, because {error}"))
         return {target: until for target, until in self._entries.items() if until is None or until > time.time()}
+
+    def reminders(self) -> list[SwitchReminder]:
+        return [
+            SwitchReminder(f"{target} is disabled {describe_until(until)}. See: kward-host hooks enable")
+            for target, until in self.current().items()
+        ]
 
     def rename(self, names: Mapping[str, str]) -> None:
         """Store some entries under other names. If the file cannot be written, they keep those that they have."""
