@@ -35,6 +35,7 @@ from kward_host.pipeline.tools.withholding import NOT_CHECKED
 AT_ONCE = 1000
 _CLAUDE_SECONDS = 55
 _EVENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_TOOL_CALL_NAMES = ("tool_call_id", "server_name", "remote_name")
 ALLOWED = {"decision": "allow"}
 _ALLOWED = json.dumps(ALLOWED).encode()
 _KWARD = Catalog(from_other_name=kward_event_for)
@@ -96,8 +97,11 @@ class DecisionRoutes:
             )
             return Response(answer, media_type="application/json")
 
-    async def emit(self, event: Mapping[str, Any], request: Request) -> Outcome | None:
-        """None for an event that one of our own hooks has sent. Raises HostError."""
+    async def emit(self, event: Mapping[str, Any], request: Request, *, all_stages: bool = False) -> Outcome | None:
+        """None for an event that one of our own hooks has sent. Raises HostError.
+
+        Kward sends each stage of a tool call itself. With `all_stages`, the first stands for the whole call.
+        """
         name, payload = field(event, "name", str), field(event, "payload", dict)
         parts = {part: field(event, part, dict, required=False) for part in ENVELOPE}
         context = {part: given for part, given in parts.items() if given}
@@ -108,6 +112,10 @@ class DecisionRoutes:
             session = self._served.session(via, event_id=_event_id_in(event))
             who = context.get("session", EMPTY)
             session.id, session.name, session.path = who.get("id"), who.get("name"), who.get("path")
+            if all_stages and name == "tool_call_before":
+                tool, arguments = field(payload, "tool_name", str), field(payload, "arguments", dict)
+                names = {key: field(payload, key, str, required=False) for key in _TOOL_CALL_NAMES}
+                return await session.check_tool(tool, arguments, **names, **context)
             return await session.emit(name, payload, **context)
 
     async def _ask_for_claude_code(self, event: Mapping[str, Any], request: Request) -> Mapping[str, Any]:

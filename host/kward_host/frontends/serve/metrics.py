@@ -1,4 +1,4 @@
-"""Counts and times, for Prometheus and the page. Plain numbers are kept, since every hook's run pays for them."""
+"""Counts and times, for Prometheus. Plain numbers are kept, since every hook's run pays for them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _OTHER = ("other", "other")
 _BOUNDS_MS = (0.1, 0.5, 1, 5, 10, 50, 100, 500, 1000, 5000, 30_000)
 
 
-class Tally:
+class _Tally:
     """The runs of one hook since the server started."""
 
     __slots__ = ("buckets", "decisions", "failures", "milliseconds")
@@ -38,13 +38,13 @@ class Metrics(Collector):
     """The app's counts, for as long as it lives. No label comes from a request: only events that ran hooks count."""
 
     def __init__(self) -> None:
-        self.tallies: dict[tuple[str, str], Tally] = {}  # By event and id.
         self.refused: Counter[int] = Counter()
         self.undecided = 0
+        self._tallies: dict[tuple[str, str], _Tally] = {}  # By event and id.
         self._decisions: Counter[tuple[str, str]] = Counter()
 
     def decided(self, stage: Stage) -> None:
-        name, tallies = stage.event.name, self.tallies
+        name, tallies = stage.event.name, self._tallies
         for hook, _, milliseconds, decided in stage.steps:
             tally = tallies.get((name, hook.id)) or self._new_tally(name, hook.id)
             tally.buckets[bisect_left(_BOUNDS_MS, milliseconds)] += 1
@@ -64,7 +64,7 @@ class Metrics(Collector):
         failures = _counter("hook_failures", "Runs of a hook that failed.", "event", "hook")
         times = HistogramMetricFamily("kward_host_hook_seconds", "The time of a hook's run.", labels=("event", "hook"))
         bounds = [*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf"]
-        for hook, tally in self.tallies.items():
+        for hook, tally in self._tallies.items():
             for word, count in (tally.decisions + Counter(allow=tally.runs - tally.decisions.total())).items():
                 decisions.add_metric((*hook, word), count)
             failures.add_metric(hook, tally.failures)
@@ -76,8 +76,8 @@ class Metrics(Collector):
             refused.add_metric([str(status)], count)
         yield from (events, decisions, failures, times, undecided, refused)
 
-    def _new_tally(self, event: str, hook_id: str) -> Tally:
-        return self.tallies.setdefault((event, hook_id) if len(self.tallies) < HOOKS else _OTHER, Tally())
+    def _new_tally(self, event: str, hook_id: str) -> _Tally:
+        return self._tallies.setdefault((event, hook_id) if len(self._tallies) < HOOKS else _OTHER, _Tally())
 
 
 def _counter(name: str, meaning: str, *labels: str) -> CounterMetricFamily:

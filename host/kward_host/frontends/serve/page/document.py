@@ -10,7 +10,8 @@ from importlib.resources import files
 
 from starlette.responses import HTMLResponse, Response
 
-_PARTS = {"style": ("page.css",), "script": ("elements.js", "hooks.js", "try.js", "history.js", "page.js")}
+_SCRIPTS = ("elements.js", "filters.js", "figures.js", "rows.js", "history.js", "hooks.js", "try.js", "page.js")
+_PARTS = {"style": ("page.css",), "script": _SCRIPTS}
 
 
 @cache

@@ -1,115 +1,150 @@
 
-// The list of past decisions. A search reads the audit log, and each later request only adds what is new.
+// The list of past decisions. It holds one unbroken stretch of the log, from the newest call back to `older`.
 
-const OVERLAP_MS = 5000; // A record may reach the log a little after its time.
-const SEARCH_MS = 60000;
+const FIRST_CALLS = 20; // A page of the log may hold no call that fits, so a search reads on until it has these.
+const KEPT_CALLS = 1000; // While nobody is reading further down.
 
 const restarts = new Set(); // The times at which the server is known to have started.
-let search = newSearch();
-
-function newSearch() {
-  return { entries: new Map(), readUpTo: null, request: null, limit: Infinity };
-}
-
-function filters() {
-  const time = (id, extraMs) => ($(id).value ? new Date(Date.parse($(id).value) + extraMs).toISOString() : "");
-  const toEndOfMinute = 59999;
-  return { decision: $("only-decision").value, hook: $("only-hook").value.trim(), since: time("since", 0), until: time("until", toEndOfMinute) };
-}
+let search = null;
 
 function searchAgain() {
-  search.request?.abort();
-  search = newSearch();
+  search?.request.abort();
+  search = {
+    request: new AbortController(),
+    isBusy: false,
+    calls: [], // Newest first.
+    wanted: FIRST_CALLS,
+    newest: null,
+    older: null, // Null once the start of the log is reached.
+    said: [],
+    asides: new Map(), // The elements of what is no call.
+  };
   $("history").replaceChildren();
-  $("history-note").textContent = "Searching…";
-  refreshHistory();
+  $("older").hidden = true;
+  say("history-note", READING, "hint working");
+  if (state) refreshHistory();
 }
 
 async function refreshHistory() {
   const current = search;
-  if (current.request) return;
-  current.request = new AbortController();
-  const wanted = filters();
-  const recent = current.readUpTo ? new Date(current.readUpTo - OVERLAP_MS).toISOString() : "";
-  const query = new URLSearchParams({ ...wanted, since: recent > wanted.since ? recent : wanted.since });
+  if (current.isBusy) return;
+  current.isBusy = true;
   try {
-    const signal = AbortSignal.any([current.request.signal, AbortSignal.timeout(SEARCH_MS)]);
-    const found = await call(`page/history?${query}`, undefined, signal);
-    if (current !== search) return;
-    current.readUpTo = Date.parse(found.now);
-    current.limit = found.limit;
-    addEntries(found, wanted);
-    drawHistory(wanted);
+    const endOfNewest = await readNewest(current);
+    await readAgainInView(current, endOfNewest);
+    while (wantsOlder(current)) {
+      drawHistory();
+      current.older = (await readPage(current, current.older)).older;
+    }
+    drawHistory();
   } catch (error) {
-    if (current === search) $("history-note").textContent = error.message;
+    if (current === search) say("history-note", error.message, "problem");
   } finally {
-    current.request = null;
+    current.isBusy = false;
   }
 }
 
-function addEntries(found, wanted) {
-  const add = (key, time, content, draw) => {
-    const signature = JSON.stringify(content);
-    if (search.entries.get(key)?.signature === signature) return;
-    search.entries.get(key)?.element.remove();
-    search.entries.set(key, { time: Date.parse(time), signature, element: draw(content) });
-  };
-  const inTime = (time) => time >= wanted.since && (!wanted.until || time <= wanted.until);
-  for (const each of found.rows.toReversed()) add(`call ${each.id}`, each.time, each, callItem);
-  if (!wanted.decision && !wanted.hook) {
-    for (const each of found.said.filter(({ time }) => inTime(time))) add(`said ${each.id}`, each.time, each, saidItem);
-  }
-  for (const time of restarts) {
-    const followsSomething = [...search.entries.values()].some((entry) => entry.time < Date.parse(time));
-    if (followsSomething && inTime(time)) add(`start ${time}`, time, time, gapItem);
-  }
+const wantsOlder = ({ older, calls, wanted }) => Boolean(older) && calls.length < wanted;
+const isAtTop = () => $("past").scrollTop === 0;
+
+function isOlder(cursor, than) {
+  const [ours, theirs] = [cursor, than].map((each) => each.split(".").map(Number));
+  return (ours[0] - theirs[0] || ours[1] - theirs[1] || ours[2] - theirs[2]) < 0;
 }
 
-// Items that are in place are left alone, so that a selection in one of them stays.
-function drawHistory(wanted) {
-  const newestFirst = [...search.entries].reverse().sort(([, a], [, b]) => b.time - a.time);
-  for (const [key, entry] of newestFirst.splice(search.limit)) {
-    entry.element.remove();
-    search.entries.delete(key);
+// Gives the cursor at which the newest page ends.
+async function readNewest(current) {
+  const head = await readPage(current, "");
+  const leavesGap = ({ older }) => older && current.newest && isOlder(current.newest, older);
+  if (!current.newest || !head.older || (leavesGap(head) && isAtTop())) {
+    endAt(current, head.older);
+  } else {
+    for (let page = head; leavesGap(page); ) page = await readPage(current, page.older);
+    if (current.calls.length > KEPT_CALLS && isAtTop()) endAt(current, current.calls[KEPT_CALLS - 1].cursor);
   }
-  newestFirst.forEach(([, { element }], index) => {
-    const there = $("history").children[index] ?? null;
-    if (there !== element) $("history").insertBefore(element, there);
+  current.newest = head.newest;
+  current.said = head.said;
+  return head.older;
+}
+
+function endAt(current, cursor) {
+  current.older = cursor;
+  current.wanted = FIRST_CALLS;
+  dropBeyondEnd(current);
+}
+
+function dropBeyondEnd(current) {
+  if (current.older) current.calls = current.calls.filter(({ cursor }) => !isOlder(cursor, current.older));
+}
+
+// An approval or a refusal can join a call at any later time.
+async function readAgainInView(current, endOfNewest) {
+  if (!endOfNewest || isAtTop()) return;
+  const { top } = $("past").getBoundingClientRect();
+  const first = current.calls.findIndex(({ element }) => element.getBoundingClientRect().bottom > top);
+  const mayBeInView = current.calls.slice(first, first + FIRST_CALLS);
+  if (first < 1 || !isOlder(mayBeInView.at(-1).cursor, endOfNewest)) return;
+  await readPage(current, current.calls[first - 1].cursor);
+  dropBeyondEnd(current);
+}
+
+// What the server gives takes the place of all that was known of that stretch.
+async function readPage(current, before) {
+  const { period: _, ...filters } = chosen;
+  const page = await askAboutPast("history", withoutEmpty({ ...filters, ...times(), before }), current.request.signal);
+  current.request.signal.throwIfAborted();
+  const above = current.calls.filter(({ cursor }) => before && !isOlder(cursor, before));
+  const below = current.calls.filter(({ cursor }) => page.older && isOlder(cursor, page.older));
+  const replaced = current.calls.slice(above.length, current.calls.length - below.length);
+  current.calls = [...above, ...entriesFor(page.rows, replaced), ...below];
+  return page;
+}
+
+// An unchanged call keeps its element. It is known by its content, since cursors shift on a host with no home.
+function entriesFor(rows, replaced) {
+  const unused = Map.groupBy(replaced, (entry) => entry.content);
+  return rows.map(({ cursor, ...found }) => {
+    const content = JSON.stringify(found);
+    let element = unused.get(content)?.shift()?.element;
+    if (!element) {
+      element = callItem(found);
+      const wasOpen = replaced.find((entry) => entry.cursor === cursor)?.element.querySelector("details[open]");
+      if (wasOpen) element.querySelector("details")?.toggleAttribute("open", true);
+    }
+    return { cursor, content, element, time: Date.parse(found.time) };
   });
-  let note = "";
-  if (newestFirst.length >= search.limit) note = `These are the newest ${search.limit}. For older ones, set Until.`;
-  if (!newestFirst.length) note = Object.values(wanted).some(Boolean) ? "No decision fits." : "Events appear here as they are decided.";
-  $("history-note").textContent = note;
 }
 
-function when(time) {
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return make("time", { className: "hint", dateTime: time }, isToday ? date.toLocaleTimeString() : date.toLocaleString());
+// What plugins said, and where the server started.
+function asides() {
+  if (hasCallFilters()) return [];
+  const { since, until } = times();
+  const oldest = search.calls.at(-1)?.time ?? Infinity;
+  const first = search.older ? oldest : Date.parse(since);
+  const earlier = search.asides;
+  search.asides = new Map();
+  const aside = (key, time, draw) => {
+    search.asides.set(key, earlier.get(key) ?? draw());
+    return { time: Date.parse(time), element: search.asides.get(key) };
+  };
+  return [
+    ...search.said.map((each) => aside(each.id, each.time, () => saidItem(each))).reverse(),
+    ...[...restarts].filter((time) => oldest < Date.parse(time)).map((time) => aside(time, time, () => gapItem(time))),
+  ].filter(({ time }) => !(time < first || time > Date.parse(until)));
 }
 
-function callItem(found) {
-  const who = [found.hook && `by ${found.hook}`, found.note, ...found.observed.map((each) => `observed: ${each}`)];
-  const caller = [found.frontend, found.session && `session ${found.session}`, found.workspace];
-  return make("li", { className: "call" },
-    row(badge(found.decision), text("name", found.event), when(found.time)),
-    text("said decider", who.filter(Boolean).join(" · ")),
-    ...found.messages.map((each) => text("said", each)),
-    text("hint", `From ${caller.filter(Boolean).join(" · ") || "an unknown caller"}`),
-    text("hint", found.id));
+function drawHistory() {
+  const entries = [...search.calls, ...asides()].sort((a, b) => b.time - a.time);
+  arrange($("history"), entries.map((entry) => entry.element));
+  $("older").hidden = !search.older;
+  const calls = counted(search.calls.length, "call");
+  if (wantsOlder(search)) say("history-note", `${calls} so far. Reading older ones…`, "hint working");
+  else if (entries.length) say("history-note", search.older ? `The newest ${calls}.` : `${calls}, and no older ones.`);
+  else say("history-note", Object.keys(chosen).length ? "No decision fits." : "Events appear here as they are decided.");
 }
 
-function saidItem({ time, message }) {
-  return make("li", {}, row(badge("said"), text("name", "a plugin"), when(time)), text("said", message));
-}
-
-function gapItem(time) {
-  return make("li", { className: "gap" }, "The server started at ", when(time), ". It decided nothing while it was down.");
-}
-
-function drawHookIds() {
-  $("hook-ids").replaceChildren(...[...new Set(state.hooks.map((hook) => hook.id))].map((id) => make("option", { value: id })));
-}
-
-$("filters").onchange = searchAgain;
-onSubmit("filters", searchAgain);
+$("older").onclick = () => {
+  search.wanted = search.calls.length + 1;
+  drawHistory();
+  refreshHistory();
+};

@@ -1,25 +1,10 @@
 
 // The tables of hooks and of LXZ files, with their switches.
 
-const HOOK_COLUMNS = ["On", "Hook", "Order", "Language", "On failure", "Runs", "Mean time"];
-
-const heading = (names) => make("thead", {}, make("tr", {}, ...names.map((name) => make("th", { scope: "col" }, name))));
-const cell = (className, ...children) => make("td", { className }, ...children);
-
-// On a narrow screen there is no heading, so the cell shows its label itself.
-function labelledCell(label, className, ...children) {
-  const element = cell(className, ...children);
-  element.dataset.label = label;
-  return element;
-}
-
 function drawHooks() {
   const groups = [...Map.groupBy(state.hooks, (hook) => hook.event)].sort(([a], [b]) => a.localeCompare(b));
-  const title = (event) => make("tr", {}, make("th", { colSpan: HOOK_COLUMNS.length, scope: "rowgroup" }, event));
-  $("hooks").replaceChildren(
-    heading(HOOK_COLUMNS),
-    ...groups.map(([event, hooks]) => make("tbody", {}, title(event), ...hooks.map(hookRow))),
-  );
+  const title = (event) => make("tr", {}, make("th", { colSpan: 2, scope: "rowgroup" }, event));
+  $("hooks").replaceChildren(...groups.map(([event, hooks]) => make("tbody", {}, title(event), ...hooks.map(hookRow))));
   $("hooks").hidden = !groups.length;
   $("no-hooks").hidden = groups.length > 0 || !state.works;
   $("locked").hidden = state.allow_changes || !groups.length;
@@ -34,20 +19,13 @@ function hookRow(hook) {
     else change("page/switch", { id: hook.id, enabled });
   });
   toggle.disabled ||= hook.file_is_off;
-  const line = make("tr", { className: hook.enabled ? "" : "off", title: hook.place },
+  return make("tr", { className: hook.enabled ? "" : "off", title: hook.place },
     cell("switch", toggle),
     cell("about",
-      text("name", hook.id),
+      row(text("name", hook.id), hook.observed && badge("observed"), badge(hook.language)),
       text("hint", hook.description || match),
-      isShared && text("hint", `${namesakes.length} hooks have this id, and share one switch.`),
-      hook.observed && badge("observed")),
-    labelledCell("Order", "", hook.order),
-    cell("", badge(hook.language)),
-    labelledCell("On failure", "", badge(hook.failure_policy)),
-    labelledCell("Runs", "figure"),
-    labelledCell("Mean time", "figure"));
-  line.dataset.index = state.hooks.indexOf(hook);
-  return line;
+      text("hint", `Order ${hook.order} · on failure: ${hook.failure_policy}`),
+      isShared && text("hint", `${namesakes.length} hooks have this id, and share one switch.`)));
 }
 
 function confirmShared(hooks, enabled) {
@@ -55,32 +33,32 @@ function confirmShared(hooks, enabled) {
   return confirm(`This turns ${enabled ? "on" : "off"} all ${hooks.length} hooks with the id ${hooks[0].id}:\n\n${list}`);
 }
 
-function drawFigures() {
-  const mean = ({ runs, milliseconds }) => (runs ? milliseconds / runs : 0);
-  const slowest = Math.max(...state.hooks.map((hook) => mean(hook.tally)));
-  for (const line of $("hooks").querySelectorAll("tr[data-index]")) {
-    const { tally } = state.hooks[line.dataset.index];
-    const [runs, time] = line.querySelectorAll(".figure");
-    const bar = make("div", { className: "bar" });
-    bar.style.setProperty("--share", `${tally.runs ? Math.ceil((100 * mean(tally)) / slowest) : 0}%`);
-    runs.replaceChildren(tally.runs.toLocaleString(), tally.failures ? text("hint", `, ${tally.failures} failed`, "span") : "");
-    time.replaceChildren(tally.runs ? duration(mean(tally)) : "–", bar);
-  }
-}
-
 function drawLxz() {
   const files = state.lxz ?? [];
   const toggle = (hook) => switchFor(hook.file, hook.enabled, (enabled) => change("api/hooks/toggle", { name: hook.name, enabled }));
   const line = (hook) => make("tr", {},
     cell("switch", !hook.error && toggle(hook)),
-    cell("about", text("name", hook.file), text("problem", hook.error)),
-    cell("", !hook.error && hook.event),
-    cell("", badge(hook.trusted ? "trusted" : "untrusted")));
-  $("lxz").replaceChildren(heading(["On", "File", "Event", "Trust"]), make("tbody", {}, ...files.map(line)));
+    cell("about",
+      row(text("name", hook.file), badge(hook.trusted ? "trusted" : "untrusted")),
+      hook.error ? text("problem", hook.error) : text("hint", hook.event)));
+  $("lxz").replaceChildren(make("tbody", {}, ...files.map(line)));
   $("lxz-card").hidden = !files.length;
+}
+
+async function reloadHooks() {
+  const button = $("reload");
+  if (button.ariaDisabled) return;
+  button.ariaDisabled = "true"; // A button that is really disabled would lose the focus.
+  say("reloaded", "Reloading…", "hint working");
+  const isDone = await change("api/hooks/reload", {});
+  button.ariaDisabled = null;
+  if (isDone) say("reloaded", `Reloaded ${counted(state.hooks.length, "hook")} at ${new Date().toLocaleTimeString()}.`, "hint done");
+  else say("reloaded", "");
 }
 
 function switchFor(ariaLabel, checked, onSwitch) {
   const onchange = (event) => onSwitch(event.target.checked);
   return make("input", { type: "checkbox", role: "switch", ariaLabel, checked, disabled: !state.allow_changes, onchange });
 }
+
+$("reload").onclick = reloadHooks;

@@ -4,6 +4,7 @@
 const REFRESH_MS = 1500;
 const STATE_MS = 3000; // A server that takes longer is shown as not answering.
 const CHANGE_MS = 30000;
+const PAST_MS = 600000; // The first question about a long log has to index it.
 const TOKEN_KEY = `kward-host ${location.pathname}`;
 const BASE = location.pathname.replace(/\/?$/, "/");
 
@@ -14,9 +15,9 @@ const refreshes = { begun: 0, shown: 0, underWay: 0 };
 let failure = null;
 
 class NoAnswer extends Error {
-  constructor(cause) {
+  constructor(cause, message) {
     const isLate = cause.name === "TimeoutError";
-    super(isLate ? "The server did not answer in time." : "The server cannot be reached.");
+    super(message ?? (isLate ? "The server did not answer in time." : "The server cannot be reached."));
     this.status = isLate ? "not answering" : "offline";
   }
 }
@@ -31,9 +32,14 @@ async function call(path, body, signal) {
     throw new NoAnswer(error);
   }
   if (response.status === 401) signOut("That token is wrong.");
+  if (response.ok) return JSON.parse(reply);
   const isOurs = response.headers.get("content-type") === "application/json"; // A proxy has error pages of its own.
-  if (!response.ok) throw new Error(isOurs ? JSON.parse(reply).error : `Status ${response.status}.`);
-  return JSON.parse(reply);
+  throw isOurs ? new Error(JSON.parse(reply).error) : new NoAnswer({}, `Status ${response.status}.`);
+}
+
+// Aborting it ends the server's work on it too.
+function askAboutPast(route, query, signal) {
+  return call(`page/${route}?${new URLSearchParams(query)}`, undefined, AbortSignal.any([signal, AbortSignal.timeout(PAST_MS)]));
 }
 
 function signOut(why) {
@@ -45,8 +51,7 @@ function signOut(why) {
 
 function showSignIn(shown) {
   $("sign-in").hidden = !shown;
-  for (const part of [document.querySelector("main"), $("status"), $("sign-out"), $("workspace")]) part.hidden = shown;
-  $("reload").hidden = shown || !state.allow_changes;
+  for (const part of document.querySelectorAll("main, nav, #sign-out, #workspace")) part.hidden = shown;
 }
 
 async function refresh() {
@@ -63,40 +68,54 @@ async function refresh() {
     badge(result.status ?? "offline", $("status"));
     return;
   }
+  const isFirst = !state;
   state = result;
   restarts.add(state.started);
   showSignIn(false);
   badge(state.works ? "live" : "denying", $("status"));
-  reviewFailure();
+  if (failure && (isOutdated(failure) || state.faults.some((fault) => failure.message.includes(fault)))) failure = null;
+  reviewTrial();
   draw();
   refreshHistory();
+  refreshFigures().then(() => isFirst && !scrollY && showLinkedSection());
 }
 
-function reviewFailure() {
-  if (!failure) return;
+// The browser could not go there itself: the section was hidden, and the figures above it had no height yet.
+function showLinkedSection() {
+  if (location.hash) $(location.hash.slice(1))?.scrollIntoView();
+}
+
+// For something that the server has answered. It holds in the circumstances of the first state that follows it.
+function isOutdated(answer) {
   const circumstances = JSON.stringify([state.started, state.faults]);
-  failure.circumstances ??= circumstances;
-  const isAStandingFault = state.faults.some((fault) => failure.message.includes(fault));
-  if (failure.isAboutReaching || isAStandingFault || failure.circumstances !== circumstances) failure = null;
+  answer.circumstances ??= circumstances;
+  return answer.isAboutReaching || answer.circumstances !== circumstances;
 }
 
+// It is rebuilt only when it has changed, so that a selection stays.
 function draw() {
-  // Figures change all the time. The rest is rebuilt only when it does, so that focus and selection stay.
-  const shape = JSON.stringify([failure?.message, { ...state, hooks: state.hooks.map((hook) => ({ ...hook, tally: null })) }]);
-  if (shape !== drawn) {
-    drawn = shape;
-    const focused = document.activeElement.ariaLabel;
-    $("workspace").textContent = state.workspace;
-    $("faults").replaceChildren(...[failure?.message, ...state.faults].filter(Boolean).map((fault) => text("problem", fault, "p")));
-    drawHooks();
-    drawLxz();
-    drawEvents();
-    drawHookIds();
-    [...document.querySelectorAll("[role=switch]")].find((each) => each.ariaLabel === focused)?.focus({ preventScroll: true });
-  }
-  drawFigures();
+  const shape = JSON.stringify([failure?.message, state]);
+  if (shape === drawn) return;
+  drawn = shape;
+  $("workspace").textContent = $("workspace").title = state.workspace;
+  $("reload").hidden = !state.allow_changes;
+  $("faults").replaceChildren(...[failure?.message, ...state.faults].filter(Boolean).map((fault) => text("problem", fault, "p")));
+  keepingFocus($("hooks"), drawHooks);
+  keepingFocus($("lxz"), drawLxz);
+  drawEvents();
 }
 
+// The banner lies over the page. Scrolling must allow for it, and it must not cover a focused switch or the keyboard's focus.
+function makeRoomForFaults() {
+  const banner = $("faults").getBoundingClientRect();
+  document.documentElement.style.setProperty("--banner", `${banner.height}px`);
+  const focused = document.activeElement;
+  const { top, bottom } = focused.getBoundingClientRect();
+  const isCovered = banner.height && bottom > banner.top && top < banner.bottom;
+  if (isCovered && focused.matches("[role=switch], .card :focus-visible")) focused.scrollIntoView({ block: "nearest" });
+}
+
+// Says whether it worked.
 async function change(path, body) {
   try {
     const { warning } = await call(path, body, AbortSignal.timeout(CHANGE_MS));
@@ -106,8 +125,10 @@ async function change(path, body) {
     drawn = ""; // So that a switch goes back.
     draw();
   }
+  const isDone = !failure;
   drawn = "";
   await refresh();
+  return isDone;
 }
 
 function refreshIfDue() {
@@ -115,15 +136,19 @@ function refreshIfDue() {
 }
 
 onSubmit("sign-in", () => {
-  sessionStorage.setItem(TOKEN_KEY, $("token").value.trim());
+  const token = $("token").value.trim();
   $("token").value = $("refused").textContent = "";
+  // A browser refuses to send some characters, in a way that looks like a server that is down.
+  if (!/^[\w.~+/=-]+$/.test(token)) return signOut("That token is wrong. A token has no quotes or spaces, only letters, digits and -._~+/=");
+  sessionStorage.setItem(TOKEN_KEY, token);
   refresh();
 });
-$("reload").onclick = () => change("api/hooks/reload", {});
+new ResizeObserver(makeRoomForFaults).observe($("faults"));
 $("sign-out").onclick = () => {
   sessionStorage.removeItem(TOKEN_KEY);
   location.reload();
 };
+followAddress();
 setInterval(refreshIfDue, REFRESH_MS);
 document.addEventListener("visibilitychange", refreshIfDue);
 if (sessionStorage.getItem(TOKEN_KEY)) refresh();

@@ -10,17 +10,18 @@ from starlette.responses import Response
 
 from kward_host.base.clock import timestamp
 from kward_host.base.errors import HostError, place
+from kward_host.base.values import freeze
 from kward_host.dialects.lxz.files import list_hooks
 from kward_host.frontends.serve.bodies import HttpError, Request, field, json_response, parse_body
 from kward_host.frontends.serve.deciding import DecisionRoutes
-from kward_host.frontends.serve.metrics import Tally
 from kward_host.frontends.serve.page.document import document
 from kward_host.frontends.serve.served import ServedHost
 from kward_host.pipeline.audit.switches import audit_switch
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.dispatch import is_off
-from kward_host.pipeline.explain import not_run
+from kward_host.pipeline.explain import not_run, payload_as_emitted
 from kward_host.pipeline.hook import Hook
+from kward_host.pipeline.outcome import deciders
 from kward_host.pipeline.samples import with_sample
 
 
@@ -50,7 +51,8 @@ class Page:
             state["lxz"] = list_hooks(served.home, served.workspace) if served.home else []
             generation = await served.ready()
             hooks = served.hooks()
-            faults = [*served.host.standing_faults, *generation.read_workspace(served.workspace)[1]]
+            of_workspace = generation.read_workspace(served.workspace)[1]
+            faults = dict.fromkeys([*served.host.standing_faults, *of_workspace, *generation.disabled.reminders()])
         except HostError as error:
             samples = self._samples(Catalog(), ())
             return json_response(state | {"works": False, "faults": [str(error)], "hooks": [], "samples": samples})
@@ -60,7 +62,7 @@ class Page:
         return json_response(state | {"works": not served.denies_for_missing_hooks(), "faults": list(map(str, faults))})
 
     async def try_event(self, request: Request) -> Response:
-        outcome = await self._deciding.emit(parse_body(await request.body()), request)
+        outcome = await self._deciding.emit(parse_body(await request.body()), request, all_stages=True)
         if outcome is None:
             return json_response(None)
         generation = self._served.host.generation
@@ -68,7 +70,11 @@ class Page:
         observed = {hook.id for hook in self._served.table().observed}
         for run in described["trace"]:
             run["observed"] = run["id"] in observed
-        return json_response(described | {"disabled": [hook.id for hook, _ in not_run(outcome) if is_off(hook, off)]})
+        sent = payload_as_emitted(outcome)
+        described["changes"] = {key: value for key, value in outcome.payload.items() if freeze(value) != sent.get(key)}
+        described["disabled"] = [hook.id for hook, _ in not_run(outcome) if is_off(hook, off)]
+        described["by_policy"] = outcome.decision in ("deny", "ask") and not deciders(outcome)
+        return json_response(described)
 
     async def switch(self, request: Request) -> Response:
         """As `hooks disable` and `hooks enable` do."""
@@ -83,14 +89,12 @@ class Page:
         return json_response({"success": True})
 
     def _describe(self, hook: Hook, off: Mapping[str, object]) -> dict[str, Any]:
-        tally = self._served.metrics.tallies.get((hook.event, hook.id)) or Tally()
         names = ("id", "event", "order", "description", "language", "failure_policy", "match")
         return {name: getattr(hook, name) for name in names} | {
             "place": place(hook.path, hook.line),
             "enabled": not is_off(hook, off),
             "file_is_off": hook.path in off,
             "observed": hook in self._served.table().observed,
-            "tally": {"runs": tally.runs, "failures": tally.failures, "milliseconds": tally.milliseconds},
         }
 
     def _samples(self, catalog: Catalog, hooks: Iterable[Hook]) -> dict[str, dict[str, Any]]:
