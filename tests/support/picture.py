@@ -39,9 +39,11 @@ def draw(browser, target, color_scheme="light"):
                     server.http.post("hooks/kward", json=event | {"workspace": {"root": "/home/dev/shop"}})
                 page.get_by_label("Event", exact=True).select_option("shell_command_before")
                 page.get_by_label("Payload").fill(TRIED)
-                with page.expect_response("**/page/state"):
-                    page.get_by_role("button", name="Send").click()
+                page.get_by_role("button", name="Send").click()
                 page.locator("#history li").nth(len(COMMANDS)).wait_for()
+                page.locator("#figures tr", has_text="force-with-lease").get_by_role("link", name="Runs").get_by_text(
+                    "2"
+                ).wait_for()
                 page.screenshot(path=target, full_page=True)
         finally:
             server.stop()

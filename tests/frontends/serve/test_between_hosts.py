@@ -11,7 +11,7 @@ COUNT = 'p.hook("shell_command_before", order=1)(lambda event, ctx: ctx.warn("Ra
 
 
 def runs(server):
-    return [hook["tally"]["runs"] for hook in server.http.get("page/state").json()["hooks"]]
+    return [hook["runs"] for hook in server.http.get("page/figures").json()["hooks"]]
 
 
 async def test_one_hosts_http_hook_is_decided_by_anothers_serve(world, serve):
