@@ -104,6 +104,11 @@ def parse_object(data: bytes, path: Path, on_repeat: Callable[[str], None] | Non
     return value
 
 
+def read_object(path: Path) -> dict[str, Any]:
+    """The JSON object in the file. A missing or empty file holds an empty one. Raises HostError."""
+    return parse_object(read_bytes(path) or b"{}", path)
+
+
 def _explain(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if not error.doc.strip():

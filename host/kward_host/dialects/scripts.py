@@ -17,7 +17,7 @@ from typing import Any
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Denial, Diagnostic, Failure, HostError
-from kward_host.base.files import Version, locked, parse_object, read_bytes, version_of, write_json
+from kward_host.base.files import Version, locked, read_object, version_of, write_json
 from kward_host.base.home import Home
 from kward_host.base.values import to_list, to_text
 from kward_host.dialects.protocol import Reading
@@ -147,7 +147,7 @@ def _commands_in(value: object) -> Iterator[list[str]]:
 def _records(home: Home) -> dict[str, Mapping[str, Any]]:
     """By hook file. If the file is damaged, the scripts are adopted again."""
     try:
-        files = parse_object(read_bytes(home.trusted_scripts) or b"{}", home.trusted_scripts).get("files", {})
+        files = read_object(home.trusted_scripts).get("files", {})
         return {file: record for file, record in files.items() if isinstance(record["scripts"], dict)}
     except (HostError, AttributeError, LookupError, TypeError):
         return {}

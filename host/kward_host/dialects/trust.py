@@ -10,7 +10,7 @@ from typing import Any
 
 from kward_host.base.config import Document
 from kward_host.base.errors import Diagnostic, HostError, Report
-from kward_host.base.files import digest, locked, parse_object, read_bytes, write_bytes, write_json
+from kward_host.base.files import digest, locked, read_bytes, read_object, write_bytes, write_json
 from kward_host.base.home import Home
 from kward_host.pipeline.stand_ins import NotLoaded
 
@@ -85,7 +85,7 @@ def rewrite(home: Home, path: Path, data: bytes, trusted: bool) -> None:
 
 def _trusted_digests(home: Home) -> dict[str, Any]:
     """By path. Raises HostError."""
-    return parse_object(read_bytes(home.trust) or b"{}", home.trust)
+    return read_object(home.trust)
 
 
 def _read_trust(home: Home, report: Report) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError
-from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.files import read_object
 from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign import claude_code
@@ -175,7 +175,7 @@ class Copilot(ForeignAgent):
             top / ".github/mcp.json",
         ):
             with suppress(HostError, TypeError):
-                yield from parse_object(read_bytes(path) or b"{}", path).get("mcpServers", ())
+                yield from read_object(path).get("mcpServers", ())
 
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         """A command that fails has a result like any other."""

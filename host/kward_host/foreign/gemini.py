@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kward_host.base.errors import Diagnostic, HostError
-from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.files import read_object
 from kward_host.base.process.child import for_system
 from kward_host.base.values import to_list, to_text
 from kward_host.foreign import gemini_paths
@@ -136,7 +136,7 @@ class Gemini(ForeignAgent):
         moved = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
         path = Path(moved or self.user_settings().with_name("trustedFolders.json"))
         try:
-            levels = parse_object(read_bytes(path) or b"{}", path)
+            levels = read_object(path)
         except HostError as error:
             yield Diagnostic(f"Gemini CLI's trust in this folder cannot be checked: {error}", level="notice")
             return

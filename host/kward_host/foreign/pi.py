@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, HostError
-from kward_host.base.files import parse_object, read_bytes
+from kward_host.base.files import read_bytes, read_object
 from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.protocol import ForeignEvent
@@ -70,7 +70,7 @@ class Pi(ScriptedAgent):
 
     def read(self, sent: Fields) -> Fields:
         event, context = part_of(sent, "event"), part_of(sent, "ctx")
-        last_message = part_of({"last": next(reversed(to_list(event.get("messages"))), None)}, "last")
+        last_message = part_of(next(reversed(to_list(event.get("messages"))), None))
         return {
             "session_id": context.get("sessionId"),
             "transcript_path": context.get("sessionFile"),
@@ -171,7 +171,7 @@ class Pi(ScriptedAgent):
 
 def _object_in(path: Path) -> Fields:
     with suppress(HostError):
-        return parse_object(read_bytes(path) or b"{}", path)
+        return read_object(path)
     return {}
 
 

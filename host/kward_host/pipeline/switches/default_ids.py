@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import locked, parse_object, read_bytes, write_json
+from kward_host.base.files import locked, read_object, write_json
 from kward_host.pipeline.hook import Hook
 
 _FORMAT = 1
@@ -38,7 +38,7 @@ class ObservedIds:
     def _read(self) -> Mapping[str, str]:
         """A damaged file is replaced by what the ids mean now."""
         with suppress(HostError):
-            stored = parse_object(read_bytes(self._path) or b"{}", self._path).get("ids") if self._path else None
+            stored = read_object(self._path).get("ids") if self._path else None
             if isinstance(stored, dict):
                 self._meanings = {name: str(meant) for name, meant in stored.items()}
         return self._meanings

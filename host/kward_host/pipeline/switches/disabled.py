@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kward_host.base.errors import Diagnostic, HostError, Report
-from kward_host.base.files import locked, parse_object, read_bytes, version_of, write_json
+from kward_host.base.files import locked, read_object, version_of, write_json
 
 _FORMAT = 1
 _NONE: Mapping[str, float | None] = {}
@@ -63,7 +63,7 @@ class Disabled:
 
     @staticmethod
     def _read(path: Path) -> Mapping[str, float | None]:
-        content = parse_object(read_bytes(path) or b"{}", path)
+        content = read_object(path)
         entries = content.get("disabled")
         valid = isinstance(entries, dict) and all(_is_time(until) for until in entries.values())
         if content.get("version") != _FORMAT or not valid:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import read_bytes
+from kward_host.base.files import digest, read_bytes
 
 _OPENING = re.compile(r"^# /// script[ \t]*$", re.MULTILINE)
 _BLOCK = re.compile(rf"{_OPENING.pattern}\n(?P<content>(?:^#(?:| .*)\n)*?)^# ///[ \t]*$", re.MULTILINE)
@@ -61,7 +60,7 @@ def dependency_list(plugin: Path) -> DependencyList | None:
 def list_at(language: str, path: Path, text: str | None) -> DependencyList:
     real = os.path.realpath(path)
     try:
-        lock = hashlib.sha256(Path(f"{real}.lock").read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        lock = digest(Path(f"{real}.lock").read_bytes().replace(b"\r\n", b"\n"))
     except FileNotFoundError:
         lock = None
     except OSError:  # It is locked all the same, and the installer says what is wrong.
