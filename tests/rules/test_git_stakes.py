@@ -113,6 +113,14 @@ def test_submodules_and_filters(expect, work):
     assert not (work / "ran").exists()
 
 
+def test_a_forced_removal_that_git_cannot_judge(expect, work):
+    expect("allow", "git rm -rf src", "make && git rm -f a")
+    expect("ask", "git rm -f $FILE", "cd $DIR && git rm -f a", "GIT_INDEX_FILE=other git rm -f a")
+    (work / ".git/index").write_text("damaged")
+    expect("ask", "git rm -f a")
+    expect("allow", "git rm a", "git rm -f --cached a")
+
+
 def test_a_branch_that_is_made_by_force(expect, work):
     expect("allow", "git branch -f ahead main", "git checkout -B new", "git branch -M main")
     git(work, "branch", "-D", "twin")

@@ -12,7 +12,7 @@ from kward_host.rules._git.files import is_file_and_no_branch
 from kward_host.rules._git.line import Line
 from kward_host.rules._git.process import Unknown
 from kward_host.rules._git.push import EVERY_BRANCH, Loss, losses
-from kward_host.rules._git.stakes import loses_nothing, overwrites_commits, removes_changes
+from kward_host.rules._git.stakes import loses_nothing, overwrites_commits
 from kward_host.rules._shared import ORDER, Objection, by_word, checker, is_allowed, quoted
 
 SUMMARY = "Denies a forced or deleting push to a protected branch. Asks before work is lost"
@@ -29,6 +29,7 @@ _DISCARDS = {
     "git checkout-index -f|--force": f"discards uncommitted changes. {_STASH_FIRST}",
     "git read-tree -u --reset": f"discards uncommitted changes. {_STASH_FIRST}",
     "git clean -f|--force": "deletes untracked files for good. See which with `git clean -n`.",
+    "git rm -f|--force": "deletes files with their changes. Leave out --force.",
     "git stash drop|clear": "deletes stashed work. Leave it in the stash, or use `git stash pop`.",
     "git branch -D": "deletes a branch that may not be merged. Use `git branch -d`.",
     "git branch -d|--delete -f|--force": "deletes a branch that may not be merged. Use `git branch -d`.",
@@ -63,8 +64,6 @@ def _objections(effects: Effects, protected: Sequence[str], allow: Sequence[str]
         if command.fits("git push|send-pack"):
             found, doubt = losses(line, call)
             yield from _push(line, effects.paced(found), doubt, protected)
-        elif command.fits("git rm -f|--force") and not command.has("--cached") and removes_changes(line, call):
-            yield Objection.ask(f"{quoted(command)} deletes files with their changes. Leave out --force.", line.certain)
         elif (loss := _discarded(line, call)) and (_names_protected(line, protected) or not loses_nothing(line, call)):
             yield Objection.ask(f"{quoted(command)} {loss}", line.certain)
         elif overwrites_commits(line, call):
@@ -91,7 +90,7 @@ def _discarded(line: Line, call: Call) -> str | None:
     """What the command discards, and a safer way."""
     command = line.command
     patterns = _BY_SUBCOMMAND.get(next(iter(command.operands), ""))
-    if patterns is None:
+    if patterns is None or command.fits("git rm --cached"):
         return None
     if _overwrites_files(line):
         return f"discards changes to files. {_STASH_FIRST}"

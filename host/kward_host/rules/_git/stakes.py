@@ -21,6 +21,7 @@ _OPTIONS = {
     "switch": r"-[fqcd]+|--force|--discard-changes|--create|--detach",
     "restore": r"-[SWq]+|--staged|--worktree|--ours|--theirs|-s|--source(=.*)?",
     "clean": r"-[fdxq]+|--force",
+    "rm": r"-[frq]+|--force|--ignore-unmatch|--sparse",
     "branch": r"-[dDfq]+|--delete|--force",
     "stash": r"-q",
     "worktree": r"-f+|--force",
@@ -35,17 +36,6 @@ def loses_nothing(line: Line, call: Call) -> bool:
         return False
     try:
         return _is_in_scratch(line, call) or (_is_followed(line) and _finds_nothing(line, call))
-    except Unknown:
-        return False
-
-
-def removes_changes(line: Line, call: Call) -> bool:
-    """For `git rm -f`. Its files are meant to go, as with `rm`, so only reported changes and submodules count."""
-    try:
-        if not os.path.isdir(line.command.directory) or _is_in_scratch(line, call):
-            return False
-        tree, paths = Tree(call.git, line.place), line.command.operands[1:]
-        return tree.has_changes(paths) or tree.has_submodules(paths)
     except Unknown:
         return False
 
@@ -97,10 +87,13 @@ def _is_followed(line: Line) -> bool:
 
 
 def _finds_nothing(line: Line, call: Call) -> bool:
-    command, change = line.command, call.change_before(line)
+    command = line.command
+    tree, names = Tree(call.git, line.place), command.operands[1:]
+    if line.subcommand == "rm":  # Its files are meant to go, so what the call does to them first does not count.
+        return not (tree.has_changes(names) or tree.has_submodules(names))
+    change = call.change_before(line)
     if change is Change.ANYTHING:
         return False
-    tree, names = Tree(call.git, line.place), command.operands[1:]
     configs = call.configs(line)  # It also raises if the call writes one.
     match line.subcommand:
         case "branch":
