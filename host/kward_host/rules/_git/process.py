@@ -23,6 +23,7 @@ _HARMLESS_VARIABLES = {
     "GIT_TRACE2_EVENT": "0",
     "GIT_TRACE2_PERF": "0",
 }
+_USERS_CONFIG = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 
 
 class Unknown(Exception):
@@ -35,6 +36,12 @@ class Place(NamedTuple):
     directory: str
     settings: tuple[str, ...]  # As given to `-c`.
     variables: tuple[tuple[str, str], ...]
+
+
+def plain_place(effects: Effects, folder: str) -> Place:
+    """For a question that is about a folder, and not about one command."""
+    environment = effects.surroundings.environment
+    return Place(folder, (), tuple((name, environment[name]) for name in _USERS_CONFIG if name in environment))
 
 
 class Git:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from kward_host import Access, Effects
+from kward_host.rules._git.process import Git, Unknown, plain_place
 from kward_host.rules._secrets import staging
-from kward_host.rules._secrets.places import Places, is_dotenv, start_of
+from kward_host.rules._secrets.places import Places, is_dotenv
 from kward_host.rules._shared import Objection
 
 _USE_IT = (
@@ -17,7 +17,6 @@ _USE_IT = (
     ".env.example. Or ask the user for what you need."
 )
 _STAGES = "this stages {}, which may hold secrets. Add it to .gitignore, and commit an example file."
-_LARGEST_INDEX = 64 * 1024 * 1024
 
 
 def objections(effects: Effects, places: Places) -> Iterator[Objection]:
@@ -89,15 +88,10 @@ def _copies_only_if_missing(access: Access, effects: Effects) -> bool:
 
 
 def _may_be_tracked(path: str, effects: Effects) -> bool:
-    """Versions 2 and 3 of Git's index spell out each path."""
-    effects.before_waiting()
-    top = next((folder for folder in Path(path).parents if (folder / ".git").exists()), None)
-    if top is None:
+    if not os.path.isfile(path):
         return True
-    elsewhere = os.fsdecode(start_of(str(top / ".git"), 4096)).removeprefix("gitdir:").strip()
-    folder = top / (elsewhere or ".git")
-    index = start_of(str(folder / "index"), _LARGEST_INDEX)
-    is_whole = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and len(index) < _LARGEST_INDEX
-    if not is_whole or any(folder.glob("sharedindex.*")) or not os.path.isfile(path):
+    folder, name = os.path.split(path)
+    try:
+        return bool(Git(effects).ask(plain_place(effects, folder), "ls-files", "--", f":(literal,icase){name}"))
+    except Unknown:
         return True
-    return os.fsencode(os.path.relpath(path, top)).lower() + b"\0" in index.lower()

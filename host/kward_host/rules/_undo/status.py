@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from kward_host import Effects
-from kward_host.rules._git.process import Git, Place
+from kward_host.rules._git.process import Git, plain_place
 
-_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _FILTER = re.compile(r"filter\..*\.(?:clean|process|required)", re.DOTALL)
 # Git would look into a submodule under that one's own filters.
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
@@ -34,7 +33,7 @@ def top_of(folder: str) -> str | None:
 
 
 def changes(effects: Effects, folder: str, pathspecs: Sequence[str], *, ignored: bool) -> Iterator[Change]:
-    git, place = Git(effects), _place(effects, folder)
+    git, place = Git(effects), plain_place(effects, folder)
     keys = filter(_FILTER.fullmatch, git.ask(place, "config", "--list", "--name-only", "-z").split("\0"))
     off = dict.fromkeys(keys)
     variables = [("GIT_CONFIG_COUNT", str(len(off)))]  # Unlike `-c`, these can name a filter that has a `=`.
@@ -53,20 +52,15 @@ def changes(effects: Effects, folder: str, pathspecs: Sequence[str], *, ignored:
 
 
 def files_in(effects: Effects, top: str, revision: str) -> set[str]:
-    return set(Git(effects).ask(_place(effects, top), "ls-tree", "-r", "-z", "--name-only", revision).split("\0"))
+    return set(Git(effects).ask(plain_place(effects, top), "ls-tree", "-r", "-z", "--name-only", revision).split("\0"))
 
 
 def blob(effects: Effects, top: str, name: str) -> bytes:
-    return os.fsencode(Git(effects).ask(_place(effects, top), "cat-file", "blob", name))
+    return os.fsencode(Git(effects).ask(plain_place(effects, top), "cat-file", "blob", name))
 
 
 def submodules(effects: Effects, top: str) -> list[str]:
     if not os.path.isfile(f"{top}/.gitmodules"):
         return []
-    listed = Git(effects).ask(_place(effects, top), "config", "-z", "--list", "--file", ".gitmodules")
+    listed = Git(effects).ask(plain_place(effects, top), "config", "-z", "--list", "--file", ".gitmodules")
     return [os.path.normpath(f"{top}/{path}") for path in re.findall(r"\.path\n([^\0]+)", listed)]
-
-
-def _place(effects: Effects, folder: str) -> Place:
-    environment = effects.surroundings.environment
-    return Place(folder, (), tuple((name, environment[name]) for name in _VARIABLES if name in environment))
