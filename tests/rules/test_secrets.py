@@ -182,6 +182,7 @@ def test_staging_a_folder_that_holds_a_secret_file(host, tmp_path):
     git(work, "init", "-q")
     for command in ("git add -A", "git add .", "cd src && git add --all", "git add -- ':!src'"):
         assert decision(session, command) == "ask", command
+    assert decision(session, "echo dist >> .gitignore; git add .") == "ask"
     for command in (
         "git add src",
         "git add -u .",
@@ -192,3 +193,27 @@ def test_staging_a_folder_that_holds_a_secret_file(host, tmp_path):
         assert decision(session, command) == "allow", command
     (work / ".gitignore").write_text(".env\n")
     assert [decision(session, command) for command in ("git add -A", "git add -f .")] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("echo dist > .gitignore", "ask"),
+        ("rm .gitignore", "ask"),
+        ("sed -i /env/d .gitignore", "ask"),
+        ("echo '!.env' >> .gitignore", "ask"),
+        ("cat other >> .gitignore", "ask"),
+        ("cd src && echo dist > ../.gitignore", "ask"),
+        ("echo dist >> .gitignore", "allow"),
+        ("echo dist > src/.gitignore", "allow"),
+    ],
+)
+def test_staging_after_a_change_to_what_is_ignored(host, tmp_path, change, expected):
+    work = tmp_path / "fresh"
+    (work / "src").mkdir(parents=True)
+    git(work, "init", "-q")
+    (work / ".gitignore").write_text(".env\n")
+    session = host.session(work, env={"HOME": str(tmp_path)})
+    assert decision(session, f"{change} && git add -A") == "allow"
+    (work / "src/.env").write_text(f"MAIL_PASSWORD={VALUE}\n")
+    assert decision(session, f"{change} && git add -A") == expected

@@ -1,4 +1,4 @@
-"""Which commands give another its input or its words."""
+"""Which commands give another its input or its words, and what they write."""
 
 from __future__ import annotations
 
@@ -16,6 +16,15 @@ def upstream(command: Command) -> list[Command]:
         found |= dict.fromkeys(new)
         pending += new
     return list(found)
+
+
+def texts_written_by(command: Command) -> list[str]:
+    """What it may put into a file. The effects do not say into which."""
+    if command.program == "tee" or (command.program == "cat" and command.output == "passed"):
+        return [command.stdin]
+    if command.program in ("echo", "printf") and command.output == "passed":
+        return [arg.replace("\\n", "\n") for arg in command.args]
+    return []
 
 
 def substituted(words: Iterable[str], command: Command, effects: Effects) -> list[Command]:

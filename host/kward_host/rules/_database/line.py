@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kward_host import Command, Effects
+from kward_host.rules._origins import texts_written_by
 
 BACK_UP = "Back it up first, or use a test database."
 _VALUED = re.compile(
@@ -83,7 +84,4 @@ class Line:
         if written.isdisjoint(named):
             return
         for command in self.earlier():
-            if command.program == "tee" or (command.program == "cat" and command.output == "passed"):
-                yield command.stdin
-            elif command.program in ("echo", "printf") and command.output == "passed":
-                yield from (arg.replace("\\n", "\n") for arg in command.args)
+            yield from texts_written_by(command)

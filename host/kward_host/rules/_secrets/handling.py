@@ -16,6 +16,7 @@ _USE_IT = (
     "Let a program load it, as with `source` or `--env-file`. For its names, read an example file such as "
     ".env.example. Or ask the user for what you need."
 )
+_UNCOVERS = "this may stage {}, since it changes the file that ignores it. Change that in a call of its own."
 _STAGES = "this stages {}, which may hold secrets. Add it to .gitignore, and commit an example file."
 
 
@@ -29,9 +30,10 @@ def objections(effects: Effects, places: Places) -> Iterator[Objection]:
             judge = _read if access.kind == "read" else _change
             yield from judge(access, effects, places)
     if any(access.purpose == "stage" and os.path.isdir(access.path) for access in effects.accesses):
-        for path, command in staging.new_files(effects):
-            if places.is_secret(path) and os.path.isfile(path):
-                yield Objection.ask(_STAGES.format(path), command.certain)
+        for path, command in staging.secret_files(effects, places):
+            yield Objection.ask(_STAGES.format(path), command.certain)
+        for path, command in staging.uncovered_secret_files(effects, places):
+            yield Objection.ask(_UNCOVERS.format(path), command.certain)
 
 
 def _touches_a_secret(access: Access, effects: Effects, places: Places) -> bool:
