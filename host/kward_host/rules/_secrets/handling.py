@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from kward_host import Access, Effects
+from kward_host.rules._git.process import Git, Unknown, plain_place
 from kward_host.rules._secrets import staging
-from kward_host.rules._secrets.places import Places, is_dotenv, start_of
+from kward_host.rules._secrets.places import Places, is_dotenv
 from kward_host.rules._shared import Objection
 
 _USE_IT = (
     "Let a program load it, as with `source` or `--env-file`. For its names, read an example file such as "
     ".env.example. Or ask the user for what you need."
 )
+_UNCOVERS = "this may stage {}, since it changes the file that ignores it. Change that in a call of its own."
 _STAGES = "this stages {}, which may hold secrets. Add it to .gitignore, and commit an example file."
-_LARGEST_INDEX = 64 * 1024 * 1024
 
 
 def objections(effects: Effects, places: Places) -> Iterator[Objection]:
@@ -30,9 +30,10 @@ def objections(effects: Effects, places: Places) -> Iterator[Objection]:
             judge = _read if access.kind == "read" else _change
             yield from judge(access, effects, places)
     if any(access.purpose == "stage" and os.path.isdir(access.path) for access in effects.accesses):
-        for path, command in staging.new_files(effects):
-            if places.is_secret(path) and os.path.isfile(path):
-                yield Objection.ask(_STAGES.format(path), command.certain)
+        for path, command in staging.secret_files(effects, places):
+            yield Objection.ask(_STAGES.format(path), command.certain)
+        for path, command in staging.uncovered_secret_files(effects, places):
+            yield Objection.ask(_UNCOVERS.format(path), command.certain)
 
 
 def _touches_a_secret(access: Access, effects: Effects, places: Places) -> bool:
@@ -89,15 +90,10 @@ def _copies_only_if_missing(access: Access, effects: Effects) -> bool:
 
 
 def _may_be_tracked(path: str, effects: Effects) -> bool:
-    """Versions 2 and 3 of Git's index spell out each path."""
-    effects.before_waiting()
-    top = next((folder for folder in Path(path).parents if (folder / ".git").exists()), None)
-    if top is None:
+    if not os.path.isfile(path):
         return True
-    elsewhere = os.fsdecode(start_of(str(top / ".git"), 4096)).removeprefix("gitdir:").strip()
-    folder = top / (elsewhere or ".git")
-    index = start_of(str(folder / "index"), _LARGEST_INDEX)
-    is_whole = index[4:8] in (b"\0\0\0\2", b"\0\0\0\3") and len(index) < _LARGEST_INDEX
-    if not is_whole or any(folder.glob("sharedindex.*")) or not os.path.isfile(path):
+    folder, name = os.path.split(path)
+    try:
+        return bool(Git(effects).ask(plain_place(effects, folder), "ls-files", "--", f":(literal,icase){name}"))
+    except Unknown:
         return True
-    return os.fsencode(os.path.relpath(path, top)).lower() + b"\0" in index.lower()
