@@ -93,6 +93,17 @@ async def test_approvals_are_counted_at_our_own_prompt_and_at_an_agents(world, a
     ]
 
 
+async def test_the_policys_ask_counts_beside_a_hooks(world):
+    world.config(permissions={"ask": [{"tool": "run_shell_command"}]})
+    world.python(f'p.hook("{SHELL}", id="asker")(lambda: "ask")')
+    async with world.session(Approver(True)) as session:
+        await session.check_tool("run_shell_command", {"command": "ls"})
+    assert {hook: (each["asks"], each["approved"]) for hook, each in stats(world).items()} == {
+        "asker": (1, 1),
+        "permissions": (1, 1),
+    }
+
+
 async def test_session_workspace_and_text_choose_rows(world, answer):
     world.python(f'p.hook("{SHELL}", id="g")(lambda event, ctx: ctx.deny("Not " + event.session["id"].upper()))')
     for session in ("one", "two"):

@@ -17,7 +17,8 @@ from kward_host.pipeline.decision import BY_STRICTNESS
 Record = Mapping[str, Any]
 
 POLICY, HOST = "permissions", "kward-host"  # They decide too, and stand where a hook's id would.
-OFF = "off"  # Stands for the decision of a hook that was disabled.
+FIGURES = ("runs", "denies", "asks", "approved", "observed", "failures")
+SAY = "say"  # Beside the figures: the hook did more than allow, or was off.
 _APPROVALS = ("approve", "approval_used")
 _REFUSING_ANSWERS = ("declined", "nobody to ask")
 
@@ -134,6 +135,32 @@ def row_of(call: list[Record]) -> Row:
         session=to_text(final.get("session")),
         workspace=to_text(final.get("workspace")),
     )
+
+
+def parts_in(call: list[Record], row: Row) -> set[tuple[str, str]]:
+    """Each hook of the call, with each of its figures that counts the call, and with each decision that it made."""
+    # The call that uses a code is approved too, but the user said yes only once, to the call that got the code.
+    is_approved = row.answer == "approved" and all(record.get("kind") != "approval_used" for record in call)
+    runs = row.runs
+    if row.hook == POLICY or (row.answer and any(message.hook == POLICY for message in row.messages)):
+        runs = [*runs, Run(POLICY, row.event, "ask" if row.answer or row.refused else row.decision, 0)]
+    parts = {(hook, part) for hook in row.disabled for part in ("runs", SAY)}
+    if row.hook:
+        parts.update((row.hook, part) for part in ("runs", SAY, row.decision))
+    for run in runs:
+        parts.update(((run.hook, "runs"), (run.hook, run.decision)))
+        if run.decision != "allow" or run.failed:
+            figure = figure_of(run.decision, run.observed)
+            counts = {SAY: True, figure: figure, "failures": run.failed, "approved": is_approved and figure == "asks"}
+            parts.update((run.hook, part) for part, is_counted in counts.items() if is_counted)
+    return parts
+
+
+def figure_of(decision: str, is_observed: bool) -> str:
+    """The one that counts such a decision, if any."""
+    if decision not in ("deny", "ask"):
+        return ""
+    return "observed" if is_observed else "denies" if decision == "deny" else "asks"
 
 
 def _weight(result: Record) -> int:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from kward_host.base.values import to_text
-from kward_host.history.calls import OFF, POLICY, Record, Row, call_id, continues, milliseconds_of, row_of, runs_in
+from kward_host.history.calls import POLICY, Record, call_id, continues, milliseconds_of, parts_in, row_of, runs_in
 from kward_host.pipeline.audit.log import record_in
 
 NO_TIME = -(2**62)
@@ -30,11 +30,11 @@ _SCHEMA = """
     ) WITHOUT ROWID;
     CREATE TABLE casts (id INTEGER PRIMARY KEY, hooks UNIQUE);
     CREATE TABLE calls (
-        time, file, start, decision, unguarded, approved, by_policy, cast_id, session, workspace, id, ids, text, spans,
+        time, file, start, decision, unguarded, counted, cast_id, session, workspace, id, ids, text, spans,
         PRIMARY KEY (time, file, start)
     ) WITHOUT ROWID;
     CREATE INDEX calls_by_id ON calls (id, file, start);
-    CREATE INDEX counted_calls ON calls (time, approved, by_policy, cast_id) WHERE approved OR by_policy
+    CREATE INDEX counted_calls ON calls (time, cast_id, counted) WHERE counted
 """
 
 
@@ -77,7 +77,7 @@ class Index:
         """Takes in what is new. Each file is saved as it is done, so a stopped reader has not worked in vain."""
         self.db = database
         self.files: dict[int, LogFile] = {}  # By id, oldest first.
-        self._casts: dict[frozenset[tuple[str, str, bool]], int] = {}
+        self._casts: dict[frozenset[tuple[str, str]], int] = {}
         database.execute("PRAGMA cache_size = -65536")
         database.execute("PRAGMA secure_delete = ON")  # What the user takes out of the log must leave the index too.
         with self._changing():
@@ -157,7 +157,7 @@ class Index:
             call.add(record, span)
             latest[name] = calls[call.key] = call
         self.db.executemany(
-            f"INSERT OR REPLACE INTO calls VALUES ({'?,' * 13}?)", list(map(self._columns, calls.values()))
+            f"INSERT OR REPLACE INTO calls VALUES ({'?,' * 12}?)", list(map(self._columns, calls.values()))
         )
 
     def _latest_saved(self, name: str) -> _Call | None:
@@ -180,21 +180,14 @@ class Index:
             *(part for message in row.messages for part in message),
             *row.unguarded,
         )
-        # The call that uses a code is approved too, but the user said yes only once, to the call that got the code.
-        is_approved = row.answer == "approved" and all(each.get("kind") != "approval_used" for each in call.records)
-        flags = bool(row.unguarded), is_approved, row.hook == POLICY
+        cast = frozenset(parts_in(call.records, row))
+        is_counted = any(hook == POLICY or part == "approved" for hook, part in cast)
         text, spans = "\n".join(words).casefold(), json.dumps(call.spans, separators=(",", ":"))
-        return *call.key, row.decision, *flags, self._cast_of(row), row.session, row.workspace, row.id, ids, text, spans
+        kind = row.decision, bool(row.unguarded), is_counted, self._number_of(cast)
+        return *call.key, *kind, row.session, row.workspace, row.id, ids, text, spans
 
-    def _cast_of(self, row: Row) -> int:
-        """The number of its list of hooks, each with its decision and whether it had a say. Calls share lists."""
-        parts = {(run.hook, run.decision, run.decision != "allow" or run.failed) for run in row.runs}
-        parts.update((hook, OFF, True) for hook in row.disabled)
-        if row.hook:
-            parts.update(
-                (row.hook, decision, True) for decision in (row.decision, "ask" if row.answer else row.decision)
-            )
-        cast = frozenset(parts)
+    def _number_of(self, cast: frozenset[tuple[str, str]]) -> int:
+        """Most calls have the same hooks in the same parts as many others."""
         if cast not in self._casts:
             hooks = (json.dumps(sorted(cast)),)
             self.db.execute("INSERT OR IGNORE INTO casts VALUES (NULL, ?)", hooks)

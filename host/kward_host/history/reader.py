@@ -19,7 +19,7 @@ from kward_host.base.errors import HostError, describe_os_error
 from kward_host.base.files import hold, make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_text
-from kward_host.history.calls import POLICY, Record, Row, row_of
+from kward_host.history.calls import FIGURES, POLICY, Record, Row, figure_of, row_of
 from kward_host.history.index import NO_TIME, Index, LogFile, indexed_time, open_database, tallies_of
 from kward_host.pipeline.audit.log import oldest_first
 from kward_host.pipeline.event_ids import id_starts, id_starts_with
@@ -36,8 +36,8 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     decision: str = ""
-    hook: str = ""  # It ran. With `decision`, it made that decision, too.
-    had_a_say: bool = False  # That hook did more than allow: it decided something else, failed or was off.
+    hook: str = ""  # With `decision`, that hook made it, too.
+    figure: str = "runs"  # That figure of the hook's counts the call. It may also be `SAY`.
     id: str = ""  # The start is enough, for the session too.
     session: str = ""
     workspace: str = ""
@@ -69,11 +69,8 @@ class Figures:
         self.runs += runs
         self.failures += failures
         self.milliseconds = round(self.milliseconds + milliseconds, 3)
-        if observed:
-            self.observed += runs * (decision in ("deny", "ask"))
-        else:
-            self.denies += runs * (decision == "deny")
-            self.asks += runs * (decision == "ask")
+        if figure := figure_of(decision, observed):
+            setattr(self, figure, getattr(self, figure) + runs)
 
 
 def read_past(home: Home, question: Callable[[Reader], T]) -> T:
@@ -152,14 +149,12 @@ class Reader:
             if runs:
                 of(hook).add(decision, observed, int(runs), int(failures), milliseconds)
         # An answer is given to a whole call, and the permission policy has no records of its own.
-        counted = """SELECT hooks, approved, by_policy, count(*) FROM calls JOIN casts ON casts.id = cast_id
-                     WHERE (approved OR by_policy) AND time BETWEEN ? AND ? GROUP BY cast_id, approved, by_policy"""
-        for cast, is_approved, is_by_policy, count in self._db.execute(counted, (first, last)):
-            asked = {hook for hook, decision, _ in json.loads(cast) if decision == "ask"}
-            if is_by_policy:
-                of(POLICY).add("ask" if POLICY in asked else "deny", False, count)
-            for hook in asked if is_approved else ():
-                of(hook).approved = min(of(hook).approved + count, of(hook).asks)  # An observed hook asked nobody.
+        counted = """SELECT hooks, count(*) FROM calls JOIN casts ON casts.id = cast_id
+                     WHERE counted AND time BETWEEN ? AND ? GROUP BY cast_id"""
+        for cast, count in self._db.execute(counted, (first, last)):
+            for hook, part in json.loads(cast):
+                if part == "approved" or (hook == POLICY and part in FIGURES):
+                    setattr(of(hook), part, getattr(of(hook), part) + count)
         return sorted(
             hooks.values(), key=lambda each: (-each.denies, -each.asks, -each.failures, -each.runs, each.hook)
         )
@@ -193,11 +188,9 @@ class Reader:
             yield ("unguarded",)
 
     def _casts_with(self, wanted: Filter) -> Iterator[int]:
+        parts = {wanted.figure, wanted.decision} - {"", "allow"}  # A call that was allowed may have a hook that failed.
         for number, cast in self._db.execute("SELECT id, hooks FROM casts").fetchall():
-            own = [(decision, had_a_say) for hook, decision, had_a_say in json.loads(cast) if hook == wanted.hook]
-            if wanted.decision not in ("", "allow"):
-                own = [each for each in own if each[0] == wanted.decision]
-            if any(had_a_say or not wanted.had_a_say for _, had_a_say in own):
+            if parts <= {part for hook, part in json.loads(cast) if hook == wanted.hook}:
                 yield number
 
     def _blocks(self, wanted: Filter) -> Iterator[list[Record]]:

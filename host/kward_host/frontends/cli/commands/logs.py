@@ -13,7 +13,7 @@ from kward_host.frontends.cli.support.opening import given_workspace, host_optio
 from kward_host.frontends.cli.support.times import moment
 from kward_host.frontends.shared.terminal.output import write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import safe
-from kward_host.history.calls import Row
+from kward_host.history.calls import FIGURES, Row
 from kward_host.history.reader import Filter, read_past
 from kward_host.pipeline.decision import DECISIONS
 
@@ -102,12 +102,11 @@ def stats(since: str | None, until: str | None, as_json: bool) -> None:
     if as_json:
         write_json([asdict(each) for each in figures])
     elif figures:
-        counts = ("runs", "denies", "asks", "approved", "observed", "failures")
         lines = [
-            [each.hook, *(f"{getattr(each, name):,}" for name in counts), *_times(each.milliseconds, each.runs)]
+            [each.hook, *(f"{getattr(each, name):,}" for name in FIGURES), *_times(each.milliseconds, each.runs)]
             for each in figures
         ]
-        write_table(("HOOK", *map(str.upper, counts), "MEAN", "TOTAL"), lines)
+        write_table(("HOOK", *map(str.upper, FIGURES), "MEAN", "TOTAL"), lines)
     else:
         write(safe(f"No hook has run{'' if wanted == Filter() else ' in that period'}, by the log in {home.logs}."))
 

@@ -1,7 +1,7 @@
 
 // The list of past decisions. It holds one unbroken stretch of the log, from the newest call back to `older`.
 
-const FIRST_CALLS = 20; // A page of the log may hold no call that fits, so a search reads on until it has these.
+const FIRST_CALLS = 20; // About as many as can be in view.
 const KEPT_CALLS = 1000; // While nobody is reading further down.
 
 const restarts = new Set(); // The times at which the server is known to have started.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -14,20 +12,11 @@ from kward_host.base.clock import time_in
 from kward_host.base.limits import MIB, RECORDED_CALL_BYTES, RECORDING_BYTES, RECORDING_DAYS
 from kward_host.frontends.serve.bodies import HttpError, Request, json_response
 from kward_host.frontends.serve.served import ServedHost
-from kward_host.history.calls import POLICY, Run
+from kward_host.history.calls import FIGURES, SAY
 from kward_host.history.reader import CURSOR, Filter
 
 ROWS = 200
 _TEXTS = ("decision", "hook", "id", "session", "workspace", "text", "before")
-# Whether a figure counts a run, given what became of the call's ask.
-_COUNTS: dict[str, Callable[[Run, str], bool]] = {
-    "runs": lambda run, _: True,
-    "denies": lambda run, _: run.decision == "deny" and not run.observed,
-    "asks": lambda run, _: run.decision == "ask" and not run.observed,
-    "approved": lambda run, answer: run.decision == "ask" and not run.observed and answer == "approved",
-    "observed": lambda run, _: run.decision in ("deny", "ask") and run.observed,
-    "failures": lambda run, _: run.failed,
-}
 
 
 class History:
@@ -37,18 +26,10 @@ class History:
         self._served = served
 
     async def rows(self, request: Request) -> Response:
-        """Newest first, from the cursor `newest` down to `older`. To go on, send that as `before`, unless it is null.
-
-        With `hook`, `figure` keeps only the calls behind that figure of the hook's, so a page may be empty.
-        """
-        wanted, figure = _filter(request), QueryParams(request.query).get("figure", "")
-        if figure and figure not in _COUNTS:
-            raise HttpError(400, f"The field figure must be one of {', '.join(_COUNTS)}.", "figure")
+        """Newest first, from the cursor `newest` to `older`. To go on, send that as `before`, unless it is null."""
         limit = ROWS if self._served.home else None  # With no home there are few, and their cursors shift.
-        wanted = replace(wanted, had_a_say=figure != "runs")
-        read = await request.while_waiting(self._served.past.ask("rows", wanted, limit))
-        rows = [row for row in read if _is_behind(figure, wanted.hook, row)] if figure and wanted.hook else read
-        newest, older = read[0]["cursor"] if read else None, read[-1]["cursor"] if len(read) == limit else None
+        rows = await request.while_waiting(self._served.past.ask("rows", _filter(request), limit))
+        newest, older = rows[0]["cursor"] if rows else None, rows[-1]["cursor"] if len(rows) == limit else None
         return json_response({"rows": rows, "newest": newest, "older": older, "said": list(self._served.stream.said)})
 
     async def figures(self, request: Request) -> Response:
@@ -84,20 +65,16 @@ class History:
         )
 
 
-def _is_behind(figure: str, hook: str, row: dict[str, Any]) -> bool:
-    runs = [Run(**run) for run in row["runs"]]
-    if row["hook"] == POLICY:  # It has no runs of its own.
-        runs.append(Run(POLICY, row["event"], "ask" if row["answer"] else row["decision"], 0))
-    return any(run.hook == hook and _COUNTS[figure](run, row["answer"]) for run in runs)
-
-
 def _filter(request: Request) -> Filter:
     query = QueryParams(request.query)
     texts: dict[str, Any] = {name: query.get(name, "").strip() for name in _TEXTS}
     if texts["before"] and not CURSOR.fullmatch(texts["before"]):
         raise HttpError(400, "The field before must be the cursor of a row.", "before")
+    figure = query.get("figure") or SAY
+    if figure not in (*FIGURES, SAY):
+        raise HttpError(400, f"The field figure must be one of {', '.join(FIGURES)}.", "figure")
     times = _time(query, "since"), _time(query, "until")
-    return Filter(*times, unguarded=query.get("unguarded", "") not in ("", "0", "false"), **texts)
+    return Filter(*times, figure=figure, unguarded=query.get("unguarded", "") not in ("", "0", "false"), **texts)
 
 
 def _time(query: QueryParams, name: str) -> datetime | None:
