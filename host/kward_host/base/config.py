@@ -171,6 +171,7 @@ class Settings:
     strict: Switch | None = None  # Unless it is false, what did not load denies. If it is true, it also stops a start.
     observe: Annotated[tuple[Text, ...], Must("a list of hook ids")] = ()
     model: Annotated[Text | None, Must("the name of a model")] = None
+    storage: Annotated[Text | None, Must("the URL of a Redis or Valkey server")] = field(default=None, repr=False)
     hook_timeout_seconds: Seconds = 30
     load_timeout_seconds: Seconds = 10
     audit_files: Annotated[int, Must("a whole number, 2 or more", strict=True, ge=2)] = 20

@@ -13,6 +13,7 @@ from kward_host.base.errors import HostError
 _MODULES = {
     "agent": ("pydantic_ai",),
     "mcp": ("mcp",),
+    "redis": ("redis",),
     "ruby": ("rattler",),
     "serve": ("starlette", "uvicorn", "prometheus_client"),
 }

@@ -17,7 +17,7 @@ from kward_host.generations.findings import LoadFindings
 from kward_host.generations.inputs.record import LoadRecord
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.permissions import Permissions
-from kward_host.pipeline.stand_ins import NotLoaded
+from kward_host.pipeline.stand_ins import NotLoaded, not_started
 from kward_host.pipeline.switches.default_ids import ObservedIds, lasting_ids
 from kward_host.pipeline.switches.disabled import Disabled
 from kward_host.pipeline.table import HookTable
@@ -47,7 +47,7 @@ class Generation:
     disabled: Disabled
     observed_ids: ObservedIds
     has_usual_ids: bool  # False if missing plugins have shifted the default ids.
-    _plain_tables: dict[int, HookTable] = field(default_factory=dict, init=False)  # By the count of plugin hooks.
+    _plain_tables: dict[int, HookTable] = field(default_factory=dict, init=False)  # By `hooks_version`.
     _started: bool = field(default=False, init=False)
 
     @property
@@ -70,6 +70,11 @@ class Generation:
     def hooks(self) -> list[Hook]:
         """Those that hold in every workspace."""
         return [*self.registry.hooks, *self.entries.hooks, *self.turn_entries.hooks]
+
+    @property
+    def hooks_version(self) -> int:
+        """It grows when a plugin adds a hook as it runs, or turns out not to have started."""
+        return len(self.registry.hooks) + len(self.registry.without_storage)
 
     def read_workspace(self, root: Path) -> tuple[HookFile, list[Diagnostic]]:
         """The workspace's trusted hooks, and what is wrong with them. Raises HostError if they cannot be parsed."""
@@ -108,6 +113,10 @@ class Generation:
 
     async def start(self) -> None:
         self._started = True
+        stores = self.environment.stores
+        if stores.server:
+            for fault in await self.environment.workers.in_thread(lambda: dict.fromkeys(stores.carry_over())):
+                self.environment.report(Diagnostic(fault))
         await lifecycle.start(self.registry, self.settings.load_timeout_seconds)
 
     async def stop(self, reason: str) -> None:
@@ -128,14 +137,16 @@ class Generation:
             await runtime.close()
 
     def _plain_table(self) -> HookTable:
-        """Shared by all the workspaces that have no hooks of their own. A plugin may add a hook as it runs."""
-        count = len(self.registry.hooks)
-        if count not in self._plain_tables:
-            self._plain_tables = {count: self._table(self.turn_entries.hooks)}
-        return self._plain_tables[count]
+        """Shared by all the workspaces that have no hooks of their own."""
+        version = self.hooks_version
+        if version not in self._plain_tables:
+            self._plain_tables = {version: self._table(self.turn_entries.hooks)}
+        return self._plain_tables[version]
 
     def _table(self, more: list[Hook], faults: Sequence[Diagnostic] = ()) -> HookTable:
-        hooks = [*with_checks(self.registry.hooks, self.pinned_plugins), *self.entries.hooks, *more]
+        waiting = self.registry.without_storage
+        own = [not_started(each, why) if (why := waiting.get(each.source)) else each for each in self.registry.hooks]
+        hooks = [*with_checks(own, self.pinned_plugins), *self.entries.hooks, *more]
         if self.has_usual_ids:
             self.disabled.rename(lasting_ids(self.disabled.current(), hooks))
         observed = self.observed_ids.hooks_named(self.settings.observe, hooks, remembers=self.has_usual_ids)

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import content_of
-from kward_host.base.limits import EDITING_SECONDS, STOP_TASKS_SECONDS
+from kward_host.base.limits import EDITING_SECONDS, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, STOP_TASKS_SECONDS
+from kward_host.base.tasks.background import BackgroundTask
 from kward_host.base.tasks.concurrency import Workers, uninterrupted
 from kward_host.generations.changes import Changes, changes, describe_held_back, regressions
 from kward_host.generations.due import ReloadDue, Why
@@ -84,6 +85,7 @@ class GenerationKeeper:
         self._mode = resources.sources.mode
         self._watch = watch
         self._generations: set[Generation] = set()  # The one that serves, and any with a command still running.
+        self._waiting_for_storage: BackgroundTask | None = None
         self._scanner = Scanner(resources.sources if watch else None)
 
     async def open(self) -> None:
@@ -200,7 +202,9 @@ class GenerationKeeper:
 
     def _is_better(self, new: Generation) -> bool:
         """A retry that loads no more than before would only cost the plugins their state."""
-        return new.failed_files < self.gate.generation.failed_files
+        old = self.gate.generation
+        unstarted = old.registry.without_storage.keys() - old.failed_files
+        return new.failed_files < old.failed_files or bool(unstarted and not new.registry.without_storage)
 
     async def _swap(self, new: Generation, *, waits_for_vanished: bool) -> Changes:
         old, workspaces_before = self.gate.generation, self.workspaces.contents()
@@ -227,6 +231,25 @@ class GenerationKeeper:
         await generation.start()
         record.by_plugins.is_loading = False
         record.settle(self._scanner.scan(record.followed))
+        waiting = self._waiting_for_storage
+        if generation.registry.without_storage and (waiting is None or waiting.ended.is_set()):
+            start, apart = self._resources.workers.background.start, contextvars.Context()  # Ours may hold the gate.
+            self._waiting_for_storage = apart.run(start, self._wait_for_storage(), "waiting for storage")
+
+    async def _wait_for_storage(self) -> None:
+        """Load again when the server is back, also in a host that watches no files."""
+        seconds = FIRST_RETRY_SECONDS
+        while self.is_open and self.gate.generation.registry.without_storage:
+            await asyncio.sleep(seconds)
+            server = self.gate.generation.environment.stores.server
+            fault = await self._resources.workers.in_thread(server.fault) if server else None
+            if fault:
+                seconds = FIRST_RETRY_SECONDS
+                continue
+            seconds = min(2 * seconds, LONGEST_RETRY_SECONDS)  # The server answers, and that may still not be enough.
+            async with self.reloading:
+                if self.gate.generation.registry.without_storage:
+                    await self.reload_unasked(Why(set(), set(), must_wait=False, is_time_to_retry=True))
 
     async def _retire(self, generation: Generation) -> None:
         await generation.wait_idle()

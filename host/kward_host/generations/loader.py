@@ -32,6 +32,8 @@ from kward_host.plugins.python.plugin import Plugin
 from kward_host.plugins.records import PluginFile, Runtime
 from kward_host.plugins.registry import Registry
 from kward_host.plugins.services.host import Environment
+from kward_host.plugins.services.stores.address import named_address
+from kward_host.plugins.services.stores.choice import Stores
 from kward_host.ruby.runtime import RubyRuntime
 from kward_host.ruby.spare import SpareRuby
 
@@ -88,13 +90,12 @@ class Loader:
         environment = Environment(
             config,
             home,
-            resources.memory,
+            self._stores(config),
             resources.workers,
             self._report,
             models,
             self._record.by_plugins,
             resources.secrets,
-            copies_storage=self._sources.mode.rehearses,
         )
         self._registry = Registry(resources.catalog, environment)
         mcp_servers = cache(partial(configured_servers, config, self._report))
@@ -176,6 +177,11 @@ class Loader:
         config.section("hooks")
         return config
 
+    def _stores(self, config: Document) -> Stores:
+        address = named_address(config, self._settings) if self._sources.mode.shares_storage else None
+        self._resources.secrets.update(address.passwords if address else ())
+        return self._resources.stores.at(address)
+
     async def _load_plugins(self, pinned: Mapping[Path, PinnedPlugin]) -> None:
         sources, seconds = self._sources, self._settings.load_timeout_seconds
         paths = self._plugin_paths(pinned, self._report)
@@ -238,9 +244,13 @@ class Loader:
             self._left_out.add(file.path)
             self._registry.skip(file)
             return
+        stores = self._registry.environment.stores
+        failures = stores.failures
         try:
             await load(file)
         except Failure as failure:
+            if stores.failures > failures:
+                self._registry.without_storage[file.path] = failure
             file.error = NotLoaded.of(failure.diagnostic("skipping this plugin", file.path, "error"))
             file.error_may_pass = failure.note.partition(";")[0] not in _MISTAKES_IN_CODE
             self._report(file.error)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kward_host.backends.mcp import McpPool
 from kward_host.base.errors import Diagnostic, Report
@@ -18,6 +18,7 @@ from kward_host.pipeline.audit.log import AuditLog
 from kward_host.pipeline.catalog import Catalog
 from kward_host.pipeline.switches.default_ids import ObservedIds
 from kward_host.pipeline.switches.disabled import Disabled
+from kward_host.plugins.services.stores.choice import HostStores
 
 if TYPE_CHECKING:
     from kward_host.pipeline.recording.recorder import Recorder
@@ -42,7 +43,7 @@ class HostResources:
         self.recorder: Recorder | None = None
         self.disabled = Disabled(self.home.disabled if self.home else None, self.report)
         self.observed_ids = ObservedIds(self.home.observed if self.home and sources.config_file else None)
-        self.memory: dict[str, dict[str, Any]] = {}
+        self.stores = HostStores(self.home, copies=sources.mode.rehearses)
         self.secrets = open_secrets()  # A key that a reload has replaced may still be valid, so it stays.
 
     def report(self, diagnostic: Diagnostic) -> None:
@@ -64,6 +65,7 @@ class HostResources:
         await self.connections.close()
         await self.mcp.close()
         await self.workers.close()
+        self.stores.close()
         if self.audit:
             self.audit.close()
         close_secrets(self.secrets)

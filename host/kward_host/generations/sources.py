@@ -29,6 +29,7 @@ class LoadMode:
     without: Collection[Path] = ()  # Plugin files and folders that are not loaded, by their real paths.
     hooks_above: bool = False  # Whether a workspace also gets the hook files above it in its repository.
     rehearses: bool = False  # Write no audit log or recording, and give plugins a copy of their storage.
+    shares_storage: bool = True  # False for plugins under test, which must not reach the user's storage server.
     has_callers_files: bool = True  # False for a server, whose callers work on other machines.
     expects_edits: bool = True  # Whether a watching host spends memory and wake-ups on quick reloads.
     on_trial: Mapping[str, str | None] = field(default_factory=dict, hash=False)  # Bundles' revisions to load instead.

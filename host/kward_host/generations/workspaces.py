@@ -45,7 +45,7 @@ class WorkspaceHooks:
 
     _generation: Generation
     _table: HookTable
-    _plugin_hooks: int
+    _hooks_version: int
 
     def __init__(
         self, root: Path, gate: Gate, report: Report, waits_for: WaitsFor, earlier: WorkspaceHooks | None
@@ -73,7 +73,7 @@ class WorkspaceHooks:
         """Raises HostError while the workspace's hook files cannot be used."""
         if self._generation is not self._gate.generation:
             self.read()
-        elif self._plugin_hooks != len(self._generation.registry.hooks):  # A plugin has added one since it loaded.
+        elif self._hooks_version != self._generation.hooks_version:
             self._build_table(self._generation)
         if self.load.error is not None:
             raise HostError(self.load.error)
@@ -92,7 +92,7 @@ class WorkspaceHooks:
 
     def _build_table(self, generation: Generation) -> None:
         self._table = generation.table_with(self.load.entries, self.load.faults, self._turn_entries)
-        self._plugin_hooks = len(generation.registry.hooks)
+        self._hooks_version = generation.hooks_version
         self._generation = generation
 
     @contextmanager

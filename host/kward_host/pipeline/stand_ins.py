@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from kward_host.base.errors import Crash, Diagnostic
+from kward_host.base.errors import Crash, Diagnostic, Failure
 from kward_host.pipeline.event import Event
 from kward_host.pipeline.hook import Hook, TimedDecision
 from kward_host.pipeline.scope import Scope
@@ -44,6 +44,20 @@ class NotLoaded(Diagnostic):
             selector=self.selector,
             runner=_Failing(self.message),
         )
+
+
+def not_started(hook: Hook, why: Failure) -> Hook:
+    """The hook, failing by its policy. Its plugin may lack what it reads as it starts, such as a freeze."""
+    return replace(hook, runner=_NotStarted(hook.runner.language, str(why)))
+
+
+@dataclass(frozen=True, eq=False)
+class _NotStarted:
+    language: str
+    reason: str
+
+    async def run(self, hooks: Sequence[Hook], event: Event, scope: Scope) -> list[TimedDecision]:
+        return [(Crash("its plugin cannot start until the storage server is back", self.reason), 0.0)]
 
 
 @dataclass(frozen=True, eq=False)

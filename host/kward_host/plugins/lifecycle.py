@@ -14,14 +14,22 @@ from kward_host.plugins.registry import Registry
 async def start(registry: Registry, seconds: float) -> None:
     for runtime in dict.fromkeys(registry.runtimes.values()):
         await runtime.activate([plugin for plugin, owner in registry.runtimes.items() if owner is runtime])
-    await run_on_start(registry, seconds)
+    registry.without_storage |= await run_on_start(registry, seconds)
 
 
-async def run_on_start(registry: Registry, seconds: float, only: Executor | None = None) -> None:
-    """`only` starts the plugins of one process again, after it was replaced."""
+async def run_on_start(registry: Registry, seconds: float, only: Executor | None = None) -> dict[str, Failure]:
+    """`only` starts the plugins of one process again, after it was replaced.
+
+    Returns the files whose plugins did not start because the storage server was away.
+    """
+    stores, without_storage = registry.environment.stores, {}
     for handler in registry.callbacks["on_start"]:
         if only in (None, handler.runtime):
-            await _step(registry, handler.plugin, "start", handler(seconds=seconds))
+            failures = stores.failures
+            failure = await _step(registry, handler.plugin, "start", handler(seconds=seconds))
+            if failure and stores.failures > failures:
+                without_storage[handler.plugin.path] = failure
+    return without_storage
 
 
 async def stop(registry: Registry, reason: str, seconds: float) -> None:
@@ -37,8 +45,10 @@ async def stop(registry: Registry, reason: str, seconds: float) -> None:
             await _step(registry, plugin, "cleanup", cleanup)
 
 
-async def _step(registry: Registry, plugin: PluginInfo, name: str, step: Awaitable[object]) -> None:
+async def _step(registry: Registry, plugin: PluginInfo, name: str, step: Awaitable[object]) -> Failure | None:
     try:
         await step
     except Failure as failure:
         registry.environment.report(failure.diagnostic(f"Kward plugin {name} error", plugin.path))
+        return failure
+    return None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from kward_host.base.errors import Diagnostic
+from kward_host.base.errors import Diagnostic, Failure
 from kward_host.base.values import freeze, to_text
 from kward_host.pipeline.catalog import BUILT_IN_TOOLS, Catalog
 from kward_host.pipeline.hook import Hook, hook_problems
@@ -50,6 +50,7 @@ class Registry:
         self.callbacks: dict[str, list[Handler]] = defaultdict(list)
         self.extensions: dict[str, dict[str, Extension]] = defaultdict(dict)
         self.closers: list[Callable[[], Awaitable[None]]] = []  # One for each open tab and running transport.
+        self.without_storage: dict[str, Failure] = {}  # The files that could not load or start for want of its server.
         self.failing_statuses: set[Diagnostic] = set()
 
     def identify(self, file: PluginFile, identity: list[Any]) -> PluginInfo:

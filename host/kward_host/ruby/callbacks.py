@@ -22,6 +22,7 @@ from kward_host.plugins.services.host import Environment, Services
 from kward_host.plugins.services.model_chat import Chat, current_model
 from kward_host.plugins.services.responses import ResponseStream
 from kward_host.plugins.services.storage import scoped_key
+from kward_host.plugins.services.updating import Update
 from kward_host.ruby.loading import FirstLoad, LateDeclarations, RepeatedLoad, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
 
@@ -155,11 +156,21 @@ class Callbacks:
             call = Call(scope, actions=self._actions, deadline=process.hook_deadlines[call_id])
         return self._context(name, call, scope, list(arguments))
 
-    def _host(self, _process: ShimProcess, name: str, plugin_id: str, *arguments: Any) -> Any:
+    def _host(self, process: ShimProcess, name: str, plugin_id: str, *arguments: Any) -> Any:
         services = (self.loading and self.loading.services.get(plugin_id)) or self.services[plugin_id]
         match name:
-            case "get" | "put" | "delete" | "claim":  # In a thread, since the disk or another host's lock may be slow.
+            case "get" | "put" | "delete" | "claim":  # In a thread, since the disk, a lock or a server may be slow.
                 return self._environment.workers.in_thread(lambda: freeze(getattr(services.storage, name)(*arguments)))
+            case "begin_update":
+                update = process.updates[arguments[0]] = services.storage.begin_update(arguments[1])
+                return self._environment.workers.in_thread(lambda: _first_read(update))
+            case "try_update":  # The reply is nil, or else a list of the newer value to try with.
+                update = process.updates[arguments[0]]
+                return self._environment.workers.in_thread(
+                    lambda: None if update.write(arguments[1]) else [freeze(update.read())]
+                )
+            case "end_update":
+                return process.updates.pop(arguments[0]).end() if arguments[0] in process.updates else None
             case "gateway":
                 return self._transports[plugin_id].gateway(*arguments)
             case "secret":
@@ -224,6 +235,11 @@ class Callbacks:
         names = ("type_id", "scope_key", "capabilities", "surface", "storage_namespace")
         about = {name: getattr(part, name) for name in names}
         return host_facts(own) | about | {"plugin_id": part.plugin.id, "workspace_root": part.workspace}
+
+
+def _first_read(update: Update) -> Any:
+    update.wait_for_turn()
+    return freeze(update.read())
 
 
 # A request is named GROUP.NAME. Each route gets the callbacks, the process, the name and the arguments.

@@ -21,6 +21,7 @@ from kward_host.base.values import valid_text
 from kward_host.pipeline.event import Event
 from kward_host.plugins.calls.call import Call
 from kward_host.plugins.calls.cancellation import Cancelled
+from kward_host.plugins.services.updating import Update
 from kward_host.ruby.interpreter import Interpreter
 from kward_host.ruby.output import ForwardedOutput
 from kward_host.ruby.progress import Progress
@@ -46,6 +47,7 @@ class ShimProcess:
         self.calls: dict[int, Call] = {}
         self.events: dict[int, Event] = {}  # That of each batch of hooks under way, by the call's id.
         self.hook_deadlines: dict[int, Callable[[], float]] = {}  # For each batch, that of its running hook.
+        self.updates: dict[int, Update] = {}  # The calls of `storage.update` under way, by the shim's number.
         self.progress = Progress()
         self.terminal = TerminalLender()  # For its debuggers.
         self.loop = workers.loop
@@ -216,6 +218,8 @@ class ShimProcess:
             self._child.kill()  # What its plugins had started.
         self._child.close()
         self.terminal.take_back()
+        while self.updates:
+            self.updates.popitem()[1].end()
         while self._pending:
             self._pending.pop(next(iter(self._pending)))(self.death, None)
         self.progress.close()

@@ -218,7 +218,10 @@ class RubyRuntime:
                 await self._load_again(first_load)
             if self._active:
                 await self.activate(self._plugin_ids)
-                await lifecycle.run_on_start(self._registry, self._settings.load_timeout_seconds, only=self)
+                seconds = self._settings.load_timeout_seconds
+                unstarted = await lifecycle.run_on_start(self._registry, seconds, only=self)
+                for path in unstarted.keys() - self._registry.without_storage.keys():
+                    raise unstarted[path]  # Its hooks must not run, and the next restart tries again.
             if self.process.death:
                 raise self.process.death
         except (HostError, OSError) as error:
@@ -234,10 +237,11 @@ class RubyRuntime:
         path, repeated = first_load.file.path, RepeatedLoad(first_load)
         if first_load.file.verify:
             await first_load.file.verify()
+        failures = self._environment.stores.failures
         try:
             await self._load(self.process, path, repeated, self._settings.load_timeout_seconds)
         except Failure as failure:
-            if self.process.death:
+            if self.process.death or self._environment.stores.failures > failures:  # Either may pass.
                 raise
             reason = str(failure)
         else:

@@ -56,7 +56,7 @@ class _ScratchHost(BlockingHost):
     """The working folder moves only for each call, so that a test's own relative paths keep their meaning."""
 
     def __init__(self, scratch: Scratch, **options: Any) -> None:
-        super().__init__(home=scratch.home, mode=LoadMode(entry_points=False), **options)
+        super().__init__(home=scratch.home, mode=LoadMode(entry_points=False, shares_storage=False), **options)
         self.scratch = scratch
         self.modules_before = set(sys.modules)
 

@@ -29,6 +29,22 @@ module Kward
       value
     end
 
+    # The block runs again if another writer comes first. `loop` would swallow its StopIteration.
+    def update(key)
+      raise ArgumentError, 'storage.update takes a block, as in update("n") { |old| old.to_i + 1 }' unless block_given?
+
+      number = Object.new.object_id
+      stored = [@channel.request("host.begin_update", @plugin_id, number, key.to_s)]
+      while stored
+        value = yield @originals.recall(key.to_s, stored.first)
+        stored = @channel.request("host.try_update", @plugin_id, number, value)
+      end
+      @originals.keep(key.to_s, value)
+      value
+    ensure
+      @channel.notify("host.end_update", @plugin_id, number) if number
+    end
+
     def delete(key) = @originals.forget(key.to_s, @channel.request("host.delete", @plugin_id, key.to_s))
 
     def scoped(namespace) = PluginScopedStore.new(self, namespace)

@@ -16,6 +16,8 @@ module Kward
 
     def put(key, value) = @storage.put(full(key), value)
 
+    def update(key, &) = @storage.update(full(key), &)
+
     def delete(key) = @storage.delete(full(key))
 
     private

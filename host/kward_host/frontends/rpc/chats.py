@@ -61,7 +61,7 @@ class ChatMethods:
         if key not in self._open:
             session = self._host.session(self._workspace)
             session.frontend = NotifyingFrontend(ClientChannel("rpc", key, self._notify), holds=False)
-            scope_key = scope_for(declared, session.generation.environment, _SCOPE_KEY)
+            scope_key = await scope_for(declared, session.generation.environment, _SCOPE_KEY)
             chat = RemoteChat(session, declared, "rpc", {"scope_key": scope_key}, self._notify)
             await chat.tab()
             self._open[key] = chat

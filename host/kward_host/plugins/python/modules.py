@@ -18,7 +18,7 @@ from types import CodeType, ModuleType
 from typing import Any, cast
 from urllib.parse import quote, unquote
 
-from kward_host.base.config import Document
+from kward_host.base.config import Document, Settings
 from kward_host.base.home import Home
 from kward_host.base.values import to_text
 from kward_host.plugins.identity import PluginInfo
@@ -26,6 +26,8 @@ from kward_host.plugins.python.file_audit import note_missing_module, note_modul
 from kward_host.plugins.python.host import PluginHost
 from kward_host.plugins.python.plugin import Plugin, on_creation
 from kward_host.plugins.services.host import Environment
+from kward_host.plugins.services.stores.address import named_address
+from kward_host.plugins.services.stores.choice import HostStores
 
 __path__: list[str] = []  # It makes this module a package.
 _loads = count(1)
@@ -121,7 +123,8 @@ def _give_a_host(plugin: Plugin, _module: str) -> None:
         home, never_started = Home.of_user(), cast(Any, None)
         config = Document.read(home.config, lambda _: None)
         report = partial(print, file=sys.stderr)
-        environment = Environment(config, home, {}, never_started, report, never_started, never_started)
+        stores = HostStores(home).at(named_address(config, Settings.read(config, lambda _: None)))
+        environment = Environment(config, home, stores, never_started, report, never_started, never_started)
         info = PluginInfo(plugin.id, to_text(plugin._identity[1]), plugin._path, "python")
         plugin._host = PluginHost(info, environment)
 

@@ -19,6 +19,7 @@ from kward_host.base.values import EMPTY, freeze, to_text
 from kward_host.plugins.files.used_files import UsedFiles
 from kward_host.plugins.identity import Part, PluginInfo, TabScope, TransportScope
 from kward_host.plugins.services.storage import Storage, scope_prefix
+from kward_host.plugins.services.stores.choice import Stores
 
 if TYPE_CHECKING:
     from structlog.typing import EventDict, FilteringBoundLogger
@@ -33,26 +34,13 @@ class Environment:
 
     config: Document
     home: Home | None
-    memory: dict[str, dict[str, Any]]  # Stands in for the state files when there is no home.
+    stores: Stores
     workers: Workers
     report: Report
     models: Models
     files: UsedFiles
     secrets: set[str] = field(default_factory=set)  # What the host must never write or say.
-    copies_storage: bool = False  # Whether plugins get a copy of their state files, in `memory`.
     defaults: dict[str, Mapping[str, Any]] = field(default_factory=dict)  # By plugin file, and then by plugin id.
-
-    def storage(self, kind: str, owner: str, prefix: str) -> Storage:
-        """`kind` is plugin or transport."""
-        key = f"{kind}/{owner}"
-        if self.home is None:
-            return Storage(self.memory.setdefault(key, {}), prefix)
-        file = self.home.plugin_state(owner) if kind == "plugin" else self.home.transport_state(owner)
-        if not self.copies_storage:
-            return Storage(file, prefix)
-        if key not in self.memory:
-            self.memory.setdefault(key, Storage(file).copy_of_state())  # Another thread may have copied it meanwhile.
-        return Storage(self.memory[key], prefix)
 
 
 def _over(default: Any, given: Any) -> Any:
@@ -88,7 +76,7 @@ class Services:
             self.config = freeze(self.config | {"workspace": part.workspace})
         owner = f"chat.{short_digest(self.id)}" if tab and not plugin.id else self.id
         prefix = scope_prefix(tab.storage_namespace) if tab else ""
-        self.storage = environment.storage(self._kind, owner, prefix)
+        self.storage = Storage(environment.stores.open(self._kind, owner), prefix)
         self._environment = environment
 
     def secret(self, name: str, env: str | None = None) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -112,9 +113,11 @@ def examine_files(
 ) -> T:
     """As `inspect_files`, for an async `look`."""
     workspace = chosen_workspace()
+    has_home = options.get("home", True) is not None  # Without the user's files, plugins get no server either.
+    mode = replace(INSPECTING, shares_storage=has_home)
 
     async def serve() -> T:
-        async with Host(on_diagnostic=report, workspace=workspace, mode=INSPECTING, **options) as host:
+        async with Host(on_diagnostic=report, workspace=workspace, mode=mode, **options) as host:
             return await look(host.generation, host.session())
 
     return run_work(serve)

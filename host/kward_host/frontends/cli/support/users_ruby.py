@@ -32,6 +32,7 @@ def users_settings() -> dict[str, Any]:
     """The user's `kward_host` section, fit for a host that has another home, or none."""
     home = Home.of_user()
     settings = dict(Document.read(home.config, lambda _: None).section("kward_host"))
+    settings.pop("storage", None)  # Such a host has no use for it, and it may hold a password.
     for key in _RUBY_KEYS:  # The config's folder will no longer anchor them.
         value = settings.get(key)
         if isinstance(value, str) and (key == "gemfile" or "/" in value):

@@ -46,12 +46,25 @@ def find_problems(session: Session) -> tuple[Sequence[Hook], list[Diagnostic]]:
             findings.append(Diagnostic("registers nothing.", file.path, level="notice"))
     findings += _misspelt_ids(generation.registry)
     findings += _observed(generation.settings.observe, table)
+    findings += _storage_server(generation)
     if os.environ.get("KWARD_CONFIG_PATH") and (config := session.config_file) and not config.exists():
         findings.append(Diagnostic("KWARD_CONFIG_PATH names this file, which does not exist.", str(config)))
     home = generation.environment.home
     if home and not _can_write_in(home.logs):
         findings.append(Diagnostic("the audit log cannot be written here.", str(home.logs), level="notice"))
     return hooks, findings
+
+
+def _storage_server(generation: Generation) -> Iterator[Diagnostic]:
+    server = generation.environment.stores.server
+    if server is None:
+        return
+    if fault := server.fault():
+        advice = "Start it, or correct kward_host.storage. Until then, each hook that uses storage fails by its policy."
+        yield Diagnostic(f"{fault} {advice}", level="error")
+        return
+    for way in server.ways_to_forget():
+        yield Diagnostic(f"The storage server {server.name} {way}", level="notice")
 
 
 def _observed(names: Sequence[str], table: HookTable) -> Iterator[Diagnostic]:

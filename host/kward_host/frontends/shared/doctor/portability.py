@@ -21,6 +21,10 @@ _OURS_ALONE = {
     r"\.effects\b": "Kward has no event.effects, and raises.",
     r"\b(?:event|e|ev)\.metadata\b": "Kward has no event.metadata, and passes none on to later hooks.",
     r"\.run_action\b": "Kward has no ctx.run_action, and raises.",
+    # Unlike a Hash's, this `update` takes a key and a block.
+    r"""(?:storage|\.scoped\(.*\))&?\.update\b|(?:store\.update\(.*|\.update\(\s*["':][^,>]*)\)\s*(?:\{|do\b)""": (
+        "Kward has no storage.update, and raises."
+    ),
 }
 
 

@@ -43,19 +43,20 @@ def chat_id(declared: Extension, scope_key: str) -> str:
     return type_id if declared.options["singleton"] == "global" else f"{type_id}:{short_digest(scope_key)[:_ID_DIGITS]}"
 
 
-def scope_for(declared: Extension, environment: Environment, key: str, kwards_key: str | None = None) -> str:
+async def scope_for(declared: Extension, environment: Environment, key: str, kwards_key: str | None = None) -> str:
     """The scope of a chat that is asked for under `key`. What it stored before, here or in Kward, is never left behind.
 
     Kward gives a global chat with a declared contract the scope "global", however it was reached.
     """
 
-    def has_values(scope_key: str) -> bool:
+    async def has_values(scope_key: str) -> bool:
         tab = TabScope(declared.handler.plugin, declared.options["id"], scope_key, "", None, "shared")
-        return not Services(tab.plugin, environment, tab).storage.is_empty
+        storage = Services(tab.plugin, environment, tab).storage
+        return not await environment.workers.in_thread(lambda: storage.is_empty)
 
     if declared.options["singleton"] == "global" and declared.options["capabilities"]:
-        return key if has_values(key) else "global"
-    return kwards_key if kwards_key and has_values(kwards_key) and not has_values(key) else key
+        return key if await has_values(key) else "global"
+    return kwards_key if kwards_key and await has_values(kwards_key) and not await has_values(key) else key
 
 
 class RemoteChat:

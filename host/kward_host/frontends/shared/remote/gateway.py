@@ -21,6 +21,8 @@ from kward_host.frontends.shared.remote.turns import Json, RemoteTurn, present
 from kward_host.host import Host
 from kward_host.plugins.operations import find
 from kward_host.plugins.records import Extension
+from kward_host.plugins.services.storage import Storage
+from kward_host.plugins.services.stores.protocol import BINDING_PREFIX
 
 
 class Gateway:
@@ -34,7 +36,7 @@ class Gateway:
         self._workspace = workspace
         self._report = environment.report
         # Kward keeps its own under `binding:`, and cannot read our sessions.
-        self._bindings = environment.storage("transport", self._id, "host-binding:")
+        self._bindings = Storage(environment.stores.open_local("transport", self._id), BINDING_PREFIX)
         self._bound: dict[str, RemoteSession] = {}
         self._targets: dict[str, RemoteSession | RemoteChat] = {}
         self._subscribers: dict[str, asyncio.Queue[Json]] = {}
@@ -86,7 +88,7 @@ class Gateway:
         declared = find(chat_types(self._host.generation, "transport"), type_id, "chat")
         external_id = self._external_id(conversation)
         keys = [to_text(scope_key)] if to_text(scope_key) else [f"{self._id}:{external_id}", external_id]
-        scope_key = scope_for(declared, self._host.generation.environment, *keys)
+        scope_key = await scope_for(declared, self._host.generation.environment, *keys)
         key = chat_id(declared, scope_key)
         if key not in self._targets:
             origin = {"kind": "transport", "transport_id": self._id, "conversation": conversation, "actor": actor}

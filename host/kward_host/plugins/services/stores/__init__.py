@@ -1,0 +1,1 @@
+"""Where storage keeps its values: in files, in memory, or on a Redis or Valkey server."""
