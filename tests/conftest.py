@@ -10,6 +10,7 @@ import pytest
 from kward_host.embedding.blocking import BlockingHost
 from kward_host.frontends.hook.warm_host.answering import Answerer
 from support.scripted_model import ScriptedModel
+from support.storage_server import StorageServer, program
 from support.terminal import Terminal
 from support.world import World
 
@@ -58,6 +59,26 @@ def model(world, monkeypatch):
     monkeypatch.setenv("KWARD_HOST_MODEL", f"{model.url}#scripted")
     yield model
     model.close()
+
+
+@pytest.fixture(scope="session")
+def storage_program():
+    """Found before `world` moves the home, since it may need installing."""
+    return program()
+
+
+@pytest.fixture
+def storage_server(storage_program):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # A socket's path must be short.
+        server = StorageServer(Path(folder))
+        yield server
+        server.stop()
+
+
+@pytest.fixture(params=["files", "server"])
+def store(request, storage_program):
+    """Each place for storage in turn: None for files, or else a running server."""
+    return request.getfixturevalue("storage_server") if request.param == "server" else None
 
 
 @pytest.fixture

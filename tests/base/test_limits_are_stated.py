@@ -33,6 +33,7 @@ def test_the_stated_limits_are_the_real_ones():
         limits.SHIM_START_SECONDS,
         limits.STOP_CALLBACK_SECONDS,
         limits.LOCK_SECONDS,
+        limits.STORAGE_SERVER_SECONDS,
         limits.EXIT_SECONDS,
         limits.VANISHED_FILE_SECONDS,
         limits.LONGEST_RETRY_SECONDS,

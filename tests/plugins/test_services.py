@@ -7,12 +7,14 @@ import sys
 import pytest
 
 from kward_host.plugins.services.storage import Storage
+from kward_host.plugins.services.stores.local import FileStore
 from support.world import until
 
 WRITER = """if True:
     import itertools, pathlib, sys
     from kward_host.plugins.services.storage import Storage
-    storage = Storage(pathlib.Path(sys.argv[1]))
+    from kward_host.plugins.services.stores.local import FileStore
+    storage = Storage(FileStore(pathlib.Path(sys.argv[1])))
     for n in itertools.count():
         storage.put("big", str(n % 10) * 500_000)
 """
@@ -78,9 +80,9 @@ async def test_a_kill_in_the_middle_of_a_write_leaves_a_whole_value(tmp_path):
             await until(lambda before=before: path.exists() and path.stat().st_mtime_ns != before)
             await until((tmp_path / ".state.json.draft").exists)
             writer.kill()
-        value = Storage(path).get("big")
+        value = Storage(FileStore(path)).get("big")
         assert value == value[0] * 500_000
-    Storage(path).put("after", 1)
+    Storage(FileStore(path)).put("after", 1)
     assert not any(name.endswith("draft") for name in os.listdir(tmp_path))
 
 

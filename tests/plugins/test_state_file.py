@@ -4,6 +4,7 @@ import random
 import pytest
 
 from kward_host.plugins.services.storage import Storage
+from kward_host.plugins.services.stores.local import FileStore
 from support.generate import json_value
 
 ALIKE = [1, 1.0, True, {}, [], {"a": 1, "b": 2}, {"b": 2, "a": 1}, ',\n  "', {"": {"": []}}]
@@ -15,7 +16,7 @@ def test_the_file_always_holds_the_whole_state_indented(tmp_path, seed, foreign)
     rng, file = random.Random(seed), tmp_path / "state.json"
     expected = {"values": {}, "from Kward": {"kept": [foreign, {}]}, "processed": {}}
     file.write_text(json.dumps(expected))
-    hosts = [Storage(file), Storage(file)]
+    hosts = [Storage(FileStore(file)), Storage(FileStore(file))]
     for step in range(60):
         storage, key = hosts[rng.random() < 0.2], rng.choice("abcd")
         if step and rng.random() < 0.3:
@@ -30,7 +31,7 @@ def test_the_file_always_holds_the_whole_state_indented(tmp_path, seed, foreign)
 
 def test_a_write_that_failed_leaves_no_trace_in_the_next(tmp_path):
     file = tmp_path / "state.json"
-    storage = Storage(file)
+    storage = Storage(FileStore(file))
     storage.put("a", 1)
     (tmp_path / ".state.json.draft").mkdir()
     with pytest.raises(Exception, match="cannot be written"):

@@ -13,15 +13,15 @@ OLD_VERSION = "3.1.2"
 
 @cache
 def managed_prefix():
-    return _installed("ruby")
+    return installed("ruby")
 
 
 @cache
 def old_prefix():
-    return _installed(f"ruby-{OLD_VERSION}-for-tests", f"ruby =={OLD_VERSION}")
+    return installed(f"ruby-{OLD_VERSION}-for-tests", f"ruby =={OLD_VERSION}")
 
 
-def _installed(name, *spec):
+def installed(name, *spec):
     subprocess.run([sys.executable, "-m", "kward_host.ruby.managed", CACHE / name, *spec], check=True)
     return CACHE / name
 
