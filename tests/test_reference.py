@@ -196,7 +196,7 @@ OBJECTS = {
     "token": (Cancellation, "Cancellation"),
 }
 # What only the host or the shim calls, what only repeats an id, and what the page describes in a sentence.
-NOT_LISTED_IN_PYTHON = "plugin.id plugin.host storage.is_empty storage.begin_update token.Cancelled"
+NOT_LISTED_IN_PYTHON = "plugin.id plugin.host storage.is_empty token.Cancelled"
 NOT_LISTED_IN_RUBY = """
     ctx.for_command host.resources host.activate! host.shutdown host.method_missing
     storage.owner storage.plugin_id storage.transport_id storage.namespace

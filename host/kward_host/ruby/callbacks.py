@@ -21,7 +21,7 @@ from kward_host.plugins.registry import Registry
 from kward_host.plugins.services.host import Environment, Services
 from kward_host.plugins.services.model_chat import Chat, current_model
 from kward_host.plugins.services.responses import ResponseStream
-from kward_host.plugins.services.storage import scoped_key
+from kward_host.plugins.services.storage import begin_update, scoped_key
 from kward_host.plugins.services.updating import Update
 from kward_host.ruby.loading import FirstLoad, LateDeclarations, RepeatedLoad, host_facts
 from kward_host.ruby.process import ShimProcess, failure_from
@@ -162,7 +162,7 @@ class Callbacks:
             case "get" | "put" | "delete" | "claim":  # In a thread, since the disk, a lock or a server may be slow.
                 return self._environment.workers.in_thread(lambda: freeze(getattr(services.storage, name)(*arguments)))
             case "begin_update":
-                update = process.updates[arguments[0]] = services.storage.begin_update(arguments[1])
+                update = process.updates[arguments[0]] = begin_update(services.storage, arguments[1])
                 return self._environment.workers.in_thread(lambda: _first_read(update))
             case "try_update":  # The reply is nil, or else a list of the newer value to try with.
                 update = process.updates[arguments[0]]

@@ -38,7 +38,7 @@ class Storage:
         """Replace the value with `change(value)` atomically, and return that. `change` may be called again."""
         if not callable(change):
             raise TypeError('storage.update takes a function, as in update("n", lambda old: (old or 0) + 1)')
-        update = self.begin_update(key)
+        update = begin_update(self, key)
         try:
             update.wait_for_turn()
             while True:
@@ -62,12 +62,13 @@ class Storage:
     def is_empty(self) -> bool:
         return not self._store.has_keys(self._prefix)
 
-    def begin_update(self, key: str) -> Update:
-        """For the bridge, whose plugins compute the new value in another process. The caller must end it."""
-        return Update(self._store, self._full(key), self._turns)
-
     def _full(self, key: str) -> str:
         return self._prefix + _checked(key)
+
+
+def begin_update(storage: Storage, key: str) -> Update:
+    """Also for the bridge, whose plugins compute the new value in another process. The caller must end it."""
+    return Update(storage._store, storage._full(key), storage._turns)
 
 
 def scoped_key(namespace: str, key: str) -> str:
