@@ -51,7 +51,9 @@ class Check:
             policy = self.policy if stage is self.stages[0] else None
             if stage.steps or stage.disabled or policy or (error and stage.matched):
                 lines += records.lines(stage, policy, self._answer, ended_as)
-        if lines:
+        if lines and self._scope.origin.shares_writes:
+            self._audit.append_soon(lines)
+        elif lines:
             self._audit.append(lines)
 
     async def outcome(self) -> Outcome:

@@ -21,6 +21,7 @@ class Origin:
     languages: Collection[str] = ()  # If it has any, hooks of other languages do not run.
     stand_in: Callable[[Any], Any] | None = None  # Given a `Hook`, it may return a decision in that hook's place.
     on_decided: Callable[[Any], None] | None = None  # Called with each `Stage` that ran a hook.
+    shares_writes: bool = False  # Whether the audit log gets `append_soon`. The caller must then wait for it.
 
     def environment(self) -> Mapping[str, str]:
         """All of the caller's variables. Copying the host's would cost a quarter of a judged call."""

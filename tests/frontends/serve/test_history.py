@@ -144,3 +144,14 @@ async def test_a_query_holds_up_no_decision_and_ends_when_its_caller_leaves(worl
             assert (await decide(client, shell_event("rm x")))["decision"] == "deny"
             query.cancel()
             await until(lambda: not reader.is_running())
+
+
+async def test_each_of_many_calls_at_once_is_in_the_log_before_its_reply(world):
+    world.python(PYTHON_GUARD)
+
+    async def is_logged(client, number):
+        await decide(client, shell_event("ls") | {"id": f"e{number}"})
+        return [record["kind"] for record in world.audit if record["event_id"] == f"e{number}"]
+
+    async with in_process(world) as client:
+        assert await asyncio.gather(*(is_logged(client, n) for n in range(30))) == [["handler", "result"]] * 30

@@ -135,7 +135,14 @@ class ServedHost:
 
     def session(self, via: str, *, event_id: str | None = None, native: Mapping[str, Any] = EMPTY) -> Session:
         """For one request, and always in our own workspace: a request's is a path on another machine."""
-        origin = Origin(native=native, event_id=event_id, via=via, languages=self._only, on_decided=self._decided)
+        origin = Origin(
+            native=native,
+            event_id=event_id,
+            via=via,
+            languages=self._only,
+            on_decided=self._decided,
+            shares_writes=True,
+        )
         session = self._session_with_hooks().with_origin(origin)
         session.frontend = self.stream
         return session

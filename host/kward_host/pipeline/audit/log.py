@@ -28,10 +28,20 @@ class AuditLog:
         self._fd: int | None = None
         self._inode = 0
         self._failing = False
+        self._waiting: list[str] = []
+
+    def append_soon(self, lines: str) -> None:
+        """All that comes in one turn of the loop shares a write, which is done once `asyncio.sleep(0)` returns."""
+        if not self._waiting:
+            import asyncio  # The reader of the past uses this module too, and needs no loop.
+
+            asyncio.get_running_loop().call_soon(self.append, "")
+        self._waiting.append(lines)
 
     def append(self, lines: str) -> None:
         """A fault is reported, and stops nothing."""
-        data = lines.encode(errors="replace")
+        waiting, self._waiting = self._waiting, []
+        data = "".join([*waiting, lines]).encode(errors="replace")
         try:
             fd = self._fd if self._fd is not None and self._is_current() else self._open()
             append_lines(fd, data)
