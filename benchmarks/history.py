@@ -46,6 +46,7 @@ _FILTERS: list[dict[str, str]] = [
     {"workspace": "/nowhere"},
     {"text": "not in any message"},
     {"session": "session-7", "decision": "ask", **_DAY},
+    {"session": "session-", "decision": "cancelled"},
 ]
 
 

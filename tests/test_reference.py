@@ -19,7 +19,7 @@ from kward_host.base.config import Document, Settings, keys_of
 from kward_host.base.home import Home
 from kward_host.dialects.kward import entries
 from kward_host.frontends.cli.commands.authoring import SCHEMAS
-from kward_host.frontends.cli.commands.hooks import fired_by
+from kward_host.frontends.cli.commands.hook_lists import fired_by
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from kward_host.pipeline.decision import DECISIONS
 from kward_host.pipeline.permissions import Permissions

@@ -16,12 +16,10 @@ def main() -> None:
         from kward_host.frontends.hook.client.command import answer_and_exit_if_plain
 
         answer_and_exit_if_plain(sys.argv[2:])
-    gc.disable()  # Importing makes no garbage, and what it makes lives to the end.
+    gc.disable()  # Until the command is imported, which makes no garbage.
     from kward_host.base.tasks.own_loop import end_process
     from kward_host.frontends.cli.main import run
 
-    gc.freeze()
-    gc.enable()
     end_process(run())
 
 

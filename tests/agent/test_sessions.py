@@ -11,7 +11,7 @@ import pytest
 
 from kward_host import HostError
 from kward_host.agent.transcript import Transcript
-from kward_host.frontends.cli.commands.hooks import fired_by
+from kward_host.frontends.cli.commands.hook_lists import fired_by
 from kward_host.pipeline.catalog import KWARD_EVENTS
 from support.repositories import git
 from support.scripted_model import call

@@ -5,6 +5,7 @@ import os
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
@@ -70,6 +71,8 @@ def test_any_period_and_filter_agrees_with_the_log_however_it_was_taken_in(home,
         assert {hook: figures[hook].denies for hook in denies} == denies
         assert (figures["git"].runs, figures["git"].milliseconds) == (len(within), len(within) / 4)
         assert found[1] == [a for a, _ in reversed(within) if (a["hook_id"], a["decision"]) == ("a", "deny")]
+        in_session = read_past(home, lambda past, wanted=wanted: past.records(replace(wanted, session="s"), None))
+        assert sorted(map(json.dumps, in_session)) == sorted(map(json.dumps, found[1]))
         mine = [b["event_id"] for _, b in within if b["session"] == "s3"]
         assert sorted(ids(home, since=since, until=until, session="s3")) == sorted(mine)
 

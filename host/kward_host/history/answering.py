@@ -40,7 +40,12 @@ def _answer(question: dict[str, Any]) -> object:
 
     def ask(past: Reader) -> object:
         if question["about"] == "figures":
-            return [asdict(each) for each in past.figures(wanted)]
-        return [row.to_dict() | {"cursor": cursor} for cursor, row in past.rows(wanted, question["limit"])]
+            return {"hooks": [asdict(each) for each in past.figures(wanted)]}
+        found = past.rows(wanted, question["limit"])
+        return {
+            "rows": [row.to_dict() | {"cursor": cursor} for cursor, row in found],
+            "newest": found[0][0] if found else None,
+            "older": found[-1][0] if len(found) == question["limit"] else None,
+        }
 
     return read_past(home, ask) if home else read_files([LogFile("", 0, io.BytesIO(sys.stdin.buffer.read()))], ask)

@@ -19,7 +19,7 @@ from kward_host.pipeline.audit.log import record_in
 NO_TIME = -(2**62)
 _VERSION = 1
 # Figures are summed for each block of a file. Only the blocks at a period's two ends must then be read again.
-_BLOCK_BYTES = 1 << 17
+BLOCK_BYTES = 1 << 17
 _MARK_BYTES = 200
 _SCHEMA = """
     CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, name UNIQUE, inode, size, mark);
@@ -124,7 +124,7 @@ class Index:
         records = list(_records_after(file, number, size))
         if not records:
             return
-        for block, found in groupby(records, lambda each: each[1][1] // _BLOCK_BYTES):
+        for block, found in groupby(records, lambda each: each[1][1] // BLOCK_BYTES):
             self._add_block(number, block, list(found))
         self._add_calls(records)
         size = records[-1][1][2]

@@ -20,12 +20,14 @@ from kward_host.base.files import hold, make_private_folder
 from kward_host.base.home import Home
 from kward_host.base.values import to_text
 from kward_host.history.calls import FIGURES, POLICY, Record, Row, figure_of, row_of
-from kward_host.history.index import NO_TIME, Index, LogFile, indexed_time, open_database, tallies_of
+from kward_host.history.index import BLOCK_BYTES, NO_TIME, Index, LogFile, indexed_time, open_database, tallies_of
 from kward_host.pipeline.audit.log import oldest_first
 from kward_host.pipeline.event_ids import id_starts, id_starts_with
 
 T = TypeVar("T")
+Condition = tuple[Any, ...]  # SQL, and its values.
 
+_MOMENTS_MS = 600_000
 CURSOR = re.compile(r"-?[0-9]{1,18}\.[0-9]{1,18}\.[0-9]{1,18}")  # A row's time, file and offset.
 
 
@@ -120,13 +122,16 @@ class Reader:
     def rows(self, wanted: Filter, limit: int | None) -> list[tuple[str, Row]]:
         """Newest first, each with its cursor. A switch is no call, and is shown only among those of its hook."""
         shown = "time > ?" if wanted.hook else "time > ? AND decision NOT IN ('disable', 'enable')"
-        found = islice(self._calls(wanted, shown, NO_TIME), limit)
+        found = islice(self._calls(wanted, (shown, NO_TIME)), limit)
         return [(cursor, row_of(records)) for cursor, records in found]
 
     def records(self, wanted: Filter, limit: int | None) -> list[Record]:
         """Newest first. The times, `decision`, `hook` and `id` are about a record, and the rest about its call."""
         of_calls = replace(wanted, since=None, until=None, decision="", hook="")
-        groups = (records for _, records in self._calls(of_calls)) if of_calls != Filter() else self._blocks(wanted)
+        if of_calls == Filter():
+            groups = self._blocks(wanted)
+        else:
+            groups = (records for _, records in self._calls(of_calls, *_may_hold_a_record(wanted)))
         return list(islice((record for group in groups for record in reversed(group) if _fits(record, wanted)), limit))
 
     def figures(self, wanted: Filter) -> list[Figures]:
@@ -159,16 +164,15 @@ class Reader:
             hooks.values(), key=lambda each: (-each.denies, -each.asks, -each.failures, -each.runs, each.hook)
         )
 
-    def _calls(self, wanted: Filter, *more: Any) -> Iterator[tuple[str, list[Record]]]:
-        conditions = [*self._conditions(wanted), *([more] if more else [])]
+    def _calls(self, wanted: Filter, *more: Condition) -> Iterator[tuple[str, list[Record]]]:
+        conditions = [*self._conditions(wanted), *more]
         where = " AND ".join(f"({condition})" for condition, *_ in conditions)
         query = f"SELECT time, file, start, spans FROM calls WHERE {where} ORDER BY time DESC, file DESC, start DESC"
         for *key, spans in self._db.execute(query, [value for _, *values in conditions for value in values]):
             if records := self._index.records_at(json.loads(spans)):
                 yield ".".join(map(str, key)), records
 
-    def _conditions(self, wanted: Filter) -> Iterator[tuple[Any, ...]]:
-        """Each is SQL, and its values."""
+    def _conditions(self, wanted: Filter) -> Iterator[Condition]:
         yield "time BETWEEN ? AND ?", *wanted.period
         if wanted.before:
             yield "(time, file, start) < (?, ?, ?)", *map(int, wanted.before.split("."))
@@ -202,6 +206,16 @@ class Reader:
         for file in reversed(self._index.files):
             for span in self._db.execute(query, (file, *wanted.period, to_text(wanted.hook), wanted.decision)):
                 yield self._index.records_at([span])
+
+
+def _may_hold_a_record(wanted: Filter) -> Iterator[Condition]:
+    """A call's records follow its first within moments, in the same block or the next. Only an approval comes later."""
+    first, last = wanted.period
+    yield "time <= ? AND (time >= ? OR counted)", last, first - _MOMENTS_MS
+    if wanted.hook or wanted.decision:
+        blocks = """SELECT file, block - back FROM tallies, (SELECT 0 AS back UNION SELECT 1)
+                    WHERE records AND ? IN ('', hook) AND ? IN ('', decision)"""
+        yield f"(file, start / {BLOCK_BYTES}) IN ({blocks})", to_text(wanted.hook), wanted.decision
 
 
 def _fits(record: Record, wanted: Filter) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 
@@ -12,7 +13,7 @@ from kward_host import __version__
 from kward_host.base.errors import HostError, describe_os_error
 from kward_host.base.secrets.known import redacted
 from kward_host.frontends.cli.support.groups import LazyGroup
-from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.output import complain
 
 _NAME = "kward-host"
@@ -60,6 +61,9 @@ def main(context: click.Context) -> int:
 
     Exit status: 0 allowed or done, 2 not allowed, 1 an error.
     """
+    if not gc.isenabled():  # The program has paused it for its imports, whose objects live to the end.
+        gc.freeze()
+        gc.enable()
     if context.invoked_subcommand:
         return 0
     from kward_host.frontends.console.interpreter import FROM_THE_CLI

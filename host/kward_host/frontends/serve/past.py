@@ -8,7 +8,7 @@ import os
 import sys
 from collections import OrderedDict, deque
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Literal
 
 from kward_host.base.errors import HostError, describe_os_error
 from kward_host.base.files import version_of
@@ -35,13 +35,13 @@ class Past:
         self._home = home
         self._remembered: deque[str] = deque(maxlen=_REMEMBERED_EVENTS)
         self._turns = asyncio.Semaphore(_AT_ONCE)
-        self._answers: OrderedDict[object, Any] = OrderedDict()
+        self._answers: OrderedDict[object, bytes] = OrderedDict()
 
     def remember(self, lines: str) -> None:
         self._remembered.append(lines)
 
-    async def ask(self, about: About, wanted: Filter, limit: int | None = None) -> Any:
-        """See `history.answering`. Cancelling this ends the process. Raises HostError."""
+    async def ask(self, about: About, wanted: Filter, limit: int | None = None) -> bytes:
+        """JSON from `history.answering`. Cancelling this ends the process. Raises HostError."""
         home = self._home and [self._home.folder, self._home.config]
         question = json.dumps({"about": about, "home": home, "filter": asdict(wanted), "limit": limit}, default=str)
         stdin = f"{question}\n{''.join(self._remembered)}".encode(errors="replace")
@@ -58,11 +58,11 @@ class Past:
             self._answers.popitem(last=False)
         return answer
 
-    async def _run(self, stdin: bytes) -> Any:
+    async def _run(self, stdin: bytes) -> bytes:
         output, argv = Output(), [sys.executable, "-I", "-S", "-c", _PROGRAM, OWN_FOLDER]
         async with self._turns:
             status = await run_to_end(argv, output, cwd="/", env=os.environ, seconds=_SECONDS, stdin=stdin)
         if status != 0:
             said = output.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise HostError(said or "The audit log could not be read in time.")
-        return json.loads(output.stdout)
+        return bytes(output.stdout)

@@ -21,7 +21,7 @@ from kward_host.foreign.protocol import ForeignAgent
 from kward_host.foreign.settings import Settings, mentions_us, our_entries
 from kward_host.frontends.cli.commands.doctor import check_everything
 from kward_host.frontends.cli.commands.rules import switch_rules
-from kward_host.frontends.cli.support.opening import chosen_workspace, host_options
+from kward_host.frontends.cli.support.options import chosen_workspace, host_options
 from kward_host.frontends.git import installing as git_hook
 from kward_host.frontends.hook.client import command as hook_command
 from kward_host.frontends.hook.install import settings_files

@@ -14,7 +14,8 @@ from kward_host.base.errors import UsageError
 from kward_host.base.files import encoding_fault
 from kward_host.base.limits import CONFIG_BYTES, MIB
 from kward_host.base.values import valid_text
-from kward_host.frontends.cli.support.opening import host_options, with_host
+from kward_host.frontends.cli.support.opening import with_host
+from kward_host.frontends.cli.support.options import host_options
 from kward_host.frontends.shared.lines import first_word
 from kward_host.frontends.shared.terminal.output import complain
 from kward_host.frontends.shared.terminal.running import NOT_ALLOWED

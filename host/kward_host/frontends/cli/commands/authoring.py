@@ -20,7 +20,8 @@ from kward_host.base.files import json_bytes
 from kward_host.base.home import Home, absolute
 from kward_host.frontends.cli.commands.plugins import describe_file, show_file
 from kward_host.frontends.cli.support.findings import show_findings
-from kward_host.frontends.cli.support.opening import examine_files, host_options, json_option
+from kward_host.frontends.cli.support.opening import examine_files
+from kward_host.frontends.cli.support.options import host_options, json_option
 from kward_host.frontends.cli.support.users_ruby import users_settings
 from kward_host.frontends.shared.doctor.findings import find_problems
 from kward_host.frontends.shared.doctor.portability import portability

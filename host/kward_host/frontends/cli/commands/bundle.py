@@ -19,7 +19,7 @@ from kward_host.bundles.stack import unloaded_plugins
 from kward_host.dialects.kward.config_mistakes import permission_slips
 from kward_host.frontends.cli.commands.deps import install_for
 from kward_host.frontends.cli.support.bundle_trial import check_that_it_loads
-from kward_host.frontends.cli.support.opening import json_option
+from kward_host.frontends.cli.support.options import json_option
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import one_line, safe
 from kward_host.pipeline.audit.switches import audit_switch

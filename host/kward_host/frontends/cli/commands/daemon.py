@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from kward_host.base.errors import HostError
-from kward_host.frontends.cli.support.opening import json_option
+from kward_host.frontends.cli.support.options import json_option
 from kward_host.frontends.hook.warm_host.running_hosts import running_hosts, stop_hosts
 from kward_host.frontends.shared.terminal.output import write, write_json, write_table
 

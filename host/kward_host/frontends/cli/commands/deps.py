@@ -10,7 +10,7 @@ import click
 from kward_host.base.errors import HostError
 from kward_host.base.home import Home, absolute
 from kward_host.bundles.store import active_plugin_files
-from kward_host.frontends.cli.support.opening import chosen_folders, host_options, json_option
+from kward_host.frontends.cli.support.options import chosen_folders, host_options, json_option
 from kward_host.frontends.cli.support.users_ruby import ruby_for, ruby_settings
 from kward_host.frontends.shared.terminal.output import coloured, complain, write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import safe

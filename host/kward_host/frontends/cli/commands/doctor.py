@@ -9,13 +9,8 @@ import click
 from kward_host.base.errors import Diagnostic, HostError
 from kward_host.base.home import workspace_at
 from kward_host.frontends.cli.support.findings import show_findings
-from kward_host.frontends.cli.support.opening import (
-    chosen_folders,
-    chosen_workspace,
-    host_options,
-    inspect_files,
-    json_option,
-)
+from kward_host.frontends.cli.support.opening import inspect_files
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options, json_option
 from kward_host.frontends.git.installing import hook_problems
 from kward_host.frontends.hook.install.problems import hook_timeouts, installation_problems, tool_map_problems
 from kward_host.frontends.hook.install.trial_call import trial_problems

@@ -13,7 +13,8 @@ from kward_host.base.errors import UsageError
 from kward_host.base.spelling import suggest
 from kward_host.base.values import thaw
 from kward_host.foreign.other_names import kward_event_for
-from kward_host.frontends.cli.support.opening import host_options, json_option, with_host
+from kward_host.frontends.cli.support.opening import with_host
+from kward_host.frontends.cli.support.options import host_options, json_option
 from kward_host.frontends.cli.support.pairs import add_files, add_pairs, read_json
 from kward_host.frontends.shared.terminal.excerpts import excerpts
 from kward_host.frontends.shared.terminal.output import coloured, show_diagnostic, write, write_json, write_table

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -9,15 +10,19 @@ from typing import Any, TypeVar
 import click
 
 from kward_host.base.home import Home, absolute
-from kward_host.frontends.cli.support.opening import given_workspace, host_options, json_option
+from kward_host.frontends.cli.support.options import given_workspace, host_options, json_option
 from kward_host.frontends.cli.support.times import moment
-from kward_host.frontends.shared.terminal.output import write, write_json, write_table
+from kward_host.frontends.shared.terminal.output import stderr_is_terminal, write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import safe
 from kward_host.history.calls import FIGURES, Row
-from kward_host.history.reader import Filter, read_past
+from kward_host.history.reader import Filter, Reader, read_past
 from kward_host.pipeline.decision import DECISIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 2
+_INDEXING = "Indexing the audit log. Later queries read only what is new."
 
 
 def _period_options(command: F) -> F:
@@ -25,6 +30,16 @@ def _period_options(command: F) -> F:
     return since(
         click.option("--until", metavar="TIME", help="Up to this time. A date includes its whole day.")(command)
     )
+
+
+def _read(home: Home, question: Callable[[Reader], T]) -> T:
+    notice = threading.Timer(_PATIENCE_SECONDS, write, [_INDEXING], {"to_stderr": True})
+    if stderr_is_terminal():
+        notice.start()
+    try:
+        return read_past(home, question)
+    finally:
+        notice.cancel()
 
 
 def _filter(since: str | None, until: str | None, **others: Any) -> Filter:
@@ -58,9 +73,9 @@ def logs(since: str | None, until: str | None, with_hooks: bool, limit: int, as_
     chosen["workspace"] = workspace and str(absolute(workspace).resolve())
     wanted = _filter(since, until, **{name: value for name, value in chosen.items() if value})
     if as_json:
-        write_json(read_past(home, lambda past: past.records(wanted, limit or None))[::-1])
+        write_json(_read(home, lambda past: past.records(wanted, limit or None))[::-1])
         return
-    rows = [row for _, row in reversed(read_past(home, lambda past: past.rows(wanted, limit or None)))]
+    rows = [row for _, row in reversed(_read(home, lambda past: past.rows(wanted, limit or None)))]
     if not rows:
         write(safe(f"No {'' if wanted == Filter() else 'matching '}records in {home.logs}."))
         return
@@ -98,7 +113,7 @@ def _details(row: Row) -> Iterator[list[str]]:
 def stats(since: str | None, until: str | None, as_json: bool) -> None:
     """Show each hook's runs, denies, asks, failures and time, from the audit log. The one that denies most is first."""
     home, wanted = Home.of_user(), _filter(since, until)
-    figures = read_past(home, lambda past: past.figures(wanted))
+    figures = _read(home, lambda past: past.figures(wanted))
     if as_json:
         write_json([asdict(each) for each in figures])
     elif figures:

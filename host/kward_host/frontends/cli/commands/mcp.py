@@ -7,7 +7,7 @@ import os
 import click
 
 from kward_host.base.extras import require
-from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.output import private_stdin, private_stdout, show_diagnostic
 from kward_host.frontends.shared.terminal.running import run_loop
 

@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from kward_host.base.home import Home
-from kward_host.frontends.cli.support.opening import host_options, inspect, json_option, with_host
+from kward_host.frontends.cli.support.opening import inspect, with_host
+from kward_host.frontends.cli.support.options import host_options, json_option
 from kward_host.frontends.cli.support.pairs import add_pairs, read_json
 from kward_host.frontends.shared.terminal.output import coloured, write, write_foreign, write_json, write_table
 from kward_host.frontends.shared.terminal.results import show_result

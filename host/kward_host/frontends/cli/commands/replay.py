@@ -13,14 +13,8 @@ from kward_host.base.clock import timestamp
 from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.home import Home
 from kward_host.base.tasks.concurrency import now
-from kward_host.frontends.cli.support.opening import (
-    chosen_folders,
-    chosen_workspace,
-    host_options,
-    json_option,
-    run_work,
-    tried_in_console,
-)
+from kward_host.frontends.cli.support.opening import run_work, tried_in_console
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options, json_option
 from kward_host.frontends.cli.support.times import moment
 from kward_host.frontends.shared.replay.comparison import Comparison, Replayed
 from kward_host.frontends.shared.replay.history import files_in

@@ -13,7 +13,7 @@ from kward_host.base.home import Home
 from kward_host.base.spelling import suggest
 from kward_host.base.values import thaw
 from kward_host.bundles.store import active_configs
-from kward_host.frontends.cli.support.opening import json_option
+from kward_host.frontends.cli.support.options import json_option
 from kward_host.frontends.shared.terminal import output
 from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.pipeline.audit.switches import audit_switch

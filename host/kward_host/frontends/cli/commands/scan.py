@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from kward_host.base.errors import UsageError
-from kward_host.frontends.cli.support.opening import chosen_workspace, host_options, json_option, with_host
+from kward_host.frontends.cli.support.opening import with_host
+from kward_host.frontends.cli.support.options import chosen_workspace, host_options, json_option
 from kward_host.frontends.git import repository
 from kward_host.frontends.git.judging import Finding, judge
 from kward_host.frontends.git.repository import Commit

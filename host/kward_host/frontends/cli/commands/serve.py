@@ -9,7 +9,7 @@ from kward_host.base.extras import require
 from kward_host.base.home import absolute
 from kward_host.base.network import is_loopback
 from kward_host.base.tasks.own_loop import run_own_loop
-from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.shared.terminal.log import FORMAT_VARIABLE, FORMATS, Log
 from kward_host.frontends.shared.terminal.output import write
 from kward_host.generations.sources import UNATTENDED

@@ -15,7 +15,8 @@ from kward_host.base.errors import HostError, UsageError
 from kward_host.base.home import Home, absolute, workspace_at
 from kward_host.bundles.store import active_plugin_files
 from kward_host.dialects.workspace import workspace_files
-from kward_host.frontends.cli.support.opening import chosen_folders, chosen_workspace, host_options, inspect
+from kward_host.frontends.cli.support.opening import inspect
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options
 from kward_host.frontends.cli.support.times import seconds_in
 from kward_host.frontends.shared.terminal.output import show_diagnostic, write
 from kward_host.frontends.shared.terminal.text import safe

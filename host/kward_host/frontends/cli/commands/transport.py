@@ -11,13 +11,8 @@ import click
 
 from kward_host.base.home import Home
 from kward_host.base.values import to_text
-from kward_host.frontends.cli.support.opening import (
-    chosen_folders,
-    chosen_workspace,
-    host_options,
-    inspect,
-    json_option,
-)
+from kward_host.frontends.cli.support.opening import inspect
+from kward_host.frontends.cli.support.options import chosen_folders, chosen_workspace, host_options, json_option
 from kward_host.frontends.cli.support.transport_status import StatusFile
 from kward_host.frontends.shared.remote.gateway import Gateway
 from kward_host.frontends.shared.terminal.output import complain, show_diagnostic, write, write_json, write_table

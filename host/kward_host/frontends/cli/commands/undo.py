@@ -11,7 +11,7 @@ import click
 from kward_host.base.errors import HostError
 from kward_host.base.home import Home, workspace_at
 from kward_host.effects import Surroundings
-from kward_host.frontends.cli.support.opening import chosen_workspace, host_options, json_option
+from kward_host.frontends.cli.support.options import chosen_workspace, host_options, json_option
 from kward_host.frontends.shared.terminal.output import complain, write, write_json, write_table
 from kward_host.frontends.shared.terminal.text import one_line
 from kward_host.rules._undo.entry import Entry

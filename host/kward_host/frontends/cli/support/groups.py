@@ -13,7 +13,7 @@ class LazyGroup(click.Group):
     """Lists all of its commands, and imports only the one that runs."""
 
     def __init__(self, *arguments: Any, modules: Mapping[str, str], **options: Any) -> None:
-        """`modules` gives, for each command, the module in `commands` that has it under its own name."""
+        """`modules` gives, for each command, the module in `commands` that has it."""
         super().__init__(*arguments, **options)
         self._modules = modules
 
@@ -23,7 +23,5 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._modules:
             return self.commands.get(cmd_name)
-        command: click.Command = getattr(
-            import_module(f"kward_host.frontends.cli.commands.{self._modules[cmd_name]}"), cmd_name
-        )
-        return command
+        module = import_module(f"kward_host.frontends.cli.commands.{self._modules[cmd_name]}")
+        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)

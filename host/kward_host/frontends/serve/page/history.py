@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -29,17 +30,19 @@ class History:
         """Newest first, from the cursor `newest` to `older`. To go on, send that as `before`, unless it is null."""
         limit = ROWS if self._served.home else None  # With no home there are few, and their cursors shift.
         rows = await request.while_waiting(self._served.past.ask("rows", _filter(request), limit))
-        newest, older = rows[0]["cursor"] if rows else None, rows[-1]["cursor"] if len(rows) == limit else None
-        return json_response({"rows": rows, "newest": newest, "older": older, "said": list(self._served.stream.said)})
+        said = json.dumps(list(self._served.stream.said)).encode()
+        # Parsing the rows here, only to add to them, would hold up decisions.
+        return Response(b'{"said": %b, %b' % (said, rows.removeprefix(b"{")), media_type="application/json")
 
     async def figures(self, request: Request) -> Response:
         wanted = _filter(request)
         period = Filter(wanted.since, wanted.until)
-        return json_response({"hooks": await request.while_waiting(self._served.past.ask("figures", period))})
+        figures = await request.while_waiting(self._served.past.ask("figures", period))
+        return Response(figures, media_type="application/json")
 
     async def call(self, request: Request) -> Response:
         """Takes a row's `id` and `event`, and its time as `until`. Gives the `call`, or `why_not`."""
-        call = await request.while_waiting(self._served.past.ask("recording", _filter(request)))
+        call = json.loads(await request.while_waiting(self._served.past.ask("recording", _filter(request))))
         if call and not call.get("too_large"):
             return json_response({"call": call})
         if call:

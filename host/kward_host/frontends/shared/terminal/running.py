@@ -8,15 +8,17 @@ import signal
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
 from kward_host.base.errors import HostError
 from kward_host.base.tasks.own_loop import run_own_loop
 from kward_host.frontends.shared.terminal.output import complain
-from kward_host.host import Host
-from kward_host.session import Session
+
+if TYPE_CHECKING:
+    from kward_host.host import Host
+    from kward_host.session import Session
 
 T = TypeVar("T")
 
