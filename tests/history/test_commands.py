@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 
 import pytest
 
+from kward_host.base.home import Home
+from kward_host.frontends.shared.translation.approval_codes import ApprovalCodes
 from kward_host.rules import RULES
-from support.calling import command_event, tool_event
+from support.calling import call, command_event, patch_event, tool_event
 from support.world import SHELL, Approver
 
 
@@ -113,3 +116,24 @@ async def test_session_workspace_and_text_choose_rows(world, answer):
         for words in (["--session", "on"], ["--text", "not two"], ["--workspace", os.curdir], ["--workspace", "/"])
     ]
     assert counts == [1, 1, 2, 0]
+
+
+async def test_an_approval_is_counted_by_a_host_that_did_not_see_the_ask(warm, answer):
+    warm.python(f'p.hook("{SHELL}", id="asker")(lambda: "ask")')
+    await answer("claude-code", before := command_event("claude-code", "ls", tool_use_id="t"))
+    call("claude-code", before | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": ""}})
+    assert stats(warm)["asker"]["approved"] == 1
+
+
+async def test_each_file_of_an_approved_patch_shows_as_approved(world, answer):
+    world.python('p.hook("file_change_before", id="asker")(lambda: "ask")')
+    event = patch_event("*** Add File: a", "+x", "*** Add File: b", "+x")
+    code = re.search(r"approve (\w+)", json.dumps(await answer("codex", event)))[1]
+    ApprovalCodes(Home.of_user()).approve(code)
+    assert await answer("codex", event) == {}
+    assert [line.split()[5:7] for line in shown(world)[2:]] == [["ask", "[approved]"]] * 2
+
+
+async def test_our_own_refusal_is_logged_whole(world, answer):
+    await answer("codex", tool_event("codex", "apply_patch", command="garbage patch Begin"))
+    assert "the patch has no *** Begin Patch as its first line" in shown(world)[0]

@@ -103,6 +103,14 @@ def test_a_file_that_is_pruned_or_rewritten_leaves_nothing_behind(home):
     assert ids(home) == ["another"] and b"private" not in home.log_index.read_bytes()
 
 
+def test_an_edit_in_the_middle_that_keeps_the_size_is_seen(home):
+    append(home, text := lines(record for n in range(9) for record in call(n, f"e{n}")))
+    rows(home)
+    (home.logs / "hooks.jsonl").write_text(text.replace('"e4"', '"x4"'))
+    os.utime(home.logs / "hooks.jsonl", (1, 1))
+    assert ids(home)[4] == "x4"
+
+
 @pytest.mark.parametrize(
     "harm", [os.unlink, lambda path: path.write_bytes(b"junk" * 999), lambda path: os.truncate(path, 5000)]
 )

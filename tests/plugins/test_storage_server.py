@@ -191,6 +191,14 @@ async def test_claims_are_carried_over(world, server):
         assert [(await session.run_command("claim", key)).message.lower() for key in "mn"] == ["false", "true"]
 
 
+async def test_the_order_of_an_objects_keys_is_no_disagreement(world, server):
+    world.python('p.command("get")(lambda: str(p.host.storage.get("o")))', id="a")
+    for value in ({"a": 1, "b": 2}, {"b": 2, "a": 1}):
+        state_file(world, o=value)
+        async with world.session() as session:
+            assert (await session.run_command("get", "")).message == "{'a': 1, 'b': 2}"
+
+
 async def test_a_file_that_disagrees_with_the_server_opens_nothing(world, server, guard):
     set_freeze(server, None)
     file = state_file(world, freeze="Frozen.", other=1)
@@ -198,6 +206,7 @@ async def test_a_file_that_disagrees_with_the_server_opens_nothing(world, server
         outcome = await shell(session)
         assert not outcome.allowed and "different values for: freeze. Remove" in outcome.message
         assert str(file) in world.reported and server.value("other") == b"1"
+        assert "different values for: freeze" in world.cli("hooks", "doctor").stdout
         state_file(world, other=1)
         assert (await shell(session)).allowed
 

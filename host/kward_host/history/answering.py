@@ -48,4 +48,7 @@ def _answer(question: dict[str, Any]) -> object:
             "older": found[-1][0] if len(found) == question["limit"] else None,
         }
 
-    return read_past(home, ask) if home else read_files([LogFile("", 0, io.BytesIO(sys.stdin.buffer.read()))], ask)
+    if home:
+        return read_past(home, ask)
+    lines = sys.stdin.buffer.read()
+    return read_files([LogFile("", 0, io.BytesIO(lines), len(lines))], ask)

@@ -19,6 +19,7 @@ Record = Mapping[str, Any]
 POLICY, HOST = "permissions", "kward-host"  # They decide too, and stand where a hook's id would.
 FIGURES = ("runs", "denies", "asks", "approved", "observed", "failures")
 SAY = "say"  # Beside the figures: the hook did more than allow, or was off.
+_APPROVED_LATER = "approved afterwards"  # By a code, after this call was denied.
 _APPROVALS = ("approve", "approval_used")
 _REFUSING_ANSWERS = ("declined", "nobody to ask")
 
@@ -50,7 +51,7 @@ class Row:
     decision: str
     hook: str  # The one that decided. Empty if none did.
     answer: str  # What became of an ask.
-    refused: bool  # The host gave the caller something else than the hooks had decided, or they could not decide.
+    refused: bool  # The host denied or rejected it, and no hook did.
     messages: list[Message]
     unguarded: list[str]  # For a call that went ahead: each hook that could have stopped it, and why it did not.
     disabled: list[str]
@@ -115,6 +116,9 @@ def row_of(call: list[Record]) -> Row:
     is_approved = any(record.get("kind") in _APPROVALS for record in call)
     answer = "approved" if is_approved else to_text((of_hooks or final).get("answer"))
     decision = to_text(final.get("decision") if results else final.get("kind") if not runs else None)
+    is_refused = refusal is not None and decision != "ask"
+    if is_refused:
+        answer = _APPROVED_LATER if is_approved else ""
     if not refusal and answer in _REFUSING_ANSWERS:
         decision = "deny"
     event = to_text((of_hooks or final).get("event"))
@@ -126,7 +130,7 @@ def row_of(call: list[Record]) -> Row:
         decision=decision,
         hook=_deciding_hook(of_hooks, said) if of_hooks else HOST if refusal else to_text(final.get("hook_id")),
         answer=answer,
-        refused=refusal is not None,
+        refused=is_refused,
         messages=list(dict.fromkeys(_messages(results, runs))),
         unguarded=[] if decision == "deny" or not _can_stop(event) else _unguarded(disabled, said),
         disabled=disabled,
@@ -140,7 +144,9 @@ def row_of(call: list[Record]) -> Row:
 def parts_in(call: list[Record], row: Row) -> set[tuple[str, str]]:
     """Each hook of the call, with each of its figures that counts the call, and with each decision that it made."""
     # The call that uses a code is approved too, but the user said yes only once, to the call that got the code.
-    is_approved = row.answer == "approved" and all(record.get("kind") != "approval_used" for record in call)
+    is_approved = row.answer in ("approved", _APPROVED_LATER) and all(
+        each.get("kind") != "approval_used" for each in call
+    )
     runs = row.runs
     if row.hook == POLICY or (row.answer and any(message.hook == POLICY for message in row.messages)):
         runs = [*runs, Run(POLICY, row.event, "ask" if row.answer or row.refused else row.decision, 0)]

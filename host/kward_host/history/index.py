@@ -22,7 +22,7 @@ _VERSION = 1
 BLOCK_BYTES = 1 << 17
 _MARK_BYTES = 200
 _SCHEMA = """
-    CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, name UNIQUE, inode, size, mark);
+    CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, name UNIQUE, inode, size, mark, changed);
     CREATE TABLE blocks (file, block, start, end, first, last, PRIMARY KEY (file, block)) WITHOUT ROWID;
     CREATE TABLE tallies (
         file, block, hook, decision, observed, records, runs, failures, milliseconds,
@@ -44,6 +44,8 @@ class LogFile(NamedTuple):
     name: str
     inode: int
     data: BinaryIO
+    size: int  # When it was opened. What is added later is not read.
+    changed: int = 0
 
 
 Span = tuple[int, int, int]  # A file's id in the index, and two offsets in it.
@@ -107,18 +109,18 @@ class Index:
             self.db.execute(statement)
 
     def _forget_all_but(self, files: Sequence[LogFile]) -> None:
-        """Names and inodes are used again, so a file is also known by the last bytes that were read of it."""
+        """Names and inodes are used again, so a file is also known by its first and last bytes, and its time."""
         present = {(file.name, str(file.inode)): file for file in files}
-        for number, name, inode, size, mark in self.db.execute("SELECT * FROM files").fetchall():
+        for number, name, inode, size, mark, changed in self.db.execute("SELECT * FROM files").fetchall():
             file = present.get((name, inode))
-            if file is None or _mark_of(file, size) != mark:
+            if file is None or _mark_of(file, size) != mark or (file.size == size and file.changed != changed):
                 self.db.execute("DELETE FROM files WHERE id = ?", (number,))
                 for table in ("blocks", "tallies", "calls"):
                     self.db.execute(f"DELETE FROM {table} WHERE file = ?", (number,))
 
     def _take_in(self, file: LogFile) -> None:
         named = file.name, str(file.inode)
-        self.db.execute("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, 0, x'')", named)
+        self.db.execute("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, 0, x'', 0)", named)
         number, size = self.db.execute("SELECT id, size FROM files WHERE name = ? AND inode = ?", named).fetchone()
         self.files[number] = file
         records = list(_records_after(file, number, size))
@@ -128,7 +130,8 @@ class Index:
             self._add_block(number, block, list(found))
         self._add_calls(records)
         size = records[-1][1][2]
-        self.db.execute("UPDATE files SET size = ?, mark = ? WHERE id = ?", (size, _mark_of(file, size), number))
+        state = size, _mark_of(file, size), file.changed
+        self.db.execute("UPDATE files SET size = ?, mark = ?, changed = ? WHERE id = ?", (*state, number))
 
     def _add_block(self, file: int, block: int, found: list[tuple[Record, Span]]) -> None:
         records = [record for record, _ in found]
@@ -216,8 +219,7 @@ def tallies_of(records: Sequence[Record]) -> dict[tuple[str, str, bool], list[fl
 
 def _records_after(file: LogFile, number: int, start: int) -> Iterator[tuple[Record, Span]]:
     """A last line that is still being written is no record yet, and is read again next time."""
-    file.data.seek(start)
-    for line in file.data.read().splitlines(keepends=True):
+    for line in _read(file, start, max(start, file.size)).splitlines(keepends=True):
         if (record := record_in(line)) is not None:
             yield record, (number, start, start + len(line))
         start += len(line)

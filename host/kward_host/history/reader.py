@@ -111,7 +111,8 @@ def _open_files(folder: Path, stack: ExitStack) -> Iterator[LogFile]:
     for path in oldest_first(folder):
         with suppress(FileNotFoundError):  # A writer has pruned it.
             data = stack.enter_context(path.open("rb"))
-            yield LogFile(path.name, os.fstat(data.fileno()).st_ino, data)
+            status = os.fstat(data.fileno())
+            yield LogFile(path.name, status.st_ino, data, status.st_size, status.st_mtime_ns)
 
 
 class Reader:

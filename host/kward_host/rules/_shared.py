@@ -18,9 +18,17 @@ CHANGES = ("write", "delete", "move")
 _QUOTES: WeakKeyDictionary[Command, str] = WeakKeyDictionary()  # A rule may quote a command for each of its words.
 _TEMPORARY = ("/tmp", "/var/tmp")
 _LONGEST_QUOTE = 120
+_LONGEST_WORD = 2000
 _DOUBT = "\nThis is not certain: "
 _FLAG = re.compile(r"--[a-z-]*(?:=|\Z)|-[A-Za-z]{1,4}\Z")
 # Where one ends cannot be told from its text, which may be cut short. So all that follows it goes too.
+_USER = re.compile(r"(?<=://).*@|^[^/:]*:(?!//).*@", re.DOTALL)  # A password may hold a slash.
+# A URL's query, a UUID, and a long run of letters and digits together.
+_MAY_BE_A_KEY = re.compile(
+    r"(?<=\?).+|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+    r"|(?<![^\W_])(?=[^\W_]{12})(?=[^\W\d_]*+\d)(?=\d*+[^\W\d_])[^\W_]+"
+)
+_LEFT_OUT = "..."
 _SUBSTITUTION = re.compile(r"(?:[$<>]\(|`|\$\{(?!\w*\})).*", re.DOTALL)
 
 
@@ -130,7 +138,7 @@ def is_scratch(path: str, effects: Effects) -> bool:
 
 
 def quoted(command: Command) -> str:
-    """For a message, which is logged. So it lacks values, substitutions and a URL's user, which may be secrets."""
+    """For a message, which is logged. So it lacks options' values, substitutions, prose and whatever may be a key."""
     if command not in _QUOTES:
         _QUOTES[command] = _quoted(command)
     return _QUOTES[command]
@@ -138,10 +146,16 @@ def quoted(command: Command) -> str:
 
 def _quoted(command: Command) -> str:
     operands = set(command.sure_operands)
-    shown = [arg.partition("=")[0] for arg in command.args if arg in operands or _FLAG.match(arg)]
-    words = map(_without_substitutions, [command.program, *shown])
-    text = re.sub(r"://[^/\s]*@", "://", " ".join(words))
+    shown = [_shown(arg, arg in operands) for arg in command.args]
+    text = re.sub(r"(?: \.\.\.){2,}", " ...", " ".join([_without_substitutions(command.program), *shown]))
     return f"`{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '...'}`"
+
+
+def _shown(argument: str, is_operand: bool) -> str:
+    if not is_operand:
+        return argument.partition("=")[0] if _FLAG.match(argument) else _LEFT_OUT
+    word = _without_substitutions(_USER.sub("", argument[:_LONGEST_WORD]).partition("=")[0])
+    return _LEFT_OUT if " " in word else _MAY_BE_A_KEY.sub(_LEFT_OUT, word)
 
 
 def literal(path: str) -> str:

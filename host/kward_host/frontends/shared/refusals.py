@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
-from kward_host.base.errors import HostError, Report
+from kward_host.base.errors import HostError, Report, UsageError
 from kward_host.base.home import Home
 from kward_host.pipeline.audit.redaction import Redactor
 from kward_host.pipeline.audit.refusals import audit_without_a_host, refusal_line
@@ -14,6 +14,10 @@ from kward_host.pipeline.audit.refusals import audit_without_a_host, refusal_lin
 
 class HooksNotLoaded(HostError):
     """The hooks cannot load. The message may quote a plugin or config file, so the audit log does not get it."""
+
+
+class UnreadableCall(UsageError):
+    """Another agent's call cannot be shown to the hooks. The message is ours, and quotes at most a whole value."""
 
 
 def audit_writer(home: Home, report: Report) -> Callable[[str], None]:
@@ -49,4 +53,6 @@ class Refusals:
         """Give the `payload` if the error came after it was read, since it may then quote it."""
         if isinstance(error, HooksNotLoaded):
             return "kward-host could not check this call: the hooks could not load."
-        return f"kward-host could not check this call: {Redactor([payload], self.secrets).quote(str(error))}"
+        redactor = Redactor([payload], self.secrets)
+        redact = redactor.message if isinstance(error, UnreadableCall) else redactor.quote
+        return f"kward-host could not check this call: {redact(str(error))}"

@@ -3,6 +3,7 @@
 
 const ANSWERS = new Map([
   ["approved", "The user approved it."],
+  ["approved afterwards", "The user approved it afterwards, for one repeat."],
   ["declined", "A hook asked, and the user declined."],
   ["nobody to ask", "A hook asked, and there was nobody to ask."],
   ["not needed", "Nobody was asked, since this event cannot be stopped."],

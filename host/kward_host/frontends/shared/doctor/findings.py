@@ -63,6 +63,7 @@ def _storage_server(generation: Generation) -> Iterator[Diagnostic]:
         advice = "Start it, or correct kward_host.storage. Until then, each hook that uses storage fails by its policy."
         yield Diagnostic(f"{fault} {advice}", level="error")
         return
+    yield from (Diagnostic(clash, level="error") for clash in generation.environment.stores.clashes())
     for way in server.ways_to_forget():
         yield Diagnostic(f"The storage server {server.name} {way}", level="notice")
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import OrderedDict, deque
 from typing import Any
 
-from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.errors import Diagnostic
 from kward_host.foreign.protocol import Reply, Role
+from kward_host.frontends.shared.refusals import UnreadableCall
 from kward_host.frontends.shared.translation.heard import Heard
 from kward_host.frontends.shared.translation.session_events import SessionEvents
 from kward_host.frontends.shared.translation.tool_events import ToolEvents
@@ -74,4 +75,4 @@ async def _run(role: Role, translation: Translation) -> None:
     try:
         await steps[role]()
     except ValueError as error:
-        raise UsageError(f"{error}.") from None
+        raise UnreadableCall(f"{error}.") from None

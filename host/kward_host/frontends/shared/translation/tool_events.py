@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from kward_host.base.errors import HostError
-from kward_host.base.files import short_digest
 from kward_host.base.values import thaw, to_text
 from kward_host.foreign.tools import ToolCall, their_input
 from kward_host.frontends.shared.translation.approval_codes import (
@@ -17,6 +15,7 @@ from kward_host.frontends.shared.translation.approval_codes import (
     AskedCall,
     approval_line,
 )
+from kward_host.frontends.shared.translation.open_asks import OpenAsk
 from kward_host.frontends.shared.translation.translation import Translation
 from kward_host.pipeline.outcome import Outcome, deciders
 from kward_host.pipeline.tools.tool_calls import Ending, call_payload
@@ -40,8 +39,6 @@ class ToolEvents:
 
     async def before(self) -> None:
         call = self._call_in(self._event)
-        if self._translation.memory.open_asks:
-            self._translation.memory.open_asks.pop(self._call_key(), None)  # The user declined it last time.
         if not self._agent.can_rewrite_errors(call):
             self._translation.turn["can_rewrite_errors"] = False
         if not self._agent.can_rewrite_results(call):
@@ -55,6 +52,8 @@ class ToolEvents:
             await self._check_file_changes(call)
         if self._reply.block is None and self._asks:
             await self._ask(call)
+        elif not self._event.get("tool_use_id") and (declined := self._open_ask()):
+            declined.take()  # Or this call, which is the same, would pass for its approval.
 
     async def after(self) -> None:
         response = self._event.get("tool_response")
@@ -153,9 +152,10 @@ class ToolEvents:
     async def _ask(self, call: ToolCall) -> None:
         if self._agent.asks_the_user(self._event):
             self._reply.ask = "\n".join(dict.fromkeys(message for _, message in self._asks))
-            self._translation.memory.open_asks[self._call_key()] = self._asking_events
+            if ask := self._open_ask():
+                ask.keep(self._asking_events)
         else:
-            await deny_unless_approved(self._translation, call, self._asks, self._asking_events[0])
+            await deny_unless_approved(self._translation, call, self._asks, self._asking_events)
 
     def _rewrite_input(self, call: ToolCall, arguments: Mapping[str, Any]) -> None:
         assert call.counterpart
@@ -182,16 +182,18 @@ class ToolEvents:
             _EVENT, f"A hook changed {what} which {cannot}", audited_as=f"A hook made a change that {cannot}"
         )
 
-    def _call_key(self) -> str:
-        """The same before and after the tool. Copilot CLI has no id for a call."""
-        given = self._as_rewritten()["tool_input"]
-        return to_text(self._event.get("tool_use_id")) or short_digest(json.dumps(given, sort_keys=True))
+    def _open_ask(self) -> OpenAsk | None:
+        """Copilot CLI has no id for a call, so there its input stands for it."""
+        session = self._translation.session
+        if session.home is None or not self._agent.can_ask:
+            return None
+        call = self._event.get("tool_use_id") or self._as_rewritten()["tool_input"]
+        return OpenAsk(session.home, to_text(session.id), call)
 
     def _record_approval(self) -> None:
-        """An agent does not say how its user answered. But if a tool that it asked about has run, they said yes."""
-        open_asks, audit = self._translation.memory.open_asks, self._translation.session.audit_log
-        if open_asks and audit:
-            for event_id in open_asks.pop(self._call_key(), ()):
+        ask, audit = self._open_ask(), self._translation.session.audit_log
+        if ask and audit:
+            for event_id in ask.take():
                 audit.append(approval_line("approve", None, event_id))
 
     async def _ended(self, result: str, error: str | None) -> str | None:
@@ -210,13 +212,16 @@ class ToolEvents:
         return changed
 
 
-async def deny_unless_approved(translation: Translation, call: ToolCall, asks: list[list[str]], event_id: str) -> None:
-    """Call it only when no hook has denied. `asks` has the id and message of each hook that asked."""
+async def deny_unless_approved(
+    translation: Translation, call: ToolCall, asks: list[list[str]], event_ids: list[str]
+) -> None:
+    """Only when no hook has denied. `asks` has each asking hook's id and message. A patch has several events."""
     call_id, title = to_text(translation.event.get("tool_use_id")), translation.agent.title
     approved = translation.memory.approved_asks.pop(translation.agent.command_behind(translation.event), [])
     if all(ask in approved for ask in asks):  # The user saw these asks with the command that this call is a part of.
+        _record_use(translation, None, event_ids)
         return
-    way_forward = await _use_or_offer_code(translation, _asked_call(translation, call, asks), event_id)
+    way_forward = await _use_or_offer_code(translation, _asked_call(translation, call, asks), event_ids)
     if way_forward is None:
         if call_id and call.name == "run_shell_command":
             translation.memory.approved_asks[call_id] = asks
@@ -226,11 +231,11 @@ async def deny_unless_approved(translation: Translation, call: ToolCall, asks: l
         "tool_call_before",
         f"{question}\nThis needs the user's approval, which {title} cannot ask for a hook. {way_forward}".strip(),
         audited_as=f"A hook asked for approval, which {title} cannot ask for, so the call was denied.",
-        event_id=event_id,
+        event_id=event_ids[0],
     )
 
 
-async def _use_or_offer_code(translation: Translation, asked: AskedCall, event_id: str) -> str | None:
+async def _use_or_offer_code(translation: Translation, asked: AskedCall, event_ids: list[str]) -> str | None:
     """What to tell the model about approving the call, or None if the user has approved it."""
     session = translation.session
     if session.home is None:
@@ -239,16 +244,20 @@ async def _use_or_offer_code(translation: Translation, asked: AskedCall, event_i
         return f"A call of over {CALL_CHARACTERS:,} characters cannot be approved, so make it in smaller parts."
     codes = ApprovalCodes(session.home)
     try:
-        code, is_approved = await session.workers.in_thread(lambda: codes.use_or_issue(asked, event_id))
+        code, is_approved = await session.workers.in_thread(lambda: codes.use_or_issue(asked, event_ids[0]))
     except HostError as error:
         return f"No code for approving it could be saved: {error}"
     command = f"kward-host approve {code}"
     if not is_approved:
         translation.reply.notes.append(f"To allow this call once, run in a terminal of your own: {command}")
         return f"Ask the user to run `{command}` in their own terminal. Then repeat exactly the same call."
-    if session.audit_log:
-        session.audit_log.append(approval_line("approval_used", code, event_id))
+    _record_use(translation, code, event_ids)
     return None
+
+
+def _record_use(translation: Translation, code: str | None, event_ids: list[str]) -> None:
+    if audit := translation.session.audit_log:
+        audit.append("".join(approval_line("approval_used", code, event_id) for event_id in event_ids))
 
 
 def _asked_call(translation: Translation, call: ToolCall, asks: list[list[str]]) -> AskedCall:

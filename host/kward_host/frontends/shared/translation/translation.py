@@ -26,7 +26,6 @@ class SessionMemory:
     sent_back_for: str | None = None
     told: set[str] = field(default_factory=set)  # What the user hears only once.
     approved_asks: dict[str, list[list[str]]] = field(default_factory=dict)  # By the id of an approved command.
-    open_asks: dict[str, list[str]] = field(default_factory=dict)  # The events of each call that the agent asks about.
 
 
 class _ReplyFrontend(Frontend):

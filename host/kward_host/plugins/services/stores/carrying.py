@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -63,6 +64,16 @@ class Carrier:
         new = [key for key, text in _texts(state).items() if _mark(key, text).encode() not in marks]
         return {**state, "values": {key: state["values"][key] for key in new}}
 
+    def clashes_ahead(self) -> Collection[str]:
+        """What `carry` would return. It writes nothing."""
+        return self._differing(_texts(self.not_carried()))
+
+    def _differing(self, texts: Mapping[str, str]) -> set[str]:
+        """The order of an object's keys makes no difference."""
+        with self._server.client() as client:
+            held = dict(zip(texts, client.hmget(self._values, list(texts)) if texts else (), strict=True))
+        return {key for key in texts if held[key] is not None and _sorted(held[key]) != _sorted(texts[key])}
+
     def _carry(self, state: Mapping[str, Any], *, has_changed: bool) -> None:
         texts, before = _texts(state), self._carried
         keys = [key for key in texts if texts[key] != before.get(key)]
@@ -75,7 +86,11 @@ class Carrier:
             if claims:  # As older than any claim that was made on the server.
                 commands.zadd(self._claims, {key: n for n, key in enumerate(claims, -len(claims))}, nx=True)
             replies = commands.execute()
-        self._clashes = {key for key, reply in zip(keys, replies, strict=False) if not reply}
+        refused = {key: texts[key] for key, reply in zip(keys, replies, strict=False) if not reply}
+        self._clashes = self._differing(refused)
+        if equal := [_mark(key, text) for key, text in refused.items() if key not in self._clashes]:
+            with self._server.client() as client:
+                client.sadd(self._marks, *equal)
         self._carried = {key: text for key, text in texts.items() if key not in self._clashes}
 
 
@@ -83,6 +98,13 @@ def _texts(state: Mapping[str, Any]) -> dict[str, str]:
     """A key that is not ASCII was written by hand, and no plugin can ask for it."""
     values = state["values"].items()
     return {key: exact_text(value) for key, value in values if key.isascii() and not key.startswith(BINDING_PREFIX)}
+
+
+def _sorted(text: str | bytes) -> str | None:
+    try:
+        return json.dumps(json.loads(text), sort_keys=True)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _mark(key: str, text: str) -> str:

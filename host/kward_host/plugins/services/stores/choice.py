@@ -80,6 +80,12 @@ class Stores:
             except HostError as error:  # It is tried again when the plugin uses its storage.
                 yield str(error)
 
+    def clashes(self) -> Iterator[str]:
+        """Those that `carry_over` would meet. Raises HostError."""
+        for store in self._shared.values():
+            if store.carrier and (clashes := store.carrier.clashes_ahead()):
+                yield store.carrier.describe(clashes)
+
     def _file(self, kind: str, owner: str) -> FileStore | None:
         home = self._host.home
         if home is None:
