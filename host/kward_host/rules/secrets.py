@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -16,6 +17,7 @@ SUMMARY = "Masks secret values in results, and denies showing, sending or changi
 OPTIONS: dict[str, list[str]] = {"paths": [], "allow": []}
 
 _RESULTS = {"tool_call_after": "content", "tool_call_error": "error"}
+_PRIVATE_KEY = re.compile(r"\s*-----BEGIN [A-Z ]*PRIVATE KEY")  # A whole file that is one, whatever its name.
 _COMMITTED = (
     "this file may hold secrets. Take it out with `git rm --cached`, add it to .gitignore, and commit an example file. "
     "If it holds none, list it under the rule's `allow`."
@@ -44,14 +46,20 @@ def plugin(paths: Sequence[str], allow: Sequence[str]) -> Plugin:
         except TooLarge as error:
             return [Objection.deny(_TOO_LARGE.format(error))]
 
-    def committed(effects: Effects) -> list[Objection]:
+    def committed(event: Event) -> list[Objection]:
         """Taking a secret file out of the repository is welcome."""
-        places = Places(effects, paths, allow)
-        return [Objection.deny(_COMMITTED) for path in effects.writes if places.is_secret(path)]
+        places = Places(event.effects, paths, allow)
+        is_a_key = event.name == "file_change_before" and _PRIVATE_KEY.match(str(event["content"]))
+        secret = (
+            each
+            for each in event.effects.writes
+            if places.is_secret(each) or (is_a_key and not places.is_allowed(each))
+        )
+        return [Objection.deny(_COMMITTED) for _ in secret]
 
     async def check(event: Event, ctx: Context) -> Decision | None:
         if event.frontend.get("name") == GitHook.FRONTEND:
-            return decide("secrets", await event.promptly(lambda: committed(event.effects)), event, ctx)
+            return decide("secrets", await event.promptly(lambda: committed(event)), event, ctx)
         masks, errors_pass = write_back.masks_in(event.payload), event.turn.get("can_rewrite_errors") is False
         results_pass = event.turn.get("can_rewrite_result") is False
         if (masks or errors_pass) and (

@@ -96,6 +96,40 @@ def test_an_existing_hook_runs_under_its_name_and_comes_back(world):
     assert hook.read_text() == script and os.listdir(hook.parent) == ["commit-msg"]
 
 
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_hook_in_any_language_keeps_its_name_and_its_neighbours(world, is_linked):
+    script = (
+        "#!/usr/bin/env perl\n($near = $0) =~ s/commit-msg$/words/ or exit; open F, $near; print STDERR <F>; exit 1;\n"
+    )
+    hooks = world.write(world.work / ".git/hooks/words", "Refused.").parent
+    world.write(hooks / ("any" if is_linked else "commit-msg"), script)
+    if is_linked:
+        (hooks / "commit-msg").symlink_to("any")
+    world.cli("install", "git")
+    done = sh("git commit --allow-empty -m 1")
+    assert (done.returncode, done.stderr, list(hooks.parent.glob("hooks.*"))) == (1, "Refused.", [])
+
+
+def test_doctor_sees_a_worktree_that_a_relative_hooks_path_leaves_out(world):
+    sh("git commit --allow-empty -m 1; git config core.hooksPath .githooks; git worktree add ../other")
+    world.cli("install", "git")
+    assert "each worktree its own hooks" in world.cli("hooks", "doctor", cwd=world.root / "other").stdout
+
+
+def test_scan_refuses_what_it_cannot_see_whole(world):
+    sh("git commit --allow-empty -m 1; git tag old; git commit --allow-empty -m WIP; git commit --allow-empty -m 3")
+    sh('git clone --depth 1 "file://$PWD" ../shallow; git -C ../shallow fetch --depth 1 origin tag old')
+    assert "git fetch --unshallow" in world.cli("scan", "old..HEAD", cwd=world.root / "shallow").stderr
+    assert "is no commit" in world.cli("scan", "HEAD^{tree}").stderr
+
+
+def test_a_private_key_is_refused_under_any_name(world):
+    world.config(kward_host={"rules": {"secrets": {"allow": ["fixtures/*"]}}})
+    world.write(world.work / "deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\nmadeup\n")
+    sh("mkdir fixtures; cp deploy fixtures; git add .")
+    assert found(world) == [("deploy", "secrets")]
+
+
 def test_the_rules_refuse_a_secret_file_but_not_its_removal_or_settings(world):
     world.config(kward_host={"rules": ["self", "secrets"]})
     sh("mkdir .claude; echo {} > .claude/settings.json; echo A=1 > .env; touch .env.example; git add .; rm .env")

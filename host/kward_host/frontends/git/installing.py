@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from kward_host.base.errors import Diagnostic, UsageError
+from kward_host.base.errors import Diagnostic, HostError, UsageError
 from kward_host.base.files import write_bytes
+from kward_host.base.git import ask_git
 from kward_host.base.repository import repository_top
 from kward_host.pipeline.tools.git_hook import GitHook
 
@@ -18,7 +19,7 @@ _SHELL = re.compile(rb"#! *((?:/usr/bin/env +|[\w/]*/)(?:ba|da)?sh(?: +-[eux]+)?
 _SCRIPT = """\
 #!/bin/sh
 {mark} To remove it: kward-host uninstall git
-if [ -x "$0{kept}" ]; then {run_kept} "$@" || exit; fi
+if [ -x "$0{kept}" ]; then {run_kept} || exit; fi
 program="$HOME/{launcher}"
 [ -x "$program" ] || program=$(command -v kward-host) || {{
   echo "kward-host checks each commit here, and is missing. Install it, and run: kward-host install git" >&2
@@ -26,6 +27,13 @@ program="$HOME/{launcher}"
 }}
 exec "$program" scan --quiet --message-file "$1"
 """
+# Only a shell can be told its name. Any other program is started by a link, in a twin of its folder.
+_THROUGH_A_LINK = f"""(
+  hooks=$(cd "$(dirname "$0")" && pwd) && twin=$(mktemp -d "$hooks.XXXXXX") || exit
+  trap 'rm -r "$twin"' EXIT
+  link="$twin/{GitHook.NAME}"
+  ln -s "$hooks"/* "$twin" && ln -sf "$hooks/{GitHook.NAME}{_KEPT}" "$link" && "$link" "$@"
+)"""
 
 
 def hook_of(workspace: Path) -> GitHook:
@@ -81,6 +89,16 @@ def hook_problems(workspace: Path) -> Iterator[Diagnostic]:
         yield Diagnostic(f"another program has replaced kward-host's hook, {mend}", str(hook.path))
     elif usual.is_ours:
         yield Diagnostic(f"core.hooksPath sends Git to {hook.folder} instead, {mend}", str(usual.path))
+    elif any(each and each.is_ours for each in map(GitHook.of, _worktrees(workspace))):
+        yield Diagnostic(f"core.hooksPath gives each worktree its own hooks, {mend}", str(hook.path))
+
+
+def _worktrees(workspace: Path) -> list[Path]:
+    try:
+        listed = os.fsdecode(ask_git(workspace, "worktree", "list", "--porcelain")).splitlines()
+    except HostError:
+        return []
+    return [Path(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")]
 
 
 def _kept(hook: GitHook) -> Path:
@@ -92,6 +110,6 @@ def _is_same(one: Path, other: Path) -> bool:
 
 
 def _command_for(kept: Path) -> str:
-    """A shell script runs under its old name, by which such as Husky's know which hook they are."""
+    """It runs under its old name, by which such as Husky's and Overcommit's know which hook they are."""
     shell = _SHELL.match(kept.read_bytes()) if kept.is_file() and not kept.is_symlink() else None
-    return f"""{shell[1].decode()} -c '. "$0{_KEPT}"' "$0\"""" if shell else f'"$0{_KEPT}"'
+    return f"""{shell[1].decode()} -c '. "$0{_KEPT}"' "$0" "$@\"""" if shell else _THROUGH_A_LINK

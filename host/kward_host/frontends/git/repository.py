@@ -50,8 +50,7 @@ def staged(top: Path) -> list[Change]:
     if ask_git(top, "ls-files", "--unmerged"):
         raise UsageError("Some files have conflicts, so nothing of them is staged. Resolve them first.")
     changes = against()
-    merged = top / os.fsdecode(ask_git(top, "rev-parse", "--git-path", "MERGE_HEAD").removesuffix(b"\n"))
-    for parent in merged.read_text().split() if merged.is_file() else ():
+    for parent in _ids_in(top, "MERGE_HEAD"):
         differing = set(against(parent))
         changes = [change for change in changes if change in differing]
     return changes
@@ -64,12 +63,23 @@ def commits_in(top: Path, revisions: str) -> list[Commit]:
         log = ask_git(top, "log", *words, "--format=%H%n%B", "--end-of-options", revisions, "--")
     except HostError as error:
         raise UsageError(f"{error}\nName commits, as in origin/main..HEAD. In CI, fetch the whole history.") from None
+    is_one = ".." not in revisions
+    if is_one and not log:
+        raise UsageError(f"{revisions} is no commit. Name commits, as in origin/main..HEAD.")
+    cut_off = [] if is_one else _ids_in(top, "shallow")
     commits = []
     for record in log.decode(errors="replace").split("\0")[:-1]:
         name, _, message = record.partition("\n")
+        if name in cut_off:
+            raise UsageError(f"This clone lacks the commits before {name[:12]}. Run: git fetch --unshallow")
         raw = ask_git(top, "diff-tree", "-r", "-c", "--root", "--no-commit-id", *_RAW, name, "--")
         commits.append(Commit(name, _changes(raw), message.strip()))
     return commits
+
+
+def _ids_in(top: Path, git_file: str) -> list[str]:
+    path = top / os.fsdecode(ask_git(top, "rev-parse", "--git-path", git_file).removesuffix(b"\n"))
+    return path.read_text().split() if path.is_file() else []
 
 
 def message_in(top: Path, file: Path) -> str:

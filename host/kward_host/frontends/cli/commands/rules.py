@@ -87,8 +87,13 @@ def _switch(names: tuple[str, ...], *, turn_on: bool) -> None:
             raise UsageError(f"There is no rule {name}, only {', '.join(known)}.{suggest(name, known)}")
     wanted = known if _ALL in names else list(dict.fromkeys(names))
     changed = switch_rules(wanted, turn_on=turn_on)
+    home = Home.of_user()
+    still_on = () if turn_on else chosen_rules(Document.read(home.config, lambda _: None), active_configs(home))
     for name in wanted:
-        output.write(f"The rule {name} is {'now' if name in changed else 'already'} {'on' if turn_on else 'off'}.")
+        if name in still_on:
+            output.write(f"The rule {name} stays on, since a bundle turns it on. See: kward-host bundle list")
+        else:
+            output.write(f"The rule {name} is {'now' if name in changed else 'already'} {'on' if turn_on else 'off'}.")
 
 
 def switch_rules(names: list[str], *, turn_on: bool) -> list[str]:
