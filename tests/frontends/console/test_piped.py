@@ -81,7 +81,7 @@ def test_the_command_lines_own_commands_see_the_running_host(world):
         input="\n".join([*lines, "/hooks events", "/plugins", "/typed --help", "/hooks untrust", "/emit turn_end"])
     )
     assert done.returncode == 0 and "\x1b" not in done.stdout
-    shown = ["Trusted", '"input": "Why', "mine", "not allowed (deny): no", "guard", "frontend=console", "Problems: 0"]
+    shown = ["Trusted", '"input": "Why', "mine", "not allowed (deny): no", "guard", "console  deny", "Problems: 0"]
     rest = done.stdout
     for text in [*shown, "git_commit_after", "a.rb  ok", "Usage: /typed", "is not trusted", "No hook ran."]:
         rest = rest[rest.index(text) :]
