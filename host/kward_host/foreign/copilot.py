@@ -18,7 +18,7 @@ from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.patches import javascript_patch_calls
-from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role
+from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role, for_the_user
 from kward_host.foreign.settings import Layout, Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
@@ -183,13 +183,13 @@ class Copilot(ForeignAgent):
 
     def answer(self, event: str, reply: Reply) -> dict[str, Any]:
         """Before a tool it also has Claude Code's form, which VS Code obeys if it cannot be told from this agent."""
-        answer: dict[str, Any] = {"systemMessage": "\n".join(reply.notes)} if reply.notes else {}
+        answer: dict[str, Any] = for_the_user(reply.notes)
         if self.role_of(event) == "before_tool":
             answer = super().answer("PreToolUse", reply)
             own = answer.get("hookSpecificOutput", {})
             answer |= {key: value for key, value in own.items() if key.startswith("permission")}
         elif reply.block is not None:
-            answer |= self.blocking_answer(event, "\n".join([reply.block, *reply.context]))
+            answer |= self.blocking_answer(event, reply.reason)
         if reply.block is not None:
             return answer
         result = {"resultType": "success", "textResultForLlm": reply.new_result}
@@ -197,7 +197,7 @@ class Copilot(ForeignAgent):
             "modifiedArgs": reply.new_input,
             "modifiedPrompt": reply.new_prompt,
             "modifiedResult": None if reply.new_result is None else result,
-            "additionalContext": "\n\n".join(reply.context) or None,
+            "additionalContext": reply.context_text or None,
         }
         return answer | {key: value for key, value in changes.items() if value is not None}
 

@@ -119,11 +119,11 @@ class Cursor(ForeignAgent):
     def answer(self, event: str, reply: Reply) -> dict[str, Any]:
         """Notes are left out, since the model gets the one message that there is."""
         if reply.block is not None:
-            return self.blocking_answer(event, "\n".join([reply.block, *reply.context]))
+            return self.blocking_answer(event, reply.reason)
         fields = {
             "updated_input": reply.new_input,
             "updated_mcp_tool_output": reply.new_result,
-            "additional_context": "\n\n".join(reply.context)[:_CONTEXT_CHARACTERS] or None,
+            "additional_context": reply.context_text[:_CONTEXT_CHARACTERS] or None,
         }
         return {key: value for key, value in fields.items() if value is not None}
 

@@ -80,6 +80,15 @@ class Reply:
     context: list[str] = field(default_factory=list)  # For the model.
     notes: list[str] = field(default_factory=list)  # For the user.
 
+    @property
+    def reason(self) -> str:
+        """For a reply that blocks. The context goes with it, since an agent then takes none by itself."""
+        return "\n".join([self.block or "", *self.context])
+
+    @property
+    def context_text(self) -> str:
+        return "\n\n".join(self.context)
+
 
 @dataclass(frozen=True)
 class PastCall:
@@ -160,7 +169,9 @@ class ForeignAgent(ABC):
         """Whether the tool is classified: it runs a shell, writes, reads, searches, or does none of these."""
         if tool == PATCH_TOOL:
             return self.patch_argument is not None
-        return tool in (*self.readers, *self.other_tools, *(each.theirs for each in self.counterparts))
+        return (
+            tool in self.readers or tool in self.other_tools or any(each.theirs == tool for each in self.counterparts)
+        )
 
     def tool_call(self, event: Fields, root: str, tool_map: Mapping[str, MappedTool] = EMPTY) -> ToolCall:
         """The call in a tool event, in Kward's words. `tool_map` is the user's own. Raises ValueError or UsageError."""
@@ -198,7 +209,7 @@ class ForeignAgent(ABC):
 
     def real_path(self, written: str, cwd: str, tool: str, tool_input: Fields) -> str:
         """The absolute path that the tool will really use. Raises ValueError if that cannot be known."""
-        return os.path.normpath(os.path.join(cwd, written.strip().strip("\ufeff") if tool == PATCH_TOOL else written))
+        return os.path.normpath(os.path.join(cwd, written))
 
     def globs_in(self, text: str, tool: str) -> list[str]:
         """The globs in one argument of a `Reader`, each relative to the searched folder, or absolute."""
@@ -264,23 +275,23 @@ class ForeignAgent(ABC):
         """The reply in the one form that the agent obeys. Nothing in it ever approves in the user's place."""
         notes = list(reply.notes)
         if reply.block is not None:
-            return self.blocking_answer(event, "\n".join([reply.block, *reply.context])) | _for_the_user(notes)
+            return self.blocking_answer(event, reply.reason) | for_the_user(notes)
         specific: dict[str, Any] = {}
         if reply.new_result is not None:
             specific = self.new_result_fields(reply.new_result)
             if not specific:
                 reason = "\n".join([_NOT_A_REFUSAL, to_text(reply.new_result), *reply.context])
-                return self.blocking_answer(event, reason) | _for_the_user(notes)
+                return self.blocking_answer(event, reason) | for_the_user(notes)
         if reply.context and self.role_of(event) in _TAKE_CONTEXT:
-            specific["additionalContext"] = "\n\n".join(reply.context)
+            specific["additionalContext"] = reply.context_text
             notes += self._context_warnings(specific["additionalContext"])
         if reply.ask is not None:
             specific |= {"permissionDecision": "ask", "permissionDecisionReason": reply.ask}
         if reply.new_input is not None:
             specific |= self.new_input_fields(reply.new_input)
         if not specific:
-            return _for_the_user(notes)
-        return {"hookSpecificOutput": {"hookEventName": event, **specific}} | _for_the_user(notes)
+            return for_the_user(notes)
+        return {"hookSpecificOutput": {"hookEventName": event, **specific}} | for_the_user(notes)
 
     def _context_warnings(self, context: str) -> Iterable[str]:
         limit = self.context_limit
@@ -349,5 +360,5 @@ def _lacks(tool: str, argument: str | None) -> str | None:
     return argument and f"The tool {tool} needs its argument {argument} as text."
 
 
-def _for_the_user(notes: Sequence[str]) -> dict[str, str]:
+def for_the_user(notes: Sequence[str]) -> dict[str, str]:
     return {"systemMessage": "\n".join(notes)} if notes else {}

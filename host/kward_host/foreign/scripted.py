@@ -18,14 +18,14 @@ class ScriptedAgent(ForeignAgent):
         """It always has a decision, so that the script can tell it from rubbish."""
         notes = {"message": "\n".join(reply.notes)} if reply.notes else {}
         if reply.block is not None:
-            return {"decision": "deny", "reason": "\n".join([reply.block, *reply.context])} | notes
+            return {"decision": "deny", "reason": reply.reason} | notes
         fields = {
             "decision": "allow" if reply.ask is None else "ask",
             "reason": reply.ask,
             "input": reply.new_input,
             "prompt": reply.new_prompt,
             "result": reply.new_result,
-            "context": "\n\n".join(reply.context) or None,
+            "context": reply.context_text or None,
         }
         return {key: value for key, value in fields.items() if value is not None} | notes
 

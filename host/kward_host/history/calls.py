@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from math import isfinite
 from typing import Any, NamedTuple
 
 from kward_host.base.clock import time_in
@@ -70,11 +69,6 @@ def call_id(record: Record) -> str:
     return to_text(record.get("part_of") or record.get("event_id"))
 
 
-def milliseconds_of(record: Record) -> int | None:
-    time = time_in(record.get("timestamp"))
-    return None if time is None else round(time.timestamp() * 1000)
-
-
 def continues(call: list[Record], record: Record) -> bool:
     """Whether the record belongs to this call, which has its id. A caller may give one id to many calls."""
     results = [each for each in call if each.get("kind") == "result"]
@@ -102,7 +96,7 @@ def runs_in(record: Record) -> list[Run]:
 
 
 def _duration(value: object) -> float:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 and isfinite(value) else 0.0
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 else 0.0
 
 
 def row_of(call: list[Record]) -> Row:

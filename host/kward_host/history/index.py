@@ -12,8 +12,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from kward_host.base.clock import time_in
 from kward_host.base.values import to_text
-from kward_host.history.calls import POLICY, Record, call_id, continues, milliseconds_of, parts_in, row_of, runs_in
+from kward_host.history.calls import POLICY, Record, call_id, continues, parts_in, row_of, runs_in
 from kward_host.pipeline.audit.log import record_in
 
 NO_TIME = -(2**62)
@@ -200,8 +201,8 @@ class Index:
 
 def indexed_time(record: Record) -> int:
     """In milliseconds, or `NO_TIME`."""
-    time = milliseconds_of(record)
-    return NO_TIME if time is None else time
+    time = time_in(record.get("timestamp"))
+    return NO_TIME if time is None else round(time.timestamp() * 1000)
 
 
 def tallies_of(records: Sequence[Record]) -> dict[tuple[str, str, bool], list[float]]:

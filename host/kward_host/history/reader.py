@@ -67,7 +67,7 @@ class Figures:
     failures: int = 0
     milliseconds: float = 0.0
 
-    def add(self, decision: str, observed: bool, runs: int, failures: int = 0, milliseconds: float = 0) -> None:
+    def add(self, decision: str, observed: bool, runs: int, failures: int, milliseconds: float) -> None:
         self.runs += runs
         self.failures += failures
         self.milliseconds = round(self.milliseconds + milliseconds, 3)

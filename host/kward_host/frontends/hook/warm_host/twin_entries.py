@@ -73,7 +73,7 @@ class TwinEntries:
         """Our script puts the context of earlier replies at the end of a result, where the second script sees it."""
         for run in reversed(self._runs.values()):
             if run.reply and run.reply.context:
-                result = result.rstrip("\n").removesuffix("\n\n".join(run.reply.context).rstrip("\n"))
+                result = result.rstrip("\n").removesuffix(run.reply.context_text.rstrip("\n"))
         return result.rstrip("\n")
 
 

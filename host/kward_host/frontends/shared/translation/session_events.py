@@ -65,7 +65,7 @@ class SessionEvents:
             self._reply.notes.append(out_of_rounds(reason))
             return
         self._reply.block = reason
-        memory.sent_back_for = "\n".join([reason, *self._reply.context]).strip()
+        memory.sent_back_for = self._reply.reason.strip()
 
     async def before_compact(self) -> None:
         outcome = await self._translation.emit(
