@@ -68,6 +68,7 @@ def test_it_pages_back_to_the_start_while_new_calls_arrive_and_old_ones_change(w
     approval = {"timestamp": "2026-01-02T00:00:00Z", "kind": "approve", "event_id": "e0"}
     append_to_log(world, *map(logged_call, range(450, 700)), [approval])  # More than a page between two polls.
     expect(oldest).to_contain_text("The user approved it.")
+    expect(ids(page)).to_have_count(700)  # The approval and the new calls may come in different polls.
     expect(oldest.locator("details[open]")).to_be_in_viewport()
     assert ids(page).all_text_contents() == [f"e{number}" for number in reversed(range(700))]
 
