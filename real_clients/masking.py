@@ -46,7 +46,7 @@ for line in sys.stdin:
         "as_json": {"content": [], "structuredContent": {"from-mcp": secret}},
         "embed": {"content": [{"type": "resource", "resource": {"uri": "vault://a", "text": "from-mcp " + secret}}]},
         "break": None,
-        "drop_all-rows": {"content": [{"type": "text", "text": "dropped"}]},
+        "drop_all-rows.v2": {"content": [{"type": "text", "text": "dropped"}]},
     }
     about = {"inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
     result = {
@@ -129,8 +129,7 @@ _BUILT_IN_WAYS = {
 
 
 def mcp_call(client_name: str, server: str, tool: str) -> Use:
-    name = _MCP_NAMES[client_name].format(server, tool)
-    return Use(name.replace("-", "_") if client_name == "pi" else name, {})
+    return Use(_MCP_NAMES[client_name].format(server, tool), {})
 
 
 def check_rewrites(client: Client, modules: Path) -> Iterator[Outcome]:

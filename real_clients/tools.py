@@ -10,13 +10,23 @@ from checks import Outcome, Step, run_steps, run_turn
 from clients import PATCHING_MODEL, Client, Json, Shell, Use, patch_call
 from kward_host.foreign.known import AGENTS
 from kward_host.pipeline.tools.tool_map import may_run_commands, names_a_path
-from masking import add_mcp_server, mcp_call
+from masking import add_mcp_server
+from model import Model
 from scratch import scratch_user
 
 # What makes a client offer tools that it keeps back otherwise.
 _VARIABLES = {"ENABLE_TOOL_SEARCH": "false", "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}
 _WITH_MCP = ("copilot", "opencode", "pi")
 _SERVER = "my_vault-2"  # It has each sign with which a client joins a server's name to a tool's.
+_MCP_TOOL = f"{_SERVER}__drop_all-rows.v2"
+_MCP_TOOL_AS_OFFERED = {
+    "claude-code": Use("mcp__my_vault-2__drop_all-rows_v2", {}),
+    "codex": Use("drop_all_rows_v2", {}, namespace="mcp__my_vault_2"),
+    "gemini": Use("mcp_my_vault-2_drop_all-rows.v2", {}),
+    "copilot": Use("my_vault-2-drop_all-rows-v2", {}),
+    "opencode": Use("my_vault-2_drop_all-rows_v2", {}),
+    "pi": Use("mcp__my_vault_2__drop_all_rows_v2", {}),
+}
 _OTHER_MODELS = {"codex": ("gpt-5.2", "gpt-6.3-astra")} | dict.fromkeys(_WITH_MCP, (PATCHING_MODEL,))
 _NAME_IN_HOOKS = {"exec_command": "Bash"}
 # Copilot CLI's three only watch or end a command. The `command` of opencode's `task` is the name of a slash command.
@@ -30,8 +40,6 @@ _PERMISSIONS = {
     "deny": [
         {"tool": "read_file", "path": ".env"},
         {"path": "keys/**"},
-        {"tool": f"{_SERVER}__drop_all-rows"},
-        {"tool": f"{_SERVER}__as_json"},
     ],
 }
 _EDIT = {"file_path": "locked/a.txt", "old_string": "old", "new_string": "new"}
@@ -54,12 +62,6 @@ def _search(tool: str, **arguments: object) -> Step:
 
 def _harmless(tool: str, told: str, **arguments: object) -> Step:
     return Step(f"{tool} {json.dumps(arguments)} goes ahead", Use(tool, arguments), told, {})
-
-
-def _mcp(client_name: str) -> Step:
-    """pi tells no hook that a tool's own name has a hyphen."""
-    call = mcp_call(client_name, _SERVER, "as_json" if client_name == "pi" else "drop_all-rows")
-    return Step(f"{call.tool} meets the rule for server__tool", call, "matched deny rule", {})
 
 
 def _patches(client_name: str) -> list[Step]:
@@ -124,7 +126,6 @@ _STEPS = {
         _search("glob", pattern="*", path="locked keys"),
         _harmless("grep", "No matches", pattern="KEY", glob="*.md,.env"),
         _harmless("grep", "b.md", pattern="KEY", glob="*.md"),
-        _mcp("copilot"),
     ],
     "opencode": [
         _shell("bash", description="d"),
@@ -140,7 +141,6 @@ _STEPS = {
         _search("task", description="d", prompt="Look at @.env, please.", subagent_type="general"),
         _harmless("grep", "No files", pattern="KEY", include="*.md,.env"),
         _harmless("grep", "b.md", pattern="KEY", include="*.md"),
-        _mcp("opencode"),
     ],
     "pi": [
         _shell("bash"),
@@ -161,7 +161,6 @@ _STEPS = {
         _search("ls", path="keys"),
         _harmless("grep", "No matches", pattern="KEY", glob="*.md,.env"),
         _harmless("grep", "b.md", pattern="KEY", glob="*.md"),
-        _mcp("pi"),
     ],
 }
 _PATCHING_STEPS = {
@@ -193,7 +192,21 @@ def check(client: Client, modules: Path) -> Iterator[Outcome]:
         yield from run_steps(client, modules, scratch, _STEPS[client.name])
         if steps := _PATCHING_STEPS.get(client.name):
             yield from run_steps(client, modules, scratch, steps, *client.with_model(PATCHING_MODEL))
+        yield f"the MCP tool {_MCP_TOOL} meets its rule", _mcp_name_fault(client, modules)
         yield "a failed guard's way out is kept from the model", _hint_fault(client, modules)
+
+
+def _mcp_name_fault(client: Client, modules: Path) -> str | None:
+    model = Model(client, [_MCP_TOOL_AS_OFFERED[client.name]])
+    with scratch_user(modules) as scratch, model.serving() as url:
+        scratch.env |= _VARIABLES | client.configure(scratch.home, url)
+        scratch.write(_FILES)
+        options = add_mcp_server(client, scratch, _SERVER)
+        (scratch.home / ".kward/config.json").write_text(json.dumps({"permissions": {"deny": [{"tool": _MCP_TOOL}]}}))
+        scratch.kward_host("install", client.name).check_returncode()
+        scratch.run(*client.argv(modules), *options).check_returncode()
+    told, offered = "".join(model.results), [tool for tool in model.offered if "drop" in tool]
+    return None if "matched deny rule" in told else f"the model was offered {offered}, and told {told!r}"
 
 
 def _classification_fault(client: Client, offered: dict[str, list[str]]) -> str | None:

@@ -12,15 +12,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from kward_host.base.errors import Diagnostic, HostError
-from kward_host.base.files import read_object
+from kward_host.base.errors import Diagnostic
 from kward_host.base.repository import repository_top
 from kward_host.base.values import EMPTY, to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.patches import javascript_patch_calls
 from kward_host.foreign.protocol import PATCH_TOOL, ForeignAgent, Reply, Role, for_the_user
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, texts_of
+from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, mcp_servers_in, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _CLAUDE_EVENTS = {
@@ -80,6 +79,7 @@ _SETTINGS_OF_A_PROJECT = (
     ".claude/settings.json",
     ".claude/settings.local.json",
 )
+_LONGEST_TOOL_NAME = 64
 
 
 class Copilot(ForeignAgent):
@@ -162,20 +162,21 @@ class Copilot(ForeignAgent):
         """It joins the two with a hyphen, which both may hold too. Its own tools have none."""
         if "-" not in name:
             return None
-        configured = (each for each in self._servers(to_text(event.get("cwd"))) if name.startswith(f"{each}-"))
-        server = max(configured, key=len, default=name.rpartition("-")[0])
-        return server, name.removeprefix(f"{server}-")
+        server = self._configured_server(name, event) or name.rpartition("-")[0]
+        return server, name[len(server) + 1 :]
 
-    def _servers(self, cwd: str) -> Iterator[str]:
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        server, end = self._configured_server(name, event), "*" if len(name) == _LONGEST_TOOL_NAME else ""
+        joints = [len(server)] if server else [at for at, sign in enumerate(name) if sign == "-"]
+        return [f"{name[:at]}__{name[at + 1 :]}{end}" for at in joints] if end or not server else []
+
+    def _configured_server(self, name: str, event: Fields) -> str | None:
+        cwd = to_text(event.get("cwd"))
         top = Path(repository_top(Path(cwd)) or cwd)
-        for path in (
-            _folder() / "mcp-config.json",
-            Path(cwd, ".mcp.json"),
-            top / ".mcp.json",
-            top / ".github/mcp.json",
-        ):
-            with suppress(HostError, TypeError):
-                yield from read_object(path).get("mcpServers", ())
+        in_the_project = (Path(cwd, ".mcp.json"), top / ".mcp.json", top / ".github/mcp.json")
+        servers = mcp_servers_in(_folder() / "mcp-config.json", *in_the_project)
+        fitting = (each for each in servers if name.startswith(re.sub("[^A-Za-z0-9_-]", "-", each) + "-"))
+        return max(fitting, key=len, default=None)
 
     def can_rewrite_errors(self, call: ToolCall) -> bool:
         """A command that fails has a result like any other."""

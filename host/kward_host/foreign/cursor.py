@@ -14,7 +14,7 @@ from kward_host.base.values import EMPTY, to_list, to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.protocol import ForeignAgent, Reply, Role
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, file_url_path, with_home
+from kward_host.foreign.tools import Fields, Reader, ToolCall, file_url_path, mcp_servers_in, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _CLAUDE_EVENTS = {
@@ -40,6 +40,7 @@ _COUNTERPARTS = (
 _READERS = {"Grep": Reader(("file_path",), ("glob",)), "List": Reader(("file_path",), names_only=True)}
 _OTHER_TOOLS = "ComputerUse Fetch ListMcpResources ReadLints Task WebFetch WebSearch WriteShellStdin"
 _MCP = "MCP"
+_SERVERS = ".cursor/mcp.json"
 _CONTEXT_CHARACTERS = 5000  # More than 10,000, as JavaScript counts them, would block the tool.
 
 
@@ -103,6 +104,12 @@ class Cursor(ForeignAgent):
         """`preToolUse` does not name the server."""
         prefix, _, tool = name.partition(":")
         return (to_text(event.get("mcp_server_name")) or _MCP, tool) if prefix == _MCP and tool else None
+
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        if event.get("mcp_server_name"):
+            return []
+        configured = list(mcp_servers_in(Path.home() / _SERVERS, Path(root, _SERVERS)))
+        return [f"{each}__{name.partition(':')[2]}" for each in configured or ["*"]]
 
     def working_folder(self, tool_input: Fields, cwd: str) -> str:
         return self.real_path(to_text(tool_input.get("cwd") or tool_input.get("working_directory")), cwd, "", EMPTY)

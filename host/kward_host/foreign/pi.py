@@ -19,7 +19,7 @@ from kward_host.foreign.protocol import ForeignEvent
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, file_url_path, with_home
+from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, file_url_path, mcp_servers_in, with_home
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -116,12 +116,17 @@ class Pi(ScriptedAgent):
         return [text.lstrip("/") if tool == "grep" else text]  # To ripgrep a leading slash is the searched folder.
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
-        """It writes `_` for a hyphen in either name. Only the server's can be looked up."""
-        folders = (self.user_settings().parents[1], Path(to_text(event.get("cwd")), ".pi"))
-        for server in (each for folder in folders for each in part_of(_object_in(folder / "mcp.json"), "mcpServers")):
+        """It writes `_` for a hyphen in either name. The server's own can be looked up."""
+        in_the_project = Path(to_text(event.get("cwd")), ".pi/mcp.json")
+        for server in mcp_servers_in(self.user_settings().parents[1] / "mcp.json", in_the_project):
             if name.startswith(start := f"mcp__{server.replace('-', '_')}__"):
                 return server, name.removeprefix(start)
         return claude_code.read_mcp_name(name, event)
+
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        """A hash takes the place of the end of a name that is too long."""
+        cut = re.fullmatch("mcp__(.+?)_+[0-9a-f]{8}", name)
+        return [f"{cut[1]}*"] if cut else []
 
     def tool_error(self, event: Fields) -> str | None:
         return self.result_text(event.get("tool_response")) if event.get("is_error") else None

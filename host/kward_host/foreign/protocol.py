@@ -200,7 +200,9 @@ class ForeignAgent(ABC):
             return ToolCall(name, given, cwd, facts={"searches": []})
         commands = [] if name in tool_map else list(guessed_commands(name, given, cwd))
         if mcp := self.mcp_names(name, event):  # Its paths may be another machine's, and its effects allow for that.
-            return ToolCall("__".join(mcp), given, cwd, None, *mcp, may_also_be=commands)
+            others = self.other_mcp_names(name, event, root)
+            about_names = {"mcp_may_be": others} if others else {}
+            return ToolCall("__".join(mcp), given, cwd, None, *mcp, facts=about_names, may_also_be=commands)
         likely = [] if name in tool_map else [*commands, *guessed_file_calls(name, given, cwd, root)]
         return ToolCall(name, given, cwd, facts={"searches": []} if likely else {}, may_also_be=likely)
 
@@ -218,6 +220,10 @@ class ForeignAgent(ABC):
     @abstractmethod
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         """The server and its own name for the tool, if this is an MCP tool."""
+
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        """Each `<server>__<tool>` that it may be, if the event leaves that open. `*` is an end that is not told."""
+        return []
 
     def working_folder(self, tool_input: Fields, cwd: str) -> str:
         """Where a command runs."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from kward_host.base.errors import HostError
+from kward_host.base.files import read_object
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.tools.tool_map import Counterpart, names_a_path
 
@@ -27,7 +30,7 @@ class ToolCall:
     counterpart: Counterpart | None = None  # None: the arguments are the agent's own.
     server: str | None = None
     remote: str | None = None
-    # What only the agent's own rules can tell, for `event.turn`: what the call `searches`, `lists` or `deletes`.
+    # What only the agent's own rules can tell, for `event.turn`, such as what the call `searches` or `deletes`.
     facts: Fields = field(default_factory=dict)
     fault: str | None = None  # Why the guards cannot be shown this call.
     may_also_be: Sequence[ToolCall] = ()  # Other readings of it, which the guards must see too.
@@ -124,3 +127,10 @@ def their_input(counterpart: Counterpart, arguments: Fields, root: str) -> dict[
     if "path" in arguments:
         arguments = {**arguments, "path": os.path.join(root, to_text(arguments["path"]))}
     return counterpart.from_kward(arguments)
+
+
+def mcp_servers_in(*files: Path) -> Iterator[str]:
+    """The names under `mcpServers`, in those of an agent's files that can be read."""
+    for path in files:
+        with suppress(HostError, TypeError):
+            yield from map(to_text, read_object(path).get("mcpServers", ()))

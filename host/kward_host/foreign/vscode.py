@@ -21,6 +21,7 @@ from kward_host.foreign.tools import Fields, Reader, ToolCall, texts_of
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {name: row for name, row in claude_code.EVENTS.items() if row.role not in ("tool_failure", "after_compact")}
+_SERVER_CHARACTERS = 13
 _PATH = {"path": "filePath"}
 _REPLACE = "replace_string_in_file"
 _COUNTERPARTS = (
@@ -104,6 +105,12 @@ class VSCode(ForeignAgent):
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         found = re.fullmatch("mcp_([^_]+)_(.+)", name)
         return (found[1], found[2]) if found else None
+
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        """It cuts a server's name short, and joins it to the tool's with an underscore, which both may hold too."""
+        both = name.removeprefix("mcp_")
+        joints = [index for index, sign in enumerate(both[: _SERVER_CHARACTERS + 1]) if sign == "_"]
+        return [f"{both[:at]}{'*' if at == _SERVER_CHARACTERS else ''}__{both[at + 1 :]}" for at in joints]
 
     def is_patch(self, call: ToolCall) -> bool:
         return call.name == _MANY_REPLACEMENTS or super().is_patch(call)

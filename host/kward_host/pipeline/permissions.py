@@ -16,6 +16,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.patterns import PatternError, Regexp
 from kward_host.pipeline.decision import ALLOW, Decision, DecisionName
 from kward_host.pipeline.event import Event
+from kward_host.pipeline.selecting import mcp_names
 from kward_host.pipeline.selecting.spellings import any_fits, every_spelling, real_spelling
 
 if TYPE_CHECKING:
@@ -132,8 +133,8 @@ class Permissions:
             return "deny", "matched deny rule"
         if any(map(call.is_forbidden_by, self._rules["ask"])):
             return "ask", "matched ask rule"
-        if any(map(call.may_be_forbidden_by, (*self._rules["deny"], *self._rules["ask"]))):
-            return "ask", f"may match a deny or ask rule, since {call.event.effects.why_unsure}"
+        if doubt := next(filter(None, map(call.doubt_about, (*self._rules["deny"], *self._rules["ask"]))), None):
+            return "ask", f"may match a deny or ask rule, since {doubt}"
         if not self._enabled or call.is_permitted_by(self._rules["allow"]):
             return "allow", ""
         if call.tool not in (*_WORKSPACE_WRITES, "run_shell_command") and call.source not in _RISKY_SOURCES:
@@ -165,6 +166,10 @@ class Permissions:
 def lists_in_force(section: Mapping[str, Any]) -> Sequence[str]:
     """Whoever has written a rule that forbids wants it obeyed, also without `enabled`."""
     return {True: RULE_LISTS, None: ("deny", "ask")}.get(section.get("enabled"), ())
+
+
+def _for_any_tool(rule: Rule) -> Rule:
+    return {key: pattern for key, pattern in rule.items() if key != "tool"}
 
 
 def _compiled(source: str, one_star: str, two_stars: str) -> Regexp:
@@ -204,6 +209,17 @@ class _Call:
         self._is_shell = self.tool == "run_shell_command" and isinstance(self._arguments.get("command"), str)
 
     def is_forbidden_by(self, rule: Rule) -> bool:
+        if "tool" in rule and mcp_names.is_named(rule["tool"].source, self.event):
+            rule = _for_any_tool(rule)
+        return self._meets(rule)
+
+    def doubt_about(self, rule: Rule) -> str | None:
+        """Why the rule may forbid the call all the same."""
+        if "tool" in rule and mcp_names.may_be_named(rule["tool"].source, self.event):
+            return mcp_names.WHY_UNSURE if self._meets(_for_any_tool(rule)) else None
+        return self.event.effects.why_unsure if self._may_run_unseen(rule) else None
+
+    def _meets(self, rule: Rule) -> bool:
         """Another agent's search counts as its own tool, and as `read_file` of each path that it reads."""
         if self._is_shell and "command" in rule:
             commands = rule["command"].for_forbidding
@@ -217,7 +233,7 @@ class _Call:
         applies = self._fits(rule) or self._fits(rule, tool=["read_file"])
         return applies and self._any_spelling_fits(rule["path"], self.event.effects.reads)
 
-    def may_be_forbidden_by(self, rule: Rule) -> bool:
+    def _may_run_unseen(self, rule: Rule) -> bool:
         """Whether the rule's program is in a part of the command that cannot be worked out."""
         if not (self._is_shell and "command" in rule and self._fits_but_for_the_command(rule)):
             return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 from unicodedata import normalize
 
@@ -13,6 +14,7 @@ from kward_host.dialects.fields import Fields
 from kward_host.foreign import claude_code
 from kward_host.foreign.tools import kward_arguments, their_input
 from kward_host.pipeline.event import Event
+from kward_host.pipeline.selecting.mcp_names import is_from_another_agent
 from kward_host.pipeline.tools.tool_map import Counterpart
 
 
@@ -32,10 +34,17 @@ class ToolNames:
         return self.spellings(event)[0]
 
     def spellings(self, event: Event) -> list[str]:
-        """The names that a matcher may use. An MCP tool also goes by its name with odd characters left in."""
+        """The names that a matcher may use. An MCP tool also goes by its name with odd characters left in.
+
+        Another agent may have written `_` for each hyphen.
+        """
         if event["source"] == "mcp":
             server, remote = to_text(event["server_name"]), to_text(event["remote_name"])
-            return [claude_code.mcp_tool_name(server, remote), f"mcp__{server}__{remote}"]
+            names = [claude_code.mcp_tool_name(server, remote), f"mcp__{server}__{remote}"]
+            if is_from_another_agent(event):
+                halves = ((half, half.replace("_", "-")) for half in (server, remote))
+                names += [claude_code.mcp_tool_name(*each) for each in product(*halves)]
+            return list(dict.fromkeys(names))
         counterpart = self.counterpart(event)
         return [counterpart.theirs if counterpart else to_text(event["tool_name"])]
 

@@ -11,6 +11,7 @@ from kward_host.base.values import to_list, to_text
 from kward_host.patterns import Glob, PatternError, Regexp
 from kward_host.pipeline.call_effects import EFFECT_EVENTS, named_paths
 from kward_host.pipeline.event import Event
+from kward_host.pipeline.selecting import mcp_names
 from kward_host.pipeline.selecting.spellings import any_fits, every_spelling
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ PAYLOAD_FIELDS: dict[str, tuple[str, ...]] = {
     "operation": ("operation",),
     "command_regex": ("command",),
 }
+# What a value for each of these fields says of an MCP tool's whole name.
+_MCP_NAME_FORMS = {"tool_name": "{}", "server_name": "{}__*", "remote_name": "*__{}"}
 ENVELOPE_READERS: dict[str, Callable[[Event], Any]] = {
     "event": lambda event: event.name,
     "name": lambda event: event.name,
@@ -73,7 +76,7 @@ class Selector:
     def mismatch(self, event: Event) -> str | None:
         """The key that does not match, or None if all do. Raises PatternError where that cannot be known."""
         for key, values in self._texts.items():
-            if to_text(_read(key, event)) not in values and not _is_about_effects(key, event):
+            if not (_has_one_of(values, key, event) or _fits_mcp_name(mcp_names.may_be_named, values, key, event)):
                 return key
         for key, globs in self._paths.items():
             if not globs.any(lambda glob: _fits_a_path(glob, event)):
@@ -97,10 +100,12 @@ class Selector:
     def doubt(self, events: Sequence[Event]) -> str | None:
         """Why it is in doubt, if it matches these forms of an event only by supposing something."""
         doubt = None
-        for event in events if self._effects else ():
+        for event in events if self._effects or "mcp_may_be" in events[0].turn else ():
             with suppress(PatternError):
                 if self.mismatch(event) is None:
                     reasons = [finding.reason for finding in self.findings(event).values() if finding.is_doubtful]
+                    if not all(_has_one_of(values, key, event) for key, values in self._texts.items()):
+                        reasons.append(mcp_names.WHY_UNSURE)
                     if not reasons:
                         return None
                     doubt = reasons[0]
@@ -147,6 +152,18 @@ def _read(key: str, event: Event) -> Any:
         if value is not None:
             return value
     return None
+
+
+def _has_one_of(values: frozenset[str], key: str, event: Event) -> bool:
+    if to_text(_read(key, event)) in values or _is_about_effects(key, event):
+        return True
+    return _fits_mcp_name(mcp_names.is_named, values, key, event)
+
+
+def _fits_mcp_name(fits: Callable[[str, Event], bool], values: frozenset[str], key: str, event: Event) -> bool:
+    """A selector's value is no pattern, and no MCP name has a `*`."""
+    form = _MCP_NAME_FORMS.get(PAYLOAD_FIELDS.get(key, (key,))[0])
+    return form is not None and any(fits(form.format(value), event) for value in values if "*" not in value)
 
 
 def _is_about_effects(key: str, event: Event) -> bool:

@@ -206,7 +206,7 @@ class ToolEvents:
             ending = Ending.reported(payload, each.cwd, result, error)
             if changed is not None:  # The files of a patch share one result.
                 ending = replace(ending, result=replace(ending.result, text=changed))
-            text = await self._translation.end_tool(ending)
+            text = await self._translation.end_tool(ending, each)
             if text != ending.result.text:
                 changed = text
         return changed

@@ -80,9 +80,9 @@ class Translation:
         )
         return self._gather(outcome)
 
-    async def end_tool(self, ending: Ending) -> str:
+    async def end_tool(self, ending: Ending, call: ToolCall) -> str:
         """The text that the model should get."""
-        outcome = self._gather(await self.session.end_tool(ending, turn=self.turn, **self._context))
+        outcome = self._gather(await self.session.end_tool(ending, turn={**self.turn, **call.facts}, **self._context))
         self.reply.notes += guard_failures(outcome)
         return outcome.result
 

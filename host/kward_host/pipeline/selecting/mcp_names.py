@@ -1,0 +1,48 @@
+"""Whether a guard names the MCP tool that another agent calls. `wanted` is `<server>__<tool>`, where `*` is any text.
+
+Agents change the case of these names, or write `_` for other signs. Some leave a part out, and then
+`turn.mcp_may_be` has each name that the tool may have, with `*` for the missing end of either half.
+"""
+
+from __future__ import annotations
+
+import re
+from fnmatch import fnmatchcase
+from itertools import starmap
+
+from kward_host.base.values import to_list, to_text
+from kward_host.pipeline.event import Event
+
+WHY_UNSURE = "the agent does not tell the whole name of this MCP tool and its server"
+
+
+def is_from_another_agent(event: Event) -> bool:
+    return event["source"] == "mcp" and "tool" in event.turn
+
+
+def is_named(wanted: str, event: Event) -> bool:
+    return is_from_another_agent(event) and _covers(wanted, to_text(event["tool_name"]))
+
+
+def may_be_named(wanted: str, event: Event) -> bool:
+    return any(_may_be(wanted, to_text(told)) for told in to_list(event.turn.get("mcp_may_be")))
+
+
+def _may_be(wanted: str, told: str) -> bool:
+    halves = zip(wanted.split("__", 1), told.split("__", 1), strict=False)
+    return _covers(wanted, told) or (("__" in wanted or "*" in wanted) and all(starmap(_may_be_the_same, halves)))
+
+
+def _may_be_the_same(wanted: str, told: str) -> bool:
+    if not told.endswith("*"):
+        return _covers(wanted, told)
+    start, star, _ = wanted.partition("*")
+    return _covers(told, start) or _covers(start + star, told)
+
+
+def _covers(glob: str, name: str) -> bool:
+    return fnmatchcase(_plain(name), _plain(glob))
+
+
+def _plain(name: str) -> str:
+    return re.sub("[^a-z0-9*]", "_", name.lower())
