@@ -65,6 +65,12 @@ async def test_no_payload_value_or_secret_is_logged(world, body):
     assert not any(part in logged for part in ("hunter", "zeb", "quokka"))
 
 
+async def test_a_value_that_ruby_inspects_is_not_logged(world):
+    world.ruby(f'p.hook("{SHELL}") {{ |event, ctx| ctx.deny(event.payload.inspect) }}')
+    await world.emit(command="login hunter#{2}")
+    assert "REDACTED" in world.audit[0]["message"] and "hunter" not in json.dumps(world.audit)
+
+
 async def test_a_programs_output_is_logged_without_the_payload(world):
     world.guard(MISBEHAVING / "greets")
     await world.emit(command=SECRET)

@@ -26,11 +26,13 @@ def spellings(secret: str) -> set[str]:
 
 
 def quoted(value: str) -> tuple[str, ...]:
-    """As it is, and inside a string of JSON or of Python's `repr`."""
-    if value.isascii() and value.isprintable() and not ('"' in value or "'" in value or "\\" in value):
+    """As it is, and inside a string of JSON, of Python's `repr` or of Ruby's `inspect`."""
+    if value.isascii() and value.isprintable() and not any(sign in value for sign in "\"'\\#"):
         return (value,)
     in_json = json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]
-    return value, *in_json, repr(value)[1:-1], repr(value + '"')[1:-2]  # The rest of a string decides about `'`.
+    in_python = repr(value)[1:-1], repr(value + '"')[1:-2]  # The rest of a string decides about `'`.
+    in_ruby = re.sub(r"#(?=[{$@])", r"\\#", in_json[1]).replace("\\u001b", "\\e")
+    return value, *in_json, *in_python, in_ruby
 
 
 def _needs_no_escape(value: str) -> bool:
@@ -50,7 +52,6 @@ def _escaped(value: str) -> Iterator[str]:
     in_json = json.dumps(value, ensure_ascii=False)[1:-1]
     yield json.dumps(value)[1:-1].replace("/", "\\/")  # PHP
     yield in_json.translate(_SCRIPT_SAFE)  # Go, Rails
-    yield re.sub(r"#(?=[{$@])", r"\\#", in_json).replace("\\u001b", "\\e")  # Ruby's `inspect`
     yield repr(_bytes(value))[2:-1]
     yield from (value.replace("'", quote) for quote in ("'\\''", "'\"'\"'", "''"))
     for special in (r'[$`"\\]', r"""[ !"$&'()*,;<>?[\\\]^`{|}]""", r"[^\w@%+=:,./-]", r"[^\w+:,./@-]"):
