@@ -67,6 +67,15 @@ async def test_the_hook_that_really_denies_most_is_first(world):
     assert "[unguarded: broken failed]" in unguarded and "watched (observed, would deny)" in unguarded
 
 
+async def test_with_a_hook_the_decision_is_that_hooks_own(world, answer):
+    world.python(f"""
+        p.hook("{SHELL}", id="calm", order=1)(lambda: "allow")
+        p.hook("{SHELL}", id="asks", order=2)(lambda: "ask")""")
+    await answer("codex", command_event("codex", "ls"))  # It cannot ask, so the host denies.
+    wanted = [("asks", "ask"), ("asks", "deny"), ("calm", "allow"), ("kward-host", "deny")]
+    assert [len(shown(world, "--hook", hook, "--decision", decision)) for hook, decision in wanted] == [1, 0, 1, 1]
+
+
 async def test_a_call_that_passed_a_disabled_guard_can_be_found(world):
     world.python(f'p.hook("{SHELL}", id="guard")(lambda: "deny")')
     await world.emit(command="a")

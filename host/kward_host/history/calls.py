@@ -145,8 +145,8 @@ def parts_in(call: list[Record], row: Row) -> set[tuple[str, str]]:
     if row.hook == POLICY or (row.answer and any(message.hook == POLICY for message in row.messages)):
         runs = [*runs, Run(POLICY, row.event, "ask" if row.answer or row.refused else row.decision, 0)]
     parts = {(hook, part) for hook in row.disabled for part in ("runs", SAY)}
-    if row.hook:
-        parts.update((row.hook, part) for part in ("runs", SAY, row.decision))
+    without_runs = {row.hook, HOST if row.refused else ""} - {"", *(run.hook for run in runs)}
+    parts.update((hook, part) for hook in without_runs for part in ("runs", SAY, row.decision))
     for run in runs:
         parts.update(((run.hook, "runs"), (run.hook, run.decision)))
         if run.decision != "allow" or run.failed:

@@ -38,7 +38,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
     decision: str = ""
-    hook: str = ""  # With `decision`, that hook made it, too.
+    hook: str = ""  # With it, `decision` is this hook's, and not the call's.
     figure: str = "runs"  # That figure of the hook's counts the call. It may also be `SAY`.
     id: str = ""  # The start is enough, for the session too.
     session: str = ""
@@ -177,7 +177,7 @@ class Reader:
         yield "time BETWEEN ? AND ?", *wanted.period
         if wanted.before:
             yield "(time, file, start) < (?, ?, ?)", *map(int, wanted.before.split("."))
-        if wanted.decision:
+        if wanted.decision and not wanted.hook:
             yield "decision = ?", wanted.decision
         if wanted.hook:
             yield (f"cast_id IN ({','.join(map(str, self._casts_with(wanted)))})",)
@@ -193,7 +193,7 @@ class Reader:
             yield ("unguarded",)
 
     def _casts_with(self, wanted: Filter) -> Iterator[int]:
-        parts = {wanted.figure, wanted.decision} - {"", "allow"}  # A call that was allowed may have a hook that failed.
+        parts = {wanted.figure, wanted.decision} - {""}
         for number, cast in self._db.execute("SELECT id, hooks FROM casts").fetchall():
             if parts <= {part for hook, part in json.loads(cast) if hook == wanted.hook}:
                 yield number
