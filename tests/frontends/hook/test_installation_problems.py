@@ -41,6 +41,8 @@ def test_a_fresh_install_has_no_problem(world, install, client):
         ("gemini", "exit 2", "exit 1", "lets a tool run if kward-host crashes"),
         ("gemini", "hook gemini", "hook codex", "another agent's words"),
         ("claude-code", '"onFailure"', '"if": "Bash(ls)", "onFailure"', "does not stop every tool"),
+        ("codex", "--event PreToolUse", "--event PostToolUse", "the PreToolUse entry names another event"),
+        ("codex", '"Stop":', ',"Stop":', "Codex's hooks cannot be checked"),
         ("claude-code", '"Stop":', '"Halt":', "no entry for Stop"),
     ],
 )

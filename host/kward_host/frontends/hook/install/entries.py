@@ -23,6 +23,7 @@ _ON_ANY_MACHINE = f'PATH="$PATH:$HOME/{LAUNCHER_FOLDER}" kward-host'
 _OR_BLOCK = ' || {{ echo "{}" >&2; exit 2; }}'
 _BLOCKS = re.compile(r'\|\| \{ echo "[^"]+" >&2; exit 2; \}')
 _TIMEOUT_OPTION = re.compile(r"--timeout[ =]([0-9]{1,9})\b")
+_EVENT_OPTION = re.compile(r"--event[ =]([\w.]+)")
 _WITHOUT_SITE = ["-I", "-S"]
 _LABELS = ("name", "description", "statusMessage")
 
@@ -81,6 +82,11 @@ def programs_of(command: str) -> list[str]:
         return []
     program, *arguments = shlex.split(command)
     return [program, *arguments[2:3]] if arguments[:2] == _WITHOUT_SITE else [program]
+
+
+def event_given(agent: ForeignAgent, entry: Entry) -> str | None:
+    option = _EVENT_OPTION.search(command_of(agent, entry))
+    return option[1] if option else None
 
 
 def our_seconds(agent: ForeignAgent, entry: Entry) -> int:

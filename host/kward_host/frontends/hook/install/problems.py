@@ -23,6 +23,7 @@ from kward_host.frontends.hook.install.entries import (
     Entry,
     agents_seconds,
     command_of,
+    event_given,
     our_seconds,
     programs_of,
     ways_to_block,
@@ -45,7 +46,7 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
             try:
                 files[path] = read_settings(path, agent.layout)
             except HostError as error:
-                level: Level = "warning" if agent.layout.is_our_file else "notice"
+                level: Level = "warning" if agent.layout.is_our_file or _may_hold_entries(path) else "notice"
                 yield Diagnostic(f"{agent.title}'s hooks cannot be checked: {error}", level=level)
         installed = [path for path, settings in files.items() if our_entries(settings, agent.layout)]
         if not installed:
@@ -57,6 +58,13 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
         yield from switched_off(agent, workspace)
         for served in served_by(agent):
             yield from served.objections(installed[0], workspace)
+
+
+def _may_hold_entries(path: Path) -> bool:
+    """For a file that cannot be parsed."""
+    with suppress(OSError):
+        return b"kward-host" in path.read_bytes()
+    return False
 
 
 def _installed_out_of_reach(agent: ForeignAgent, workspace: Path) -> Iterator[Diagnostic]:
@@ -145,6 +153,8 @@ class _Installation:
         agent = self._agent
         if f" hook {agent.name}" not in command_of(agent, entry):
             yield f"the {event} entry answers in another agent's words."
+        if event_given(agent, entry) not in (None, event):
+            yield f"the {event} entry names another event after --event."
         if agents_seconds(agent, entry) < our_seconds(agent, entry):
             yield f"the {event} entry may time out before we answer, and {agent.title} then goes ahead."
         if agent.role_of(event) != "before_tool":
