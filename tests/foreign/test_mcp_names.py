@@ -63,9 +63,25 @@ async def test_so_does_a_hook_in_claude_codes_format(world, decision):
     assert await decision("pi", "mcp__prod_db__list_rows") is None
 
 
-async def test_only_the_exact_name_permits(world, answer):
-    world.config(permissions={"enabled": True, "allow": [{"tool": "prod-db__drop-rows"}]})
-    assert (await answer("pi", event_of("pi", "mcp__prod_db__drop_rows")))["decision"] == "ask"
+async def test_an_allow_rule_permits_only_a_tool_that_is_certain(world, decision):
+    world.config(permissions={"enabled": True, "mode": "read-only", "allow": [{"tool": "prod-db__list-rows"}]})
+    assert await decision("pi", "mcp__prod_db__list_rows") is None
+    assert await decision("pi", "mcp__prod_db__list_27ad2971") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("agent", "tool"), [("codex", "mcp__my_box__run_it"), ("copilot", "my-box-run-it"), ("cursor", "MCP:run-it")]
+)
+async def test_a_tool_is_mapped_by_its_own_name(world, answer, agent, tool):
+    world.config(kward_host={"rules": ["git"], "tools": {"my-box__run-it": ["run_shell_command", {"line": "command"}]}})
+    given = {"toolArgs" if agent == "copilot" else "tool_input": {"line": "git push -f origin main"}}
+    said = await answer(agent, event_of(agent, tool) | given, "preToolUse")
+    assert "Rule git" in json.dumps(said)
+
+
+async def test_a_server_whose_name_has_become_underscores(world, decision):
+    guard(world, {"server": "数据库"})
+    assert await decision("codex", "mcp_______drop") == "deny"
 
 
 @pytest.mark.parametrize(
@@ -87,6 +103,8 @@ async def test_vs_code_asks_where_it_may_mean_the_guarded_server(world, decision
     ("agent", "tool", "other"),
     [
         ("copilot", f"{LONG}-drop-rows-v2"[:64], f"{LONG}-list-rows-v2"[:64]),
+        ("codex", f"mcp__{LONG}__drop_0123456789ab", f"mcp__{LONG}__list_0123456789ab"),
+        ("codex", f"mcp__{LONG}_0123456789ab__drop_rows_v2", "mcp__docs_0123456789ab__drop_rows_v2"),
         ("pi", f"mcp__{LONG}"[:55].replace("-", "_") + "_27ad2971", "mcp__docs__drop_27ad2971"),
     ],
 )
@@ -103,6 +121,20 @@ async def test_copilot_names_a_server_for_certain_only_if_it_is_configured(world
     assert await decision("copilot", "prod-db-drop-rows") == "ask"
     world.write(world.home / ".copilot/mcp-config.json", json.dumps({"mcpServers": {"prod.db": {}}}))
     assert await decision("copilot", "prod-db-drop-rows") == "deny"
+
+
+async def test_a_configured_server_does_not_hide_one_that_copilot_has_built_in(world, decision):
+    world.write(world.home / ".copilot/mcp-config.json", json.dumps({"mcpServers": {"github": {}}}))
+    guard(world, {"server": "github-mcp-server"})
+    assert await decision("copilot", "github-mcp-server-delete_file") == "ask"
+    assert await decision("copilot", "github-delete_file") is None
+
+
+async def test_a_list_of_servers_that_cannot_be_read_may_hold_any(world, decision):
+    world.write(world.home / ".cursor/mcp.json", json.dumps({"mcpServers": {"docs": {}}}))
+    world.write(world.work / ".cursor/mcp.json", '{"mcpServers": {"Prod-DB": {},}}')
+    guard(world, {"server": SERVER})
+    assert await decision("cursor", "MCP:drop") == "ask"
 
 
 async def test_a_guard_of_another_kind_of_tool_is_not_in_doubt(world, decision):

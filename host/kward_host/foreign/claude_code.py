@@ -94,8 +94,8 @@ def read_mcp_name(name: str, event: Fields) -> tuple[str, str] | None:
     known = to_text(server.get("name")) if isinstance(server, dict) else ""
     if known and both[len(known) :].startswith("__"):
         return known, both[len(known) :].removeprefix("__")
-    first, _, rest = both.partition("__")
-    return first, rest
+    first, _, rest = both[1:].partition("__")  # A server's name may have become underscores alone.
+    return both[:1] + first, rest
 
 
 def tool_response(tool: str, tool_input: Fields, text: str, *, is_mcp: bool) -> object:

@@ -16,7 +16,7 @@ from kward_host.base.values import to_text
 from kward_host.foreign import claude_code
 from kward_host.foreign.protocol import PATCH_TOOL, ContextLimit, ForeignAgent
 from kward_host.foreign.settings import Settings, handlers, is_our_entry
-from kward_host.foreign.tools import Fields, Reader, ToolCall
+from kward_host.foreign.tools import Fields, Reader, ToolCall, hashed_mcp_names
 from kward_host.pipeline.tools.tool_map import Counterpart
 
 _EVENTS = {name: event for name, event in claude_code.EVENTS.items() if event.role != "tool_failure"}
@@ -68,6 +68,9 @@ class Codex(ForeignAgent):
 
     def mcp_names(self, name: str, event: Fields) -> tuple[str, str] | None:
         return claude_code.read_mcp_name(name, event)
+
+    def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
+        return hashed_mcp_names(name, digits=12)
 
     def file_changes(self, call: ToolCall, root: str, environment: Mapping[str, str]) -> list[ToolCall]:
         if call.name != "run_shell_command":

@@ -166,9 +166,10 @@ class Copilot(ForeignAgent):
         return server, name[len(server) + 1 :]
 
     def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
-        server, end = self._configured_server(name, event), "*" if len(name) == _LONGEST_TOOL_NAME else ""
-        joints = [len(server)] if server else [at for at, sign in enumerate(name) if sign == "-"]
-        return [f"{name[:at]}__{name[at + 1 :]}{end}" for at in joints] if end or not server else []
+        """Some servers are in no file that we read, as its own are. It cuts a long name short."""
+        told = f"{name}*" if len(name) == _LONGEST_TOOL_NAME else name
+        splits = [f"{told[:at]}__{told[at + 1 :]}" for at, sign in enumerate(told) if sign == "-"]
+        return splits if told == name else [*splits, told]
 
     def _configured_server(self, name: str, event: Fields) -> str | None:
         cwd = to_text(event.get("cwd"))

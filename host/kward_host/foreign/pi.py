@@ -19,7 +19,16 @@ from kward_host.foreign.protocol import ForeignEvent
 from kward_host.foreign.results import with_text
 from kward_host.foreign.scripted import ScriptedAgent, part_of, texts_in
 from kward_host.foreign.settings import Layout, Settings
-from kward_host.foreign.tools import Fields, Reader, ToolCall, as_opened, file_url_path, mcp_servers_in, with_home
+from kward_host.foreign.tools import (
+    Fields,
+    Reader,
+    ToolCall,
+    as_opened,
+    file_url_path,
+    hashed_mcp_names,
+    mcp_servers_in,
+    with_home,
+)
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 _EVENTS = {
@@ -124,9 +133,7 @@ class Pi(ScriptedAgent):
         return claude_code.read_mcp_name(name, event)
 
     def other_mcp_names(self, name: str, event: Fields, root: str) -> list[str]:
-        """A hash takes the place of the end of a name that is too long."""
-        cut = re.fullmatch("mcp__(.+?)_+[0-9a-f]{8}", name)
-        return [f"{cut[1]}*"] if cut else []
+        return hashed_mcp_names(name, digits=8)
 
     def tool_error(self, event: Fields) -> str | None:
         return self.result_text(event.get("tool_response")) if event.get("is_error") else None

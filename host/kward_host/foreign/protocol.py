@@ -18,6 +18,7 @@ from kward_host.foreign.results import result_text
 from kward_host.foreign.settings import Layout, Settings
 from kward_host.foreign.tools import Fields, Reader, ToolCall, project_path, texts_of
 from kward_host.foreign.unknown_tools import guessed_commands, guessed_file_calls
+from kward_host.pipeline.selecting.mcp_names import covers
 from kward_host.pipeline.tools.tool_map import Counterpart, MappedTool
 
 Role = Literal[
@@ -179,9 +180,12 @@ class ForeignAgent(ABC):
         if not (isinstance(name, str) and name and isinstance(given, dict)):
             raise ValueError("the event has no tool_name and tool_input")
         counterpart = self.counterpart_of(name, given)
-        if name in tool_map and tool_map[name].ours != name and counterpart is None:
-            tool_map[name].check_target()
-            counterpart = tool_map[name].counterpart(given)
+        mcp = None if self.knows(name) else self.mcp_names(name, event)
+        others = self.other_mcp_names(name, event, root) if mcp else []
+        mapped = tool_map.get(name) or (mcp and _mapped_mcp_tool(["__".join(mcp), *others], tool_map))
+        if mapped and mapped.ours != mapped.theirs and counterpart is None:
+            mapped.check_target()
+            counterpart = mapped.counterpart(given)
         if counterpart:
             arguments = counterpart.to_kward(given)
             if isinstance(arguments.get("path"), str):
@@ -198,12 +202,11 @@ class ForeignAgent(ABC):
             return ToolCall(name, given, cwd, facts=reader.facts(paths, globs, cwd), fault=fault)
         if self.knows(name):
             return ToolCall(name, given, cwd, facts={"searches": []})
-        commands = [] if name in tool_map else list(guessed_commands(name, given, cwd))
-        if mcp := self.mcp_names(name, event):  # Its paths may be another machine's, and its effects allow for that.
-            others = self.other_mcp_names(name, event, root)
+        commands = [] if mapped else list(guessed_commands(name, given, cwd))
+        if mcp:  # Its paths may be another machine's, and its effects allow for that.
             about_names = {"mcp_may_be": others} if others else {}
             return ToolCall("__".join(mcp), given, cwd, None, *mcp, facts=about_names, may_also_be=commands)
-        likely = [] if name in tool_map else [*commands, *guessed_file_calls(name, given, cwd, root)]
+        likely = [] if mapped else [*commands, *guessed_file_calls(name, given, cwd, root)]
         return ToolCall(name, given, cwd, facts={"searches": []} if likely else {}, may_also_be=likely)
 
     def counterpart_of(self, tool: str, tool_input: Fields) -> Counterpart | None:
@@ -360,6 +363,12 @@ class ForeignAgent(ABC):
     def objections(self, installed_in: Path, workspace: Path) -> Iterable[Diagnostic]:
         """What the agent itself says, or has noted, against running our entries. It may start the agent to ask."""
         return ()
+
+
+def _mapped_mcp_tool(names: Sequence[str], tool_map: Mapping[str, MappedTool]) -> MappedTool | None:
+    """A tool's name that is cut short may be another tool's."""
+    whole = (name for name in names if not name.endswith("*"))
+    return next((mapped for name in whole for key, mapped in tool_map.items() if covers(name, key)), None)
 
 
 def _lacks(tool: str, argument: str | None) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -130,7 +129,15 @@ def their_input(counterpart: Counterpart, arguments: Fields, root: str) -> dict[
 
 
 def mcp_servers_in(*files: Path) -> Iterator[str]:
-    """The names under `mcpServers`, in those of an agent's files that can be read."""
+    """The names under `mcpServers`, in an agent's files. `*` stands for those in a file that cannot be read."""
     for path in files:
-        with suppress(HostError, TypeError):
+        try:
             yield from map(to_text, read_object(path).get("mcpServers", ()))
+        except (HostError, TypeError):
+            yield "*"
+
+
+def hashed_mcp_names(name: str, digits: int) -> list[str]:
+    """For `mcp__<server>__<tool>` with a hash at the end of a half, which may have taken the place of its end."""
+    told, hashes = re.subn(rf"_+[0-9a-f]{{{digits}}}(?=__|\Z)", "*", name.removeprefix("mcp__"))
+    return [told] if hashes else []

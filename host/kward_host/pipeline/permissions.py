@@ -168,8 +168,8 @@ def lists_in_force(section: Mapping[str, Any]) -> Sequence[str]:
     return {True: RULE_LISTS, None: ("deny", "ask")}.get(section.get("enabled"), ())
 
 
-def _for_any_tool(rule: Rule) -> Rule:
-    return {key: pattern for key, pattern in rule.items() if key != "tool"}
+def _without(key: str, rule: Rule) -> Rule:
+    return {each: pattern for each, pattern in rule.items() if each != key}
 
 
 def _compiled(source: str, one_star: str, two_stars: str) -> Regexp:
@@ -209,17 +209,6 @@ class _Call:
         self._is_shell = self.tool == "run_shell_command" and isinstance(self._arguments.get("command"), str)
 
     def is_forbidden_by(self, rule: Rule) -> bool:
-        if "tool" in rule and mcp_names.is_named(rule["tool"].source, self.event):
-            rule = _for_any_tool(rule)
-        return self._meets(rule)
-
-    def doubt_about(self, rule: Rule) -> str | None:
-        """Why the rule may forbid the call all the same."""
-        if "tool" in rule and mcp_names.may_be_named(rule["tool"].source, self.event):
-            return mcp_names.WHY_UNSURE if self._meets(_for_any_tool(rule)) else None
-        return self.event.effects.why_unsure if self._may_run_unseen(rule) else None
-
-    def _meets(self, rule: Rule) -> bool:
         """Another agent's search counts as its own tool, and as `read_file` of each path that it reads."""
         if self._is_shell and "command" in rule:
             commands = rule["command"].for_forbidding
@@ -232,6 +221,12 @@ class _Call:
             return False
         applies = self._fits(rule) or self._fits(rule, tool=["read_file"])
         return applies and self._any_spelling_fits(rule["path"], self.event.effects.reads)
+
+    def doubt_about(self, rule: Rule) -> str | None:
+        """Why a rule that does not fit may forbid the call all the same."""
+        if "tool" in rule and mcp_names.may_be_named(rule["tool"].source, self.event):
+            return mcp_names.WHY_UNSURE if self.is_forbidden_by(_without("tool", rule)) else None
+        return self.event.effects.why_unsure if self._may_run_unseen(rule) else None
 
     def _may_run_unseen(self, rule: Rule) -> bool:
         """Whether the rule's program is in a part of the command that cannot be worked out."""
@@ -294,11 +289,13 @@ class _Call:
 
     def _fits_but_for_the_command(self, rule: Rule) -> bool:
         """A shell call has no path."""
-        return "path" not in rule and self._fits({key: pattern for key, pattern in rule.items() if key != "command"})
+        return "path" not in rule and self._fits(_without("command", rule))
 
     def _fits(self, rule: Rule, **instead: list[str]) -> bool:
         """Whether all of the rule but its path fits."""
         facts = self._facts | instead
+        if "tool" in rule and mcp_names.is_named(rule["tool"].source, self.event):
+            rule = _without("tool", rule)
         return all(any(map(pattern.regexp.search, facts[key])) for key, pattern in rule.items() if key != "path")
 
     def _any_spelling_fits(self, pattern: _Pattern, paths: Iterable[str]) -> bool:

@@ -13,7 +13,7 @@ from itertools import starmap
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.event import Event
 
-WHY_UNSURE = "the agent does not tell the whole name of this MCP tool and its server"
+WHY_UNSURE = "the agent does not tell the whole name of this tool and its server"
 
 
 def is_from_another_agent(event: Event) -> bool:
@@ -21,7 +21,7 @@ def is_from_another_agent(event: Event) -> bool:
 
 
 def is_named(wanted: str, event: Event) -> bool:
-    return is_from_another_agent(event) and _covers(wanted, to_text(event["tool_name"]))
+    return is_from_another_agent(event) and covers(wanted, to_text(event["tool_name"]))
 
 
 def may_be_named(wanted: str, event: Event) -> bool:
@@ -30,17 +30,17 @@ def may_be_named(wanted: str, event: Event) -> bool:
 
 def _may_be(wanted: str, told: str) -> bool:
     halves = zip(wanted.split("__", 1), told.split("__", 1), strict=False)
-    return _covers(wanted, told) or (("__" in wanted or "*" in wanted) and all(starmap(_may_be_the_same, halves)))
+    return covers(wanted, told) or (("__" in wanted or "*" in wanted) and all(starmap(_may_be_the_same, halves)))
 
 
 def _may_be_the_same(wanted: str, told: str) -> bool:
     if not told.endswith("*"):
-        return _covers(wanted, told)
+        return covers(wanted, told)
     start, star, _ = wanted.partition("*")
-    return _covers(told, start) or _covers(start + star, told)
+    return covers(told, start) or covers(start + star, told)
 
 
-def _covers(glob: str, name: str) -> bool:
+def covers(glob: str, name: str) -> bool:
     return fnmatchcase(_plain(name), _plain(glob))
 
 
