@@ -137,6 +137,21 @@ async def test_a_list_of_servers_that_cannot_be_read_may_hold_any(world, decisio
     assert await decision("cursor", "MCP:drop") == "ask"
 
 
+@pytest.mark.parametrize(
+    ("pattern", "agent", "tool", "expected"),
+    [
+        ("*delete*", "vscode", "mcp_production-da_list", None),
+        ("*delete*", "vscode", "mcp_production-da_delete", "deny"),
+        ("*delete*", "codex", "mcp__docs__find_and_0123456789ab", "ask"),
+        ("production-database*", "vscode", "mcp_production-da_list", "ask"),
+        ("staging-database*", "vscode", "mcp_production-da_list", None),
+    ],
+)
+async def test_a_pattern_for_the_whole_name(world, decision, pattern, agent, tool, expected):
+    world.config(permissions={"deny": [{"tool": pattern}]})
+    assert await decision(agent, tool) == expected
+
+
 async def test_a_guard_of_another_kind_of_tool_is_not_in_doubt(world, decision):
     world.python('p.hook("tool_call_before", match={"tool": "write_file"})(lambda e, ctx: ctx.deny("No."))')
     assert await decision("cursor", "MCP:search") is None

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from fnmatch import fnmatchcase
-from itertools import starmap
 
 from kward_host.base.values import to_list, to_text
 from kward_host.pipeline.event import Event
@@ -29,8 +28,11 @@ def may_be_named(wanted: str, event: Event) -> bool:
 
 
 def _may_be(wanted: str, told: str) -> bool:
-    halves = zip(wanted.split("__", 1), told.split("__", 1), strict=False)
-    return covers(wanted, told) or (("__" in wanted or "*" in wanted) and all(starmap(_may_be_the_same, halves)))
+    if "__" in wanted:
+        return covers(wanted, told) or all(map(_may_be_the_same, wanted.split("__", 1), told.split("__", 1)))
+    if wanted.startswith("*"):  # As in `*delete*`, it is about the tool, whatever the server.
+        return _may_be_the_same(wanted, told)
+    return "*" in wanted and any(_may_be_the_same(wanted, each) for each in (told, told.partition("__")[0]))
 
 
 def _may_be_the_same(wanted: str, told: str) -> bool:
