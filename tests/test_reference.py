@@ -124,6 +124,7 @@ async def test_real_events_have_the_stated_keys_and_types(world, model, answer):
         await answer(name.split("/")[0], event)
     await answer("claude-code", tool_event("claude-code", "Glob", pattern="*"))
     await answer("codex", patch_event("*** Delete File: a"))
+    await answer("codex", tool_event("codex", "mcp__docs__search_0123456789ab"))
     take("other agents")
     async with in_process(world) as client:
         await decide(client, shell_event("ls", frontend={"name": "cli"}))
