@@ -224,7 +224,7 @@ class _Call:
 
     def doubt_about(self, rule: Rule) -> str | None:
         """Why a rule that does not fit may forbid the call all the same."""
-        if "tool" in rule and mcp_names.may_be_named(rule["tool"].source, self.event):
+        if "tool" in rule and mcp_names.may_be_named([rule["tool"].source], self.event):
             return mcp_names.WHY_UNSURE if self.is_forbidden_by(_without("tool", rule)) else None
         return self.event.effects.why_unsure if self._may_run_unseen(rule) else None
 
@@ -294,7 +294,7 @@ class _Call:
     def _fits(self, rule: Rule, **instead: list[str]) -> bool:
         """Whether all of the rule but its path fits."""
         facts = self._facts | instead
-        if "tool" in rule and mcp_names.is_named(rule["tool"].source, self.event):
+        if "tool" in rule and mcp_names.is_named([rule["tool"].source], self.event):
             rule = _without("tool", rule)
         return all(any(map(pattern.regexp.search, facts[key])) for key, pattern in rule.items() if key != "path")
 

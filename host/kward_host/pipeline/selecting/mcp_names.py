@@ -1,4 +1,4 @@
-"""Whether a guard names the MCP tool that another agent calls. `wanted` is `<server>__<tool>`, where `*` is any text.
+"""Whether a guard names the MCP tool that another agent calls. It wants `<server>__<tool>`, where `*` is any text.
 
 Agents change the case of these names, or write `_` for other signs. Some leave a part out, and then
 `turn.mcp_may_be` has each name that the tool may have, with `*` for the missing end of either half.
@@ -7,6 +7,7 @@ Agents change the case of these names, or write `_` for other signs. Some leave 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from kward_host.base.values import to_list, to_text
@@ -19,12 +20,13 @@ def is_from_another_agent(event: Event) -> bool:
     return event["source"] == "mcp" and "tool" in event.turn
 
 
-def is_named(wanted: str, event: Event) -> bool:
-    return is_from_another_agent(event) and covers(wanted, to_text(event["tool_name"]))
+def is_named(wanted: Iterable[str], event: Event) -> bool:
+    return is_from_another_agent(event) and any(covers(each, to_text(event["tool_name"])) for each in wanted)
 
 
-def may_be_named(wanted: str, event: Event) -> bool:
-    return any(_may_be(wanted, to_text(told)) for told in to_list(event.turn.get("mcp_may_be")))
+def may_be_named(wanted: Iterable[str], event: Event) -> bool:
+    told = event.turn.get("mcp_may_be")
+    return told is not None and any(_may_be(each, to_text(name)) for each in wanted for name in to_list(told))
 
 
 def _may_be(wanted: str, told: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -62,6 +62,7 @@ class Selector:
         glob = partial(_glob, for_guard=for_guard)
         self._paths = {key: _Patterns(glob, wanted.pop(key)) for key in ("path", "paths") if key in wanted}
         self._texts = {key: frozenset(values) for key, values in wanted.items()}
+        self._mcp_names = {key: _whole_mcp_names(key, values) for key, values in wanted.items()}
         self._effects: EffectSelector | None = None
         if any(key in wanted for key in EFFECT_KEYS):
             from kward_host.pipeline.selecting import effect_selectors
@@ -75,8 +76,8 @@ class Selector:
 
     def mismatch(self, event: Event) -> str | None:
         """The key that does not match, or None if all do. Raises PatternError where that cannot be known."""
-        for key, values in self._texts.items():
-            if not (_has_one_of(values, key, event) or _fits_mcp_name(mcp_names.may_be_named, values, key, event)):
+        for key in self._texts:
+            if not (self._has_a_value(key, event) or mcp_names.may_be_named(self._mcp_names[key], event)):
                 return key
         for key, globs in self._paths.items():
             if not globs.any(lambda glob: _fits_a_path(glob, event)):
@@ -104,7 +105,7 @@ class Selector:
             with suppress(PatternError):
                 if self.mismatch(event) is None:
                     reasons = [finding.reason for finding in self.findings(event).values() if finding.is_doubtful]
-                    if not all(_has_one_of(values, key, event) for key, values in self._texts.items()):
+                    if not all(self._has_a_value(key, event) for key in self._texts):
                         reasons.append(mcp_names.WHY_UNSURE)
                     if not reasons:
                         return None
@@ -118,6 +119,11 @@ class Selector:
             return f"{key} wants {self.match[key]!r}, and {seen_by(key, event.effects)}"
         seen = named_paths(event.payload) if key in self._paths else _read(key, event)
         return f"{key} wants {self.match[key]!r}, and the event has {'none' if seen in (None, []) else repr(seen)}"
+
+    def _has_a_value(self, key: str, event: Event) -> bool:
+        if to_text(_read(key, event)) in self._texts[key] or _is_about_effects(key, event):
+            return True
+        return mcp_names.is_named(self._mcp_names[key], event)
 
 
 class _Patterns(Generic[P]):
@@ -154,16 +160,10 @@ def _read(key: str, event: Event) -> Any:
     return None
 
 
-def _has_one_of(values: frozenset[str], key: str, event: Event) -> bool:
-    if to_text(_read(key, event)) in values or _is_about_effects(key, event):
-        return True
-    return _fits_mcp_name(mcp_names.is_named, values, key, event)
-
-
-def _fits_mcp_name(fits: Callable[[str, Event], bool], values: frozenset[str], key: str, event: Event) -> bool:
+def _whole_mcp_names(key: str, values: Iterable[str]) -> list[str]:
     """A selector's value is no pattern, and no MCP name has a `*`."""
     form = _MCP_NAME_FORMS.get(PAYLOAD_FIELDS.get(key, (key,))[0])
-    return form is not None and any(fits(form.format(value), event) for value in values if "*" not in value)
+    return [form.format(value) for value in values if "*" not in value] if form else []
 
 
 def _is_about_effects(key: str, event: Event) -> bool:
