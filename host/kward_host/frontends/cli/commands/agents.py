@@ -18,7 +18,7 @@ from kward_host.base.files import read_bytes
 from kward_host.base.home import Home, workspace_at
 from kward_host.foreign.known import AGENTS
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Settings, mentions_us, our_entries
+from kward_host.foreign.settings import Settings, our_entries
 from kward_host.frontends.cli.commands.doctor import check_everything
 from kward_host.frontends.cli.commands.rules import switch_rules
 from kward_host.frontends.cli.support.options import chosen_workspace, host_options
@@ -104,7 +104,7 @@ def uninstall(client: str | None, project: bool, dry_run: bool) -> int:
     installed = [
         agent
         for agent in _one_for_each_file(AGENTS.values(), project)
-        if _may_hold_entries(_settings_file(agent, project))
+        if settings_files.may_hold_entries(_settings_file(agent, project))
     ]
     if not installed:
         write(f"kward-host is in no agent's settings for {'this project' if project else 'this user'}.")
@@ -141,14 +141,6 @@ def _for_each(agents: list[ForeignAgent], step: Callable[[ForeignAgent], bool]) 
         except HostError as error:
             show_diagnostic(Diagnostic(f"{agent.title} is left as it was: {error}", level="error"))
     return results, int(len(results) < len(agents))
-
-
-def _may_hold_entries(path: Path) -> bool:
-    """A file that cannot be parsed is a fault only if we are in it."""
-    try:
-        return mentions_us(path.read_text(errors="replace"))
-    except OSError:
-        return os.path.lexists(path)
 
 
 def _install_for(named: ForeignAgent, project: bool, dry_run: bool, timeout: int | None) -> bool:

@@ -28,7 +28,7 @@ from kward_host.frontends.hook.install.entries import (
     programs_of,
     ways_to_block,
 )
-from kward_host.frontends.hook.install.settings_files import has_other_code, read_settings
+from kward_host.frontends.hook.install.settings_files import has_other_code, may_hold_entries, read_settings
 from kward_host.handlers.runners import Handler, HandlerRunner
 from kward_host.pipeline.hook import Hook
 from kward_host.pipeline.tools.tool_map import read_tool_map
@@ -46,7 +46,7 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
             try:
                 files[path] = read_settings(path, agent.layout)
             except HostError as error:
-                level: Level = "warning" if agent.layout.is_our_file or _may_hold_entries(path) else "notice"
+                level: Level = "warning" if agent.layout.is_our_file or may_hold_entries(path) else "notice"
                 yield Diagnostic(f"{agent.title}'s hooks cannot be checked: {error}", level=level)
         installed = [path for path, settings in files.items() if our_entries(settings, agent.layout)]
         if not installed:
@@ -58,13 +58,6 @@ def installation_problems(workspace: Path, timeouts: Mapping[Hook, float] | None
         yield from switched_off(agent, workspace)
         for served in served_by(agent):
             yield from served.objections(installed[0], workspace)
-
-
-def _may_hold_entries(path: Path) -> bool:
-    """For a file that cannot be parsed."""
-    with suppress(OSError):
-        return b"kward-host" in path.read_bytes()
-    return False
 
 
 def _installed_out_of_reach(agent: ForeignAgent, workspace: Path) -> Iterator[Diagnostic]:

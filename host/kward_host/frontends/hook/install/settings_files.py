@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from kward_host.base.files import (
 )
 from kward_host.base.home import Home
 from kward_host.foreign.protocol import ForeignAgent
-from kward_host.foreign.settings import Layout, Settings, matches_all, our_entries
+from kward_host.foreign.settings import Layout, Settings, matches_all, mentions_us, our_entries
 from kward_host.frontends.hook.install import scripts
 from kward_host.frontends.hook.install.entries import LAUNCHER, entry_for, own_program
 
@@ -39,6 +40,14 @@ def read_settings(path: Path, layout: Layout) -> Settings:
     if not isinstance(hooks, dict):
         raise HostError(f'In {path}, "hooks" must be an object.')
     return settings
+
+
+def may_hold_entries(path: Path) -> bool:
+    """A file that cannot be parsed is a fault only if we are in it."""
+    with suppress(HostError):
+        if (data := read_bytes(path, limit=None)) is not None:
+            return mentions_us(data.decode(errors="replace"))
+    return os.path.lexists(path)
 
 
 def add_entries(settings: Settings, path: Path, agent: ForeignAgent, *, shared: bool, seconds: int | None) -> None:
