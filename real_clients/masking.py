@@ -128,10 +128,6 @@ _BUILT_IN_WAYS = {
 }
 
 
-def mcp_call(client_name: str, server: str, tool: str) -> Use:
-    return Use(_MCP_NAMES[client_name].format(server, tool), {})
-
-
 def check_rewrites(client: Client, modules: Path) -> Iterator[Outcome]:
     """With a plugin's own hook, and no built-in rule."""
     tripping = _Way("a guard that fails", Shell("printf 'trip-%s' the-guard; cat deploy.txt"), "is withheld")
@@ -190,7 +186,8 @@ def _failing(way: _Way) -> _Way:
 
 
 def _mcp_ways(client: Client, tools: dict[str, str]) -> list[_Way]:
-    return [_Way(title, mcp_call(client.name, "vault", tool), "from-mcp") for title, tool in tools.items()]
+    form = _MCP_NAMES[client.name]
+    return [_Way(title, Use(form.format("vault", tool), {}), "from-mcp") for title, tool in tools.items()]
 
 
 def _own_tools(client: Client, project: Path) -> list[_Way]:
